@@ -1,0 +1,101 @@
+// The link between a running search and its caller.
+//
+// Workers never read a clock or touch Python. They publish progress here and watch one flag. The
+// calling thread sleeps, and wakes a few dozen times a second to report and to ask whether to stop.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace exactpgm {
+
+struct Progress {
+    std::string phase;
+    std::optional<double> value;
+    std::optional<double> bound;
+    // The best graph, in the engine's own coding. Absent if unchanged since the last report.
+    std::optional<std::vector<std::int32_t>> graph;
+};
+
+// Takes the latest progress, and returns true to stop the work.
+using Poll = std::function<bool(const Progress&)>;
+
+class Monitor {
+public:
+    explicit Monitor(Poll poll) : poll_(std::move(poll)) {}
+
+    bool stopped() const { return stop_.load(std::memory_order_relaxed); }
+
+    void set_phase(std::string phase) {
+        const std::scoped_lock lock(mutex_);
+        progress_.phase = std::move(phase);
+    }
+
+    void set_bound(double bound) {
+        const std::scoped_lock lock(mutex_);
+        progress_.bound = bound;
+    }
+
+    void set_best(double value, std::vector<std::int32_t> graph) {
+        const std::scoped_lock lock(mutex_);
+        progress_.value = value;
+        progress_.graph = std::move(graph);
+    }
+
+    // Runs `work` on another thread and polls until it ends. Rethrows what either side throws.
+    void supervise(const std::function<void()>& work) {
+        auto done = std::async(std::launch::async, work);
+        try {
+            while (done.wait_for(kPollInterval) != std::future_status::ready) {
+                if (poll_(take_progress())) stop_ = true;
+            }
+        } catch (...) {
+            stop_ = true;
+            throw;
+        }
+        done.get();
+    }
+
+    // Runs `work(0)` to `work(threads - 1)` side by side. If one throws, the rest are told to stop.
+    void parallel(int threads, const std::function<void(int)>& work) {
+        const auto guarded = [&](int worker) {
+            try {
+                work(worker);
+            } catch (...) {
+                stop_ = true;
+                throw;
+            }
+        };
+        std::vector<std::future<void>> others;
+        for (int worker = 1; worker < threads; ++worker) {
+            others.push_back(std::async(std::launch::async, guarded, worker));
+        }
+        guarded(0);
+        for (auto& other : others) other.get();
+    }
+
+private:
+    static constexpr std::chrono::milliseconds kPollInterval{25};
+
+    Progress take_progress() {
+        const std::scoped_lock lock(mutex_);
+        return {progress_.phase, progress_.value, progress_.bound,
+                std::exchange(progress_.graph, std::nullopt)};
+    }
+
+    Poll poll_;
+    std::atomic<bool> stop_{false};
+    std::mutex mutex_;
+    Progress progress_;
+};
+
+}  // namespace exactpgm

@@ -1,0 +1,1 @@
+"""Provably optimal chain graphs and Bayesian networks."""

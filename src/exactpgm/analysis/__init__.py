@@ -1,0 +1,1 @@
+"""Work around a graph: simulation, fitting and resampling."""

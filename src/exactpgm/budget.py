@@ -1,0 +1,71 @@
+"""What a run may spend, and where it reports its progress."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from exactpgm.errors import LimitReached
+from exactpgm.graphs.graph import Graph
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The state of a run. `value` belongs to `graph`, and `bound` is proved."""
+
+    phase: str = "starting"
+    value: float | None = None
+    bound: float | None = None
+    graph: Graph | None = None
+
+
+@dataclass
+class Budget:
+    """Limits shared by every phase of one run. `deadline` is on the clock of `time.monotonic`."""
+
+    deadline: float = math.inf
+    memory: int = 4 << 30
+    threads: int = 1
+    seed: int = 0
+    interrupted: bool = False
+    progress: Progress = field(default_factory=Progress)
+    listeners: list[Callable[[Progress], None]] = field(default_factory=list)
+
+    def seconds_left(self) -> float:
+        return 0.0 if self.interrupted else max(0.0, self.deadline - time.monotonic())
+
+    def spent(self) -> bool:
+        """Whether to stop now. Every loop asks at least five times a second."""
+        return self.seconds_left() <= 0
+
+    def check(self) -> None:
+        """Abandon a step that has no partial answer, if the budget is spent."""
+        if self.spent():
+            cause = "interrupted" if self.interrupted else "the time limit was reached"
+            raise LimitReached(f"{cause} while {self.progress.phase}")
+
+    def require_memory(self, size: int, purpose: str, advice: str) -> None:
+        """Refuse, before allocating them, `size` bytes that the limit does not allow."""
+        if size > self.memory:
+            raise LimitReached(
+                f"{purpose} needs about {size / 2**20:,.0f} MiB, and the memory limit leaves "
+                f"{self.memory / 2**20:,.0f} MiB; {advice}"
+            )
+
+    def report(
+        self,
+        phase: str,
+        value: float | None = None,
+        bound: float | None = None,
+        graph: Graph | None = None,
+    ) -> None:
+        """Tell the listeners. A phase reads after "while"; what is left out stays as it was."""
+        self.progress = replace(
+            self.progress,
+            phase=phase,
+            value=self.progress.value if value is None else value,
+            bound=self.progress.bound if bound is None else bound,
+            graph=graph or self.progress.graph,
+        )
+        for listener in self.listeners:
+            listener(self.progress)

@@ -1,0 +1,1 @@
+"""What the data say: weighted (in)dependence statements, and local scores."""

@@ -1,0 +1,1 @@
+"""Mixed graphs, and what they mean under each model."""

@@ -1,0 +1,1 @@
+"""What the user already knows about the graph."""

@@ -1,0 +1,99 @@
+"""Knowledge by variable index, in the form that engines search with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.graphs.graph import Model
+from exactpgm.knowledge.constraints import (
+    Ancestor,
+    AtMost,
+    Edge,
+    EdgeKind,
+    Knowledge,
+    NoImmorality,
+    OnlyEdges,
+    Separation,
+    Tiers,
+)
+
+# The states of an ordered pair (i, j). SYMMETRIC is a line, or under MVR a bidirected edge.
+ABSENT, FORWARD, BACKWARD, SYMMETRIC = 1, 2, 4, 8
+ANY_EDGE = FORWARD | BACKWARD | SYMMETRIC
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """All that the model and the knowledge ask of a graph, apart from being acyclic.
+
+    `states[i, j]` is the bit set of states left to the pair, and mirrors `states[j, i]`. It may be
+    empty. The tuples hold (a, b, required), (a, child, b) and (x, y, given, independent).
+    """
+
+    states: NDArray[np.uint8]
+    max_parents: NDArray[np.int32]
+    max_neighbours: NDArray[np.int32]
+    ancestry: tuple[tuple[int, int, bool], ...]
+    no_immoralities: tuple[tuple[int, int, int], ...]
+    separations: tuple[tuple[int, int, tuple[int, ...], bool], ...]
+
+
+def compile_rules(knowledge: Knowledge, names: Sequence[str], model: Model) -> Rules:
+    """Index knowledge that mentions only `names`."""
+    index = {name: place for place, name in enumerate(names)}
+    size = len(names)
+    edges = {"dag": FORWARD | BACKWARD, "undirected": SYMMETRIC}.get(model, ANY_EDGE)
+    states = np.full((size, size), ABSENT | edges, dtype=np.uint8)
+    np.fill_diagonal(states, ABSENT)
+    limits = {kind: np.full(size, size - 1, dtype=np.int32) for kind in ("parents", "neighbours")}
+    ancestry, no_immoralities, separations = [], [], []
+
+    def keep(a: str, b: str, allowed: int) -> None:
+        states[index[a], index[b]] &= allowed
+        states[index[b], index[a]] &= _mirrored(allowed)
+
+    for constraint in knowledge:
+        match constraint:
+            case Edge(a, kind, b, required):
+                named = _states_of(kind, model)
+                keep(a, b, named if required else (ABSENT | ANY_EDGE) ^ named)
+            case OnlyEdges(listed):
+                allowed = np.full_like(states, ABSENT)
+                for a, kind, b in listed:
+                    allowed[index[a], index[b]] |= _states_of(kind, model)
+                    allowed[index[b], index[a]] |= _mirrored(_states_of(kind, model))
+                states &= allowed
+            case Tiers(tiers):
+                for earlier, later in combinations(tiers, 2):
+                    for a, b in product(earlier, later):
+                        keep(a, b, ABSENT | FORWARD)
+            case AtMost(limit, relatives, node):
+                nodes = slice(None) if node is None else index[node]
+                limits[relatives][nodes] = np.minimum(limits[relatives][nodes], min(limit, size))
+            case Ancestor(a, b, required):
+                ancestry.append((index[a], index[b], required))
+            case NoImmorality(a, child, b):
+                no_immoralities.append((index[a], index[child], index[b]))
+            case Separation(x, y, given, independent):
+                first, second = sorted((index[x], index[y]))
+                separations.append((first, second, tuple(index[z] for z in given), independent))
+    return Rules(
+        states,
+        limits["parents"],
+        limits["neighbours"],
+        tuple(ancestry),
+        tuple(no_immoralities),
+        tuple(separations),
+    )
+
+
+def _states_of(kind: EdgeKind, model: Model) -> int:
+    symmetric = "<->" if model == "mvr" else "--"
+    return {"->": FORWARD, symmetric: SYMMETRIC, "~": ANY_EDGE}.get(kind, 0)
+
+
+def _mirrored(states: int) -> int:
+    return states & (ABSENT | SYMMETRIC) | (states & FORWARD) << 1 | (states & BACKWARD) >> 1

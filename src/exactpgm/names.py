@@ -1,0 +1,33 @@
+"""The one order of variable names, by which every tie is broken."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+
+from exactpgm.errors import InputError
+
+
+@lru_cache(maxsize=1 << 16)
+def name_key(name: str) -> tuple[tuple[str | int, ...], str]:
+    """Sort key that reads runs of digits as numbers, so that v2 comes before v10."""
+    parts = re.split(r"([0-9]{1,18})", name)
+    return tuple(int(part) if place % 2 else part for place, part in enumerate(parts)), name
+
+
+def in_order(names: Iterable[str]) -> tuple[str, ...]:
+    """The names in canonical order."""
+    return tuple(sorted(names, key=name_key))
+
+
+def nearest(name: str, known: Collection[str]) -> str:
+    """The member of a non-empty collection that is most like `name`."""
+    by_folded = {other.casefold(): other for other in in_order(known)}
+    return by_folded[difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0)[0]]
+
+
+def require_known(name: str, known: Collection[str], where: str) -> None:
+    """Refuse a name that is not among `known`, and suggest the nearest one."""
+    if name not in known:
+        hint = f"; the nearest is {nearest(name, known)!r}" if known else ""
+        raise InputError(f"{where}: there is no variable {name!r}{hint}")
