@@ -188,7 +188,8 @@ class Options:
         known = [option.name for option in fields(cls)]
         for name in keywords:
             if name not in known:
-                raise InputError(f"there is no option {name!r}; the nearest is {nearest(name, known)!r}")
+                hint = nearest(name, known)
+                raise InputError(f"there is no option {name!r}; the nearest is {hint!r}")
         return cls(**keywords)
 
     def changed(self) -> dict[str, Any]:

@@ -80,7 +80,7 @@ class Request:
     `top` asks for that many best classes, and `all_optimal` for every class tied with the best.
     `settle_ties` asks for the tied classes too, but only within a modest share of time and number.
     `start` is a feasible graph. Graphs worse than `cutoff` count as infeasible. `options` carries
-    the settings that belong to one engine.
+    the settings that belong to one engine, and `user_rules` the (name, text) of each ASP file.
     """
 
     top: int = 1
@@ -89,6 +89,7 @@ class Request:
     start: Graph | None = None
     cutoff: float | None = None
     options: Options = field(default_factory=Options)
+    user_rules: tuple[tuple[str, str], ...] = ()
 
 
 class Solution(NamedTuple):

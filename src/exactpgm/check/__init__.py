@@ -1,0 +1,34 @@
+"""The independent checker. It shares no code with the engines, and sees every answer first."""
+
+import math
+
+from exactpgm.check.knowledge import broken
+from exactpgm.check.value import value_of
+from exactpgm.errors import CheckError
+from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.validity import why_invalid
+from exactpgm.problem import SCORE_TOLERANCE, Problem, ScoreProblem, TestingProblem
+
+__all__ = ["tolerance", "value_of", "verify"]
+
+
+def tolerance(problem: Problem, value: float) -> float:
+    """How far two computations of one value may differ."""
+    return SCORE_TOLERANCE + 1e-9 * abs(value) if isinstance(problem, ScoreProblem) else 0
+
+
+def verify(problem: Problem, graph: Graph, value: float | None) -> None:
+    """Raise CheckError unless the graph is in the model, obeys the knowledge and has this value."""
+    if graph.nodes != problem.names:
+        raise CheckError("the engine's graph is not on the problem's variables")
+    if reason := why_invalid(graph, problem.model):
+        raise CheckError(f"the engine's graph is invalid: {reason}")
+    if disobeyed := broken(problem.knowledge, graph, problem.model):
+        raise CheckError(f"the engine's graph breaks the constraint: {disobeyed[0].cited()}")
+    if isinstance(problem, TestingProblem):
+        return
+    actual = value_of(problem, graph)
+    if actual is None:
+        raise CheckError("the engine's graph is ruled out by the evidence")
+    if value is None or not math.fabs(actual - value) <= tolerance(problem, actual):
+        raise CheckError(f"the engine gave its graph the value {value}, but it has {actual}")

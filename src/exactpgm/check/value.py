@@ -1,0 +1,61 @@
+"""A graph's value under a problem, recomputed from the definition."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.check.knowledge import broken
+from exactpgm.check.moral import separated_in
+from exactpgm.errors import InputError
+from exactpgm.evidence.local_scores import LocalScores
+from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.lwf import equivalent_dag
+from exactpgm.graphs.validity import why_invalid
+from exactpgm.problem import ScoreProblem, StatementProblem
+
+
+def value_of(problem: StatementProblem | ScoreProblem, graph: Graph) -> float | None:
+    """The value, or None if the model, the knowledge or the evidence rules the graph out."""
+    if why_invalid(graph, problem.model) or broken(problem.knowledge, graph, problem.model):
+        return None
+    return (
+        _cost(problem, graph) if isinstance(problem, StatementProblem) else _score(problem, graph)
+    )
+
+
+def contradicted(problem: StatementProblem, graph: Graph) -> NDArray[np.bool_]:
+    """For each statement, whether the graph says the opposite."""
+    separated = separated_in(graph, problem.model, problem.statements)
+    return np.logical_xor(separated, problem.statements.independent)
+
+
+def _cost(problem: StatementProblem, graph: Graph) -> float | None:
+    statements, wrong = problem.statements, contradicted(problem, graph)
+    if statements.hard[wrong].any():
+        return None
+    edges = problem.edge_cost * len(graph.edges())
+    return statements.in_user_units(int(statements.weight[wrong].sum()) + edges)
+
+
+def _score(problem: ScoreProblem, graph: Graph) -> float | None:
+    dag = equivalent_dag(graph) if graph.undirected else graph
+    if dag is None:
+        raise InputError("only a chain graph that is equivalent to a DAG can be scored")
+    source = problem.source
+    families = [(dag.index[v], sorted(dag.index[u] for u in dag.parents[v])) for v in dag.nodes]
+    if isinstance(source, LocalScores):
+        total = math.fsum(_listed_score(source, *family) for family in families)
+    else:
+        from exactpgm.evidence.family_scores import family_score
+
+        total = math.fsum(family_score(source, *family) for family in families)
+    return total if math.isfinite(total) else None
+
+
+def _listed_score(listed: LocalScores, child: int, parents: list[int]) -> float:
+    words = listed.parents.shape[1]
+    wanted = np.frombuffer(sum(1 << u for u in parents).to_bytes(8 * words, "little"), "<u8")
+    rows = slice(listed.starts[child], listed.starts[child + 1])
+    matches = (listed.parents[rows] == wanted).all(axis=1)
+    return float(listed.scores[rows][matches].max(initial=-math.inf))

@@ -1,0 +1,50 @@
+"""Who reaches whom: components, ancestors and anterior sets."""
+
+from collections.abc import Callable, Iterable
+
+from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.names import in_order
+
+
+def reachable(starts: Iterable[str], steps: Callable[[str], Iterable[str]]) -> set[str]:
+    """The starts, and all that any number of steps leads to."""
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        fresh = set(steps(pending.pop())) - found
+        found |= fresh
+        pending.extend(fresh)
+    return found
+
+
+def ancestors(graph: Graph, nodes: Iterable[str]) -> set[str]:
+    """The nodes, and all that reach them along arrows alone."""
+    return reachable(nodes, graph.parents.__getitem__)
+
+
+def anterior(graph: Graph, nodes: Iterable[str]) -> set[str]:
+    """The nodes, and all that reach them along arrows and symmetric edges."""
+    return reachable(nodes, lambda node: graph.parents[node] | graph.neighbours[node])
+
+
+def components(graph: Graph) -> list[tuple[str, ...]]:
+    """The pieces that symmetric edges connect. In a chain graph, parents come before children."""
+    pieces = []
+    seen: set[str] = set()
+    for node in graph.nodes:
+        if node not in seen:
+            pieces.append(in_order(reachable([node], graph.neighbours.__getitem__)))
+            seen.update(pieces[-1])
+    return sorted(pieces, key=lambda piece: len(anterior(graph, piece)) - len(piece))
+
+
+def skeleton(graph: Graph) -> tuple[Pair, ...]:
+    """The adjacent pairs, in name order."""
+    return Graph(graph.nodes, undirected=[(a, b) for a, _, b in graph.edges()]).undirected
+
+
+def with_arrows(graph: Graph, arrows: Iterable[Pair]) -> Graph:
+    """The graph's skeleton with just these arrows, and lines elsewhere."""
+    kept = set(arrows)
+    lines = [(a, b) for a, _, b in graph.edges() if (a, b) not in kept and (b, a) not in kept]
+    return Graph(graph.nodes, kept, lines)
