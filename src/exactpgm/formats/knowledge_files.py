@@ -1,0 +1,25 @@
+"""Reads a file of constraints in whichever of the three languages it is written."""
+
+import re
+from collections.abc import Collection
+
+from exactpgm.formats import gobnilp_constraints, knowledge_text, tetrad_knowledge
+from exactpgm.formats.files import FilePath, read_text
+from exactpgm.knowledge.constraints import Constraint
+
+
+def read_knowledge(path: FilePath, known: Collection[str]) -> list[Constraint]:
+    """The file's constraints, each with its line as its source."""
+    numbered = enumerate(map(str.strip, re.split(r"\r\n?|\n", read_text(path))), 1)
+    lines = [
+        (f"{path}, line {number}", line)
+        for number, line in numbered
+        if line and not line.startswith(("#", "//"))
+    ]
+    texts = [line for _, line in lines]
+    if any(map(tetrad_knowledge.is_heading, texts)):
+        return list(tetrad_knowledge.parse_lines(lines, known))
+    is_ours = any(map(knowledge_text.keyword_of, texts))
+    if not is_ours and any(map(gobnilp_constraints.is_constraint, texts)):
+        return list(gobnilp_constraints.parse_lines(lines, known))
+    return list(knowledge_text.parse_lines(lines, known))
