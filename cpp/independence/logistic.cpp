@@ -1,0 +1,198 @@
+// Newton's method for the regressions of logistic.hpp.
+//
+// Separated classes have no maximum-likelihood estimate, so the fit is penalised. Slopes are barely
+// held, since shrinking them would leave a spurious dependence. The intercepts, which are under
+// test, are drawn towards each other. Penalties act on centred coefficients, so that it does not
+// matter which level is the reference.
+#include "independence/logistic.hpp"
+
+namespace exactpgm::independence {
+
+namespace {
+
+constexpr double kSlopePenalty = 1e-3;
+constexpr double kInterceptPenalty = 0.25;
+constexpr double kTolerance = 1e-9;
+constexpr int kMostSteps = 100;
+
+}  // namespace
+
+void Logistic::Labels::read(Rows rows, const Column& column) {
+    std::vector<std::uint32_t> numbers(column.levels);
+    of_row.clear();
+    counts.clear();
+    for (const auto row : rows) {
+        auto& number = numbers[column.codes[row]];
+        if (number == 0) {
+            counts.push_back(0);
+            number = static_cast<std::uint32_t>(counts.size());
+        }
+        of_row.push_back(number - 1);
+        ++counts[number - 1];
+    }
+}
+
+Ratio Logistic::test(Rows rows, const Column& x, const Column& y, Columns given) {
+    if (rows.size() < given.size() + 4) return {};
+    x_.read(rows, x);
+    y_.read(rows, y);
+    const auto degrees = static_cast<double>((x_.counts.size() - 1) * (y_.counts.size() - 1));
+    if (degrees == 0) return {};
+    standardise(rows, given);
+    const auto count = static_cast<double>(rows.size());
+    one_group_.of_row.assign(rows.size(), 0);
+    one_group_.counts.assign(1, count);
+    const double statistic = std::max(0.0, std::min(ratio(x_, y_), ratio(y_, x_)));
+    // As in a linear regression, each fitted coefficient takes away one row's worth of evidence.
+    const double share = 1 - static_cast<double>(slopes_ + 1) / count;
+    return {statistic, degrees, statistic * share, degrees};
+}
+
+void Logistic::standardise(Rows rows, Columns given) {
+    const auto count = static_cast<double>(rows.size());
+    slopes_ = given.size();
+    design_.resize(rows.size() * slopes_);
+    for (std::size_t slope = 0; slope < slopes_; ++slope) {
+        const auto& values = given[slope]->values;
+        double mean = 0, squares = 0;
+        for (const auto row : rows) mean += values[row];
+        mean /= count;
+        for (const auto row : rows) squares += (values[row] - mean) * (values[row] - mean);
+        const double scale = squares > 1e-24 * count ? std::sqrt(count / squares) : 0;
+        for (std::size_t r = 0; r < rows.size(); ++r) {
+            design_[r * slopes_ + slope] = (values[rows[r]] - mean) * scale;
+        }
+    }
+}
+
+double Logistic::ratio(const Labels& response, const Labels& other) {
+    const std::size_t logits = response.counts.size() - 1;
+    coefficients_.assign(slopes_ * logits, 0);
+    for (std::size_t k = 0; k < logits; ++k) {
+        coefficients_.push_back(std::log(response.counts[k] / response.counts.back()));
+    }
+    const double without = minimise(response, one_group_);
+    coefficients_.resize((slopes_ + other.counts.size()) * logits);
+    for (std::size_t i = (slopes_ + 1) * logits; i < coefficients_.size(); ++i) {
+        coefficients_[i] = coefficients_[i - logits];
+    }
+    return 2 * (without - minimise(response, other));
+}
+
+double Logistic::minimise(const Labels& response, const Labels& groups) {
+    double loss = evaluate(response, groups);
+    for (int steps = 0; steps < kMostSteps && solve_step(); ++steps) {
+        double gain = 0;
+        for (std::size_t i = 0; i < step_.size(); ++i) gain += step_[i] * gradient_[i] / 2;
+        if (gain < kTolerance) return loss - gain;
+        start_ = coefficients_;
+        const double before = loss;
+        for (double length = 1; !(loss < before); length /= 2) {
+            if (length * gain < kTolerance / 2 || monitor_.stopped()) return before;
+            for (std::size_t i = 0; i < step_.size(); ++i) {
+                coefficients_[i] = start_[i] - length * step_[i];
+            }
+            loss = evaluate(response, groups);
+        }
+    }
+    return loss;
+}
+
+// The penalised negative log-likelihood; also its gradient and the lower triangle of its Hessian.
+double Logistic::evaluate(const Labels& response, const Labels& groups) {
+    const std::size_t logits = response.counts.size() - 1, size = coefficients_.size();
+    gradient_.assign(size, 0);
+    hessian_.assign(size * size, 0);
+    chances_.resize(logits);
+    spread_.resize(slopes_ * logits);
+    double loss = 0;
+    for (std::size_t r = 0; r < response.of_row.size() && !monitor_.stopped(); ++r) {
+        const double* values = &design_[r * slopes_];
+        const std::size_t intercept = (slopes_ + groups.of_row[r]) * logits;
+        const std::size_t observed = response.of_row[r];
+        double largest = 0;
+        for (std::size_t k = 0; k < logits; ++k) {
+            double logit = coefficients_[intercept + k];
+            for (std::size_t s = 0; s < slopes_; ++s) {
+                logit += values[s] * coefficients_[s * logits + k];
+            }
+            chances_[k] = logit;
+            largest = std::max(largest, logit);
+        }
+        if (observed < logits) loss -= chances_[observed];
+        const auto scaled = [&](double logit) {
+            return logit == largest ? 1 : std::exp(logit - largest);
+        };
+        double total = scaled(0);
+        for (auto& chance : chances_) total += chance = scaled(chance);
+        for (auto& chance : chances_) chance /= total;
+        loss += largest + std::log(total);
+
+        for (std::size_t k = 0; k < logits; ++k) {
+            const double error = chances_[k] - (k == observed);
+            double* own = &hessian_[(intercept + k) * size];
+            for (std::size_t l = 0; l < logits; ++l) {
+                const double covariance = chances_[k] * ((k == l) - chances_[l]);
+                own[intercept + l] += covariance;
+                for (std::size_t s = 0; s < slopes_; ++s) {
+                    own[s * logits + l] += spread_[s * logits + l] = covariance * values[s];
+                }
+            }
+            gradient_[intercept + k] += error;
+            for (std::size_t s = 0; s < slopes_; ++s) {
+                const std::size_t i = s * logits + k;
+                const double value = values[s];
+                gradient_[i] += error * value;
+                for (std::size_t j = 0; j <= i; ++j) hessian_[i * size + j] += value * spread_[j];
+            }
+        }
+    }
+    return loss + add_penalty(logits, groups.counts.size());
+}
+
+double Logistic::add_penalty(std::size_t logits, std::size_t groups) {
+    const std::size_t size = coefficients_.size();
+    const auto centring = [](bool same, std::size_t among) {
+        return same - 1 / static_cast<double>(among);
+    };
+    double penalty = 0;
+    for (std::size_t i = 0; i < size; ++i) {
+        for (std::size_t j = 0; j < size; ++j) {
+            const bool same_row = i / logits == j / logits;
+            const double strength = std::min(i, j) < slopes_ * logits
+                                        ? kSlopePenalty * same_row
+                                        : kInterceptPenalty * centring(same_row, groups);
+            const double entry = strength * centring(i % logits == j % logits, logits + 1);
+            hessian_[i * size + j] += entry;
+            gradient_[i] += entry * coefficients_[j];
+            penalty += entry * coefficients_[i] * coefficients_[j] / 2;
+        }
+    }
+    return penalty;
+}
+
+// Solves for Newton's step by Cholesky's method, in place. False if that cannot be done.
+bool Logistic::solve_step() {
+    const std::size_t size = gradient_.size();
+    step_ = gradient_;
+    for (std::size_t i = 0; i < size; ++i) {
+        double* row = &hessian_[i * size];
+        for (std::size_t j = 0; j <= i; ++j) {
+            const double* above = &hessian_[j * size];
+            double rest = row[j];
+            for (std::size_t k = 0; k < j; ++k) rest -= row[k] * above[k];
+            if (j == i && !(rest > 0)) return false;
+            row[j] = j < i ? rest / above[j] : std::sqrt(rest);
+        }
+        for (std::size_t k = 0; k < i; ++k) step_[i] -= row[k] * step_[k];
+        step_[i] /= row[i];
+        if (monitor_.stopped()) return false;
+    }
+    for (std::size_t i = size; i-- > 0;) {
+        step_[i] /= hessian_[i * size + i];
+        for (std::size_t k = 0; k < i; ++k) step_[k] -= hessian_[i * size + k] * step_[i];
+    }
+    return true;
+}
+
+}  // namespace exactpgm::independence
