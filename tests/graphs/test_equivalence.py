@@ -1,4 +1,5 @@
 from collections import defaultdict
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -74,4 +75,4 @@ def test_tie_order():
         Graph("abc", undirected=[("a", "b"), ("b", "c")]),
         Graph("abc", directed=[("a", "b"), ("c", "b")]),
     ]
-    assert sorted(ordered[::-1], key=lambda graph: tie_key(graph, "lwf")) == ordered
+    assert all(tie_key(a, "lwf") < tie_key(b, "lwf") for a, b in pairwise(ordered))
