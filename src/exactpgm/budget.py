@@ -42,7 +42,7 @@ class Budget:
         """Abandon a step that has no partial answer, if the budget is spent."""
         if self.spent():
             cause = "interrupted" if self.interrupted else "the time limit was reached"
-            raise LimitReached(f"{cause} while {self.progress.phase}")
+            raise LimitReached(f"{cause} while {self.progress.phase}", self.interrupted)
 
     def require_memory(self, size: int, purpose: str, advice: str) -> None:
         """Refuse, before allocating them, `size` bytes that the limit does not allow."""

@@ -23,6 +23,10 @@ class CheckError(ExactpgmError):
 class LimitReached(ExactpgmError):
     """Time or memory ran out, or the user interrupted, in a step that has no partial answer."""
 
+    def __init__(self, message: str, interrupted: bool = False) -> None:
+        super().__init__(message)
+        self.interrupted = interrupted
+
 
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional dependency, or say which extra provides it."""

@@ -13,6 +13,7 @@ from exactpgm.graphs.graph import Model
 from exactpgm.names import nearest
 
 Engine = Literal["native", "clingo", "toulbar2", "pc", "lcd", "ckes"]
+HEURISTICS = ("pc", "lcd", "ckes")
 STATEMENT_OBJECTIVES = ("weight", "indep", "edge")
 SCORE_OBJECTIVES = ("bic", "aic", "bdeu", "k2", "bge")
 

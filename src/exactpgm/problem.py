@@ -6,7 +6,7 @@ An engine is a function `solve(problem, request, budget) -> Outcome`.
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from exactpgm.data.table import Data
 from exactpgm.evidence.local_scores import LocalScores, TableScore
@@ -24,6 +24,9 @@ SCORE_TOLERANCE = 1e-5
 class _Problem:
     model: Model
     knowledge: Knowledge
+
+    # Values this close are tied.
+    tie_tolerance: ClassVar[float] = 0
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -51,6 +54,8 @@ class ScoreProblem(_Problem):
     """Maximise the sum of local scores."""
 
     source: LocalScores | TableScore
+
+    tie_tolerance: ClassVar[float] = SCORE_TOLERANCE
 
     @property
     def names(self) -> tuple[str, ...]:

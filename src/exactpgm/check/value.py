@@ -24,6 +24,22 @@ def value_of(problem: StatementProblem | ScoreProblem, graph: Graph) -> float | 
     )
 
 
+def why_infeasible(problem: StatementProblem | ScoreProblem, graph: Graph) -> str | None:
+    """The reason that a graph of the model has no value, or None if it has one."""
+    if disobeyed := broken(problem.knowledge, graph, problem.model):
+        return f"it breaks the constraint: {disobeyed[0].cited()}"
+    if isinstance(problem, ScoreProblem):
+        return (
+            "a node has parents for which there is no score"
+            if _score(problem, graph) is None
+            else None
+        )
+    wrong = problem.statements.subset(contradicted(problem, graph) & problem.statements.hard)
+    return (
+        f"it contradicts the hard statement: {next(wrong.as_constraints())}" if len(wrong) else None
+    )
+
+
 def contradicted(problem: StatementProblem, graph: Graph) -> NDArray[np.bool_]:
     """For each statement, whether the graph says the opposite."""
     separated = separated_in(graph, problem.model, problem.statements)

@@ -1,9 +1,12 @@
 """Weighted statements "x and y are (in)dependent given a set"."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+
+from exactpgm.knowledge.constraints import Separation
 
 MAX_VARIABLES = 64
 
@@ -31,6 +34,23 @@ class Statements:
 
     def __len__(self) -> int:
         return len(self.x)
+
+    @classmethod
+    def none(cls, names: tuple[str, ...]) -> "Statements":
+        """No statement at all."""
+        index, flags = np.empty(0, np.int32), np.empty(0, np.bool_)
+        return cls(names, index, index, np.empty(0, np.uint64), flags, np.empty(0, np.int64), flags)
+
+    def subset(self, keep: NDArray[np.bool_]) -> "Statements":
+        arrays = ("x", "y", "given", "independent", "weight", "hard")
+        return replace(self, **{name: getattr(self, name)[keep] for name in arrays})
+
+    def as_constraints(self, source: str = "") -> Iterator[Separation]:
+        """Each statement by name, without its weight."""
+        columns = (column.tolist() for column in (self.x, self.y, self.given, self.independent))
+        for x, y, mask, independent in zip(*columns, strict=True):
+            given = tuple(name for place, name in enumerate(self.names) if mask >> place & 1)
+            yield Separation(self.names[x], self.names[y], given, independent, source=source)
 
     def in_user_units(self, cost: int) -> float:
         """A sum of weights as it is reported."""

@@ -3,6 +3,7 @@
 from itertools import combinations
 
 from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import heads, with_arrows
 from exactpgm.graphs.triplexes import triplex_arrows
 
 
@@ -25,14 +26,8 @@ def essential_graph(graph: Graph) -> Graph:
         )
 
     # Only heads that this member has can be shared by all.
-    open_ends = [*graph.directed, *graph.bidirected, *((b, a) for a, b in graph.bidirected)]
+    open_ends = heads(graph)
     while forced := [(a, b) for a, b in open_ends if a not in heads_at[b] and is_forced(a, b)]:
         for a, b in forced:
             heads_at[b].add(a)
-    heads = {(a, b) for b, tails in heads_at.items() for a in tails}
-    return Graph(
-        graph.nodes,
-        directed=[(a, b) for a, b in heads if (b, a) not in heads],
-        undirected=[(a, b) for a, _, b in graph.edges() if not {(a, b), (b, a)} & heads],
-        bidirected=[(a, b) for a, b in heads if (b, a) in heads],
-    )
+    return with_arrows(graph, ((a, b) for b, tails in heads_at.items() for a in tails))

@@ -1,6 +1,6 @@
 """Who reaches whom: components, ancestors and anterior sets."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.names import in_order
@@ -43,8 +43,24 @@ def skeleton(graph: Graph) -> tuple[Pair, ...]:
     return Graph(graph.nodes, undirected=[(a, b) for a, _, b in graph.edges()]).undirected
 
 
+def heads(graph: Graph) -> set[Pair]:
+    """The pairs (a, b) whose edge has an arrowhead at b."""
+    return {*graph.directed, *graph.bidirected, *((b, a) for a, b in graph.bidirected)}
+
+
 def with_arrows(graph: Graph, arrows: Iterable[Pair]) -> Graph:
-    """The graph's skeleton with just these arrows, and lines elsewhere."""
+    """The graph's skeleton with just these arrowheads. An edge that has none is a line."""
     kept = set(arrows)
-    lines = [(a, b) for a, _, b in graph.edges() if (a, b) not in kept and (b, a) not in kept]
-    return Graph(graph.nodes, kept, lines)
+    return Graph(
+        graph.nodes,
+        directed=[(a, b) for a, b in kept if (b, a) not in kept],
+        undirected=[(a, b) for a, _, b in graph.edges() if not {(a, b), (b, a)} & kept],
+        bidirected=[(a, b) for a, b in kept if (b, a) in kept],
+    )
+
+
+def common_part(graphs: Sequence[Graph]) -> Graph:
+    """The edges that all the graphs have, with the arrowheads that they all have."""
+    pairs = set.intersection(*(set(skeleton(graph)) for graph in graphs))
+    shared = set.intersection(*map(heads, graphs))
+    return with_arrows(Graph(graphs[0].nodes, undirected=pairs), shared)

@@ -1,0 +1,44 @@
+"""What the subcommands share: the library's options as flags, and the way that notes are shown."""
+
+import argparse
+import sys
+from collections.abc import Collection
+from dataclasses import fields
+from typing import Any
+
+from exactpgm.display.progress import erase_progress
+from exactpgm.options import SWITCH, Options, flag
+
+
+def add_options(parser: argparse.ArgumentParser, only: Collection[str] | None = None) -> None:
+    """Add a flag for each option of `learn`, or for `only` these options and groups."""
+    groups: dict[str, Any] = {}
+    for option in fields(Options):
+        group, values, text = (option.metadata[key] for key in ("group", "values", "help"))
+        if only is not None and group not in only and option.name not in only:
+            continue
+        if group not in groups:
+            groups[group] = parser.add_argument_group(group)
+        how = {"action": "append" if values.repeats else "store", "metavar": values.metavar}
+        if values is SWITCH:
+            how = {"action": "store_true"}
+        elif option.default not in (None, ()):
+            text += f" (default: {option.default})"
+        groups[group].add_argument(
+            flag(option.name), default=argparse.SUPPRESS, help=text.replace("%", "%%"), **how
+        )
+
+
+def add_json_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON, and nothing else")
+
+
+def keywords_from(arguments: argparse.Namespace) -> dict[str, Any]:
+    """The options that were given, as keywords for the library."""
+    known = {option.name for option in fields(Options)}
+    return {name: value for name, value in vars(arguments).items() if name in known}
+
+
+def print_note(note: str) -> None:
+    erase_progress()
+    print(f"note: {note}", file=sys.stderr)

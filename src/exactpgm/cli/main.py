@@ -1,0 +1,77 @@
+"""The `exactpgm` command: choose a subcommand, run it, and turn errors into exit statuses."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from exactpgm import __version__
+from exactpgm.errors import InputError, LimitReached
+
+OUR_FAULT, BAD_INPUT, NO_GRAPH, INTERRUPTED = 1, 2, 3, 130
+
+# Each is a module of this package, with `configure(parser)` and `run(arguments) -> int`.
+COMMANDS = {
+    "learn": "find the best graph, and prove it best",
+    "score": "the objective's value for a given graph",
+    "separated": "whether a graph separates two variables",
+    "compare": "the distance between two graphs",
+    "draw": "draw a graph, or convert it to another format",
+    "simulate": "make a random chain graph and a table from it",
+    "bootstrap": "how often each edge is found in resampled data",
+    "fit": "parameters and goodness of fit for a given graph",
+    "scores": "write a table's local scores for other solvers",
+}
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        arguments = _parser(words[0] if words else None).parse_args(words)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+        return status
+    except InputError as error:
+        return _fail(BAD_INPUT, f"error: {error}")
+    except LimitReached as limit:
+        return _fail(INTERRUPTED if limit.interrupted else NO_GRAPH, str(limit))
+    except MemoryError:
+        return _fail(NO_GRAPH, "memory ran out")
+    except KeyboardInterrupt:
+        return _fail(INTERRUPTED, "interrupted")
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough. Python must not flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        if os.environ.get("EXACTPGM_TRACEBACK"):
+            raise
+        return _fail(
+            OUR_FAULT,
+            f"internal error: {type(error).__name__}: {error}\nThis is a fault in exactpgm. Please "
+            "report it, with the output of a run with EXACTPGM_TRACEBACK=1.",
+        )
+
+
+def _parser(chosen: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="exactpgm", description="Provably optimal chain graphs and Bayesian networks."
+    )
+    parser.add_argument("--version", action="version", version=f"exactpgm {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if name == chosen:
+            module = import_module(f"exactpgm.cli.{name}")
+            module.configure(command)
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def _fail(status: int, message: str) -> int:
+    print(f"exactpgm: {message}", file=sys.stderr)
+    return status

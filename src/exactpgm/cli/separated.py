@@ -1,0 +1,33 @@
+"""`exactpgm separated`."""
+
+import argparse
+import json
+
+from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from
+from exactpgm.formats.graph_files import read_graph
+from exactpgm.graphs.separation import open_route, spell_route
+from exactpgm.graphs.validity import require_valid
+from exactpgm.options import Options
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("graph", metavar="GRAPH", help="a result file or a graph file")
+    parser.add_argument("x", metavar="X")
+    parser.add_argument("y", metavar="Y")
+    parser.add_argument(
+        "--given", action="extend", nargs="+", default=[], metavar="Z", help="an observed variable"
+    )
+    add_json_flag(parser)
+    add_options(parser, only=["model"])
+
+
+def run(arguments: argparse.Namespace) -> int:
+    graph, own_model = read_graph(arguments.graph)
+    model = Options(**keywords_from(arguments)).model or own_model or "lwf"
+    require_valid(graph, model, arguments.graph)
+    route = open_route(graph, model, arguments.x, arguments.y, arguments.given)
+    if arguments.json:
+        print(json.dumps({"separated": route is None, "route": route}))
+    else:
+        print(f"connected\n{spell_route(graph, route)}" if route else "separated")
+    return 0

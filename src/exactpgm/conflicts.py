@@ -1,0 +1,92 @@
+"""Why no graph is feasible: a conflicting set from which nothing can be left out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.engines.dispatch import solve
+from exactpgm.errors import KnowledgeError, LimitReached
+from exactpgm.evidence.local_scores import LocalScores
+from exactpgm.evidence.statements import MAX_VARIABLES, Statements
+from exactpgm.knowledge.constraints import Constraint
+from exactpgm.problem import Problem, Request, ScoreProblem, StatementProblem
+
+T = TypeVar("T")
+_MOST_SHOWN = 20
+
+
+def explain(problem: Problem, budget: Budget) -> KnowledgeError:
+    """The error for a problem that an engine proved infeasible."""
+    budget.report("looking for the constraints that conflict")
+    search = _ConflictSearch(problem, replace(budget, listeners=[]))
+    conflict, evidence = search.run()
+    lines = [constraint.cited() for constraint in conflict[:_MOST_SHOWN]]
+    if len(conflict) > _MOST_SHOWN:
+        lines.append(f"and {len(conflict) - _MOST_SHOWN} more")
+    lines += evidence
+    doubt = "" if search.decided_all else " (a limit ended the search for a shorter list)"
+    heading = f"no graph of the model {problem.model} obeys all of these together{doubt}:"
+    return KnowledgeError("\n  ".join([heading, *lines]))
+
+
+def minimal_subset(items: Sequence[T], conflicts: Callable[[list[T]], bool]) -> list[T]:
+    """A subset that still conflicts, of items that do, by halving (Junker's QuickXplain)."""
+
+    def shrink(fixed: list[T], open_items: list[T], fixed_grew: bool) -> list[T]:
+        if fixed_grew and conflicts(fixed):
+            return []
+        if len(open_items) <= 1:
+            return open_items
+        first, second = open_items[: len(open_items) // 2], open_items[len(open_items) // 2 :]
+        from_second = shrink(fixed + first, second, True)
+        return shrink(fixed + from_second, first, bool(from_second)) + from_second
+
+    return shrink([], list(items), True)
+
+
+class _ConflictSearch:
+    """Asks the native engine about parts of the problem, with all costs set to zero."""
+
+    def __init__(self, problem: Problem, budget: Budget) -> None:
+        self.problem, self.budget = problem, budget
+        self.decided_all = True
+
+    def run(self) -> tuple[list[Constraint], list[str]]:
+        """The conflicting constraints, and the other things that take part."""
+        problem, knowledge = self.problem, list(self.problem.knowledge)
+        if len(problem.names) <= MAX_VARIABLES and self._conflict_alone(knowledge):
+            return minimal_subset(knowledge, self._conflict_alone), []
+        if isinstance(problem, ScoreProblem):
+            is_listed = isinstance(problem.source, LocalScores)
+            sets = "that the file lists" if is_listed else "that the score and its limits allow"
+            return minimal_subset(knowledge, self._conflict_scored), [f"the parent sets {sets}"]
+        if isinstance(problem, StatementProblem):
+            hard = problem.statements.subset(problem.statements.hard)
+            everything = [*knowledge, *hard.as_constraints("a hard statement")]
+            if self._conflict_alone(everything) or not self.decided_all:
+                return minimal_subset(everything, self._conflict_alone), []
+            return knowledge, ["your own rules (--asp)"]
+        return knowledge, []
+
+    def _conflict_alone(self, constraints: list[Constraint]) -> bool:
+        nothing = Statements.none(self.problem.names)
+        return self._infeasible(StatementProblem(self.problem.model, tuple(constraints), nothing))
+
+    def _conflict_scored(self, constraints: list[Constraint]) -> bool:
+        assert isinstance(self.problem, ScoreProblem)
+        source = self.problem.source
+        if isinstance(source, LocalScores):
+            source = replace(source, scores=np.zeros_like(source.scores))
+        return self._infeasible(ScoreProblem(self.problem.model, tuple(constraints), source))
+
+    def _infeasible(self, problem: Problem) -> bool:
+        try:
+            self.budget.check()
+            status = solve(problem, Request(), self.budget).status
+        except LimitReached:
+            status = "unknown"
+        self.decided_all &= status != "unknown"
+        return status == "infeasible"

@@ -1,0 +1,59 @@
+"""The plain words for models, objectives and restrictions."""
+
+from typing import Any
+
+from exactpgm.graphs.graph import Model
+
+MODEL_NAMES: dict[Model, str] = {
+    "lwf": "LWF chain graph",
+    "amp": "AMP chain graph",
+    "mvr": "MVR chain graph",
+    "dag": "Bayesian network",
+    "undirected": "undirected graph",
+}
+_OBJECTIVES = {
+    "weight": "total weight of the (in)dependences that the graph contradicts; lower is better",
+    "indep": "independences that the graph misses, while it keeps every dependence; lower is better",
+    "edge": "number of edges, while the graph keeps every dependence; lower is better",
+    "bic": "log-likelihood less the BIC penalty; higher is better",
+    "aic": "log-likelihood less the number of parameters; higher is better",
+    "bdeu": "log marginal likelihood under the BDeu prior; higher is better",
+    "k2": "log marginal likelihood under the K2 prior; higher is better",
+    "bge": "log marginal likelihood under the BGe prior; higher is better",
+    "score": "sum of the listed local scores; higher is better",
+}
+_RESTRICTIONS = {
+    "max_parents": "no node has more than {} parents",
+    "max_neighbours": "no node has more than {} neighbours",
+    "max_given": "only conditioning sets of up to {} variables count",
+}
+
+
+def describe_objective(objective: str) -> str:
+    return f"{objective}: the {_OBJECTIVES[objective]}"
+
+
+def describe_restriction(name: str, value: Any) -> str:
+    if name == "max_block" and value == 1:
+        return "only chain graphs that are equivalent to a DAG (max_block 1)"
+    if name in _RESTRICTIONS:
+        return _RESTRICTIONS[name].format(value)
+    if isinstance(value, list):
+        value = "; ".join(value) if len(value) <= 5 else f"{len(value)} constraints"
+    words = name.replace("_", " ")
+    return words if value is True else f"{words}: {value}"
+
+
+def number(value: float) -> str:
+    """A cost or a score, with no more decimals than it has, and at most six."""
+    return f"{value:.6f}".rstrip("0").rstrip(".")
+
+
+def shown(name: str) -> str:
+    """A variable's name for a terminal: quoted if it could pass for an edge or a control code."""
+    is_plain = (
+        name.isprintable()
+        and name == name.strip()
+        and not any(m in name for m in ("->", "--", ","))
+    )
+    return name if is_plain else repr(name)

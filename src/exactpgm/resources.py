@@ -1,0 +1,52 @@
+"""Turning the options into a budget on this machine, and signals into a request to stop."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from exactpgm.budget import Budget
+from exactpgm.options import Options
+
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+@contextmanager
+def budget_for(options: Options) -> Iterator[Budget]:
+    """A budget that starts now. Within the block, Ctrl-C and SIGTERM spend it."""
+    in_use = psutil.Process().memory_info().rss
+    memory = options.memory_limit - in_use if options.memory_limit else 0.8 * _available(in_use)
+    budget = Budget(
+        deadline=time.monotonic() + options.time_limit,
+        memory=max(0, int(memory)),
+        threads=options.threads or _cores(),
+        seed=options.seed,
+    )
+
+    def interrupt(*_: object) -> None:
+        budget.interrupted = True
+
+    # Python delivers signals to the main thread alone.
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    signals = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    earlier = {number: signal.signal(number, interrupt) for number in signals}
+    try:
+        yield budget
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler or signal.SIG_DFL)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _available(in_use: int) -> int:
+    limits = (Path(path).read_text().strip() for path in _CONTAINER_LIMITS if Path(path).exists())
+    left = [int(limit) - in_use for limit in limits if limit.isdigit()]
+    return min([int(psutil.virtual_memory().available), *left])
