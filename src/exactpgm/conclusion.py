@@ -48,7 +48,9 @@ def conclude(
         graph=classes[0].graph,
         equivalence_class=classes[0].equivalence_class,
     )
-    _verify_bound(result, problem)
+    # A user's own objective ranks the graphs by more than their value, and leaves no bound on it.
+    if "asp_objective" not in outcome.restrictions:
+        _verify_bound(result, problem)
     complete = outcome.status == "optimal" and outcome.complete
     if request.top > 1 or request.all_optimal:
         all_checked = len(classes) == len(outcome.solutions[:wanted])

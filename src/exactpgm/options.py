@@ -111,7 +111,8 @@ class Options:
     statements: bool = _option("input", SWITCH, False,
         "the input is a table of x, y, given, independent, weight")
 
-    test: str | None = _option("evidence", one_of("wilks", "fisher-z", "g2", "cg"), None,
+    test: str | None = _option("evidence",
+        one_of("wilks", "fisher-z", "g2", "g2-adjusted", "g2-classical", "cg"), None,
         "the test of independence (default: wilks, g2 or cg, by the columns' kinds)")
     alpha: float = _option("evidence", PROBABILITY, 0.01, "the level of the test")
     prior: float = _option("evidence", PROBABILITY, 0.5,
@@ -122,16 +123,16 @@ class Options:
 
     knowledge: tuple[Any, ...] = _option("knowledge", several("FILE", _unchanged), (),
         "a file of constraints: exactpgm's, Tetrad's or GOBNILP's")
-    require: tuple[str, ...] = _option("knowledge", several("EDGE"), (),
+    require: tuple[Any, ...] = _option("knowledge", several("EDGE", _unchanged), (),
         "a->b, a--b, a<->b, a~b (any edge) or a~>b (a is an ancestor of b)")
-    forbid: tuple[str, ...] = _option("knowledge", several("EDGE"), (), "as for --require")
-    allow: tuple[str, ...] = _option("knowledge", several("EDGE"), (),
+    forbid: tuple[Any, ...] = _option("knowledge", several("EDGE", _unchanged), (), "as for --require")
+    allow: tuple[Any, ...] = _option("knowledge", several("EDGE", _unchanged), (),
         "allow only the edges that are listed this way")
     tier: tuple[Any, ...] = _option("knowledge", several("COL,COL", _unchanged), (),
         "the variables of one tier; repeat from the earliest to the latest")
-    independent: tuple[str, ...] = _option("knowledge", several("X,Y|Z"), (),
+    independent: tuple[Any, ...] = _option("knowledge", several("X,Y|Z", _unchanged), (),
         "an independence that the graph must show")
-    dependent: tuple[str, ...] = _option("knowledge", several("X,Y|Z"), (),
+    dependent: tuple[Any, ...] = _option("knowledge", several("X,Y|Z", _unchanged), (),
         "a dependence that the graph must show")
     max_parents: int | None = _option("knowledge", whole(0), None, "the most parents of a node")
     max_neighbours: int | None = _option("knowledge", whole(0), None,

@@ -13,8 +13,8 @@ MODEL_NAMES: dict[Model, str] = {
 }
 _OBJECTIVES = {
     "weight": "total weight of the (in)dependences that the graph contradicts; lower is better",
-    "indep": "independences that the graph misses, while it keeps every dependence; lower is better",
-    "edge": "number of edges, while the graph keeps every dependence; lower is better",
+    "indep": "number of independences missed, with every dependence kept; lower is better",
+    "edge": "number of edges, with every dependence kept; lower is better",
     "bic": "log-likelihood less the BIC penalty; higher is better",
     "aic": "log-likelihood less the number of parameters; higher is better",
     "bdeu": "log marginal likelihood under the BDeu prior; higher is better",
@@ -25,6 +25,7 @@ _OBJECTIVES = {
 _RESTRICTIONS = {
     "max_parents": "no node has more than {} parents",
     "max_neighbours": "no node has more than {} neighbours",
+    "no_continuous_to_discrete": "no arrow goes from a continuous to a discrete variable",
     "max_given": "only conditioning sets of up to {} variables count",
 }
 

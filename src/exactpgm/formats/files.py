@@ -40,13 +40,22 @@ def reading(path: FilePath) -> Iterator[IO[bytes]]:
 
 
 def read_text(path: FilePath) -> str:
-    """The file's text, in whatever encoding it was saved."""
+    """The file's text, saved as UTF-8, as UTF-16 with its mark, or as Windows-1252."""
     import charset_normalizer
 
     with reading(path) as stream:
-        text = charset_normalizer.from_bytes(stream.read()).best()
+        # With a sample of one byte, the first encoding that fits wins. Guessing by the look of
+        # the text misreads tables, which are nearly all digits.
+        text = charset_normalizer.from_bytes(
+            stream.read(),
+            steps=1,
+            chunk_size=1,
+            threshold=1.0,
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            preemptive_behaviour=False,
+        ).best()
     if text is None:
-        raise InputError(f"cannot read {path}: it is not a text file")
+        raise InputError(f"cannot read {path}: it is not text in a known encoding; save it as UTF-8")
     return str(text)
 
 

@@ -36,7 +36,7 @@ def without_isolated(knowledge: Knowledge, isolated: Collection[str]) -> Knowled
                 kept.append(replace(constraint, given=others(given)))
             case Edge(required=True) | Ancestor(required=True) | Separation(independent=False):
                 raise KnowledgeError(
-                    f"the column {mentioned[0]!r} is constant, so it can have no edge, and no graph "
-                    f"obeys: {constraint.cited()}"
+                    f"the column {mentioned[0]!r} is constant, so it can have no edge, and no "
+                    f"graph obeys: {constraint.cited()}"
                 )
     return tuple(kept)

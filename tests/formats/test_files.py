@@ -1,0 +1,52 @@
+import gzip
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from exactpgm.errors import InputError
+from exactpgm.formats.files import check_writable, extension, read_text, write_file
+
+NUMBERS = "".join(f"\n{row * 1.37:.2f},{row % 7}" for row in range(200))
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\ufeff"), min_size=1))
+def test_utf8_is_never_taken_for_another_encoding(tmp_path, header):
+    """Whatever the names are, valid UTF-8 is read as UTF-8."""
+    for text in (header, header + NUMBERS):
+        write_file(tmp_path / "table.csv", text)
+        assert read_text(tmp_path / "table.csv") == text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("header", ["größe,âge", "é,b", "temp °C,€", "coding: x,µg "])
+def test_encodings_of_spreadsheets(tmp_path, header, encoding):
+    """What Windows programs save is read as it was typed."""
+    (tmp_path / "table.csv").write_bytes((header + NUMBERS).encode(encoding))
+    assert read_text(tmp_path / "table.csv") == header + NUMBERS
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.CSV.gz", "a.b.csv.xz"])
+def test_compression(tmp_path, name):
+    """A file is compressed as its name says, and no draft is left behind."""
+    write_file(tmp_path / name, "x,y\n")
+    assert read_text(tmp_path / name) == "x,y\n"
+    assert extension(name) == ".csv"
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_unreadable_files(tmp_path):
+    """A missing or cut-off file is bad input, and is named."""
+    (tmp_path / "cut.csv.gz").write_bytes(gzip.compress(NUMBERS.encode())[:-20])
+    for name in ("absent.csv", "cut.csv.gz"):
+        with pytest.raises(InputError, match=name):
+            read_text(tmp_path / name)
+
+
+def test_unwritable_paths(tmp_path):
+    """A folder, a path in no folder, and an input under another name are refused."""
+    (tmp_path / "input.csv").write_text("x")
+    (tmp_path / "link.csv").symlink_to("input.csv")
+    for path, cause in [(".", "folder"), ("no/out.json", "no folder"), ("link.csv", "an input")]:
+        with pytest.raises(InputError, match=cause):
+            check_writable(tmp_path / path, [tmp_path / "input.csv"])
