@@ -141,6 +141,7 @@ def test_gobnilp(read):
     ("text", "message"),
     [
         ("require A -> B\nforbit A -> C", "line 2: .* the nearest is 'forbid'"),
+        ("", "is empty"),
         ("A -> B", "line 1: a line starts with one of require"),
         ("max-parents two", "line 1: max-parents takes a whole number"),
         ("tiers A, B", "line 1: cannot read"),

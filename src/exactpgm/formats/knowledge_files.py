@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from exactpgm.errors import InputError
 from exactpgm.formats import gobnilp_constraints, knowledge_text, tetrad_knowledge
 from exactpgm.formats.files import FilePath, read_text
 from exactpgm.knowledge.constraints import Constraint
@@ -10,7 +11,10 @@ from exactpgm.knowledge.constraints import Constraint
 
 def read_knowledge(path: FilePath, known: Collection[str]) -> list[Constraint]:
     """The file's constraints, each with its line as its source."""
-    numbered = enumerate(map(str.strip, re.split(r"\r\n?|\n", read_text(path))), 1)
+    text = read_text(path)
+    if not text.strip():
+        raise InputError(f"{path}: the file of knowledge is empty")
+    numbered = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)
     lines = [
         (f"{path}, line {number}", line)
         for number, line in numbered

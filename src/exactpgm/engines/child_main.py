@@ -1,0 +1,33 @@
+"""The program that a solver's process runs. It imports no more of exactpgm, so starts quickly."""
+
+import pickle
+import runpy
+import signal
+import sys
+
+DONE = "#done"
+REFUSED = "#refused "
+_PR_SET_PDEATHSIG = 1
+
+
+def serve(server_file: str) -> None:
+    """Answer calls from standard input. A method refuses the user's input by a ValueError."""
+    if sys.platform == "linux":
+        import ctypes
+
+        # If the parent is killed, the search must not go on.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    server = runpy.run_path(server_file)["Server"]()
+    while True:
+        method, *arguments = pickle.load(sys.stdin.buffer)
+        try:
+            getattr(server, method)(*arguments)
+            reply = DONE
+        except ValueError as error:
+            reply = REFUSED + " ".join(str(error).split())
+        sys.stdout.buffer.write(f"\n{reply}\n".encode())
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])

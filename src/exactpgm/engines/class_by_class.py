@@ -1,0 +1,145 @@
+"""Answers a request with a solver that finds one best graph, by ruling out each class in turn."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from exactpgm.budget import Budget
+from exactpgm.engines.child import Child, OutOfMemory
+from exactpgm.errors import LimitReached
+from exactpgm.graphs.equivalence import class_key, tie_key
+from exactpgm.graphs.graph import Graph, Model
+from exactpgm.problem import Outcome, Request, Solution
+
+# Ties that nobody asked to have listed get as long as the proof took, within these bounds.
+_LEAST_SECONDS_ON_TIES = 2.0
+_MOST_TIES = 1000
+
+
+class Found(NamedTuple):
+    """A solution, and the costs by which it is ranked, the most important first."""
+
+    costs: tuple[float, ...]
+    solution: Solution
+
+
+class Search(ABC):
+    """A solver's view of one problem. Its methods raise LimitReached at a limit.
+
+    `incumbent` is the best graph seen, and `bound` holds for the classes of the first search.
+    """
+
+    tolerance: float = 0
+
+    def __init__(self, child: Child, model: Model, budget: Budget) -> None:
+        self.child, self.model, self.budget = child, model, budget
+        self.incumbent: Found | None = None
+        self.bound: float | None = None
+        self.statistics: dict[str, Any] = {}
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Do what is needed once, before any search."""
+
+    @abstractmethod
+    def best(self) -> Found | None:
+        """The best graph within the cutoff and outside the excluded classes, proved."""
+
+    @abstractmethod
+    def exclude(self, graph: Graph) -> None:
+        """Rule out the graph's class."""
+
+    @abstractmethod
+    def tied_with(self, found: Found) -> Iterator[Found]:
+        """A member of every class that is not excluded and is as good as `found`."""
+
+    def note(self, found: Found) -> None:
+        if self.incumbent is None or found.costs < self.incumbent.costs:
+            self.incumbent = found
+            self.budget.report("searching", value=found.solution.value, graph=found.solution.graph)
+
+    def are_tied(self, first: Found, second: Found) -> bool:
+        return all(
+            abs(a - b) <= self.tolerance for a, b in zip(first.costs, second.costs, strict=True)
+        )
+
+
+def answer(search: Search, request: Request) -> Outcome:
+    """The classes that the request asks for, as far as the limits allow."""
+    began = time.monotonic()
+    proved: list[Found] = []
+    try:
+        search.prepare()
+        while len(proved) < request.top and (found := search.best()):
+            proved.append(found)
+            if len(proved) < request.top:
+                search.exclude(found.solution.graph)
+    except LimitReached as limit:
+        return _at_limit(search, proved, limit)
+    if not proved:
+        return Outcome("infeasible", complete=True, statistics=search.statistics)
+    ranked = time.monotonic()
+    # More classes can tie with the last only if the list is full.
+    wants_ties = request.all_optimal or request.settle_ties
+    lists_ties = wants_ties and search.are_tied(proved[0], proved[-1])
+    settled = True
+    if len(proved) == request.top and (lists_ties or request.top > 1):
+        seconds = max(_LEAST_SECONDS_ON_TIES, ranked - began)
+        settled = _add_ties(search, proved, None if lists_ties and request.all_optimal else seconds)
+    solutions = _in_order(search, proved)
+    return Outcome(
+        "optimal",
+        solutions if lists_ties else solutions[: request.top],
+        bound=solutions[0].value,
+        complete=settled or not lists_ties,
+        seconds_on_ties=0.0 if request.all_optimal else time.monotonic() - ranked,
+        statistics=search.statistics,
+    )
+
+
+def _add_ties(search: Search, proved: list[Found], seconds: float | None) -> bool:
+    """Append the classes tied with the last, and say whether they are all there."""
+    if seconds is not None:
+        search.child.deadline = time.monotonic() + seconds
+    seen = {class_key(found.solution.graph, search.model) for found in proved}
+    last, room = proved[-1], len(proved) + _MOST_TIES
+    try:
+        search.budget.report("settling ties")
+        search.exclude(last.solution.graph)
+        for found in search.tied_with(last):
+            if (key := class_key(found.solution.graph, search.model)) not in seen:
+                seen.add(key)
+                proved.append(found)
+            if seconds is not None and len(proved) >= room:
+                return False
+    except LimitReached:
+        return False
+    return True
+
+
+def _at_limit(search: Search, proved: list[Found], limit: LimitReached) -> Outcome:
+    notes = (str(limit),) if isinstance(limit, OutOfMemory) else ()
+    if proved:
+        solutions = _in_order(search, proved)
+        bound = solutions[0].value
+        return Outcome("optimal", solutions, bound, notes=notes, statistics=search.statistics)
+    if search.incumbent:
+        solutions = (search.incumbent.solution,)
+        return Outcome("limit", solutions, search.bound, notes=notes, statistics=search.statistics)
+    if not search.budget.spent():
+        raise limit
+    return Outcome("unknown", bound=search.bound, statistics=search.statistics)
+
+
+def _in_order(search: Search, proved: list[Found]) -> tuple[Solution, ...]:
+    groups: list[list[Found]] = []
+    for found in sorted(proved, key=lambda found: found.costs):
+        if not groups or not search.are_tied(groups[-1][0], found):
+            groups.append([])
+        groups[-1].append(found)
+    return tuple(
+        found.solution
+        for group in groups
+        for found in sorted(group, key=lambda each: tie_key(each.solution.graph, search.model))
+    )
