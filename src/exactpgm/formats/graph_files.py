@@ -1,19 +1,42 @@
 """Reading a graph, or a saved result, from a file in any format that exactpgm writes as text."""
 
+from importlib import import_module
+
 from exactpgm.errors import InputError
-from exactpgm.formats import result_json
-from exactpgm.formats.files import FilePath, read_text
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.formats.exchange import Stored
+from exactpgm.formats.files import FilePath, extension, read_text
+from exactpgm.graphs.dag import extension as directed_version
 from exactpgm.result import Result
 
+# The module of exactpgm.formats that parses each extension.
+MODULES = {
+    ".json": "result_json",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".graphml": "graphml",
+    ".csv": "adjacency",
+    ".tetrad": "tetrad_graph",
+    ".txt": "tetrad_graph",
+    ".dagitty": "dagitty",
+    ".bnlearn": "model_string",
+    ".bif": "bif",
+}
 
-def read_saved(path: FilePath) -> Result | tuple[Graph, Model | None]:
-    """Just what the file holds: a result, or a graph with its model if the file names one."""
-    text = read_text(path)
+
+def read_saved(path: FilePath) -> Result | Stored:
+    """Just what the file holds: a result, or a graph with its model if the file names one.
+
+    A graph of the model `dag` may have lines, for arrows of unknown direction.
+    """
+    text = read_text(path).removeprefix("\ufeff")
+    module = MODULES.get(extension(path) or ".json")
+    if module is None:
+        raise InputError(f"cannot read {path}: a graph's extension is one of {' '.join(MODULES)}")
     try:
-        return result_json.parse(text)
+        saved: Result | Stored = import_module(f"exactpgm.formats.{module}").parse(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    return saved
 
 
 def read_result(path: FilePath) -> Result:
@@ -24,11 +47,23 @@ def read_result(path: FilePath) -> Result:
     return saved
 
 
-def read_graph(path: FilePath) -> tuple[Graph, Model | None]:
-    """The graph in a file, and its model if the file names one."""
+def read_graph(path: FilePath) -> Stored:
+    """The graph in a file, and its model if the file names one.
+
+    A class of DAGs, such as a CPDAG from Tetrad, is read as one DAG of that class.
+    """
     saved = read_saved(path)
-    if not isinstance(saved, Result):
+    if isinstance(saved, Result):
+        if saved.graph is None:
+            raise InputError(f"{path}: the result has no graph (its status is {saved.status})")
+        return saved.graph, saved.model
+    graph, model = saved
+    if model != "dag" or not graph.undirected or graph.bidirected:
         return saved
-    if saved.graph is None:
-        raise InputError(f"{path}: the result has no graph (its status is {saved.status})")
-    return saved.graph, saved.model
+    dag = directed_version(graph)
+    if dag is None:
+        raise InputError(
+            f"{path}: its lines stand for unknown directions, but any choice of directions makes "
+            "a cycle or a new collider; keep a chain graph as .json, .dot, .graphml or .csv"
+        )
+    return dag, model

@@ -1,0 +1,99 @@
+"""An adjacency matrix with labels, as CSV.
+
+The cell in row a and column b is 1 for a -> b. A line has 1 in both cells, and a bidirected edge 2.
+The corner names the model.
+"""
+
+import csv
+import io
+import re
+
+from exactpgm.errors import InputError
+from exactpgm.formats.exchange import Stored, arcs, from_arcs, named_model
+from exactpgm.graphs.graph import Graph, Model
+
+# A spreadsheet would run a cell that starts like this as a formula, unless an apostrophe precedes.
+_FORMULA = re.compile(r"'*[\s=+\-@]")
+_Row = tuple[int, list[str]]
+
+
+def matrix(graph: Graph) -> list[list[int]]:
+    cells = [[0] * len(graph.nodes) for _ in graph.nodes]
+    for a, b, kind in arcs(graph):
+        cells[graph.index[a]][graph.index[b]] = 2 if kind == "bidirected" else 1
+    return cells
+
+
+def format_graph(graph: Graph, model: Model) -> str:
+    labels = ["'" + node if _FORMULA.match(node) else node for node in graph.nodes]
+    text = io.StringIO()
+    # Quoted labels stay whole in a spreadsheet that splits at semicolons or tabs.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow([model, *labels])
+    writer.writerows([label, *row] for label, row in zip(labels, matrix(graph), strict=True))
+    return text.getvalue()
+
+
+def parse(text: str) -> Stored:
+    (_, header), *body = _rows(text)
+    # R leaves the corner out; pandas leaves it empty.
+    has_corner = len(header) > len(body)
+    model = named_model(header[0].strip()) if has_corner else None
+    labels = header[has_corner:]
+    columns = [_name(label) for label in labels]
+    if len(columns) != len(body):
+        raise InputError(
+            "an adjacency matrix has a header and as many rows as columns, but this has "
+            f"{len(body)} rows under {len(header)} labels"
+        )
+    edges, rows = [], []
+    for line, (label, *cells) in body:
+        if len(cells) != len(columns):
+            raise InputError(f"line {line}: expected a label and {len(columns)} numbers")
+        rows.append(_name(label))
+        for column, cell in zip(columns, cells, strict=True):
+            if kind := _kind(cell, model, f"line {line}, column {column!r}"):
+                edges.append((rows[-1], column, kind))
+    for name in sorted(set(rows) ^ set(columns)):
+        raise InputError(f"{name!r} must label both a row and a column")
+    return from_arcs(columns, edges), model
+
+
+def _rows(text: str) -> list[_Row]:
+    """The rows that hold something, split where the last one, which ends in numbers, is split."""
+    ending = re.search(
+        r"""([,;\t])[ "]*(?:[-+]?\d+(?:[.,]0+)?|\w+)[ "]*\Z""", text.rstrip(",; \t\r\n")[-40:]
+    )
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=ending[1] if ending else ",", skipinitialspace=True
+    )
+    try:
+        rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}") from None
+    for _, row in rows:
+        while not row[-1].strip():
+            row.pop()
+    # Titles and notes around the matrix fill one cell.
+    rows = [(line, row) for line, row in rows if len(row) > 1]
+    if not rows:
+        raise InputError("there is no adjacency matrix in it")
+    return rows
+
+
+def _name(label: str) -> str:
+    return label[1:] if label.startswith("'") and _FORMULA.match(label) else label
+
+
+def _kind(cell: str, model: Model | None, where: str) -> str | None:
+    code = re.sub(r"[.,]0+$", "", cell.strip().lower())
+    if code in ("0", "false"):
+        return None
+    if code in ("1", "true"):
+        return "directed"
+    if code == "2" and model == "mvr":
+        return "bidirected"
+    raise InputError(
+        f"{where}: expected 0, or 1 for an edge from the row to the column, not {cell[:20]!r}; "
+        "tools differ on what other codes mean"
+    )

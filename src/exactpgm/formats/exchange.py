@@ -1,0 +1,78 @@
+"""What the formats of other tools have in common: edge lists, and limits on names and meaning.
+
+A graph whose model is `dag` may hold lines here. As in other tools, they are arrows of unknown
+direction. In every other model a line is a symmetric dependence.
+"""
+
+import re
+from collections.abc import Iterable
+from typing import cast, get_args
+
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import EDGE_KINDS, Graph, Model
+
+MarkedEdge = tuple[str, str, str]
+Stored = tuple[Graph, Model | None]
+
+
+def from_edges(nodes: Iterable[str], edges: Iterable[MarkedEdge]) -> Graph:
+    """The inverse of `Graph.edges`. It also takes the mark <-."""
+    pairs: dict[str, list[tuple[str, str]]] = {mark: [] for mark in EDGE_KINDS.values()}
+    for a, mark, b in edges:
+        if mark == "<-":
+            pairs["->"].append((b, a))
+        else:
+            pairs[mark].append((a, b))
+    return Graph(nodes, *pairs.values())
+
+
+def arcs(graph: Graph) -> list[tuple[str, str, str]]:
+    """(a, b, kind) for a tool that has only arrows: a symmetric edge goes both ways."""
+    found = [(a, b, kind) for kind in EDGE_KINDS for a, b in getattr(graph, kind)]
+    return found + [(b, a, kind) for a, b, kind in found if kind != "directed"]
+
+
+def from_arcs(nodes: Iterable[str], listed: Iterable[tuple[str, str, str]]) -> Graph:
+    """The inverse of `arcs`. Two opposite arrows are a line."""
+    found = dict.fromkeys(listed)
+    edges = (
+        (a, "--" if kind == "directed" and (b, a, kind) in found else EDGE_KINDS[kind], b)
+        for a, b, kind in found
+    )
+    return from_edges(nodes, edges)
+
+
+def named_model(name: object) -> Model | None:
+    return cast(Model, name) if name in get_args(Model) else None
+
+
+def causal_model(graph: Graph) -> Model:
+    """The model of a graph from a tool in which <-> is a hidden common cause."""
+    if graph.bidirected and graph.undirected:
+        raise InputError("no model has both bidirected edges and edges of unknown direction")
+    return "mvr" if graph.bidirected else "dag"
+
+
+def require_no_symmetric_lines(graph: Graph, model: Model, tool: str) -> None:
+    if graph.undirected and model != "dag":
+        a, b = graph.undirected[0]
+        raise InputError(
+            f"{tool} would take the line {a!r} -- {b!r} for an arrow of unknown direction, but "
+            f"in the model {model} it has none; use .graphml, .dot or .json, or learn a dag"
+        )
+
+
+def require_only_arrows(graph: Graph, tool: str) -> None:
+    for a, mark, b in graph.edges():
+        if mark != "->":
+            raise InputError(
+                f"{tool} holds only arrows, and the graph has {a!r} {mark} {b!r}; "
+                "use .graphml, .dot or .json, or learn a dag"
+            )
+
+
+def require_names(names: Iterable[str], pattern: str, rule: str) -> None:
+    """Refuse the first name that `pattern` does not match. `rule` says why."""
+    for name in names:
+        if not re.fullmatch(pattern, name):
+            raise InputError(f"{rule}, so it cannot hold {name!r}; rename it, or use .json")
