@@ -1,0 +1,143 @@
+"""What a picture says: which edges it shows, with which ends, and the key that explains them.
+
+The graph of a result is one of many that fit equally well. So its picture shows the equivalence
+class, and gives an edge a head only if no equally good graph contradicts it.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from exactpgm.analysis.edge_losses import removal_losses
+from exactpgm.analysis.pair_tests import edge_tests
+from exactpgm.graphs.graph import Graph, Model, Pair
+from exactpgm.knowledge.rules import ANY_EDGE, FORWARD
+from exactpgm.result import Result
+
+Look = Literal["arrow", "imposed", "line", "bidirected", "disputed", "optional"]
+_LOOKS: dict[str, Look] = {"->": "arrow", "--": "line", "<->": "bidirected"}
+THINNEST, PLAIN, THICKEST = 0.7, 1.3, 2.8
+
+
+class Stroke(NamedTuple):
+    """An edge as it is drawn, with its width in points."""
+
+    a: str
+    b: str
+    look: Look
+    width: float = PLAIN
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """`key` explains the looks in use, and `captions` say the rest."""
+
+    nodes: tuple[str, ...]
+    strokes: tuple[Stroke, ...]
+    key: tuple[tuple[Look, str], ...] = ()
+    captions: tuple[str, ...] = ()
+
+
+def of_graph(graph: Graph, model: Model, strengths: Mapping[Pair, float] | None = None) -> Drawing:
+    """A graph as it is. `strengths` run from 0 to 1."""
+    strokes = _widened([Stroke(a, b, _LOOKS[mark]) for a, mark, b in graph.edges()], strengths)
+    key = _key(strokes, {"line": _meaning_of_line(model)} if model == "dag" else {})
+    return Drawing(graph.nodes, strokes, key, ("Wider edges are stronger.",) if strengths else ())
+
+
+def of_result(result: Result, losses: Mapping[Pair, float] | None = None) -> Drawing:
+    """The class of a result's graph. `losses` saves computing `removal_losses` again."""
+    assert result.graph is not None
+    shown = result.equivalence_class or result.graph
+    determined = result.determined or shown
+    settled, imposed = set(determined.edges()), _imposed_arrows(result)
+    strokes = []
+    for a, mark, b in shown.edges():
+        if b not in determined.adjacent[a]:
+            strokes.append(Stroke(a, b, "optional"))
+        elif (a, b) in imposed or (b, a) in imposed:
+            strokes.append(
+                Stroke(a, b, "imposed") if (a, b) in imposed else Stroke(b, a, "imposed")
+            )
+        else:
+            strokes.append(Stroke(a, b, _LOOKS[mark] if (a, mark, b) in settled else "disputed"))
+    rivals = "equivalent" if result.determined is None else "equally good"
+    meanings: dict[Look, str] = {
+        "arrow": f"no {rivals} graph reverses it",
+        "imposed": "direction given by prior knowledge",
+        "line": _meaning_of_line(result.model),
+        "bidirected": "hidden common cause",
+        "disputed": "equally good graphs differ on its direction",
+        "optional": "missing from some equally good graph",
+    }
+    strengths, caption = _strengths(result, losses)
+    captions = [caption] if strengths else []
+    widened = _widened(strokes, strengths)
+    return Drawing(shown.nodes, widened, _key(widened, meanings), (*captions, *_caveats(result)))
+
+
+def _strengths(
+    result: Result, losses: Mapping[Pair, float] | None
+) -> tuple[dict[Pair, float], str]:
+    """By the objective, unless it only counts statements or edges; then by the edges' tests."""
+    if result.objective not in ("indep", "edge"):
+        losses = removal_losses(result) if losses is None else losses
+        if losses:
+            return _on_log_scale(losses), "Wider edges cost more to remove."
+    surprise = {pair: -test.log_p for pair, test in edge_tests(result).items()}
+    return _on_log_scale(surprise), "Wider edges have smaller p-values."
+
+
+def _meaning_of_line(model: Model) -> str:
+    if model == "undirected":
+        return "symmetric dependence"
+    return "direction not determined" if model in ("dag", "mvr") else "symmetric, or not determined"
+
+
+def _caveats(result: Result) -> list[str]:
+    if result.status != "optimal":
+        return ["Not proved optimal."]
+    if result.determined is None and result.unique is False:
+        return ["Other classes are equally good."]
+    return []
+
+
+def _imposed_arrows(result: Result) -> set[Pair]:
+    """The arrows between nodes that the knowledge allows to be joined in no other way."""
+    problem = result.run.problem if result.run else None
+    if problem is None or result.graph is None or not problem.knowledge:
+        return set()
+    index = {name: place for place, name in enumerate(problem.names)}
+    states = problem.rules.states & ANY_EDGE
+    return {(a, b) for a, b in result.graph.directed if states[index[a], index[b]] == FORWARD}
+
+
+def _on_log_scale(losses: Mapping[Pair, float]) -> dict[Pair, float]:
+    """Losses span orders of magnitude. Map them to 0..1, whatever their unit."""
+    positive = [loss for loss in losses.values() if 0 < loss < math.inf]
+    if len(set(losses.values())) < 2 or not positive:
+        return {}
+    most = max(positive)
+    least = min(max(min(positive), most / 1000), most / 10)
+    return {
+        pair: math.log(min(max(loss, least), most) / least) / math.log(most / least)
+        for pair, loss in losses.items()
+    }
+
+
+def _widened(strokes: list[Stroke], strengths: Mapping[Pair, float] | None) -> tuple[Stroke, ...]:
+    def widened(stroke: Stroke) -> Stroke:
+        strength = known.get((stroke.a, stroke.b), known.get((stroke.b, stroke.a)))
+        if strength is None:
+            return stroke
+        share = min(max(strength, 0), 1)
+        return stroke._replace(width=round(THINNEST + share * (THICKEST - THINNEST), 2))
+
+    known = strengths or {}
+    return tuple(map(widened, strokes))
+
+
+def _key(strokes: tuple[Stroke, ...], meanings: Mapping[Look, str]) -> tuple[tuple[Look, str], ...]:
+    used = {stroke.look for stroke in strokes}
+    return tuple((look, meaning) for look, meaning in meanings.items() if look in used)

@@ -1,0 +1,110 @@
+"""Placing a drawing on the page, with the Graphviz that pygraphviz carries."""
+
+import os
+from functools import cache
+from types import ModuleType
+from typing import Any
+
+from exactpgm.display.drawing import Drawing, Stroke
+from exactpgm.display.levels import components, rows_within
+from exactpgm.display.styles import DEFAULTS, GREY, INK, edge_style, label
+from exactpgm.errors import import_extra
+
+# Above this many edges, curves and a thorough ordering take Graphviz too long.
+MANY_EDGES = 250
+# More separate pieces than this are packed, not put side by side.
+MANY_PIECES = 5
+KEY_FONT_SIZE, KEY_ROW, KEY_SAMPLE = 9, 14, 28
+
+
+@cache
+def graphviz() -> ModuleType:
+    """pygraphviz, with its fonts loaded.
+
+    Its copy of Fontconfig complains on standard error about settings meant for newer versions.
+    """
+    module = import_extra("pygraphviz", "plot")
+    standard_error, silence = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    try:
+        os.dup2(silence, 2)
+        module.AGraph(string="graph { a }").layout("dot")
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
+        os.close(silence)
+    return module
+
+
+def laid_out(drawing: Drawing) -> Any:
+    """A pygraphviz graph with its nodes placed. Node i is called ni, and stroke i has id ei."""
+    page = graphviz().AGraph(name="graph", directed=True, strict=False)
+    page.graph_attr.update(DEFAULTS["graph"])
+    page.node_attr.update(DEFAULTS["node"])
+    page.edge_attr.update(DEFAULTS["edge"])
+    ids = {node: f"n{place}" for place, node in enumerate(drawing.nodes)}
+    for node, name in ids.items():
+        page.add_node(name, label=_text(node))
+    groups = components(drawing)
+    if len(drawing.strokes) > MANY_EDGES:
+        page.graph_attr.update(splines="line", mclimit=0.1, nslimit=1)
+    if len(drawing.nodes) - len(drawing.strokes) > MANY_PIECES:
+        page.graph_attr.update(pack=14)
+    _add_in_rows(page, drawing, groups, ids)
+    page.layout("dot")
+    return page
+
+
+def _text(text: str) -> str:
+    """pygraphviz takes a label in angle brackets for HTML."""
+    return label(text).replace("\\", "\\\\").replace("<", "&lt;")
+
+
+def _add_in_rows(
+    page: Any, drawing: Drawing, groups: list[tuple[str, ...]], ids: dict[str, str]
+) -> None:
+    row, rows_below, group_of = {}, {}, {}
+    for number, group in enumerate(groups):
+        rows = rows_within(group, drawing)
+        for node in group:
+            row[node], group_of[node] = rows[node], number
+            rows_below[node] = max(rows.values()) - rows[node]
+        if len(group) > 1:
+            page.add_subgraph([ids[v] for v in group], f"cluster{number}", **DEFAULTS["group"])
+    for number, stroke in enumerate(drawing.strokes):
+        a, b = stroke.a, stroke.b
+        if group_of[a] == group_of[b]:
+            a, b = sorted((a, b), key=row.__getitem__)
+            length = row[b] - row[a]
+        else:
+            length = rows_below[a] + 1 + row[b]
+        style = edge_style(stroke, backwards=a != stroke.a)
+        page.add_edge(ids[a], ids[b], id=f"e{number}", minlen=length, **style)
+
+
+def add_key(page: Any, drawing: Drawing) -> None:
+    """Put the key under a graph that is laid out."""
+    left, bottom, _, _ = map(float, page.graph_attr["bb"].split(","))
+    rows = [*drawing.key, *((None, caption) for caption in drawing.captions)]
+    for number, (look, text) in enumerate(rows):
+        y = bottom - KEY_ROW * (number + 1.3)
+        width = KEY_FONT_SIZE * 0.52 * len(text) + 14
+        page.add_node(
+            f"key{number}",
+            label=text + "\\l",
+            pos=f"{left + (KEY_SAMPLE if look else -4) + width / 2},{y}",
+            shape="box",
+            style="",
+            color="none",
+            fixedsize="true",
+            fontsize=KEY_FONT_SIZE,
+            fontcolor=INK if look else GREY,
+            width=width / 72,
+            height=KEY_ROW / 72,
+            margin="0.06,0",
+        )
+        if look:
+            page.add_node(
+                f"start{number}", pos=f"{left},{y}", shape="point", style="invis", width=0, height=0
+            )
+            page.add_edge(f"start{number}", f"key{number}", **edge_style(Stroke("", "", look)))
+    page.graph_attr["bb"] = ""

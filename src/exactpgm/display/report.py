@@ -1,0 +1,131 @@
+"""One offline page about a result. It has no script, and loads nothing."""
+
+from collections.abc import Iterable, Iterator
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+
+from exactpgm import __version__
+from exactpgm.analysis.edge_losses import removal_losses
+from exactpgm.data.table import Table
+from exactpgm.display.bound_chart import bound_chart
+from exactpgm.display.drawing import of_result
+from exactpgm.display.markup import Markup, element, joined, names, table
+from exactpgm.display.pictures import svg_element
+from exactpgm.display.report_evidence import SIGNS, against_graph, for_edges
+from exactpgm.display.reproduction import command_for
+from exactpgm.display.summary import _facts as facts
+from exactpgm.display.summary import headline
+from exactpgm.display.wording import MODEL_NAMES, number
+from exactpgm.result import Result
+
+MOST_LEVELS_SHOWN = 8
+MOST_CLASSES_SHOWN = 50
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+{title}
+<style>
+{style}</style>
+</head>
+<body>
+{body}
+</body>
+</html>
+"""
+
+
+def format_report(result: Result) -> str:
+    source = result.run.source if result.run else None
+    title = MODEL_NAMES[result.model] + (f" from {Path(source).name}" if source else "")
+    title = title[0].upper() + title[1:]
+    verdict = "proved" if result.status == "optimal" else "unproved"
+    parts = [element("h1", title), element("p", headline(result), style=verdict)]
+    for heading, content in _sections(result):
+        if listed := list(content):
+            parts.append(element("section", element("h2", heading), *listed))
+    parts.append(element("footer", f"Made by exactpgm {__version__}."))
+    style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
+    return _PAGE.format(title=element("title", title), style=style, body="\n".join(parts))
+
+
+def _sections(result: Result) -> Iterator[tuple[str, Iterable[str]]]:
+    if result.graph:
+        losses = removal_losses(result)
+        drawing = of_result(result, losses)
+        note = "The picture shows the equivalence class. Each shaded box is a component."
+        picture = element("figure", Markup(svg_element(drawing)))
+        yield "The graph", [picture, element("p", note, style="note")]
+    yield "What was proved", _proved(result)
+    yield "Columns", _columns(result)
+    if result.graph:
+        yield "Evidence for each edge", for_edges(result, drawing, losses)
+        yield "What the graph contradicts most", against_graph(result)
+    yield "Best classes", _classes(result)
+    if chart := bound_chart(result.run.history if result.run else ()):
+        yield "Value and bound over time", [element("figure", Markup(chart))]
+    yield "To reproduce", _reproduction(result)
+
+
+def _proved(result: Result) -> Iterator[str]:
+    listed = [(label, text) for label, text in facts(result) if label != "Data"]
+    if result.status == "optimal" and result.bound is not None:
+        listed.append(("Bound", f"no graph is better than {number(result.bound)}"))
+    listed.append(("Engine", result.engine))
+    listed += [("" if place else "Notes", note) for place, note in enumerate(result.notes)]
+    yield element("dl", *(joined(element("dt", k), element("dd", text)) for k, text in listed))
+
+
+def _columns(result: Result) -> Iterator[str]:
+    if not result.columns:
+        return
+    data = result.run.data if result.run else None
+    values: dict[str, str] = {}
+    for column in data.columns + data.constant if isinstance(data, Table) else ():
+        if column.kind == "discrete":
+            more = len(column.levels) - MOST_LEVELS_SHOWN
+            shown = names(column.levels[:MOST_LEVELS_SHOWN])
+            values[column.name] = joined(shown, f" and {more:,} more" if more > 0 else "")
+        elif (seen := column.values[column.values == column.values]).size:
+            values[column.name] = f"{seen.min():.6g} to {seen.max():.6g}"
+    if result.rows is not None:
+        yield element("p", f"{result.rows:,} rows were used.")
+    rows = [(names([name]), kind, values.get(name, "")) for name, kind in result.columns.items()]
+    yield table(("Column", "Kind", "Values"), rows)
+
+
+def _classes(result: Result) -> Iterator[str]:
+    if not result.classes:
+        return
+    proof = "proved" if result.classes_complete else "not proved"
+    shown = result.classes[:MOST_CLASSES_SHOWN]
+    yield element("p", f"{len(result.classes):,} classes, {proof} to be the best.")
+    first = shown[0].equivalence_class.edges()
+
+    def only_in(edges: list[tuple[str, str, str]], others: list[tuple[str, str, str]]) -> Markup:
+        common = set(others)
+        own = (names((a, b), SIGNS[m]) for a, m, b in edges if (a, m, b) not in common)
+        return Markup("; ".join(own))
+
+    rows = [
+        (
+            str(rank),
+            "" if value is None else number(value),
+            only_in(graph.edges(), first),
+            only_in(first, graph.edges()),
+        )
+        for rank, (value, _, graph) in enumerate(shown, 1)
+    ]
+    yield table(("Rank", "Value", "Has, unlike the first", "Lacks"), rows, ("Rank", "Value"))
+
+
+def _reproduction(result: Result) -> Iterator[str]:
+    if result.run is None:
+        yield element("p", "This page was made from a saved result, which holds no command.")
+    else:
+        yield element(
+            "pre", Markup(escape(command_for(result.run).encode(errors="replace").decode()))
+        )

@@ -1,0 +1,116 @@
+"""The report's tables of evidence: for each edge, and against the graph."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from exactpgm.analysis.contradictions import heaviest_contradictions
+from exactpgm.analysis.pair_tests import PairTest, edge_tests, gap_tests
+from exactpgm.display.drawing import Drawing
+from exactpgm.display.markup import element, names, table
+from exactpgm.display.wording import number
+from exactpgm.evidence.statements import Statements
+from exactpgm.graphs.graph import Pair
+from exactpgm.problem import StatementProblem, TestingProblem
+from exactpgm.result import Result
+
+MOST_CONTRADICTIONS = 20
+SIGNS = {"->": " → ", "--": " — ", "<->": " ↔ "}
+_TEST_HEADINGS = ("Tested given", "Statistic", "Degrees", "p-value")
+_NOT_SIGNIFICANCE = (
+    "The graph was chosen on these data, so the p-values rank the rows but are not valid "
+    "significance levels."
+)
+
+
+def for_edges(result: Result, drawing: Drawing, losses: Mapping[Pair, float]) -> Iterator[str]:
+    assert result.graph is not None
+    if not result.graph.edges():
+        yield element("p", "The graph has no edges.")
+        return
+    tests, meanings = edge_tests(result), dict(drawing.key)
+    looks = {frozenset((stroke.a, stroke.b)): stroke.look for stroke in drawing.strokes}
+
+    def weakness(edge: tuple[str, str, str]) -> tuple[float, float]:
+        pair = edge[0], edge[2]
+        return -losses.get(pair, -math.inf), tests[pair].log_p if pair in tests else 0
+
+    rows = [
+        (
+            names((a, b), SIGNS[mark]),
+            meanings[looks[frozenset((a, b))]],
+            _loss(losses.get((a, b))),
+            *_cells(tests.get((a, b))),
+        )
+        for a, mark, b in sorted(result.graph.edges(), key=weakness)
+    ]
+    notes = ["These are the edges of one graph of the class, strongest first."]
+    if losses:
+        notes.append("The loss is how much worse the objective is without the edge.")
+    if math.inf in losses.values():
+        notes.append("It is infinite if the graph would then contradict a hard statement.")
+    if tests:
+        notes.append("The test is of the independence that the graph would then claim.")
+        notes.append(_NOT_SIGNIFICANCE)
+    yield element("p", " ".join(notes), style="note")
+    headings = ("Edge", "Standing", "Loss", *_TEST_HEADINGS)
+    yield table(headings, rows, numeric=("Loss", *_TEST_HEADINGS[1:]))
+
+
+def against_graph(result: Result) -> Iterator[str]:
+    problem = result.run.problem if result.run else None
+    if isinstance(problem, TestingProblem) and isinstance(problem.source, Statements):
+        problem = StatementProblem(problem.model, (), problem.source)
+    if isinstance(problem, StatementProblem):
+        yield from _contradicted(result, problem)
+    elif tests := gap_tests(result):
+        worst = sorted(tests, key=lambda pair: tests[pair].log_p)[:MOST_CONTRADICTIONS]
+        note = (
+            f"The graph claims an independence for each pair that has no edge. Of {len(tests):,} "
+            f"such claims tested, the data speak most against these. {_NOT_SIGNIFICANCE}"
+        )
+        yield element("p", note, style="note")
+        rows = [(names(pair), *_cells(tests[pair])) for pair in worst]
+        yield table(("Pair", *_TEST_HEADINGS), rows, numeric=_TEST_HEADINGS[1:])
+    else:
+        reason = "there is no pair without an edge, or too many to test"
+        reason = reason if result.run and result.run.data else "the report was made without data"
+        yield element("p", f"Nothing was tested: {reason}.")
+
+
+def _contradicted(result: Result, problem: StatementProblem) -> Iterator[str]:
+    assert result.graph is not None
+    heaviest, count = heaviest_contradictions(problem, result.graph, MOST_CONTRADICTIONS)
+    yield element(
+        "p", f"The graph contradicts {count:,} of {len(problem.statements):,} statements."
+    )
+    words = ("dependent", "independent")
+    rows = [
+        (
+            names((x, y)),
+            names(given) or "nothing",
+            words[independent],
+            words[not independent],
+            number(weight) if result.objective == "weight" else "",
+        )
+        for x, y, given, independent, weight in heaviest
+    ]
+    if rows:
+        headings = ("Pair", "Given", "The evidence says", "The graph says", "Weight")
+        yield table(headings, rows, numeric=["Weight"])
+
+
+def _loss(loss: float | None) -> str:
+    if loss is None:
+        return ""
+    return "∞" if loss == math.inf else f"{loss:,}" if isinstance(loss, int) else f"{loss:,.2f}"
+
+
+def _cells(test: PairTest | None) -> tuple[str, ...]:
+    if test is None:
+        return ("",) * len(_TEST_HEADINGS)
+    degrees = number(round(test.degrees, 1))
+    return names(test.given) or "nothing", f"{test.statistic:,.1f}", degrees, _p_value(test.log_p)
+
+
+def _p_value(log_p: float) -> str:
+    return f"{math.exp(log_p):.2g}" if log_p > math.log(1e-300) else "< 1e-300"
