@@ -1,0 +1,143 @@
+// Converts arrays to the search's types and back. Which search runs when is decided in Python.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/unique_ptr.h>
+
+#include "chain/faces.hpp"
+#include "chain/local_search.hpp"
+#include "chain/pair_search.hpp"
+#include "common/python_poll.hpp"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace exactpgm::chain {
+namespace {
+
+template <class T>
+using Array = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using StatementArrays = std::tuple<Array<std::int32_t>, Array<std::int32_t>, Array<Set>,
+                                   Array<bool>, Array<Cost>, Array<bool>>;
+using Ranked = std::vector<std::pair<Cost, EdgeList>>;
+
+StatementList viewed(const StatementArrays& arrays) {
+    return std::apply(
+        [](const auto&... array) {
+            return StatementList{std::span(array.data(), array.size())...};
+        },
+        arrays);
+}
+
+Rules make_rules(Model model, const std::vector<std::vector<States>>& states,
+                 std::vector<int> max_parents, std::vector<int> max_lines,
+                 decltype(Rules::ancestry) ancestry,
+                 decltype(Rules::no_immoralities) immoralities) {
+    Domains allowed{{static_cast<int>(states.size())}};
+    for (int u = 0; u < allowed.size(); ++u) {
+        for (int v : Members(allowed.possible.nodes() & ~only(u))) {
+            allowed.possible.set(u, v, states[u][v]);
+            if (states[u][v] & kAbsent) allowed.apart[u] |= only(v);
+        }
+    }
+    return {model,
+            allowed,
+            std::move(max_parents),
+            std::move(max_lines),
+            std::move(ancestry),
+            std::move(immoralities)};
+}
+
+Lanes index_statements(int size, const StatementArrays& statements, const nb::callable& poll) {
+    std::optional<Lanes> lanes;
+    run_supervised(poll,
+                   [&](Monitor& monitor) { lanes.emplace(size, viewed(statements), monitor); });
+    return std::move(*lanes);
+}
+
+Problem make_problem(const Lanes& lanes, const StatementArrays& statements, const Rules& rules,
+                     Cost edge_cost, Kernel kernel, Techniques techniques,
+                     const nb::callable& poll) {
+    std::optional<Evidence> evidence;
+    run_supervised(poll,
+                   [&](Monitor& monitor) { evidence.emplace(lanes, viewed(statements), monitor); });
+    return {std::move(*evidence), rules, edge_cost, kernel, techniques};
+}
+
+Ranked improve(const Problem& problem, Wanted wanted, const std::vector<EdgeList>& starts,
+               int descents, std::uint64_t seed, const nb::callable& poll) {
+    Ranked ranked;
+    run_supervised(poll, [&](Monitor& monitor) {
+        Pool pool(wanted, problem.rules.model, monitor);
+        LocalSearch local(problem, pool, monitor, seed);
+        for (const EdgeList& start : starts) local.consider(graph_from(problem.size(), start));
+        local.run(descents);
+        ranked = pool.contents();
+    });
+    return ranked;
+}
+
+std::tuple<Ranked, std::optional<Cost>, std::uint64_t> search(const Problem& problem, Wanted wanted,
+                                                              const Ranked& known,
+                                                              Resources resources,
+                                                              const nb::callable& poll) {
+    Ranked ranked;
+    Proof proof;
+    run_supervised(poll, [&](Monitor& monitor) {
+        Pool pool(wanted, problem.rules.model, monitor);
+        for (const auto& [cost, edges] : known) pool.offer(graph_from(problem.size(), edges), cost);
+        proof = search_pairs(problem, pool, monitor, resources);
+        if (proof.bound > pool.limit()) proof.bound = kInfinite;
+        ranked = pool.contents();
+    });
+    return {ranked, proof.bound < kInfinite ? std::optional(proof.bound) : std::nullopt,
+            proof.nodes};
+}
+
+Ranked canonical_members(const Problem& problem, Ranked ranked, const nb::callable& poll) {
+    run_supervised(poll, [&](Monitor& monitor) {
+        for (auto& [cost, edges] : ranked) {
+            if (monitor.stopped()) break;
+            edges = edge_list(
+                canonical_member(graph_from(problem.size(), edges), problem.rules, monitor));
+        }
+    });
+    return ranked;
+}
+
+}  // namespace
+
+NB_MODULE(_chain, module) {
+    nb::enum_<Model>(module, "Model")
+        .value("lwf", Model::kLwf)
+        .value("amp", Model::kAmp)
+        .value("mvr", Model::kMvr);
+    nb::enum_<Kernel>(module, "Kernel")
+        .value("portable", Kernel::kPortable)
+        .value("avx2", Kernel::kAvx2)
+        .value("avx512", Kernel::kAvx512);
+    nb::class_<Techniques>(module, "Techniques")
+        .def(nb::init<bool, bool, bool, bool>(), "few_members"_a, "separators"_a, "faces"_a,
+             "probing"_a);
+    nb::class_<Wanted>(module, "Wanted")
+        .def(nb::init<std::size_t, std::size_t, Cost, Cost>(), "top"_a = 1, "ties"_a = 0,
+             "cutoff"_a = kInfinite - 1, "floor"_a = 0);
+    nb::class_<Resources>(module, "Resources")
+        .def(nb::init<int, std::uint64_t, std::size_t>(), "threads"_a, "seed"_a, "memory"_a);
+    nb::class_<Lanes>(module, "Lanes")
+        .def_prop_ro("slots", &Lanes::slots)
+        .def_prop_ro("face_bytes", [](const Lanes& lanes) {
+            return Faces::most_batches(lanes) * sizeof(Faces::Batch);
+        });
+    nb::class_<Rules>(module, "Rules");
+    nb::class_<Problem>(module, "Problem");
+    module.def("supported_kernels", &supported_kernels);
+    module.def("make_rules", &make_rules);
+    module.def("index_statements", &index_statements);
+    module.def("make_problem", &make_problem);
+    module.def("improve", &improve);
+    module.def("search", &search);
+    module.def("canonical_members", &canonical_members);
+}
+
+}  // namespace exactpgm::chain

@@ -1,0 +1,304 @@
+#include "chain/faces.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace exactpgm::chain {
+namespace {
+
+using Vector = Ints::Vector;
+
+// A typical weight, the largest one, the most that a face takes from a slot, and the mark of a
+// decided slot. With at most 62 faces on a slot, no sum overflows or reaches the mark.
+constexpr int kTypicalBits = 12;
+constexpr std::int32_t kLargest = 1 << 20, kMostShifted = 1 << 20, kDecided = 1 << 27;
+
+inline void lower(Vector& least, const Vector& other) { least = other < least ? other : least; }
+
+inline void clamp(Vector& value, std::int32_t most) {
+    value = value > most ? most : value;
+    value = value < -most ? -most : value;
+}
+
+// The costs of a face's patterns, given the cost of separating each of its six statements. The
+// patterns: none; any one; the four that cut one variable off from the other two; all.
+struct Patterns {
+    Vector cut_off[3], all;
+
+    // `cut_off[p]` leaves out the two statements of pair p.
+    explicit Patterns(const Vector* cost) {
+        const Vector pairs[3] = {cost[0] + cost[1], cost[2] + cost[3], cost[4] + cost[5]};
+        all = pairs[0] + pairs[1] + pairs[2];
+        for (int pair = 0; pair < 3; ++pair) cut_off[pair] = all - pairs[pair];
+    }
+
+    // The cheapest pattern that separates statement i, less the cheapest that connects it.
+    void margin(const Vector* cost, int i, Vector& result) const {
+        const int pair = i / 2, next = (pair + 1) % 3, other = (pair + 2) % 3;
+        Vector with = all, without{};
+        lower(with, cut_off[next]);
+        lower(with, cut_off[other]);
+        lower(with, cost[i]);
+        lower(without, cut_off[pair]);
+        for (int j : {2 * next, 2 * next + 1, 2 * other, 2 * other + 1}) lower(without, cost[j]);
+        lower(without, cost[i ^ 1]);
+        result = with - without;
+    }
+
+    void cheapest(const Vector* cost, Vector& result) const {
+        result = Vector{};
+        lower(result, all);
+        for (const Vector& pattern : cut_off) lower(result, pattern);
+        for (int i = 0; i < 6; ++i) lower(result, cost[i]);
+    }
+};
+
+// The costs that the slots of one batch hold, and which of those slots are undecided.
+struct Gathered {
+    Vector left[6], open[6];
+
+    Gathered(const Faces::Batch& slots, const std::int32_t* costs) {
+        for (int i = 0; i < 6; ++i) {
+            Vector values;
+            for (int face = 0; face < Ints::kCount; ++face)
+                values[face] = costs[slots[i].values[face]];
+            left[i] = values;
+            open[i] = (values < kDecided) & (values > -kDecided);
+        }
+    }
+
+    void scatter(const Faces::Batch& slots, std::int32_t* costs) const {
+        for (int i = 0; i < 6; ++i) {
+            for (int face = 0; face < Ints::kCount; ++face)
+                costs[slots[i].values[face]] = left[i][face];
+        }
+    }
+
+    // What the faces hold of each statement's cost.
+    void held(const Faces::Batch& shifted, Vector* cost) const {
+        for (int i = 0; i < 6; ++i) cost[i] = open[i] ? shifted[i].values : left[i];
+    }
+
+    // The sum of the cheapest patterns, without the marks of the decided slots.
+    Cost minima(const Vector* cost) const {
+        Vector least;
+        Patterns(cost).cheapest(cost, least);
+        for (int i = 0; i < 6; ++i) least += (left[i] <= -kDecided) & kDecided;
+        Cost total = 0;
+        for (int face = 0; face < Ints::kCount; ++face) total += least[face];
+        return total;
+    }
+};
+
+double mean_price(const Prices& prices, const Rows& priced) {
+    double total = 0, count = 0;
+    for (std::size_t row = 0; row < priced.size(); ++row) {
+        total += static_cast<double>(prices.sum(row, priced[row]));
+        for_each_slot(row, priced[row], [&](std::size_t) { ++count; });
+    }
+    return count ? total / count : HUGE_VAL;
+}
+
+// Finds the lanes of one source, for sets that are asked for in increasing order.
+class Cursor {
+public:
+    Cursor(const Lanes& lanes, int source)
+        : lanes_(lanes), lane_(lanes.starts[source]), end_(lanes.starts[source + 1]) {}
+
+    bool seek(Set given) {
+        while (lane_ < end_ && lanes_.given[lane_] < given) ++lane_;
+        return lane_ < end_ && lanes_.given[lane_] == given;
+    }
+
+    std::size_t slot(int target) const { return lanes_.slot(lane_, target); }
+
+private:
+    const Lanes& lanes_;
+    std::size_t lane_, end_;
+};
+
+void add_faces(const Evidence& evidence, int x, int y, int z, std::vector<Faces::Batch>& batches) {
+    const Lanes& lanes = evidence.lanes;
+    Cursor x_z(lanes, x), x_y(lanes, x), y_alone(lanes, y), y_x(lanes, y);
+    int filled = Ints::kCount;
+    for (std::size_t lane = lanes.starts[x]; lane < lanes.starts[x + 1]; ++lane) {
+        const Set given = lanes.given[lane];
+        if (has(given, y) || has(given, z) || !x_z.seek(given | only(z)) ||
+            !x_y.seek(given | only(y)) || !y_alone.seek(given) || !y_x.seek(given | only(x))) {
+            continue;
+        }
+        const std::size_t slots[6] = {lanes.slot(lane, y), x_z.slot(y),     lanes.slot(lane, z),
+                                      x_y.slot(z),         y_alone.slot(z), y_x.slot(z)};
+        const auto connected = [&](std::size_t slot) {
+            return test_slot(evidence.must_connect, slot);
+        };
+        if (std::count_if(slots, slots + 6, connected) >= 5) continue;
+        if (filled == Ints::kCount) {
+            const Ints padding{Vector{} + static_cast<std::int32_t>(lanes.slots())};
+            batches.emplace_back().fill(padding);
+            filled = 0;
+        }
+        for (int i = 0; i < 6; ++i)
+            batches.back()[i].values[filled] = static_cast<std::int32_t>(slots[i]);
+        ++filled;
+    }
+}
+
+}  // namespace
+
+std::size_t Faces::most_batches(const Lanes& lanes) {
+    // A face has three lanes whose set holds one of its variables, and each such lane can serve
+    // one face for every member of its set and every later target.
+    std::size_t uses = 0;
+    for (int x = 0; x < lanes.size; ++x) {
+        for (std::size_t lane = lanes.starts[x]; lane < lanes.starts[x + 1]; ++lane) {
+            const Set given = lanes.given[lane];
+            uses += size_of(given) * size_of(below(lanes.size) & above(x) & ~given);
+        }
+    }
+    const std::size_t size = lanes.size, faces = uses / 3;
+    return faces / Ints::kCount + std::min(faces, size * size * size / 6);
+}
+
+Faces::Faces(const Problem& problem, const Monitor& monitor) {
+    const Evidence& evidence = problem.evidence;
+    const Prices& prices = evidence.prices;
+    const double typical =
+        std::min(mean_price(prices, prices.if_connected), mean_price(prices, prices.if_separated));
+    if (!problem.techniques.faces || std::isinf(typical) || evidence.lanes.slots() >> 31) return;
+    shift = kTypicalBits - std::ilogb(typical);
+    net.resize(evidence.lanes.slots() + 1);
+    for (std::size_t row = 0; row < evidence.lanes.rows() && !monitor.stopped(); ++row) {
+        const auto scaled = [&](std::size_t slot) {
+            const double amount = std::ldexp(static_cast<double>(prices.amount[slot]), shift);
+            return static_cast<std::int32_t>(std::min<double>(amount, kLargest));
+        };
+        for_each_slot(row, prices.if_connected[row],
+                      [&](std::size_t slot) { net[slot] = -scaled(slot); });
+        for_each_slot(row, prices.if_separated[row],
+                      [&](std::size_t slot) { net[slot] = scaled(slot); });
+    }
+    net.back() = kDecided;
+    for (int x = 0; x < problem.size(); ++x) {
+        for (int y = x + 1; y < problem.size() && !monitor.stopped(); ++y) {
+            for (int z = y + 1; z < problem.size(); ++z) add_faces(evidence, x, y, z, batches);
+        }
+    }
+}
+
+Diffusion::Diffusion(const Problem& problem, const Faces& faces)
+    : problem_(problem),
+      faces_(faces),
+      shifted_(faces.batches.size()),
+      left_(faces.net),
+      connected_(problem.evidence.lanes.rows()),
+      separated_(connected_) {}
+
+void Diffusion::fix(const Rows& connected, const Rows& separated) {
+    for (std::size_t row = 0; row < connected.size(); ++row) {
+        const Bits changed{(connected[row].words ^ connected_[row].words) |
+                           (separated[row].words ^ separated_[row].words)};
+        for_each_slot(row, changed, [&](std::size_t slot) {
+            left_[slot] = test_slot(connected, slot)   ? kDecided
+                          : test_slot(separated, slot) ? -kDecided
+                                                       : faces_.net[slot];
+        });
+    }
+    connected_ = connected;
+    separated_ = separated;
+}
+
+// A face takes all that its slots hold, and gives each a share of its margin back. It holds nothing
+// of a decided slot, so that slot starts afresh when it is undecided again.
+void Diffusion::sweep() {
+    vectorised(problem_.kernel, [&] {
+        for (std::size_t batch = 0; batch < shifted_.size(); ++batch) {
+            Gathered slots(faces_.batches[batch], left_.data());
+            Faces::Batch& shifted = shifted_[batch];
+            Vector cost[6];
+            for (int i = 0; i < 6; ++i)
+                cost[i] = slots.left[i] + (shifted[i].values & slots.open[i]);
+            const Patterns patterns(cost);
+#pragma GCC unroll 6
+            for (int i = 0; i < 6; ++i) {
+                Vector margin;
+                patterns.margin(cost, i, margin);
+                Vector kept = cost[i] - (margin >> 2);
+                clamp(kept, kMostShifted);
+                shifted[i].values = kept & slots.open[i];
+                slots.left[i] = cost[i] - shifted[i].values;
+            }
+            slots.scatter(faces_.batches[batch], left_.data());
+        }
+    });
+}
+
+Cost Diffusion::slot_minima(const std::vector<std::int32_t>& costs) const {
+    Cost total = 0;
+    for (std::size_t slot = 0; slot < costs.size(); ++slot) {
+        const bool open = costs[slot] < kDecided && costs[slot] > -kDecided;
+        const std::int32_t least = std::min(costs[slot], 0) - std::min(faces_.net[slot], 0);
+        total += open ? least : 0;
+    }
+    return total;
+}
+
+Cost Diffusion::bound() {
+    return unscaled(vectorised(problem_.kernel, [&] {
+        Cost total = slot_minima(left_);
+        for (std::size_t batch = 0; batch < shifted_.size(); ++batch) {
+            const Gathered slots(faces_.batches[batch], left_.data());
+            Vector cost[6];
+            slots.held(shifted_[batch], cost);
+            total += slots.minima(cost);
+        }
+        return total;
+    }));
+}
+
+Cost Diffusion::reduce(Prices& reduced) {
+    projected_ = left_;
+    return vectorised(problem_.kernel, [&] {
+        Cost total = 0;
+        for (std::size_t batch = 0; batch < shifted_.size(); ++batch) {
+            Gathered slots(faces_.batches[batch], projected_.data());
+            Vector cost[6];
+            slots.held(shifted_[batch], cost);
+#pragma GCC unroll 6
+            for (int i = 0; i < 6; ++i) {
+                Vector margin;
+                Patterns(cost).margin(cost, i, margin);
+                Vector kept = cost[i] - margin;
+                clamp(kept, kMostShifted);
+                const Vector moved = (cost[i] - kept) & slots.open[i];
+                cost[i] -= moved;
+                slots.left[i] += moved;
+            }
+            total += slots.minima(cost);
+            slots.scatter(faces_.batches[batch], projected_.data());
+        }
+        for (std::size_t row = 0; row < connected_.size(); ++row) {
+            for (int word = 0; word < Bits::kWords; ++word) {
+                const std::size_t first = row * Bits::kCount + word * 64;
+                Set negative = 0, positive = 0;
+                for (Set bit = 0; bit < 64; ++bit) {
+                    const Cost cost = projected_[first + bit];
+                    reduced.amount[first + bit] = std::abs(cost);
+                    negative |= Set{cost < 0} << bit;
+                    positive |= Set{cost > 0} << bit;
+                }
+                reduced.if_connected[row].words[word] = negative;
+                reduced.if_separated[row].words[word] = positive;
+            }
+        }
+        return total + slot_minima(projected_);
+    });
+}
+
+Cost Diffusion::unscaled(Cost cost) const {
+    if (cost <= 0) return 0;
+    if (faces_.shift >= 0) return ((cost - 1) >> faces_.shift) + 1;
+    return std::min(cost, kInfinite >> -faces_.shift) << -faces_.shift;
+}
+
+}  // namespace exactpgm::chain

@@ -1,0 +1,183 @@
+#include "chain/local_search.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace exactpgm::chain {
+namespace {
+
+// A broken rule outweighs all broken statements.
+constexpr Cost kPerRule = Cost{1} << 36;
+
+// For each pair, the share of its statements that ask for a connection.
+std::vector<double> dependence_shares(const Evidence& evidence) {
+    const Lanes& lanes = evidence.lanes;
+    std::vector<double> shares(lanes.size * lanes.size);
+    for (int x = 0; x < lanes.size; ++x) {
+        const std::size_t begin = lanes.starts[x], end = lanes.starts[x + 1];
+        for (std::size_t chunk = begin / Bits::kCount; chunk * Bits::kCount < end; ++chunk) {
+            for (int y = x + 1; y < lanes.size; ++y) {
+                const std::size_t row = chunk * lanes.size + y;
+                const auto dependent =
+                    (evidence.must_connect[row].words | evidence.prices.if_separated[row].words) &
+                    evidence.source[chunk * lanes.size + x].words;
+                for (int word = 0; word < Bits::kWords; ++word) {
+                    shares[x * lanes.size + y] += size_of(dependent[word]) / double(end - begin);
+                }
+            }
+        }
+    }
+    return shares;
+}
+
+// Directs every edge by the levels of its ends, which always gives a chain graph.
+void orient(Graph& graph, const std::vector<int>& level) {
+    for (int u = 0; u < graph.size; ++u) {
+        for (int v : Members(graph.adjacent(u) & above(u))) {
+            graph.set(u, v,
+                      level[u] == level[v]  ? kLine
+                      : level[u] < level[v] ? kForward
+                                            : kBackward);
+        }
+    }
+}
+
+}  // namespace
+
+LocalSearch::LocalSearch(const Problem& problem, Pool& pool, const Monitor& monitor,
+                         std::uint64_t seed)
+    : problem_(problem),
+      pool_(pool),
+      monitor_(monitor),
+      random_(seed),
+      arrivals_(problem.size()),
+      current_{problem.size()} {
+    const int size = problem.size();
+    Graph complete{size};
+    for (int u = 0; u < size; ++u) {
+        for (int v : Members(problem.rules.allowed.possible.adjacent(u) & above(u))) {
+            pairs_.emplace_back(u, v);
+            const States edges = problem.rules.allowed.possible.edges(u, v);
+            complete.set(u, v, edges & kLine ? kLine : edges & kForward ? kForward : kBackward);
+        }
+    }
+    const auto shares = dependence_shares(problem.evidence);
+    std::ranges::stable_sort(pairs_, std::greater{},
+                             [&](auto pair) { return shares[pair.first * size + pair.second]; });
+    bool cyclic = false;
+    for (int v = 0; v < size; ++v) cyclic |= complete.on_cycle(v);
+    if (!cyclic) evaluate(complete, {});
+}
+
+// Stops counting once the graph is known to be worse than `worst`.
+LocalSearch::Value LocalSearch::evaluate(const Graph& graph, Value worst) {
+    const Evidence& evidence = problem_.evidence;
+    const Prices& prices = evidence.prices;
+    Value value{problem_.rules.broken_by(graph) * kPerRule,
+                evidence.constant + problem_.edge_cost * graph.edge_count()};
+    vectorised(problem_.kernel, [&] {
+        for (std::size_t first = 0; first < evidence.lanes.rows() && value <= worst;
+             first += graph.size) {
+            std::ranges::fill(arrivals_, Arrivals{});
+            follow_routes(evidence, problem_.rules.model, graph, first, graph.nodes(),
+                          arrivals_.data());
+            for (int y = 1; y < graph.size && value <= worst; ++y) {
+                const std::size_t row = first + y;
+                const auto& connected = arrivals_[y].down.words;
+                const auto broken = (connected & evidence.must_separate[row].words) |
+                                    (~connected & evidence.must_connect[row].words);
+                for (int word = 0; word < Bits::kWords; ++word)
+                    value.broken += size_of(broken[word]);
+                value.cost += prices.sum(row, {(connected & prices.if_connected[row].words) |
+                                               (~connected & prices.if_separated[row].words)});
+            }
+        }
+    });
+    if (!value.broken && value <= worst) pool_.offer(graph, value.cost);
+    return value;
+}
+
+void LocalSearch::consider(const Graph& graph) {
+    if (const Value value = evaluate(graph, {}); value < value_) {
+        current_ = graph;
+        value_ = value;
+    }
+}
+
+// Changes one pair at a time while that helps. Turning an edge at no cost is allowed, since moves
+// within a class open the way to better ones.
+LocalSearch::Value LocalSearch::descend(Graph& graph) {
+    Value value = evaluate(graph, {});
+    for (std::size_t idle = 0, next = 0; idle < pairs_.size() && !monitor_.stopped(); ++idle) {
+        const auto [u, v] = pairs_[next++ % pairs_.size()];
+        const States before = graph.state(u, v);
+        States best = before;
+        const int offset = pick(4);
+        for (int i = 0; i < 4; ++i) {
+            const States state = kEachState[(i + offset) % 4];
+            if (state == before || !(problem_.rules.allowed.states(u, v) & state)) continue;
+            graph.set(u, v, state);
+            if (state != kAbsent && graph.on_cycle(u)) continue;
+            const Value tried = evaluate(graph, value);
+            if (tried < value) idle = 0;
+            if (tried < value || (tried == value && best != kAbsent)) {
+                best = state;
+                value = tried;
+            }
+        }
+        graph.set(u, v, best);
+    }
+    return value;
+}
+
+// Moves a node, with its edges, to a random place among the components.
+void LocalSearch::move_node(Graph& graph, int v) {
+    std::vector<int> level(graph.size);
+    int levels = 0;
+    for (Set rest = graph.nodes(); rest; ++levels) {
+        std::vector<Set> ready;
+        for (int u : Members(rest)) {
+            if ((graph.anterior(only(u)) & rest) == graph.component(u))
+                ready.push_back(graph.component(u));
+        }
+        const Set next = ready[pick(ready.size())];
+        for (int u : Members(next)) level[u] = 2 * levels + 1;
+        rest &= ~next;
+    }
+    const States kinds = problem_.rules.edge_kinds();
+    level[v] = kinds == kArrows ? 2 * pick(levels + 1) : pick(2 * levels + 1);
+    orient(graph, level);
+}
+
+void LocalSearch::shake(Graph& graph) {
+    const bool directed = problem_.rules.edge_kinds() & kArrows;
+    for (int changes = 1 + pick(3 + failures_ / 8 % graph.size); changes > 0; --changes) {
+        const auto [u, v] = pairs_[pick(pairs_.size())];
+        if (directed && pick(3)) {
+            move_node(graph, pick(graph.size));
+        } else if (const Set adjacent = graph.adjacent(u); adjacent && pick(2)) {
+            graph.set(u, first_of(adjacent & above(v) ? adjacent & above(v) : adjacent), kAbsent);
+        } else {
+            const States before = graph.state(u, v);
+            graph.set(u, v, kEachState[pick(4)] & problem_.rules.allowed.states(u, v));
+            if (graph.on_cycle(u)) graph.set(u, v, before);
+        }
+    }
+}
+
+void LocalSearch::run(int descents) {
+    constexpr int kFailuresBeforeMovingOn = 40;
+    if (pairs_.empty()) return consider(current_);
+    for (; descents > 0 && !monitor_.stopped() && !pool_.satisfied(); --descents) {
+        Graph graph = current_;
+        if (value_ != Value{}) shake(graph);
+        const Value value = descend(graph);
+        failures_ = value < value_ ? 0 : failures_ + 1;
+        if (value <= value_ || failures_ % kFailuresBeforeMovingOn == 0) {
+            current_ = graph;
+            value_ = value;
+        }
+    }
+}
+
+}  // namespace exactpgm::chain

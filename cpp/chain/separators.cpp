@@ -1,0 +1,65 @@
+#include "chain/separators.hpp"
+
+#include <algorithm>
+
+namespace exactpgm::chain {
+
+Separators::Separators(const Problem& problem, const Graph& certain, const Graph& possible,
+                       const Rows& connected, const Rows& separated)
+    : problem_(problem), connected_(connected), separated_(separated) {
+    const Model model = problem.rules.model;
+    for (int v = 0; v < problem.size(); ++v) {
+        least_ancestors_[v] = certain.ancestors(only(v), model);
+        most_ancestors_[v] = possible.ancestors(only(v), model);
+        earlier_[v] = certain.anterior(only(v)) & ~certain.component(v);
+        least_boundary_[v] = model == Model::kLwf ? certain.boundary(v) : certain.parents[v];
+        most_boundary_[v] = model == Model::kMvr ? possible.parents[v] : possible.boundary(v);
+        if (model == Model::kAmp)
+            most_boundary_[v] |= union_over(possible.parents, possible.lines[v]);
+    }
+}
+
+Cost Separators::least_cost(int x, int y) const {
+    Cost by_boundary = kInfinite;
+    for (const auto& [end, other] : {std::pair(x, y), std::pair(y, x)}) {
+        if (!by_boundary || has(earlier_[other], end)) continue;
+        by_boundary = std::min(by_boundary,
+                               cheapest_between(x, y, least_boundary_[end], most_boundary_[end]));
+    }
+    if (problem_.rules.model == Model::kAmp || by_boundary == kInfinite) return by_boundary;
+    return std::max(by_boundary, cheapest_between(x, y, least_ancestors_[x] | least_ancestors_[y],
+                                                  most_ancestors_[x] | most_ancestors_[y]));
+}
+
+Cost Separators::cheapest_between(int x, int y, Set least, Set most) const {
+    const Evidence& evidence = problem_.evidence;
+    const Lanes& lanes = evidence.lanes;
+    least &= ~only(x) & ~only(y);
+    most &= ~only(x) & ~only(y);
+    const Set candidates = only(size_of(most & ~least));
+    if (candidates > lanes.starts[x + 1] - lanes.starts[x]) return 0;
+    return vectorised(problem_.kernel, [&]() -> Cost {
+        Cost cheapest = kInfinite;
+        Set listed = 0;
+        for (std::size_t chunk = lanes.starts[x] / Bits::kCount;
+             chunk * Bits::kCount < lanes.starts[x + 1]; ++chunk) {
+            const std::size_t first = chunk * lanes.size, row = first + y;
+            Bits between = evidence.source[first + x];
+            for (int v : Members(least)) between.words &= evidence.observed[first + v].words;
+            for (int v : Members(below(lanes.size) & ~most)) {
+                between.words &= ~evidence.observed[first + v].words;
+            }
+            for (int word = 0; word < Bits::kWords; ++word) listed += size_of(between.words[word]);
+            between.words &= ~connected_[row].words;
+            const auto costly = evidence.prices.if_separated[row].words & ~separated_[row].words;
+            if (Bits{between.words & ~costly}.any()) return 0;
+            for_each_slot(row, between, [&](std::size_t slot) {
+                cheapest = std::min(cheapest, evidence.prices.amount[slot]);
+            });
+        }
+        // A set with no lane has no statement, and costs nothing.
+        return listed == candidates ? cheapest : 0;
+    });
+}
+
+}  // namespace exactpgm::chain

@@ -1,0 +1,75 @@
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+# Triples (u, v, state of the pair), one for each edge, flattened.
+_Edges: TypeAlias = list[int]
+_Ranked: TypeAlias = list[tuple[int, _Edges]]
+_Poll: TypeAlias = Callable[[str, float | None, float | None, _Edges | None], bool]
+# x, y, given, independent, weight, hard
+_Statements: TypeAlias = tuple[NDArray[Any], ...]
+
+class Model(Enum):
+    lwf = 0
+    amp = 1
+    mvr = 2
+
+class Kernel(Enum):
+    portable = 0
+    avx2 = 1
+    avx512 = 2
+
+class Techniques:
+    def __init__(self, few_members: bool, separators: bool, faces: bool, probing: bool) -> None: ...
+
+class Wanted:
+    def __init__(self, top: int = 1, ties: int = 0, cutoff: int = ..., floor: int = 0) -> None: ...
+
+class Resources:
+    def __init__(self, threads: int, seed: int, memory: int) -> None: ...
+
+class Lanes:
+    @property
+    def slots(self) -> int: ...
+    @property
+    def face_bytes(self) -> int: ...
+
+class Rules: ...
+class Problem: ...
+
+def supported_kernels() -> list[Kernel]: ...
+def make_rules(
+    model: Model,
+    states: Sequence[Sequence[int]],
+    max_parents: Sequence[int],
+    max_lines: Sequence[int],
+    ancestry: Sequence[tuple[int, int, bool]],
+    no_immoralities: Sequence[tuple[int, int, int]],
+    /,
+) -> Rules: ...
+def index_statements(size: int, statements: _Statements, poll: _Poll, /) -> Lanes: ...
+def make_problem(
+    lanes: Lanes,
+    statements: _Statements,
+    rules: Rules,
+    edge_cost: int,
+    kernel: Kernel,
+    techniques: Techniques,
+    poll: _Poll,
+    /,
+) -> Problem: ...
+def improve(
+    problem: Problem,
+    wanted: Wanted,
+    starts: Sequence[_Edges],
+    descents: int,
+    seed: int,
+    poll: _Poll,
+    /,
+) -> _Ranked: ...
+def search(
+    problem: Problem, wanted: Wanted, known: _Ranked, resources: Resources, poll: _Poll, /
+) -> tuple[_Ranked, int | None, int]: ...
+def canonical_members(problem: Problem, ranked: _Ranked, poll: _Poll, /) -> _Ranked: ...

@@ -1,0 +1,160 @@
+"""One statement problem inside the compiled search, and the calls that work on it."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm import _chain
+from exactpgm.budget import Budget
+from exactpgm.errors import InputError
+from exactpgm.evidence.statements import MAX_VARIABLES
+from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.rules import BACKWARD, FORWARD, SYMMETRIC
+from exactpgm.problem import StatementProblem
+
+Edges = list[int]
+Ranked = list[tuple[int, Edges]]
+
+_BYTES_A_SLOT = 9
+_BYTES_A_SLOT_WITH_FACES = 17
+_MOST_BYTES_FOR_OPEN_NODES = 256 << 20
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Choices that change the speed and never the optimum."""
+
+    kernel: _chain.Kernel = field(default_factory=lambda: _chain.supported_kernels()[-1])
+    local_search: bool = True
+    few_members: bool = True
+    separators: bool = True
+    faces: bool = True
+    probing: bool = True
+
+
+class Found(NamedTuple):
+    """Classes with their costs, best first. `bound` holds for the rest; None if none is wanted."""
+
+    ranked: Ranked
+    bound: int | None
+
+
+class Core:
+    """Raises LimitReached if the budget does not suffice to lay out the statements."""
+
+    def __init__(self, problem: StatementProblem, budget: Budget, settings: Settings) -> None:
+        self.problem, self.budget, self.nodes = problem, budget, 0
+        size, rules = len(problem.names), problem.rules
+        if size > MAX_VARIABLES:
+            raise InputError(f"statements can cover {MAX_VARIABLES} variables, not {size}")
+        budget.report("indexing the statements")
+        arrays = _arrays(problem)
+        lanes = _chain.index_statements(size, arrays, self._poll())
+        budget.check()
+        needed = lanes.slots * (_BYTES_A_SLOT + budget.threads)
+        budget.require_memory(needed, "the search", "use a smaller --max-given, or --drop columns")
+        for_faces = (lanes.face_bytes + lanes.slots * _BYTES_A_SLOT_WITH_FACES) * (
+            budget.threads + 1
+        )
+        faces = settings.faces and needed + for_faces <= budget.memory
+        spare = budget.memory - needed - faces * for_faces
+        self._memory = min(spare // 2, _MOST_BYTES_FOR_OPEN_NODES)
+        self._compiled = _chain.make_problem(
+            lanes,
+            arrays,
+            _chain.make_rules(
+                _chain.Model.__members__.get(problem.model, _chain.Model.lwf),
+                rules.states.tolist(),
+                rules.max_parents.tolist(),
+                rules.max_neighbours.tolist(),
+                rules.ancestry,
+                rules.no_immoralities,
+            ),
+            problem.edge_cost,
+            settings.kernel,
+            _chain.Techniques(settings.few_members, settings.separators, faces, settings.probing),
+            self._poll(),
+        )
+        budget.check()
+
+    def improve(self, wanted: _chain.Wanted, start: Graph | None, descents: int) -> Ranked:
+        """Local search on one thread, so that the seed alone decides what it finds."""
+        starts = [] if start is None else [self._edges(start)]
+        poll = self._poll("looking for a good graph")
+        return _chain.improve(self._compiled, wanted, starts, descents, self.budget.seed, poll)
+
+    def prove(self, wanted: _chain.Wanted, known: Ranked) -> Found:
+        return self._search(wanted, known, self.budget.threads, self._poll("proving the optimum"))
+
+    def settle(self, wanted: _chain.Wanted, known: Ranked, threads: int, seconds: float) -> Found:
+        """A search after the proof, which reports no progress."""
+        return self._search(wanted, known, threads, self._poll(seconds=seconds))
+
+    def canonical(self, ranked: Ranked) -> Ranked:
+        """For each class, a member that depends on nothing but the class and the rules."""
+        moment = time.monotonic() + 0.2
+
+        def overdue(*_: object) -> bool:
+            return self.budget.spent() and time.monotonic() > moment
+
+        return _chain.canonical_members(self._compiled, ranked, overdue)
+
+    def graph(self, edges: Edges) -> Graph:
+        names = self.problem.names
+        arrows, symmetric = [], []
+        for u, v, state in zip(edges[::3], edges[1::3], edges[2::3], strict=True):
+            pair = (names[v], names[u]) if state == BACKWARD else (names[u], names[v])
+            (symmetric if state == SYMMETRIC else arrows).append(pair)
+        if self.problem.model == "mvr":
+            return Graph(names, arrows, bidirected=symmetric)
+        return Graph(names, arrows, symmetric)
+
+    def _edges(self, graph: Graph) -> Edges:
+        return [
+            number
+            for a, mark, b in graph.edges()
+            for number in (graph.index[a], graph.index[b], FORWARD if mark == "->" else SYMMETRIC)
+        ]
+
+    def _search(
+        self, wanted: _chain.Wanted, known: Ranked, threads: int, poll: Callable[..., bool]
+    ) -> Found:
+        resources = _chain.Resources(threads, self.budget.seed, self._memory)
+        ranked, bound, nodes = _chain.search(self._compiled, wanted, known, resources, poll)
+        self.nodes += nodes
+        return Found(ranked, bound)
+
+    def _poll(self, phase: str | None = None, seconds: float = math.inf) -> Callable[..., bool]:
+        deadline = time.monotonic() + seconds
+
+        def in_units(cost: float | None) -> float | None:
+            return None if cost is None else self.problem.statements.in_user_units(int(cost))
+
+        def poll(_: str, cost: float | None, bound: float | None, edges: Edges | None) -> bool:
+            if phase:
+                graph = None if edges is None else self.graph(edges)
+                self.budget.report(phase, in_units(cost), in_units(bound), graph)
+            return self.budget.spent() or time.monotonic() > deadline
+
+        return poll
+
+
+def _arrays(problem: StatementProblem) -> tuple[NDArray[Any], ...]:
+    """The statements, followed by the knowledge's separations as hard ones."""
+    stated = problem.statements
+    columns = (stated.x, stated.y, stated.given, stated.independent, stated.weight, stated.hard)
+    known = [
+        (x, y, sum(1 << z for z in set(given)), independent, 0, True)
+        for x, y, given, independent in problem.rules.separations
+    ]
+    if not known:
+        return columns
+    return tuple(
+        np.concatenate([column, np.array(more, dtype=column.dtype)])
+        for column, more in zip(columns, zip(*known, strict=True), strict=True)
+    )

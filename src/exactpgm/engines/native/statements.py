@@ -1,0 +1,108 @@
+"""The native search over weighted statements: a good graph, then the proof, then the ties.
+
+docs/chain-graph-search.md describes the method.
+"""
+
+import math
+import time
+from fractions import Fraction
+
+from exactpgm._chain import Wanted
+from exactpgm.budget import Budget
+from exactpgm.engines.native.statement_core import Core, Ranked, Settings
+from exactpgm.graphs.equivalence import tie_key
+from exactpgm.problem import Outcome, Request, Solution, StatementProblem
+
+# The most tied classes that are listed unasked.
+MOST_TIES = 100
+# Settling ties may take this many times as long as the proof, and at least this many seconds.
+TIE_SHARE = 2
+LEAST_TIE_SECONDS = 2.0
+
+_NO_CUTOFF = 1 << 55
+_BYTES_A_CLASS = 16 << 10
+
+
+def solve(
+    problem: StatementProblem, request: Request, budget: Budget, settings: Settings | None = None
+) -> Outcome:
+    """The best classes among the graphs that obey the problem's rules and hard statements."""
+    started = time.monotonic()
+    settings = settings or Settings()
+    core = Core(problem, budget, settings)
+    top = min(request.top, _room(budget))
+    wanted = Wanted(top, cutoff=_cutoff(problem, request))
+    descents = _descents(len(problem.names)) if settings.local_search else 0
+    guessed = core.improve(wanted, request.start, descents)
+    ranked, bound = core.prove(wanted, guessed)
+    if not ranked and bound is None:
+        return Outcome("infeasible", complete=True, statistics={"nodes": core.nodes})
+
+    proved_at, nodes = time.monotonic(), core.nodes
+    complete = bound is None and (top == request.top or len(ranked) < top)
+    if bound is None:
+        share = max(LEAST_TIE_SECONDS, TIE_SHARE * (proved_at - started))
+        ranked, settled = _settle(core, request, ranked, guessed, share)
+        complete = complete and settled
+    bound = min(cost for cost in (bound, ranked[0][0] if ranked else None) if cost is not None)
+    in_units = problem.statements.in_user_units
+    solutions = tuple(
+        Solution(core.graph(edges), in_units(cost)) for cost, edges in core.canonical(ranked)
+    )
+    return Outcome(
+        "unknown" if not ranked else "optimal" if bound == ranked[0][0] else "limit",
+        solutions,
+        in_units(bound),
+        complete,
+        seconds_on_ties=time.monotonic() - proved_at,
+        statistics={"nodes": nodes, "kernel": settings.kernel.name},
+    )
+
+
+def _settle(
+    core: Core, request: Request, proved: Ranked, guessed: Ranked, share: float
+) -> tuple[Ranked, bool]:
+    """The classes to return once their costs are proved, and whether they are all that was asked.
+
+    Which of several tied classes the proof met depends on how its threads ran. This does not.
+    """
+    budget, best = core.budget, proved[0][0]
+    wants_ties = request.all_optimal or request.settle_ties
+    if not wants_ties and request.top == 1:
+        return _first_optimum(core, proved, guessed), True
+    budget.report("settling ties", bound=core.problem.statements.in_user_units(best))
+    most = _room(budget) if request.all_optimal else MOST_TIES if wants_ties else 0
+    wanted = Wanted(len(proved), most + 1, cutoff=proved[-1][0], floor=best)
+    seconds = math.inf if request.all_optimal else share
+    ranked, unfinished = core.settle(wanted, proved, budget.threads, seconds)
+    if unfinished is not None and not request.all_optimal and request.top == 1:
+        first = _first_optimum(core, proved, guessed)
+        keys = [tie_key(core.graph(edges), core.problem.model) for _, edges in first + ranked]
+        ranked = first + [tied for tied, key in zip(ranked, keys[1:], strict=True) if key > keys[0]]
+    kept = max(len(proved), most)
+    complete = not wants_ties or (unfinished is None and len(ranked) <= kept)
+    return ranked[:kept], complete
+
+
+def _first_optimum(core: Core, proved: Ranked, guessed: Ranked) -> Ranked:
+    """The optimum that one thread meets first."""
+    best = proved[0][0]
+    if guessed and guessed[0][0] == best:
+        return guessed[:1]
+    found = core.settle(Wanted(cutoff=best, floor=best), [], 1, math.inf)
+    return found.ranked or proved[:1]
+
+
+def _descents(size: int) -> int:
+    return max(2, min(size - 3, 12)) ** 2 // 2
+
+
+def _room(budget: Budget) -> int:
+    return max(1, budget.memory // _BYTES_A_CLASS)
+
+
+def _cutoff(problem: StatementProblem, request: Request) -> int:
+    if request.cutoff is None:
+        return _NO_CUTOFF
+    cutoff = Fraction(str(max(-1, min(request.cutoff, _NO_CUTOFF))))
+    return min(_NO_CUTOFF, math.floor(cutoff * int(10**problem.statements.decimals)))
