@@ -1,12 +1,15 @@
 """Files of weighted statements: the facts of a logic program, or a table."""
 
 import re
+from typing import Any
 
 import numpy as np
 
+from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.evidence.statements import MAX_VARIABLES, Statements
 from exactpgm.formats.files import FilePath, read_text
+from exactpgm.options import Options
 
 MAX_TOTAL_WEIGHT = 2**53 - 1
 
@@ -57,6 +60,13 @@ def read_facts(path: FilePath) -> Statements:
         weight=facts[4].astype(np.int64),
         hard=np.zeros(facts.shape[1], dtype=bool),
     )
+
+
+def read_statement_table(source: Any, options: Options, budget: Budget | None = None) -> Statements:
+    """Read a file or a frame of x, y, given, independent and weight."""
+    from exactpgm.formats.statement_tables import statements_of_table
+
+    return statements_of_table(source, options, budget or Budget())
 
 
 def _blank(match: re.Match[str]) -> str:

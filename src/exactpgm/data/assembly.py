@@ -1,0 +1,129 @@
+"""From typed columns to a Table: missing values, constant columns, and the one order of rows."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.budget import Budget
+from exactpgm.data.collinearity import refuse_collinear
+from exactpgm.data.messages import listed
+from exactpgm.data.table import Column, Table
+from exactpgm.errors import InputError
+from exactpgm.names import name_key
+
+
+def assemble(
+    origin: str,
+    columns: Sequence[Column],
+    budget: Budget,
+    *,
+    testwise: bool = False,
+    declared: Collection[str] = (),
+) -> Table:
+    """Validate and order the columns. Those named in `declared` keep levels that no row has."""
+    columns = sorted(columns, key=lambda column: name_key(column.name))
+    kept, notes = _rows_kept(origin, columns, testwise)
+    if len(kept) < 2:
+        raise InputError(f"{origin}: at least 2 rows of data are needed, and there is {len(kept)}")
+    varying, constant = [], []
+    for column in columns:
+        budget.check()
+        if len(kept) < len(column.values) and not _is_constant(column):
+            column = replace(column, values=column.values[kept])
+        if column.name in declared and len(column.levels) > 1:
+            varying.append(column)
+        elif _is_constant(column):
+            values = np.resize(column.values[~_missing(column)][:1], len(kept))
+            constant.append(_without_unused_levels(replace(column, values=values)))
+        else:
+            varying.append(_without_unused_levels(column))
+    if constant:
+        names = listed([column.name for column in constant])
+        notes.append(f"Only one value occurs in {names}: such a column is a node without edges.")
+    order, cases = _row_order(varying, len(kept), budget)
+    for place, column in enumerate(varying):
+        budget.check()
+        varying[place] = replace(column, values=column.values[order])
+    continuous = [column for column in varying if column.kind == "continuous"]
+    refuse_collinear(origin, continuous, cases, budget)
+    return Table(tuple(varying), len(kept), tuple(constant), tuple(notes))
+
+
+def _missing(column: Column) -> NDArray[np.bool_]:
+    return np.isnan(column.values) if column.kind == "continuous" else column.values < 0
+
+
+def _is_constant(column: Column) -> bool:
+    values = column.values[~_missing(column)]
+    return not len(values) or bool(values.min() == values.max())
+
+
+def _rows_kept(
+    origin: str, columns: Sequence[Column], testwise: bool
+) -> tuple[NDArray[np.intp], list[str]]:
+    """A constant column takes no part in any test or score, so its gaps cost no rows."""
+    rows = len(columns[0].values)
+    gaps_in_row = np.zeros(rows, dtype=np.int32)
+    gaps_in_column = {}
+    for column in columns:
+        missing = _missing(column)
+        if missing.any() and not _is_constant(column):
+            gaps_in_row += missing
+            gaps_in_column[column.name] = int(missing.sum())
+    if not gaps_in_column:
+        return np.arange(rows), []
+    worst_first = sorted(gaps_in_column, key=lambda name: -gaps_in_column[name])
+    counts = listed(worst_first, lambda name: f"{gaps_in_column[name]:,} in {name!r}")
+    if testwise:
+        note = f"Missing values: {counts}. Each test uses the rows that are complete for it."
+        return np.flatnonzero(gaps_in_row < len(columns)), [note]
+    lost = int(np.count_nonzero(gaps_in_row))
+    if 2 * lost > rows:
+        raise InputError(
+            f"{origin}: {lost:,} of {rows:,} rows are incomplete, which is over half. Missing "
+            f"values: {counts}. Leave the worst columns out with --drop, or use --missing testwise"
+        )
+    note = f"Incomplete rows are left out: {lost:,} of {rows:,}. Missing values: {counts}."
+    return np.flatnonzero(gaps_in_row == 0), [note]
+
+
+def _without_unused_levels(column: Column) -> Column:
+    if column.kind == "continuous":
+        return column
+    used = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
+    if used.all():
+        return column
+    codes = np.append(np.cumsum(used) - 1, -1).astype(np.int32)[column.values]
+    return replace(column, values=codes, levels=tuple(compress(column.levels, used)))
+
+
+def _row_order(
+    columns: Sequence[Column], rows: int, budget: Budget
+) -> tuple[NDArray[np.intp], int]:
+    """The rows in lexicographic order, and how many differ.
+
+    Columns are packed into one key, as many as fit, and the rest are skipped once all rows differ.
+    """
+    key, span = np.zeros(rows, dtype=np.int64), 1
+    for column in columns:
+        budget.check()
+        if column.kind == "discrete":
+            ranks, size = column.values + 1, len(column.levels) + 1
+        else:
+            ranks, size = _ranks(column.values)
+        key, span = key * size + ranks, span * size
+        if span * max(rows, 1 << 16) >= 1 << 62 or column.kind == "continuous":
+            key, span = _ranks(key)
+            if span == rows:
+                break
+    order = np.argsort(key)
+    return order, 1 + int(np.count_nonzero(np.diff(key[order])))
+
+
+def _ranks(values: NDArray[Any]) -> tuple[NDArray[Any], int]:
+    distinct, ranks = np.unique(values, return_inverse=True)
+    return ranks, len(distinct)

@@ -1,0 +1,78 @@
+"""Continuous variables that determine each other exactly, and so have no likelihood."""
+
+from collections.abc import Sequence
+from itertools import compress, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.budget import Budget
+from exactpgm.data.messages import listed
+from exactpgm.data.table import Column
+from exactpgm.errors import InputError
+
+# Less variance than this, in a combination of standardised columns, is rounding error.
+NO_VARIANCE = 1e-11
+MOST_CHECKED_JOINTLY = 1000
+_BLOCK_CELLS = 1 << 20
+
+
+def refuse_collinear(origin: str, columns: Sequence[Column], cases: int, budget: Budget) -> None:
+    """Refuse exactly collinear columns, in a table of so many distinct cases.
+
+    With too few cases every large set of columns is collinear, so only pairs are at fault.
+    """
+    if len(columns) < 2:
+        return
+    complete = np.ones(len(columns[0].values), dtype=bool)
+    for column in columns:
+        complete &= ~np.isnan(column.values)
+    cases = min(cases, int(complete.sum()))
+    if cases < 4:
+        return
+    names: list[str] = []
+    standard = np.empty((len(columns), int(complete.sum())))
+    for column in columns:
+        budget.check()
+        values = column.values[complete]
+        if values.min() < values.max():
+            values = values / np.abs(values).max()
+            values -= values.mean()
+            standard[len(names)] = values / np.linalg.norm(values)
+            names.append(column.name)
+    standard = standard[: len(names)]
+    if len(names) > min(cases - 2, MOST_CHECKED_JOINTLY):
+        _refuse(origin, [names[place] for place in _equal_pair(standard)])
+    elif names:
+        correlation = np.zeros((len(names), len(names)))
+        step = _BLOCK_CELLS // len(names)
+        for start in range(0, standard.shape[1], step):
+            budget.check()
+            block = standard[:, start : start + step]
+            correlation += block @ block.T
+        refuse_singular(origin, names, correlation)
+
+
+def refuse_singular(origin: str, names: Sequence[str], correlation: NDArray[np.float64]) -> None:
+    """Refuse a correlation matrix in which some combination of variables does not vary."""
+    variances, directions = np.linalg.eigh(correlation)
+    share = (directions[:, variances < NO_VARIANCE] ** 2).sum(axis=1)
+    _refuse(origin, list(compress(names, share > 100 * NO_VARIANCE)))
+
+
+def _equal_pair(standard: NDArray[np.float64]) -> list[int]:
+    """Two rows of unit length that are equal but for their sign: they project alike on any line."""
+    line = np.sin(np.arange(1.0, standard.shape[1] + 1) ** 2)
+    order = np.argsort(np.abs(standard @ line), kind="stable").tolist()
+    for pair in pairwise(order):
+        if 1 - abs(standard[pair[0]] @ standard[pair[1]]) < NO_VARIANCE:
+            return sorted(pair)
+    return []
+
+
+def _refuse(origin: str, names: Sequence[str]) -> None:
+    if names:
+        raise InputError(
+            f"{origin}: the columns {listed(names)} determine each other exactly (a copy, a change "
+            "of units or a sum), so they have no likelihood; leave the derived ones out with --drop"
+        )

@@ -1,0 +1,106 @@
+"""From a square of numbers to a validated Covariance."""
+
+from collections.abc import Sequence
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.data.cells import Cells, RawTable
+from exactpgm.data.collinearity import refuse_singular
+from exactpgm.data.messages import listed
+from exactpgm.data.table import Covariance
+from exactpgm.data.words import without_missing_words
+from exactpgm.errors import InputError
+from exactpgm.names import in_order, require_known
+from exactpgm.options import Options
+
+# In units of correlation: what rounding the two triangles apart can explain.
+_ASYMMETRY = 1e-6
+_NEGATIVE_VARIANCE = -1e-9
+
+
+def to_covariance(raw: RawTable, rows: int | None, options: Options) -> Covariance:
+    """Read a full or triangular matrix. Row names, if there are any, give the order of its rows."""
+    if rows is None:
+        raise InputError(f"{raw.origin}: give the number of cases behind the matrix with --rows")
+    if options.discrete:
+        raise InputError("--discrete cannot be used with a covariance matrix, which is continuous")
+    columns, row_of = _variables(raw, options)
+    for name in options.drop:
+        require_known(name, columns, "--drop")
+    names = in_order(set(columns).difference(options.drop))
+    if not names:
+        raise InputError(f"{raw.origin}: no column is left to learn from")
+    order = [row_of[name] for name in names]
+    matrix = np.array([columns[name].numbers[order] for name in names]).T
+    matrix = np.where(np.isnan(matrix), matrix.T, matrix)
+
+    def refuse_cell(faulty: NDArray[np.bool_], fault: str) -> None:
+        for row, column in np.argwhere(faulty)[:1]:
+            cells = columns[names[column]]
+            shown = cells.text(order[row])[:60]
+            raise InputError(f"{raw.cell(cells, order[row])}: {shown!r} {fault}")
+
+    worded = np.array([columns[name].codes[order] >= 0 for name in names]).T
+    refuse_cell(worded | ~np.isfinite(matrix), "is not a number, and the matrix needs one here")
+    refuse_cell(np.diag(np.diag(matrix) <= 0), "is a variance, which must be above 0")
+    scale = np.sqrt(np.diag(matrix))
+    bound = np.outer(scale, scale)
+    refuse_cell(np.abs(matrix) / (1 + _ASYMMETRY) > bound, "makes a correlation beyond -1 to 1")
+    correlation = matrix / bound
+    mirrored = np.abs(correlation - correlation.T) <= _ASYMMETRY
+    refuse_cell(~mirrored, "differs from its mirror image, but the matrix must be symmetric")
+    _refuse_impossible(raw.origin, names, correlation, rows)
+    return Covariance(names, matrix / 2 + matrix.T / 2, rows, tuple(raw.notes))
+
+
+def looks_like_covariance(raw: RawTable) -> bool:
+    """Whether a table that is to be read as cases is a symmetric matrix of fractions."""
+    numeric = [cells.numbers for cells in raw.columns if not np.isnan(cells.numbers).all()]
+    if len(numeric) < 3 or len(numeric) != len(raw.places):
+        return False
+    matrix = np.array(numeric)
+    symmetric = np.isclose(matrix, matrix.T, atol=0) | np.isnan(matrix) | np.isnan(matrix.T)
+    return bool(symmetric.all() and (np.diag(matrix) > 0).all())
+
+
+def _variables(raw: RawTable, options: Options) -> tuple[dict[str, Cells], dict[str, int]]:
+    """The columns by name, and the row of each."""
+    columns = list(raw.columns)
+    size = len(raw.places)
+    labels = None
+    if len(columns) == size + 1:
+        names = {cells.name for cells in columns}
+        for cells in columns:
+            texts = [cells.text(row) for row in range(size)]
+            if set(texts) == names - {cells.name}:
+                labels = texts
+                columns.remove(cells)
+                break
+        else:
+            columns = columns[1:] if not columns[0].name or columns[0].words else columns
+    if len(columns) != size:
+        raise InputError(
+            f"{raw.origin}: a covariance matrix is square, "
+            f"but this has {size:,} rows and {len(columns):,} columns"
+        )
+    labels = labels or [cells.name for cells in columns]
+    by_name = {cells.name: without_missing_words(cells, ()) for cells in columns}
+    return by_name, {label: row for row, label in enumerate(labels)}
+
+
+def _refuse_impossible(
+    origin: str, names: Sequence[str], correlation: NDArray[Any], rows: int
+) -> None:
+    variances, directions = np.linalg.eigh(correlation)
+    if variances[0] < _NEGATIVE_VARIANCE:
+        weights = np.abs(directions[:, 0])
+        most = list(compress(names, weights > weights.max() / 3))
+        raise InputError(
+            f"{origin}: the matrix is not positive definite, so no data can have it; "
+            f"check the entries among {listed(most)}, or give more decimals"
+        )
+    if rows > len(names):
+        refuse_singular(origin, names, correlation)

@@ -1,0 +1,121 @@
+"""Tables held in Python: data frames, NumPy arrays, dicts of columns and lists of rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.budget import Budget
+from exactpgm.data.cells import CellCollector, Cells, RawTable
+from exactpgm.data.limits import require_room
+from exactpgm.data.numerals import MARKS
+from exactpgm.errors import InputError
+from exactpgm.options import Options
+
+ORIGIN = "the table"
+_BLOCK = 100_000
+_NO_TABLE = (
+    "expected a path, a data frame, a two-dimensional array, a dict of columns or a list of rows"
+)
+
+
+def read_object(source: Any, options: Options, budget: Budget, origin: str = ORIGIN) -> RawTable:
+    """The cells of a table in memory. Its rows are counted from 0."""
+    named = named_columns(source)
+    rows = len(named[0][1]) if named else 0
+    require_room(origin, rows, len(named), budget)
+    columns = []
+    for name, column in named:
+        budget.check()
+        values, categorical = column_values(column)
+        if values.dtype.kind in "fiu":
+            cells = Cells.of_numbers(name, values.astype(np.float64))
+        else:
+            collector = CellCollector(name, MARKS[options.decimal or "point"])
+            for start in range(0, rows, _BLOCK):
+                budget.check()
+                block = values[start : start + _BLOCK].tolist()
+                collector.add_texts(["" if cell is None else str(cell) for cell in block])
+            cells = collector.finish()
+        columns.append(replace(cells, categorical=categorical))
+    return RawTable(origin, columns, np.arange(rows))
+
+
+def named_columns(source: Any) -> list[tuple[str, Any]]:
+    """The name and the values of each column. Columns without names are x0, x1 and so on."""
+    if isinstance(source, list | tuple):
+        source = _columns_of_rows(source)
+    if isinstance(source, np.ndarray):
+        if source.dtype.names:
+            source = {name: source[name] for name in source.dtype.names}
+        elif source.ndim == 2:
+            array = np.asarray(source) if isinstance(source, np.matrix) else source
+            source = {f"x{place}": column for place, column in enumerate(array.T)}
+        else:
+            raise InputError(f"{_NO_TABLE}, not an array of shape {source.shape}")
+    pairs = source.items() if isinstance(source, Mapping) else _frame_columns(source)
+    named = [(str(name), column) for name, column in pairs]
+    for name, column in named:
+        is_list = hasattr(column, "__len__") and not isinstance(column, str | Mapping)
+        if not is_list or getattr(column, "ndim", 1) != 1:
+            raise InputError(f"{ORIGIN}: the column {name!r} must be a list of values")
+        if len(column) != len(named[0][1]):
+            raise InputError(
+                f"{ORIGIN}: the column {name!r} has {len(column)} rows, "
+                f"and {named[0][0]!r} has {len(named[0][1])}"
+            )
+    return named
+
+
+def column_values(column: Any) -> tuple[NDArray[Any], bool]:
+    """A column as numbers with NaN, or objects with None; and whether its type is categorical."""
+    if isinstance(column, np.ndarray):
+        if not hasattr(column, "mask"):
+            return column.astype(str) if column.dtype.kind in "SM" else column, False
+        column = column.tolist()
+    if isinstance(column, list | tuple | range):
+        return _objects(column), False
+
+    import narwhals as nw
+
+    series = nw.from_native(column, series_only=True, pass_through=True)
+    if not isinstance(series, nw.Series):
+        return _objects(list(column)), False
+    if series.dtype.is_numeric():
+        return series.cast(nw.Float64).to_numpy(), False
+    values = _objects(series.to_list())
+    values[series.is_null().to_numpy()] = None
+    return values, series.dtype in (nw.Categorical, nw.Enum)
+
+
+def _objects(values: Sequence[Any]) -> NDArray[Any]:
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def _columns_of_rows(rows: Sequence[Any]) -> dict[Any, Any]:
+    if all(isinstance(row, Mapping) for row in rows):
+        names = dict.fromkeys(name for row in rows for name in row)
+        return {name: [row.get(name) for row in rows] for name in names}
+    for place, row in enumerate(rows):
+        if not isinstance(row, list | tuple | np.ndarray) or len(row) != len(rows[0]):
+            raise InputError(f"{ORIGIN}, row {place}: the rows must be lists of one length")
+    return {f"x{place}": column for place, column in enumerate(zip(*rows, strict=True))}
+
+
+def _frame_columns(source: Any) -> list[tuple[Any, Any]]:
+    import narwhals as nw
+
+    if nw.dependencies.is_pandas_dataframe(source):
+        return list(source.items())
+    if hasattr(source, "column_names"):
+        import pyarrow
+
+        table = pyarrow.table(source)
+        return list(zip(table.column_names, table.columns, strict=True))
+    frame = nw.from_native(source, pass_through=True)
+    if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+        raise InputError(f"{_NO_TABLE}, not {type(source).__name__}")
+    collected = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    return [(name, collected[name].to_native()) for name in collected.columns]

@@ -1,0 +1,23 @@
+"""The largest tables that are read. Anything larger is refused at once."""
+
+from exactpgm.budget import Budget
+from exactpgm.errors import InputError
+
+MAX_FILE_BYTES = 4 << 30
+MAX_ROWS = 100_000_000
+MAX_COLUMNS = 100_000
+MAX_LEVELS = 10_000
+
+# A cell is held as read, as typed, and in sorted order; a row has its line number and sort keys.
+_BYTES_A_CELL = 28
+_BYTES_A_ROW = 56
+MEMORY_ADVICE = "raise --memory-limit, or use fewer rows or columns"
+
+
+def require_room(origin: str, rows: int, columns: int, budget: Budget, held: int = 0) -> None:
+    """Refuse a table beyond the limits, or beyond the memory left beside `held` bytes."""
+    for count, limit, things in (rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"):
+        if count > limit:
+            raise InputError(f"{origin} has {count:,} {things}, and the limit is {limit:,}")
+    size = held + rows * (columns * _BYTES_A_CELL + _BYTES_A_ROW)
+    budget.require_memory(size, f"reading {origin}", MEMORY_ADVICE)

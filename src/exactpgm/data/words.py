@@ -1,0 +1,108 @@
+"""What the words in a column stand for: missing values, numbers with units, or one level twice."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from exactpgm.data.cells import Cells
+from exactpgm.data.numerals import Numeral, plain_number, read_numeral
+
+MISSING_WORDS = frozenset(
+    ("NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "NaT", "#N/A", "?", "*", ".")
+)
+# These could be levels, so they stand for a missing value only among numbers.
+MISSING_AMONG_NUMBERS = frozenset(
+    ("-", "--", "\u2013", "\u2014", "..", "na", "n.a.", "N.A.", "\\N")
+)
+_REGIONS = frozenset(("EU", "EMEA", "APAC", "LATAM"))
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d{{4}}-\d\d$|\d\d?:\d\d"
+    rf"|(?:\d\d?[-. ]+)?{_MONTH}[-, ]+\d",
+    re.IGNORECASE,
+)
+
+
+def without_missing_words(cells: Cells, marks: Collection[str]) -> Cells:
+    """Empty the cells that say that a value is missing. `marks` are those of `--na`."""
+    as_numbers = {mark: plain_number(mark, cells.mark) for mark in marks}
+    if sentinels := [number for number in as_numbers.values() if number is not None]:
+        numbers = np.where(np.isin(cells.numbers, sentinels), np.nan, cells.numbers)
+        cells = replace(cells, numbers=numbers)
+    missing = {mark for mark, number in as_numbers.items() if number is None}
+    if not missing and not cells.categorical:
+        missing = set(MISSING_WORDS)
+        if not _REGIONS.isdisjoint(cells.words):
+            missing.remove("NA")  # North America
+        others = (word for word in cells.words if word not in missing | MISSING_AMONG_NUMBERS)
+        if all(read_numeral(word, cells.mark) for word in others) and _has_digits(cells):
+            missing |= MISSING_AMONG_NUMBERS
+    return _renamed(cells, dict.fromkeys(missing.intersection(cells.words)))
+
+
+def _has_digits(cells: Cells) -> bool:
+    return not np.isnan(cells.numbers).all() or len(cells.words) > len(MISSING_AMONG_NUMBERS)
+
+
+def with_numerals_read(cells: Cells, mark_is_given: bool) -> tuple[Cells, str]:
+    """Turn words such as 1,234.5 or 12 kg into numbers; and the unit that all of them carry.
+
+    Units that differ stay words. So does 1,234 among fractions, where the comma may be a slip.
+    """
+    read: dict[str, Numeral] = {}
+    for word in cells.words:
+        if numeral := read_numeral(word, cells.mark):
+            read[word] = numeral
+    plain = cells.numbers[~np.isnan(cells.numbers)]
+    units = [numeral.unit for numeral in read.values()]
+    unit = units[0] if units and not plain.any() else ""
+    if len(set(units)) > 1 and not plain.any():
+        unit = max(sorted(set(units)), key=units.count) if len(set(units)) < 10 else ""
+    doubt = not mark_is_given and bool((plain % 1).any())
+    values = {
+        word: numeral.value
+        for word, numeral in read.items()
+        if numeral.unit == unit and not (numeral.doubtful and doubt)
+    }
+    if not values:
+        return cells, ""
+    found = np.array([*(values.get(word, np.nan) for word in cells.words), np.nan])[cells.codes]
+    cells = replace(cells, numbers=np.where(np.isnan(found), cells.numbers, found))
+    return _renamed(cells, dict.fromkeys(values)), unit
+
+
+def with_cases_merged(cells: Cells) -> tuple[Cells, list[str]]:
+    """Read yes, Yes and YES as one level, in its commonest spelling; and the spellings replaced.
+
+    Short codes, such as the genotypes AA, Aa and aa, are left apart.
+    """
+    spellings = defaultdict(list)
+    for word, count in zip(cells.words, cells.word_counts().tolist(), strict=True):
+        usual = word in (word.lower(), word.upper(), word.title(), word.capitalize())
+        if usual and (len(set(word.lower())) > 2 or word.lower() in ("no", "on", "off")):
+            spellings[word.lower()].append((count, word))
+    merged: dict[str, str | None] = {
+        word: max(group)[1]
+        for group in spellings.values()
+        for _, word in group
+        if word != max(group)[1]
+    }
+    return _renamed(cells, merged), sorted(merged)
+
+
+def are_dates(words: Collection[str]) -> bool:
+    """Whether most of the words are dates or times of day."""
+    return 2 * sum(_DATE.match(word) is not None for word in words) > len(words)
+
+
+def _renamed(cells: Cells, changes: dict[str, str | None]) -> Cells:
+    """Replace words by other words of the column, or by nothing."""
+    if not changes:
+        return cells
+    kept = tuple(word for word in cells.words if word not in changes)
+    index: dict[str | None, int] = {word: code for code, word in enumerate(kept)}
+    new_codes = [index.get(changes.get(word, word), -1) for word in cells.words]
+    return replace(cells, words=kept, codes=np.array([*new_codes, -1], np.int32)[cells.codes])
