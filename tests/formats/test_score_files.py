@@ -76,11 +76,11 @@ def test_a_broken_file_is_refused_by_line(tmp_path, text, message):
 @pytest.mark.parametrize("name", ["out.jkl", "out.scores.gz", "out.pss"])
 def test_written_scores_are_read_back_exactly(tmp_path, name):
     """Every digit and every parent survives, past 64 variables too."""
-    blocks = (f"x{v} 2\n{-v / 7} 0\n{-v / 9 + 1} 1 x{(v + 65) % 70}\n" for v in range(70))
+    blocks = (f"é{v} 2\n{-v / 7} 0\n{-v / 9 + 1} 1 é{(v + 65) % 70}\n" for v in range(70))
     scores = read(tmp_path, "70\n" + "".join(blocks))
     write_scores(scores, tmp_path / name, names=True)
     assert families(read_scores(tmp_path / name)) == families(scores)
-    assert families(scores)[0] == ("x0", ["x65"], 1)
+    assert families(scores)[0] == ("é0", ["é65"], 1)
 
 
 def test_the_plain_form_numbers_the_variables(tmp_path):

@@ -1,0 +1,91 @@
+// The scorer as Python sees it. evidence/subset_terms.py builds the terms, and
+// evidence/parent_sets.py lists parent sets with them.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/unique_ptr.h>
+
+#include "common/python_poll.hpp"
+#include "scoring/discrete_terms.hpp"
+#include "scoring/gaussian_terms.hpp"
+#include "scoring/lattice.hpp"
+#include "scoring/mixed_terms.hpp"
+#include "scoring/screening.hpp"
+
+namespace nb = nanobind;
+using namespace exactpgm;
+using namespace exactpgm::scoring;
+
+namespace {
+
+template <class T>
+using Array = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+
+template <class T>
+std::span<const T> flat(const Array<T>& array) {
+    return {array.data(), array.size()};
+}
+
+template <class T>
+nb::ndarray<nb::numpy, T> owned(std::vector<T>&& items) {
+    auto* kept = new std::vector<T>(std::move(items));
+    const nb::capsule owner(kept, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
+    return {kept->data(), {kept->size()}, owner};
+}
+
+}  // namespace
+
+NB_MODULE(_scoring, module) {
+    const auto no_gil = nb::call_guard<nb::gil_scoped_release>();
+    nb::class_<Terms>(module, "Terms");
+    nb::enum_<Formula>(module, "Formula")
+        .value("PENALISED", Formula::kPenalised)
+        .value("BDEU", Formula::kBdeu)
+        .value("K2", Formula::kK2);
+
+    module.def(
+        "discrete_terms",
+        [](const Array<std::int32_t>& codes, const std::vector<int>& arities, Formula formula,
+           double parameter) { return discrete_terms(flat(codes), arities, formula, parameter); },
+        no_gil);
+
+    module.def(
+        "gaussian_terms",
+        [](const Array<double>& matrix, std::vector<double> constants, std::vector<double> slopes,
+           const Array<double>& tops, double per_parent) -> std::unique_ptr<Terms> {
+            return std::make_unique<GaussianTerms>(flat(matrix), std::move(constants),
+                                                   std::move(slopes), flat(tops), per_parent);
+        });
+
+    module.def(
+        "mixed_terms",
+        [](const Array<std::int32_t>& codes, const Array<double>& values,
+           const std::vector<int>& arities,
+           double price) { return mixed_terms(flat(codes), flat(values), arities, price); },
+        no_gil);
+
+    module.def("list_parent_sets", [](const Terms& terms, const Array<std::int32_t>& limits,
+                                      const Array<bool>& allowed, double margin,
+                                      const Array<std::int32_t>& bits, std::size_t words,
+                                      double memory, int threads, const nb::callable& poll) {
+        const Task task{flat(limits), flat(allowed), margin, flat(bits), words, memory, threads};
+        Listing listing;
+        run_supervised(poll,
+                       [&](Monitor& monitor) { listing = list_parent_sets(terms, task, monitor); });
+        nb::list children;
+        for (ParentSets& sets : listing.children) {
+            children.append(
+                nb::make_tuple(owned(std::move(sets.parents)), owned(std::move(sets.scores))));
+        }
+        return nb::make_tuple(children, listing.largest, listing.finished);
+    });
+
+    module.def(
+        "likely_parents", [](const Terms& terms, int child, const std::vector<int>& candidates,
+                             std::size_t count, std::size_t round_size, const nb::callable& poll) {
+            std::vector<int> chosen;
+            run_supervised(poll, [&](Monitor& monitor) {
+                chosen = likely_parents(terms, child, candidates, count, round_size, monitor);
+            });
+            return chosen;
+        });
+}

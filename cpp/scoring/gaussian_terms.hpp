@@ -1,0 +1,59 @@
+// BIC, AIC and BGe of continuous data. Each is linear in the log determinant of a submatrix, so the
+// rows play no part.
+#pragma once
+
+#include "scoring/cholesky.hpp"
+#include "scoring/terms.hpp"
+
+namespace exactpgm::scoring {
+
+// A subset of k variables has the term `constants[k] - slopes[k] * log det`.
+class GaussianTerms : public Terms {
+public:
+    GaussianTerms(std::span<const double> matrix, std::vector<double> constants,
+                  std::vector<double> slopes, std::span<const double> tops, double per_parent)
+        : matrix_(matrix.begin(), matrix.end()),
+          constants_(std::move(constants)),
+          slopes_(std::move(slopes)) {
+        for (std::size_t variable = 0; variable < tops.size(); ++variable) {
+            traits.push_back({.top = tops[variable], .per_parent = per_parent});
+            variances_.push_back(matrix[variable * (tops.size() + 1)]);
+        }
+    }
+
+    std::unique_ptr<Cursor> cursor() const override { return std::make_unique<Subset>(*this); }
+
+private:
+    class Subset : public Cursor {
+    public:
+        explicit Subset(const GaussianTerms& terms) : terms_(terms), factor_(terms.variances_) {}
+
+        void push(int variable, int limit) override {
+            factor_.push(variable, &terms_.matrix_[variable * terms_.traits.size()], limit);
+        }
+
+        void pop() override { factor_.pop(); }
+
+        void evaluate(Values& out, int slot) override {
+            out.set(slot, terms_.term(factor_.depth(), factor_.log_determinant()));
+        }
+
+        void sweep(std::span<const int> variables, bool, Values& out) override {
+            for (const int x : variables) {
+                out.set(x, terms_.term(factor_.depth() + 1, factor_.log_determinant_with(x)));
+            }
+        }
+
+    private:
+        const GaussianTerms& terms_;
+        Cholesky factor_;
+    };
+
+    double term(int size, double log_determinant) const {
+        return constants_[size] - slopes_[size] * log_determinant;
+    }
+
+    std::vector<double> matrix_, variances_, constants_, slopes_;
+};
+
+}  // namespace exactpgm::scoring

@@ -1,0 +1,48 @@
+import enum
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Terms: ...
+
+class Formula(enum.Enum):
+    PENALISED = 0
+    BDEU = 1
+    K2 = 2
+
+def discrete_terms(
+    codes: NDArray[np.int32], arities: Sequence[int], formula: Formula, parameter: float, /
+) -> Terms: ...
+def gaussian_terms(
+    matrix: NDArray[np.float64],
+    constants: Sequence[float],
+    slopes: Sequence[float],
+    tops: NDArray[np.float64],
+    per_parent: float,
+    /,
+) -> Terms: ...
+def mixed_terms(
+    codes: NDArray[np.int32], values: NDArray[np.float64], arities: Sequence[int], price: float, /
+) -> Terms: ...
+def list_parent_sets(
+    terms: Terms,
+    limits: NDArray[np.int32],
+    allowed: NDArray[np.bool_],
+    margin: float,
+    bits: NDArray[np.int32],
+    words: int,
+    memory: float,
+    threads: int,
+    poll: Callable[..., bool],
+    /,
+) -> tuple[list[tuple[NDArray[np.uint64], NDArray[np.float64]]], int, bool]: ...
+def likely_parents(
+    terms: Terms,
+    child: int,
+    candidates: Sequence[int],
+    count: int,
+    round_size: int,
+    poll: Callable[..., bool],
+    /,
+) -> list[int]: ...
