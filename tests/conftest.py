@@ -1,8 +1,15 @@
+import json
 import os
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
+
+from exactpgm.analysis.simulate import sample_gaussian
+from exactpgm.cli.main import main
+from exactpgm.graphs.graph import Graph
 
 settings.register_profile(
     "seeded",
@@ -21,3 +28,34 @@ def shared():
     if not folder.is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared is not there")
     return folder
+
+
+class Completed(NamedTuple):
+    status: int
+    output: str
+    errors: str
+
+    @property
+    def json(self):
+        return json.loads(self.output)
+
+
+@pytest.fixture
+def command(capsys):
+    """Run the `exactpgm` command in this process."""
+
+    def run(*words):
+        status = main([str(word) for word in words])
+        return Completed(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def complex_table(tmp_path_factory):
+    """A table from the smallest chain graph that no DAG matches: a -> b -- c <- d."""
+    graph = Graph("abcd", [("a", "b"), ("d", "c")], [("b", "c")])
+    path = tmp_path_factory.mktemp("data") / "complex.csv"
+    rows = sample_gaussian(graph, 5000, np.random.default_rng(0))
+    np.savetxt(path, rows, fmt="%.5f", delimiter=",", header="a,b,c,d", comments="")
+    return path
