@@ -45,8 +45,8 @@ def files_read(source: Any, options: Options) -> list[str]:
 class Learning:
     """One run.
 
-    `on_note` hears each note as soon as it is known. `on_checkpoint` is given the best result so
-    far, now and then during a long search.
+    `on_note` hears each note as soon as it is known. `on_task` may refuse the run once the input is
+    read. `on_checkpoint` is given the best result so far, now and then during a long search.
     """
 
     def __init__(
@@ -54,11 +54,13 @@ class Learning:
         source: Any,
         options: Options,
         budget: Budget,
+        *,
         on_note: Callable[[str], None] = lambda note: None,
+        on_task: Callable[[Task], None] = lambda task: None,
         on_checkpoint: Callable[[Result], None] | None = None,
     ) -> None:
         self._source, self._options, self._budget = source, options, budget
-        self._on_note, self._on_checkpoint = on_note, on_checkpoint
+        self._on_note, self._on_task, self._on_checkpoint = on_note, on_task, on_checkpoint
         self._result = Result(*choose(options, None), options.engine, "unknown")
         self._task: Task | None = None
         self._problem: Problem | None = None
@@ -98,6 +100,7 @@ class Learning:
                 notes=task.notes(),
             )
         )
+        self._on_task(task)
         return task
 
     def _search(self, task: Task) -> None:

@@ -99,6 +99,8 @@ class Options:
     drop: tuple[str, ...] = _option("input", several("COL"), (), "leave this column out")
     missing: str = _option("input", one_of("rows", "testwise"), "rows",
         "leave incomplete rows out of everything, or only out of the tests that need them")
+    na: tuple[str, ...] = _option("input", several("TEXT"), (),
+        "what marks a missing value, such as -999; a word replaces the usual ones (NA, ?, ...)")
     sheet: str | None = _option("input", Values("NAME", "a name", str), None,
         "the sheet of a workbook")
     decimal: str | None = _option("input", one_of("point", "comma"), None,

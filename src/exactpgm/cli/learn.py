@@ -11,9 +11,10 @@ from exactpgm.formats.files import extension
 from exactpgm.formats.result_json import format_result
 from exactpgm.learning import Learning, files_read
 from exactpgm.options import Options
-from exactpgm.outputs import check_output, write_result
+from exactpgm.outputs import PICTURES, check_contents, check_output, write_result
 from exactpgm.resources import budget_for
 from exactpgm.result import Result
+from exactpgm.task import Task
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,32 +33,50 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     options = Options(**keywords_from(arguments))
-    outputs: list[str] = arguments.output
-    for path in outputs:
+    # Pictures and reports weigh every edge, which would hold up the search. They come last.
+    slow = [path for path in arguments.output if extension(path) in (*PICTURES, ".html")]
+    quick = [path for path in arguments.output if path not in slow]
+    for path in arguments.output:
         check_output(path, options.model, files_read(arguments.input, options))
         if options.emit and Path(path).resolve() == Path(options.emit).resolve():
             raise InputError(f"{path} is named by both -o and --emit")
 
+    def check_outputs(task: Task) -> None:
+        for path in arguments.output:
+            check_output(path, task.model)
+            check_contents(path, task.nodes, task.data)
+
     def checkpoint(so_far: Result) -> None:
         if so_far.graph:
-            # A report weighs every edge, which would hold up the search.
-            _write(so_far, [path for path in outputs if extension(path) != ".html"])
+            _write(so_far, quick)
 
-    with budget_for(options) as budget:
-        with showing_progress(budget):
-            on_checkpoint = checkpoint if outputs else None
-            result = Learning(arguments.input, options, budget, print_note, on_checkpoint).run()
-        # Files come first, so that a closed pipe loses none. One that fails loses no other.
-        failures = _write(result, outputs) if result.graph else []
-        print(format_result(result).rstrip() if arguments.json else result)
+    with budget_for(options) as budget, showing_progress(budget):
+        result = Learning(
+            arguments.input,
+            options,
+            budget,
+            on_note=print_note,
+            on_task=check_outputs,
+            on_checkpoint=checkpoint if quick else None,
+        ).run()
+        # A file that cannot be written loses no other, and a closed pipe loses none.
+        failures = _write(result, quick)
+    try:
+        print(format_result(result).rstrip() if arguments.json else result, flush=True)
+    finally:
+        failures += _write(result, slow)
     if failures:
         raise InputError("; ".join(failures))
     return INTERRUPTED if result.interrupted else 0 if result.graph else NO_GRAPH
 
 
 def _write(result: Result, paths: list[str]) -> list[str]:
+    """What could not be written, and why. A result with no graph replaces no earlier file."""
     failures = []
     for path in paths:
+        if not result.graph and (extension(path) != ".json" or Path(path).exists()):
+            print_note(f"there is no graph, so {path} was not written")
+            continue
         try:
             write_result(result, path)
         except InputError as error:

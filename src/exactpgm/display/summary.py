@@ -20,7 +20,7 @@ _WIDTH, _LABEL_WIDTH, _MOST_CLASSES_SHOWN = 100, 12, 20
 
 def summarise(result: Result) -> str:
     lines = [headline(result), ""]
-    for label, text in _facts(result):
+    for label, text in facts(result):
         first, rest = label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH
         lines += textwrap.wrap(text, _WIDTH, initial_indent=first, subsequent_indent=rest)
     if result.graph:
@@ -44,7 +44,8 @@ def headline(result: Result) -> str:
     return f"{cause} before any graph was found."
 
 
-def _facts(result: Result) -> Iterator[tuple[str, str]]:
+def facts(result: Result) -> Iterator[tuple[str, str]]:
+    """Labelled lines on the data, the objective, the bound, the restrictions and ties."""
     if result.rows is not None:
         kinds: dict[str, list[str]] = {}
         for name, kind in result.columns.items():
