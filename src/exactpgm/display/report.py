@@ -14,7 +14,7 @@ from exactpgm.display.markup import Markup, element, joined, names, table
 from exactpgm.display.pictures import svg_element
 from exactpgm.display.report_evidence import SIGNS, against_graph, for_edges
 from exactpgm.display.reproduction import command_for
-from exactpgm.display.summary import _facts as facts
+from exactpgm.display.summary import facts
 from exactpgm.display.summary import headline
 from exactpgm.display.wording import MODEL_NAMES, number
 from exactpgm.result import Result
