@@ -15,6 +15,11 @@ constexpr double kInterceptPenalty = 0.25;
 constexpr double kTolerance = 1e-9;
 constexpr int kMostSteps = 100;
 
+// An entry of the matrix that subtracts the mean of `among` values.
+double centring(bool diagonal, std::size_t among) {
+    return diagonal - 1 / static_cast<double>(among);
+}
+
 }  // namespace
 
 void Logistic::Labels::read(Rows rows, const Column& column) {
@@ -42,10 +47,12 @@ Ratio Logistic::test(Rows rows, const Column& x, const Column& y, Columns given)
     const auto count = static_cast<double>(rows.size());
     one_group_.of_row.assign(rows.size(), 0);
     one_group_.counts.assign(1, count);
-    const double statistic = std::max(0.0, std::min(ratio(x_, y_), ratio(y_, x_)));
+    const Gain first = gain_from(x_, y_), second = gain_from(y_, x_);
+    const double statistic = std::max(0.0, std::min(first.statistic, second.statistic));
+    const double lost = std::min(first.lost_degrees, second.lost_degrees);
     // As in a linear regression, each fitted coefficient takes away one row's worth of evidence.
     const double share = 1 - static_cast<double>(slopes_ + 1) / count;
-    return {statistic, degrees, statistic * share, degrees};
+    return {statistic, degrees, statistic * share, std::max(0.0, degrees - lost)};
 }
 
 void Logistic::standardise(Rows rows, Columns given) {
@@ -65,32 +72,56 @@ void Logistic::standardise(Rows rows, Columns given) {
     }
 }
 
-double Logistic::ratio(const Labels& response, const Labels& other) {
+Logistic::Gain Logistic::gain_from(const Labels& response, const Labels& other) {
     const std::size_t logits = response.counts.size() - 1;
     coefficients_.assign(slopes_ * logits, 0);
     for (std::size_t k = 0; k < logits; ++k) {
         coefficients_.push_back(std::log(response.counts[k] / response.counts.back()));
     }
-    const double without = minimise(response, one_group_);
+    const double without = minimise(response, one_group_, evaluate(response, one_group_));
     coefficients_.resize((slopes_ + other.counts.size()) * logits);
     for (std::size_t i = (slopes_ + 1) * logits; i < coefficients_.size(); ++i) {
         coefficients_[i] = coefficients_[i - logits];
     }
-    return 2 * (without - minimise(response, other));
+    const double loss = evaluate(response, other);
+    const double lost = penalised_degrees(logits, other.counts.size());
+    return {2 * (without - minimise(response, other, loss)), lost};
 }
 
-double Logistic::minimise(const Labels& response, const Labels& groups) {
-    double loss = evaluate(response, groups);
-    for (int steps = 0; steps < kMostSteps && solve_step(); ++steps) {
+// The trace of the intercepts' penalty over the Hessian that `evaluate` has just left. It is near 0
+// where the rows pin the intercepts down, and near their number where the classes are separated.
+double Logistic::penalised_degrees(std::size_t logits, std::size_t groups) {
+    const std::size_t size = coefficients_.size(), first = slopes_ * logits;
+    if (!solved_) return 0;
+    // The penalty is a multiple of a projection, with a column for each group and class.
+    std::vector<double> column(size);
+    double trace = 0;
+    for (std::size_t j = 0; j < groups * (logits + 1) && !monitor_.stopped(); ++j) {
+        for (std::size_t i = 0; i < size - first; ++i) {
+            const double* row = &hessian_[(first + i) * size + first];
+            double rest = centring(i / logits == j % groups, groups) *
+                          centring(i % logits == j / groups, logits + 1);
+            for (std::size_t k = 0; k < i; ++k) rest -= row[k] * column[k];
+            column[i] = rest / row[i];
+            trace += column[i] * column[i];
+        }
+    }
+    return kInterceptPenalty * trace;
+}
+
+// Descends from the point last evaluated, whose loss is given.
+double Logistic::minimise(const Labels& response, const Labels& groups, double loss) {
+    for (int steps = 0; steps < kMostSteps && solved_; ++steps) {
         double gain = 0;
         for (std::size_t i = 0; i < step_.size(); ++i) gain += step_[i] * gradient_[i] / 2;
         if (gain < kTolerance) return loss - gain;
         start_ = coefficients_;
+        direction_ = step_;
         const double before = loss;
         for (double length = 1; !(loss < before); length /= 2) {
             if (length * gain < kTolerance / 2 || monitor_.stopped()) return before;
             for (std::size_t i = 0; i < step_.size(); ++i) {
-                coefficients_[i] = start_[i] - length * step_[i];
+                coefficients_[i] = start_[i] - length * direction_[i];
             }
             loss = evaluate(response, groups);
         }
@@ -98,7 +129,7 @@ double Logistic::minimise(const Labels& response, const Labels& groups) {
     return loss;
 }
 
-// The penalised negative log-likelihood; also its gradient and the lower triangle of its Hessian.
+// The penalised negative log-likelihood; also its gradient, factored Hessian and Newton's step.
 double Logistic::evaluate(const Labels& response, const Labels& groups) {
     const std::size_t logits = response.counts.size() - 1, size = coefficients_.size();
     gradient_.assign(size, 0);
@@ -147,14 +178,13 @@ double Logistic::evaluate(const Labels& response, const Labels& groups) {
             }
         }
     }
-    return loss + add_penalty(logits, groups.counts.size());
+    loss += add_penalty(logits, groups.counts.size());
+    solved_ = solve_step();
+    return loss;
 }
 
 double Logistic::add_penalty(std::size_t logits, std::size_t groups) {
     const std::size_t size = coefficients_.size();
-    const auto centring = [](bool same, std::size_t among) {
-        return same - 1 / static_cast<double>(among);
-    };
     double penalty = 0;
     for (std::size_t i = 0; i < size; ++i) {
         for (std::size_t j = 0; j < size; ++j) {

@@ -24,9 +24,16 @@ private:
         void read(Rows rows, const Column& column);
     };
 
+    // A likelihood ratio, and the degrees of freedom that the penalty takes from it.
+    struct Gain {
+        double statistic;
+        double lost_degrees;
+    };
+
     void standardise(Rows rows, Columns given);
-    double ratio(const Labels& response, const Labels& other);
-    double minimise(const Labels& response, const Labels& groups);
+    Gain gain_from(const Labels& response, const Labels& other);
+    double penalised_degrees(std::size_t logits, std::size_t groups);
+    double minimise(const Labels& response, const Labels& groups, double loss);
     double evaluate(const Labels& response, const Labels& groups);
     double add_penalty(std::size_t logits, std::size_t groups);
     bool solve_step();
@@ -37,7 +44,8 @@ private:
     std::vector<double> design_;
     // A row for each slope and then each intercept; a column for each class but the last.
     std::vector<double> coefficients_;
-    std::vector<double> gradient_, hessian_, step_, start_, chances_, spread_;
+    std::vector<double> gradient_, hessian_, step_, start_, direction_, chances_, spread_;
+    bool solved_ = false;
 };
 
 }  // namespace exactpgm::independence
