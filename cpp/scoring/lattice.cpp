@@ -10,6 +10,8 @@ namespace exactpgm::scoring {
 namespace {
 
 constexpr double kClosed = kInfinity;
+// A lead this small over a subset is rounding, and counts as a tie.
+constexpr double kTie = 1e-9;
 // Subsets per share of work. Shares do not depend on the threads, so neither does the order of
 // sets.
 constexpr std::size_t kShare = 1 << 13, kMostShares = 1 << 12;
@@ -187,8 +189,8 @@ private:
             const Traits& traits = terms_.traits[members_[place]];
             const double score = values_.joint[x] - smaller(place, x)[last + traits.kind];
             const double rival = inherited[place];
-            if (score > rival || (task_.margin > 0 && score > -kInfinity && rival != kClosed &&
-                                  score >= rival - task_.margin)) {
+            const double least = task_.margin > 0 ? rival - task_.margin : rival + kTie;
+            if (rival != kClosed && score > -kInfinity && score >= least) {
                 report(place, score, found);
             }
             if (!kept) continue;
