@@ -1,0 +1,123 @@
+"""`exactpgm scores`."""
+
+import argparse
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.cli.arguments import add_options, keywords_from, print_note
+from exactpgm.data.table import Table
+from exactpgm.display.progress import showing_progress
+from exactpgm.display.wording import describe_restriction, shown
+from exactpgm.errors import InputError, LimitReached
+from exactpgm.evidence.local_scores import LocalScores, TableScore
+from exactpgm.evidence.parent_sets import default_max_parents, list_parent_sets
+from exactpgm.formats.files import check_writable, extension
+from exactpgm.formats.score_files import check_format, write_scores
+from exactpgm.inputs import read_input
+from exactpgm.knowledge.constraints import AtMost
+from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
+from exactpgm.learning import files_read
+from exactpgm.options import SCORE_OBJECTIVES, Options
+from exactpgm.problem import ScoreProblem
+from exactpgm.resources import budget_for
+from exactpgm.task import Task
+
+_OPTIONS = (
+    "input", "ess", "knowledge", "time_limit", "memory_limit", "threads",
+)  # fmt: skip
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="DATA", help="a table or a covariance matrix")
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="FILE", help=".jkl, .scores or .pss"
+    )
+    parser.add_argument(
+        "--objective", choices=SCORE_OBJECTIVES, default="bic", help="(default: bic)"
+    )
+    parser.add_argument(
+        "--names", action="store_true", help="write names, not numbers; ELSA and blip need numbers"
+    )
+    parser.add_argument(
+        "--margin",
+        type=float,
+        default=0.0,
+        metavar="X",
+        help="also keep sets that a subset beats by at most this; inf keeps all (default: 0)",
+    )
+    add_options(parser, _OPTIONS)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options, path = Options(model="dag", **keywords_from(arguments)), arguments.output
+    if not arguments.margin >= 0:
+        raise InputError(f"--margin must be 0 or more, not {arguments.margin}")
+    check_format(path, (), arguments.names)
+    check_writable(path, files_read(arguments.input, options))
+    with budget_for(options) as budget, showing_progress(budget):
+        task = Task.of(read_input(arguments.input, options, budget), options)
+        if not task.data:
+            raise InputError(f"{arguments.input}: scores are computed from a table of cases")
+        check_format(path, task.nodes, arguments.names)
+        for note in task.notes():
+            print_note(note)
+        scores, restrictions = _scores(task, arguments.margin, budget)
+    if isinstance(task.data, Table) and task.data.constant:
+        scores = _with_constants(scores, task.nodes)
+    write_scores(scores, path, arguments.names)
+    print(f"Wrote {len(scores.scores):,} parent sets of {len(task.nodes)} variables to {path}.")
+    for name, value in restrictions.items():
+        print(f"Restriction: {describe_restriction(name, value)}")
+    if not arguments.names and extension(path) != ".pss":
+        legend = ", ".join(f"{number} {shown(name)}" for number, name in enumerate(task.nodes))
+        print(f"The file numbers the variables (--names writes their names): {legend}")
+    return 0
+
+
+def _scores(task: Task, margin: float, budget: Budget) -> tuple[LocalScores, dict[str, object]]:
+    problem = task.optimisation(budget)
+    assert isinstance(problem, ScoreProblem) and isinstance(problem.source, TableScore)
+    source, restrictions = problem.source, task.restrictions()
+    _require_local(problem.rules)
+    if "max_parents" not in restrictions and (limit := default_max_parents(source)) is not None:
+        restrictions["max_parents"] = limit
+        problem = replace(problem, knowledge=(*problem.knowledge, AtMost(limit, "parents")))
+    scores = list_parent_sets(source, problem.rules, budget, margin)
+    if not scores.finished:
+        budget.check()
+        raise LimitReached("the parent sets do not fit in memory; lower --max-parents")
+    for child in np.flatnonzero(np.diff(scores.starts) == 0):
+        raise InputError(
+            f"the knowledge, the parent limit and the score leave {scores.names[child]!r} no "
+            "parent set"
+        )
+    return scores, restrictions
+
+
+def _require_local(rules: Rules) -> None:
+    either_way = rules.states & (ABSENT | FORWARD | BACKWARD) == FORWARD | BACKWARD
+    if rules.ancestry or rules.no_immoralities or rules.separations or either_way.any():
+        raise InputError(
+            "a score file can hold only required arrows, forbidden edges, tiers and parent limits; "
+            "leave the other knowledge out, write with --margin inf, and give it to the solver"
+        )
+
+
+def _with_constants(scores: LocalScores, nodes: tuple[str, ...]) -> LocalScores:
+    """Add the nodes that are not scored, each with the empty set and the score 0."""
+    places = np.flatnonzero(np.isin(nodes, scores.names))
+    parents = np.zeros((len(scores.scores), math.ceil(len(nodes) / 64)), np.uint64)
+    for old, new in enumerate(places.tolist()):
+        parents[:, new // 64] |= (scores.parents[:, old // 64] >> old % 64 & 1) << new % 64
+    counts = np.ones(len(nodes), np.int64)
+    counts[places] = np.diff(scores.starts)
+    gaps = scores.starts[np.searchsorted(places, np.setdiff1d(np.arange(len(nodes)), places))]
+    return LocalScores(
+        nodes,
+        np.cumsum([0, *counts]),
+        np.insert(parents, gaps, 0, axis=0),
+        np.insert(scores.scores, gaps, 0),
+    )
