@@ -1,0 +1,96 @@
+"""`exactpgm fit`."""
+
+import argparse
+import json
+import re
+
+from exactpgm.analysis.fitting import Fit, fit, probability_tables
+from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from, print_note
+from exactpgm.data.table import Table
+from exactpgm.display.wording import number
+from exactpgm.errors import InputError
+from exactpgm.formats import bif
+from exactpgm.formats.exchange import require_only_arrows
+from exactpgm.formats.files import check_writable, extension, write_file
+from exactpgm.options import Options
+
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_MOST_VALUES = 10**8
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="DATA", help="a table or a covariance matrix")
+    parser.add_argument("graph", metavar="GRAPH", help="a result file or a graph file")
+    add_json_flag(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="the fit (.json), a discrete DAG's tables (.bif), or the sample (.csv, .tsv)",
+    )
+    parser.add_argument(
+        "--sample", type=int, metavar="ROWS", help="draw this many rows from the fit"
+    )
+    add_options(parser, ("model", "input", "time_limit", "memory_limit", "seed"))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    _validate(arguments)
+    keywords = keywords_from(arguments)
+    fitted = fit(arguments.input, arguments.graph, **keywords)
+    for note in fitted.notes:
+        print_note(note)
+    seed = Options(**keywords).seed
+    contents = [_content(fitted, extension(p), arguments.sample, seed) for p in arguments.output]
+    for path, content in zip(arguments.output, contents, strict=True):
+        write_file(path, content)
+    print(json.dumps(fitted.to_dict()) if arguments.json else _summary(fitted))
+    return 0
+
+
+def _validate(arguments: argparse.Namespace) -> None:
+    for path in arguments.output:
+        if extension(path) not in (".json", ".bif", *_SEPARATORS):
+            raise InputError(f"cannot write {path}: use .json, .bif, or .csv or .tsv with --sample")
+        check_writable(path, [arguments.input, arguments.graph])
+    if (arguments.sample is not None) != any(extension(p) in _SEPARATORS for p in arguments.output):
+        raise InputError("a sample needs both --sample ROWS and -o with a .csv or .tsv file")
+
+
+def _content(fitted: Fit, kind: str, rows: int, seed: int) -> str:
+    if kind == ".json":
+        return json.dumps(fitted.to_dict()) + "\n"
+    if kind == ".bif":
+        require_only_arrows(fitted.graph, "BIF")
+        if not isinstance(fitted.data, Table):
+            raise InputError("BIF holds only discrete variables")
+        tables = probability_tables(fitted.data, fitted.graph)
+        levels = {c.name: c.levels for c in fitted.data.columns + fitted.data.constant}
+        return bif.format_network(fitted.graph, levels, tables)
+    if rows > (most := _MOST_VALUES // len(fitted.graph.nodes)):
+        raise InputError(f"--sample must be at most {most:,} for this many columns")
+    sample = fitted.sample(rows, seed).rename(columns=_as_text)
+    for name in sample.select_dtypes("category"):
+        sample[name] = sample[name].map(_as_text)
+    return sample.to_csv(index=False, sep=_SEPARATORS[kind], lineterminator="\n")
+
+
+def _as_text(label: str) -> str:
+    """Keep a spreadsheet from running a label, but leave levels such as -1 and + alone."""
+    return "'" + label if re.match(r"\s*(?:[=@].|[+-].*[(|!])", label) else label
+
+
+def _summary(fitted: Fit) -> str:
+    lines = [
+        f"Log-likelihood {number(fitted.log_likelihood)}, with {fitted.dimension:,} parameters "
+        f"and {fitted.data.rows:,} rows.",
+        f"BIC {number(fitted.bic)}, AIC {number(fitted.aic)}; higher is better.",
+    ]
+    if fitted.deviance is not None:
+        p_value = "" if fitted.p_value is None else f", p-value {fitted.p_value:.4g}"
+        lines.append(
+            f"Deviance {number(fitted.deviance)} on {fitted.df:,} degrees of freedom{p_value}."
+        )
+    return "\n".join(lines)
