@@ -26,15 +26,18 @@ def assemble(
 ) -> Table:
     """Validate and order the columns. Those named in `declared` keep levels that no row has."""
     columns = sorted(columns, key=lambda column: name_key(column.name))
-    kept, notes = _rows_kept(origin, columns, testwise)
+    declared = {c.name for c in columns if c.name in declared and len(c.levels) > 1}
+    # A constant column takes no part in any test or score, so its gaps cost no rows.
+    used = {c.name: c for c in columns if c.name in declared or not _is_constant(c)}
+    kept, notes = _rows_kept(origin, list(used.values()), len(columns[0].values), testwise)
     if len(kept) < 2:
         raise InputError(f"{origin}: at least 2 rows of data are needed, and there is {len(kept)}")
     varying, constant = [], []
     for column in columns:
         budget.check()
-        if len(kept) < len(column.values) and not _is_constant(column):
+        if len(kept) < len(column.values) and column.name in used:
             column = replace(column, values=column.values[kept])
-        if column.name in declared and len(column.levels) > 1:
+        if column.name in declared:
             varying.append(column)
         elif _is_constant(column):
             values = np.resize(column.values[~_missing(column)][:1], len(kept))
@@ -63,15 +66,13 @@ def _is_constant(column: Column) -> bool:
 
 
 def _rows_kept(
-    origin: str, columns: Sequence[Column], testwise: bool
+    origin: str, columns: Sequence[Column], rows: int, testwise: bool
 ) -> tuple[NDArray[np.intp], list[str]]:
-    """A constant column takes no part in any test or score, so its gaps cost no rows."""
-    rows = len(columns[0].values)
     gaps_in_row = np.zeros(rows, dtype=np.int32)
     gaps_in_column = {}
     for column in columns:
         missing = _missing(column)
-        if missing.any() and not _is_constant(column):
+        if missing.any():
             gaps_in_row += missing
             gaps_in_column[column.name] = int(missing.sum())
     if not gaps_in_column:

@@ -11,7 +11,7 @@ from exactpgm.data.cells import Cells, RawTable
 from exactpgm.data.collinearity import refuse_singular
 from exactpgm.data.messages import listed
 from exactpgm.data.table import Covariance
-from exactpgm.data.words import without_missing_words
+from exactpgm.data.words import with_numerals_read, without_missing_words
 from exactpgm.errors import InputError
 from exactpgm.names import in_order, require_known
 from exactpgm.options import Options
@@ -68,27 +68,24 @@ def looks_like_covariance(raw: RawTable) -> bool:
 
 def _variables(raw: RawTable, options: Options) -> tuple[dict[str, Cells], dict[str, int]]:
     """The columns by name, and the row of each."""
-    columns = list(raw.columns)
     size = len(raw.places)
-    labels = None
-    if len(columns) == size + 1:
-        names = {cells.name for cells in columns}
-        for cells in columns:
-            texts = [cells.text(row) for row in range(size)]
-            if set(texts) == names - {cells.name}:
-                labels = texts
-                columns.remove(cells)
-                break
-        else:
-            columns = columns[1:] if not columns[0].name or columns[0].words else columns
-    if len(columns) != size:
+    names = {cells.name for cells in raw.columns}
+    columns, labels = {}, None
+    for cells in raw.columns:
+        texts = [cells.text(row) for row in range(size)] if cells.words or not cells.name else []
+        if texts and len(set(texts)) == size and set(texts) <= names - {cells.name}:
+            labels = texts
+        elif cells.name:
+            cells = without_missing_words(cells, options.na)
+            cells = with_numerals_read(cells, options.decimal is not None)[0]
+            if len(cells.words) < size:
+                columns[cells.name] = cells
+    if len(columns) != size or not set(labels or ()) <= set(columns):
         raise InputError(
             f"{raw.origin}: a covariance matrix is square, "
-            f"but this has {size:,} rows and {len(columns):,} columns"
+            f"but this has {size:,} rows and {len(columns):,} columns of numbers"
         )
-    labels = labels or [cells.name for cells in columns]
-    by_name = {cells.name: without_missing_words(cells, ()) for cells in columns}
-    return by_name, {label: row for row, label in enumerate(labels)}
+    return columns, {label: row for row, label in enumerate(labels or columns)}
 
 
 def _refuse_impossible(

@@ -19,8 +19,8 @@ from exactpgm.data.numerals import read_numeral, spelled
 from exactpgm.data.table import Column, Kind
 from exactpgm.data.words import (
     are_dates,
-    with_cases_merged,
     with_numerals_read,
+    with_spellings_merged,
     without_missing_words,
 )
 from exactpgm.errors import InputError
@@ -35,6 +35,7 @@ _ROW_NAMES = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.1|(?i:row[_. ]
 _IDENTIFIER = re.compile(
     r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|(row|case|subj\w*|pat\w*)id)|.*[a-z]I[Dd]"
 )
+_DATE_NAME = re.compile(r"(?i)(.*[\W_])?(date|datetime|timestamp)([\W_].*)?")
 _COUNTER = re.compile(
     r"X|#|(?i:(index|idx|no|nr|number|row|case|obs|observation|record|subject|patient|participant"
     r"|respondent|sample|serial)[\W_]*(no|nr|num|number)?\.?)"
@@ -100,8 +101,8 @@ def typed_columns(
     if _are_codes(profiles, kinds):
         many = [p.cells.name for p, kind in zip(profiles, kinds, strict=True) if kind is None]
         notes.append(
-            f"The whole table looks like category codes, so {listed(many)} with over {FEW_VALUES} "
-            "values each are read as discrete too; --continuous overrides this."
+            f"The whole table looks like category codes, so {listed(many)} will be discrete "
+            "too, despite many values; --continuous overrides this."
         )
         kinds = ["discrete"] * len(kinds)
     columns = []
@@ -136,7 +137,7 @@ def _declared_kind(cells: Cells) -> Kind | None:
 
 
 def _read_words(cells: Cells, kind: Kind | None, options: Options, notes: list[str]) -> _Profile:
-    profile = _Profile(without_missing_words(cells, ()))
+    profile = _Profile(without_missing_words(cells, options.na))
     if not profile.cells.words:
         return profile
     if kind == "continuous" or (kind is None and not profile.few(profile.distinct)):
@@ -149,9 +150,11 @@ def _read_words(cells: Cells, kind: Kind | None, options: Options, notes: list[s
             return numeric
     if cells.categorical or cells.arity or profile.distinct > MAX_LEVELS:
         return profile
-    cells, replaced = with_cases_merged(profile.cells)
+    cells, replaced = with_spellings_merged(profile.cells)
     if replaced:
-        notes.append(f"In {cells.name!r}, the letter case of {listed(replaced)} is ignored.")
+        notes.append(
+            f"In {cells.name!r}, other spellings of a level are merged: {listed(replaced)}."
+        )
     return _Profile(cells)
 
 
@@ -167,6 +170,8 @@ def _why_no_variable(profile: _Profile, kind: Kind | None) -> str | None:
         if len(words) > FEW_VALUES and are_dates(words):
             return "dates or times"
         return "identifiers or free text" if most_differ else None
+    if _DATE_NAME.fullmatch(name) and profile.distinct > FEW_VALUES and profile.values[0] > 10_000:
+        return "dates or times"
     if not profile.whole:
         return None
     if _IDENTIFIER.fullmatch(name):

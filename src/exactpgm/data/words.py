@@ -1,9 +1,10 @@
 """What the words in a column stand for: missing values, numbers with units, or one level twice."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
 
@@ -48,19 +49,17 @@ def _has_digits(cells: Cells) -> bool:
 
 
 def with_numerals_read(cells: Cells, mark_is_given: bool) -> tuple[Cells, str]:
-    """Turn words such as 1,234.5 or 12 kg into numbers; and the unit that all of them carry.
+    """Turn words such as 1,234.5 or 12 kg into numbers; and their usual unit.
 
-    Units that differ stay words. So does 1,234 among fractions, where the comma may be a slip.
+    Other units stay words. So does 1,234 among fractions, where the comma may be a slip.
     """
     read: dict[str, Numeral] = {}
     for word in cells.words:
         if numeral := read_numeral(word, cells.mark):
             read[word] = numeral
     plain = cells.numbers[~np.isnan(cells.numbers)]
-    units = [numeral.unit for numeral in read.values()]
-    unit = units[0] if units and not plain.any() else ""
-    if len(set(units)) > 1 and not plain.any():
-        unit = max(sorted(set(units)), key=units.count) if len(set(units)) < 10 else ""
+    units = Counter(numeral.unit for numeral in read.values())
+    unit = max(sorted(units), key=units.__getitem__) if units and not plain.any() else ""
     doubt = not mark_is_given and bool((plain % 1).any())
     values = {
         word: numeral.value
@@ -74,16 +73,23 @@ def with_numerals_read(cells: Cells, mark_is_given: bool) -> tuple[Cells, str]:
     return _renamed(cells, dict.fromkeys(values)), unit
 
 
-def with_cases_merged(cells: Cells) -> tuple[Cells, list[str]]:
-    """Read yes, Yes and YES as one level, in its commonest spelling; and the spellings replaced.
+def plain_spelling(word: str) -> str:
+    """The word without the slips of typing: letter case, wide letters, a full stop, a NUL.
 
-    Short codes, such as the genotypes AA, Aa and aa, are left apart.
+    Short codes, such as the genotypes AA, Aa and aa, keep their case.
     """
+    word = normalize("NFKC", word).strip("\0 ")
+    word = word[:-1] if word.endswith(".") and word[-2:-1].isalpha() else word
+    usual = word in (word.upper(), word.title(), word.capitalize())
+    is_code = len(set(word.lower())) < 3 and word.lower() not in ("no", "on", "off")
+    return word.lower() if usual and not is_code else word
+
+
+def with_spellings_merged(cells: Cells) -> tuple[Cells, list[str]]:
+    """Read yes, Yes and YES as one level, in its commonest spelling; and the spellings replaced."""
     spellings = defaultdict(list)
     for word, count in zip(cells.words, cells.word_counts().tolist(), strict=True):
-        usual = word in (word.lower(), word.upper(), word.title(), word.capitalize())
-        if usual and (len(set(word.lower())) > 2 or word.lower() in ("no", "on", "off")):
-            spellings[word.lower()].append((count, word))
+        spellings[plain_spelling(word)].append((count, word))
     merged: dict[str, str | None] = {
         word: max(group)[1]
         for group in spellings.values()

@@ -8,12 +8,14 @@ import numpy as np
 from exactpgm.budget import Budget
 from exactpgm.data.cells import CellCollector, RawTable
 from exactpgm.data.limits import require_room
-from exactpgm.data.numerals import MARKS, is_number
+from exactpgm.data.numerals import is_number, read_numeral
 from exactpgm.errors import InputError
+from exactpgm.formats.decimal_marks import find_marks
 from exactpgm.formats.grid import Grid, Row
 from exactpgm.formats.layout import is_filler
 from exactpgm.options import Options
 
+_MARK_ROWS = 20
 _CASES = re.compile(r"[0-9]{1,9}")
 
 
@@ -46,14 +48,10 @@ def read_matrix(grid: Grid, options: Options, budget: Budget) -> tuple[RawTable,
     for row in rows:
         if any(row.cells[width:]):
             raise InputError(f"{grid.at(row)} has more cells than the {width} columns")
-    # Variances such as 1,000 scale a whole matrix alike, so a comma anywhere decides.
-    cells = [cell for row in rows for cell in row.cells if is_number(cell)]
-    has_commas = any("," in cell for cell in cells) and not any("." in cell for cell in cells)
-    mark = MARKS[options.decimal or ("comma" if has_commas else "point")]
     columns = []
-    for place, name in enumerate(names):
+    for place, mark in enumerate(find_marks(grid, names, rows[:_MARK_ROWS], options)):
         budget.check()
-        collector = CellCollector(name, mark)
+        collector = CellCollector(names[place], mark)
         collector.add_texts([row.cells[place] if place < len(row.cells) else "" for row in rows])
         columns.append(collector.finish())
     places = np.array([row.place for row in rows], dtype=np.int64)
@@ -66,7 +64,9 @@ def _content(grid: Grid, lines: int) -> list[Row]:
 
 def _names_and_rows(grid: Grid, rows: list[Row], header: str | None) -> tuple[list[str], list[Row]]:
     """The names, with an empty one above row names, and the rows of numbers below them."""
-    first = next((n for n, row in enumerate(rows) if _is_matrix_row(row, rows[n:])), None)
+    first = next(
+        (n for n, row in enumerate(rows) if _is_matrix_row(row, rows[n + 1 : n + 3])), None
+    )
     if first is None:
         raise InputError(f"{grid.origin} has no rows of numbers")
     margin = min(next(n for n, cell in enumerate(row.cells) if cell) for row in rows[first:])
@@ -82,8 +82,12 @@ def _names_and_rows(grid: Grid, rows: list[Row], header: str | None) -> tuple[li
         if body[0].cells[0] and not is_number(body[0].cells[0]):
             return ["", *(row.cells[0] for row in body)], body
         return [f"x{place}" for place in range(len(body))], body
-    names = rows[first - 1].filled()
-    return ["", *names] if widest == len(names) + 1 else names, body
+    above = max(rows[:first], key=lambda row: len(set(row.filled())))
+    names = above.filled()
+    if widest != len(names) + 1:
+        return names, body
+    # R writes no cell at all above the row names.
+    return above.cells[:widest] if len(above.cells) >= widest else ["", *names], body
 
 
 def _has_corner(rows: list[Row]) -> int:
@@ -91,10 +95,12 @@ def _has_corner(rows: list[Row]) -> int:
     return int(bool(rows[0].cells[0]))
 
 
-def _is_matrix_row(row: Row, rest: list[Row]) -> bool:
-    """Numbers, after at most a row name, and not a short title above a full row of names."""
-    filled = row.filled()
-    numeric = is_number(filled[-1]) and sum(not is_number(cell) for cell in filled) <= 1
-    return numeric and not any(
-        len(other.filled()) > 1 and not any(map(is_number, other.cells)) for other in rest[1:3]
-    )
+def _is_matrix_row(row: Row, below: list[Row]) -> bool:
+    """Whether a row has a number, and is not a title above the row of names."""
+    names = (other for other in below if len(other.filled()) > 1 and not _has_number(other))
+    return _has_number(row) and next(names, None) is None
+
+
+def _has_number(row: Row) -> bool:
+    numerals = (read_numeral(cell, mark) for cell in row.cells for mark in ".,")
+    return any(numeral and not numeral.unit for numeral in numerals)

@@ -13,6 +13,7 @@ from exactpgm.budget import Budget
 from exactpgm.data.frames import ORIGIN, column_values, named_columns
 from exactpgm.data.messages import listed
 from exactpgm.data.numerals import read_numeral, spelled
+from exactpgm.data.words import plain_spelling
 from exactpgm.errors import InputError
 from exactpgm.evidence.statements import MAX_VARIABLES, Statements
 from exactpgm.formats.decimal_marks import find_marks
@@ -60,6 +61,13 @@ def statements_of_table(source: Any, options: Options, budget: Budget) -> Statem
     names = in_order(ends.union(*sets.values()) - {""})
     if len(names) > MAX_VARIABLES:
         raise InputError(f"{origin} has {len(names)} variables; statements allow {MAX_VARIABLES}")
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (other := spellings.setdefault(plain_spelling(name), name)) != name:
+            raise InputError(
+                f"{origin}: {other!r} and {name!r} may be one variable; "
+                "spell them alike, or further apart"
+            )
     index = {name: place for place, name in enumerate(names)}
     rows = []
     for entry in entries:

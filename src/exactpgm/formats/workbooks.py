@@ -35,7 +35,8 @@ class Sheet(Grid):
             if name not in workbook.sheet_names:
                 known = listed(workbook.sheet_names)
                 raise InputError(f"{path} has no sheet {name!r}; it has {known}")
-            self._cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            self._cells = sheet.to_python(skip_empty_area=False)
         except (calamine.CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
             raise InputError(f"cannot read {path} as a workbook: {error}") from error
         self.origin = f"{path}, sheet {name!r}"
@@ -58,7 +59,7 @@ def _table_sheet(path: FilePath, workbook: Any, visible: Any) -> str:
     sizes = {}
     for about in workbook.sheets_metadata:
         if about.visible == visible:
-            sheet = workbook.get_sheet_by_name(about.name)
+            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
             sizes[str(about.name)] = sheet.height * sheet.width
     tables = [name for name, size in sizes.items() if 10 * size > max(sizes.values())]
     if len(tables) > 1:

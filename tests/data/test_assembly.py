@@ -1,0 +1,82 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from exactpgm.errors import InputError
+from tests.support.tables import contents, load, mixed_columns
+
+
+def normal(rows, columns):
+    return np.random.default_rng(0).normal(size=(rows, columns))
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 999), st.integers(1, 70))
+def test_rows_in_lexicographic_order(seed, width):
+    """The rows are those given, sorted, however many keys the columns are packed into."""
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(0, 3, (12, width))[rng.integers(0, 12, 60)]
+    rows[:3] = np.arange(3)[:, None]
+    rows[:, -1] = rng.permutation(60) % 3
+    table = load(rows)
+    assert np.array([c.values for c in table.columns]).T.tolist() == sorted(rows.tolist())
+
+
+def test_order_ignores_units():
+    """A change of units leaves every row in its place."""
+    columns = mixed_columns()
+    scaled = load({**columns, "change": np.array(columns["change"]) * 1e200})
+    assert contents(scaled)[1][1:] == contents(load(columns))[1][1:]
+
+
+def test_incomplete_rows():
+    """Incomplete rows go, with any level that only they had, and are counted by column."""
+    table = load({"a": ["x", "y", "z", "x", None, "y"], "b": [1.5, 2.5, None, 4.5, 5.5, 0.5]})
+    assert (table.rows, table.columns[0].levels) == (4, ("x", "y"))
+    assert "2 of 6. Missing values: 1 in 'a' and 1 in 'b'" in table.notes[0]
+
+
+def test_mostly_missing():
+    """Losing over half of the rows is refused, unless deletion is test-wise."""
+    columns = {"a": ["x", "y", "y", "x", None], "b": [1.5, None, None, 4.5, 2.5]}
+    with pytest.raises(InputError, match=r"3 of 5 rows.*2 in 'b' and 1 in 'a'"):
+        load(columns)
+    a, b = load(columns, missing="testwise").columns
+    assert (a.values.tolist(), np.isnan(b.values).sum()) == ([-1, 0, 0, 1, 1], 2)
+
+
+def test_constant_columns():
+    """A column with one value is set apart, and its gaps cost no rows."""
+    table = load({"a": [1.5, 2.5, 3.5], "site": [None, "Oslo", None]})
+    assert (table.names, table.rows) == (("a",), 3)
+    assert [(c.name, c.values.tolist()) for c in table.constant] == [("site", [0, 0, 0])]
+
+
+def test_collinear_columns():
+    """Exactly the columns that determine each other are named."""
+    data = normal(50, 5)
+    data[:, 4] = 1e9 * data[:, 0] - 3e7 * data[:, 2] + 5
+    with pytest.raises(InputError, match="columns 'x0', 'x2' and 'x4' determine"):
+        load(data)
+
+
+def test_close_is_not_collinear():
+    """A very strong relation is still one with a likelihood."""
+    data = normal(50, 2)
+    data[:, 1] = data[:, 0] + 1e-4 * data[:, 1]
+    assert load(data).names == ("x0", "x1")
+
+
+def test_more_columns_than_rows():
+    """A wide table is ordinary, but a copied column in it is still named."""
+    data = normal(10, 40)
+    assert len(load(data).columns) == 40
+    data[:, 31] = 2 - data[:, 7]
+    with pytest.raises(InputError, match="'x7' and 'x31'"):
+        load(data)
+
+
+def test_discrete_copies():
+    """Discrete columns may determine each other."""
+    assert load({"a": [0, 1] * 9, "b": [0, 1] * 9}).names == ("a", "b")
