@@ -1,0 +1,187 @@
+#include "network/annealing.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace exactpgm::network {
+
+Annealer::Annealer(const Families& families, const Monitor& monitor, std::uint64_t seed)
+    : families_(families),
+      monitor_(monitor),
+      random_(scrambled(seed)),
+      with_(families.variables),
+      without_(families.variables),
+      own_(families.variables),
+      totals_(families.variables),
+      before_(families.variables) {
+    const std::size_t n = families.variables;
+    auto& starts = with_parent_starts_;
+    starts.resize(n * n + 2);
+    for (int f = 0; f < families.size(); ++f) {
+        families.for_each_parent(f, [&](int p) { ++starts[p * n + families.child[f] + 2]; });
+        missing_cost_ = std::max(missing_cost_, 2 * families.cost[f]);
+    }
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    with_parent_.resize(starts.back());
+    for (int f = 0; f < families.size(); ++f) {
+        families.for_each_parent(
+            f, [&](int p) { with_parent_[starts[p * n + families.child[f] + 1]++] = f; });
+    }
+}
+
+Network Annealer::descend(const std::vector<int>& order) {
+    State state = state_of(order);
+    const State start = state;
+    settle(state, nullptr);
+    if (complete(state)) return state.choice;
+    return complete(start) ? start.choice : Network{};
+}
+
+void Annealer::anneal(double target, Findings& findings) {
+    while (work_ < target && !monitor_.stopped()) {
+        if (sweeps_left_ == 0) reheat();
+        sweep(state_, temperature_, &findings);
+        temperature_ *= cooling_;
+        if (--sweeps_left_ == 0) settle(state_, &findings);
+    }
+}
+
+// Temperatures follow what the best order loses for each variable, so they have no unit.
+void Annealer::reheat() {
+    if (best_.order.empty()) {
+        std::vector<int> order(families_.variables);
+        std::iota(order.begin(), order.end(), 0);
+        State first = state_of(order);
+        settle(first, nullptr);
+    }
+    state_ = best_;
+    const double loss = best_.cost / families_.variables;
+    const double coldest = 0.02 * loss;
+    const double ratio = 4 * std::pow(12, uniform());
+    sweeps_left_ = 10 + 5 * runs_++;
+    temperature_ = coldest * ratio;
+    cooling_ = std::pow(ratio, -1.0 / sweeps_left_);
+}
+
+void Annealer::settle(State& state, Findings* findings) {
+    for (double before = kInfinity; state.cost < before - 1e-6;) {
+        before = state.cost;
+        sweep(state, 0, findings);
+    }
+}
+
+void Annealer::sweep(State& state, double temperature, Findings* findings) {
+    for (int v = 0; v < families_.variables && !monitor_.stopped(); ++v) {
+        move(state, v, temperature);
+    }
+    if (best_.order.empty() || state.cost < best_.cost) best_ = state;
+    if (findings && state.cost <= findings->threshold() && complete(state)) {
+        findings->offer(families_, state.choice);
+    }
+}
+
+void Annealer::move(State& state, int v, double temperature) {
+    auto& [order, choice, cost] = state;
+    const int current = static_cast<int>(std::ranges::find(order, v) - order.begin());
+    order.erase(order.begin() + current);
+    const int last = static_cast<int>(order.size());
+
+    std::ranges::fill(before_.words, 0);
+    before_.insert(v);
+    for (int i = 0; i < last; ++i) {
+        const int u = order[i];
+        with_[i] = without_[i] = choice[u];
+        if (i < current) {
+            with_[i] = better_with(u, v, choice[u], before_);
+        } else if (choice[u] < families_.starts[u + 1] && families_.has_parent(choice[u], v)) {
+            before_.erase(v);
+            without_[i] = first_within(u, choice[u] + 1, before_);
+            before_.insert(v);
+        }
+        before_.insert(u);
+    }
+    double others = 0;
+    for (int place = last, f = families_.starts[v]; place >= 0; --place) {
+        if (place < last) {
+            const int u = order[place];
+            before_.erase(u);
+            if (with_[place] != without_[place]) {
+                others += cost_of(u, with_[place]) - cost_of(u, without_[place]);
+            }
+        }
+        own_[place] = f = place == current ? choice[v] : first_within(v, f, before_);
+        totals_[place] = others + cost_of(v, f);
+    }
+
+    const int place = draw_place(current, temperature);
+    for (int i = std::min(place, current); i < std::max(place, current); ++i) {
+        choice[order[i]] = i < place ? without_[i] : with_[i];
+    }
+    choice[v] = own_[place];
+    order.insert(order.begin() + place, v);
+    cost += totals_[place] - totals_[current];
+    work_ += 50 + 12.0 * last;
+}
+
+int Annealer::draw_place(int current, double temperature) {
+    const double least = *std::ranges::min_element(totals_);
+    double sum = 0, weight = 0;
+    int place = current;
+    const auto weight_at = [&](std::size_t i) {
+        if (i > 0 && totals_[i] == totals_[i - 1]) return weight;
+        const double excess = totals_[i] - least;
+        if (excess <= 0) return weight = 1;
+        return weight = excess < 12 * temperature ? std::exp(-excess / temperature) : 0;
+    };
+    for (std::size_t i = 0; i < totals_.size(); ++i) sum += weight_at(i);
+    sum *= uniform();
+    for (std::size_t i = 0; i < totals_.size() && sum >= 0; ++i) {
+        sum -= weight_at(i);
+        if (weight > 0) place = static_cast<int>(i);
+    }
+    return place;
+}
+
+Annealer::State Annealer::state_of(const std::vector<int>& order) {
+    State state{order, std::vector<int>(order.size())};
+    VariableSet placed(families_.variables);
+    for (const int v : order) {
+        state.choice[v] = first_within(v, families_.starts[v], placed);
+        state.cost += cost_of(v, state.choice[v]);
+        placed.insert(v);
+    }
+    return state;
+}
+
+double Annealer::cost_of(int v, int f) const {
+    return f < families_.starts[v + 1] ? families_.cost[f] : missing_cost_;
+}
+
+bool Annealer::complete(const State& state) const {
+    return std::ranges::all_of(state.order,
+                               [&](int v) { return state.choice[v] < families_.starts[v + 1]; });
+}
+
+int Annealer::first_within(int v, int from, const VariableSet& set) {
+    const int end = families_.starts[v + 1];
+    const Word* words = set.words.data();
+    int f = from;
+    while (f < end && !families_.within(f, words)) ++f;
+    work_ += 0.7 * (f - from);
+    return f;
+}
+
+int Annealer::better_with(int v, int parent, int current, const VariableSet& set) {
+    const std::size_t pair = static_cast<std::size_t>(parent) * families_.variables + v;
+    const int first = with_parent_starts_[pair], end = with_parent_starts_[pair + 1];
+    const Word* words = set.words.data();
+    int k = first;
+    while (k < end && with_parent_[k] < current && !families_.within(with_parent_[k], words)) ++k;
+    work_ += k - first;
+    return k < end ? std::min(with_parent_[k], current) : current;
+}
+
+double Annealer::uniform() { return (scrambled(random_ += 0x9e3779b97f4a7c15) >> 11) * 0x1p-53; }
+
+}  // namespace exactpgm::network

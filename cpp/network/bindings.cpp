@@ -1,0 +1,84 @@
+// Converts arrays, runs the search without the GIL, and converts back.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/tuple.h>
+
+#include "common/python_poll.hpp"
+#include "network/listing.hpp"
+#include "network/solver.hpp"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace exactpgm::network {
+namespace {
+
+template <class T, std::size_t Dimensions>
+using Array = nb::ndarray<const T, nb::ndim<Dimensions>, nb::c_contig, nb::device::cpu>;
+using Rows = std::vector<std::int32_t>;
+
+struct Answer {
+    std::vector<Rows> networks;
+    bool proved = false, out_of_memory = false;
+    double bound = -kInfinity;
+    std::int64_t nodes = 0, subsets = 0;
+};
+
+Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<double, 1> scores,
+              Array<bool, 2> allowed, Array<bool, 2> required, Array<std::int32_t, 1> max_parents,
+              const Rules& rules, int top, int most, double tolerance, double cutoff,
+              const Rows& start, int threads, std::size_t memory, std::uint64_t seed, Method method,
+              const nb::callable& poll) {
+    Answer answer;
+    run_supervised(poll, [&](Monitor& monitor) {
+        const Listing listing({static_cast<int>(starts.size()) - 1, parents.shape(1), starts.data(),
+                               parents.data(), scores.data(), allowed.data(), required.data(),
+                               max_parents.data()});
+        if (listing.best_total == -kInfinity) {
+            answer.proved = true;
+            return;
+        }
+        const Goal goal{top, most, tolerance + kTieBreak, listing.cost_at(cutoff - tolerance)};
+        Findings findings(listing.families, rules, goal, [&](const Network* network, double bound) {
+            monitor.set_bound(listing.score_at(bound));
+            if (!network) return;
+            const Rows rows = listing.rows_of(*network);
+            double score = 0;
+            for (const auto row : rows) score += scores(row);
+            monitor.set_best(score, rows);
+        });
+        Resources resources{monitor, threads, memory, seed, method};
+        answer.proved = solve(findings, listing.network_of(start), resources);
+        for (const Network& network : findings.networks()) {
+            answer.networks.push_back(listing.rows_of(network));
+        }
+        answer.bound = listing.score_at(findings.bound());
+        answer.out_of_memory = resources.out_of_memory;
+        answer.nodes = resources.nodes;
+        answer.subsets = resources.subsets;
+    });
+    return answer;
+}
+
+}  // namespace
+
+NB_MODULE(_network, module) {
+    nb::enum_<Method>(module, "Method")
+        .value("automatic", Method::automatic)
+        .value("branch_and_cut", Method::branch_and_cut)
+        .value("subsets", Method::subsets);
+    nb::class_<Rules>(module, "Rules")
+        .def(nb::init<decltype(Rules::adjacencies), decltype(Rules::ancestry),
+                      decltype(Rules::no_immoralities), decltype(Rules::separations)>());
+    nb::class_<Answer>(module, "Answer")
+        .def_ro("networks", &Answer::networks)
+        .def_ro("proved", &Answer::proved)
+        .def_ro("out_of_memory", &Answer::out_of_memory)
+        .def_ro("bound", &Answer::bound)
+        .def_ro("nodes", &Answer::nodes)
+        .def_ro("subsets", &Answer::subsets);
+    module.def("search", &search, "starts"_a, "parents"_a, "scores"_a, "allowed"_a, "required"_a,
+               "max_parents"_a, "rules"_a, "top"_a, "most"_a, "tolerance"_a, "cutoff"_a, "start"_a,
+               "threads"_a, "memory"_a, "seed"_a, "method"_a, "poll"_a);
+}
+
+}  // namespace exactpgm::network

@@ -1,0 +1,182 @@
+#include "network/branching.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "network/findings.hpp"
+
+namespace exactpgm::network {
+namespace {
+
+constexpr double kWhole = 1e-4;
+
+bool gives(const Families& families, int f, const Feature& feature) {
+    const int child = families.child[f];
+    return std::ranges::find(feature, child) != feature.end() &&
+           std::ranges::all_of(feature,
+                               [&](int v) { return v == child || families.has_parent(f, v); });
+}
+
+double distance(const Split& split, bool present) {
+    return std::max(present ? 1 - split.share : split.share, kWhole);
+}
+
+double merit(double absent_gain, double present_gain) {
+    return std::max(absent_gain, 1e-6) * std::max(present_gain, 1e-6);
+}
+
+// What a few pivots add to the objective on one side of a split.
+double trial_gain(const Relaxation& relaxation, const Feature& feature, bool present,
+                  double threshold, const Monitor& monitor, Simplex& trial) {
+    trial = relaxation.simplex();
+    std::vector<Simplex::Entry> entries;
+    for (int j = 0; j < trial.columns(); ++j) {
+        const int f = trial.tag(j);
+        if (f == Simplex::kUntagged || !gives(relaxation.families(), f, feature)) continue;
+        entries.push_back({j, 1});
+        if (!present) trial.ban(j);
+    }
+    if (present) trial.add_row(std::move(entries), 1, false);
+    const double before = trial.objective();
+    return std::min(trial.estimate(threshold, 25, monitor), threshold) - before;
+}
+
+}  // namespace
+
+void Split::apply(Relaxation& relaxation, bool present) const {
+    const Families& families = relaxation.families();
+    Flags kept(families.size(), true);
+    if (feature.empty()) {
+        for (const int f : families.of(arrow.child)) {
+            kept[f] = families.has_parent(f, arrow.parent) == present;
+        }
+    } else if (present) {
+        relaxation.add(Row::of(families, feature));
+    } else {
+        for (const int v : feature) {
+            for (const int f : families.of(v)) kept[f] = !gives(families, f, feature);
+        }
+    }
+    relaxation.keep_only(kept);
+}
+
+void Brancher::learn(const Split& split, bool present, double gain) {
+    if (split.feature.empty() || split.share < kWhole || split.share > 1 - kWhole) return;
+    const std::scoped_lock lock(mutex_);
+    for (Record* record : {&records_[split.feature], &overall_}) {
+        record->total[present] += std::max(gain, 0.0) / distance(split, present);
+        ++record->count[present];
+    }
+}
+
+std::optional<Split> Brancher::on_feature(const Relaxation& relaxation, const Support& support,
+                                          double threshold, const Monitor& monitor, double& work) {
+    std::map<Feature, double> shares;
+    for (const Share& share : support) {
+        for_each_feature(share.child, share.parents,
+                         [&](const Feature& feature) { shares[feature] += share.value; });
+    }
+    struct Candidate {
+        Split split;
+        double merit;
+        bool reliable;
+    };
+    std::vector<Candidate> candidates;
+    {
+        const std::scoped_lock lock(mutex_);
+        for (const auto& [feature, share] : shares) {
+            if (share < kWhole || share > 1 - kWhole) continue;
+            if (feature.size() > 3) continue;
+            const Split split{feature, share};
+            const Record& own = records_[feature];
+            const auto gain = [&](bool present) {
+                const Record& record = own.count[present] ? own : overall_;
+                const int count = record.count[present];
+                return distance(split, present) * (count ? record.total[present] / count : 1);
+            };
+            candidates.push_back(
+                {split, merit(gain(false), gain(true)), std::min(own.count[0], own.count[1]) >= 4});
+        }
+    }
+    if (candidates.empty()) return std::nullopt;
+    std::ranges::stable_sort(candidates, std::greater{}, &Candidate::merit);
+
+    const Candidate* best = nullptr;
+    Simplex trial;
+    int trials = 0, since_best = 0;
+    for (Candidate& candidate : candidates) {
+        if (!candidate.reliable && candidates.size() > 1) {
+            if (++trials > 20 || monitor.stopped()) break;
+            double gains[2];
+            for (const bool present : {false, true}) {
+                gains[present] = trial_gain(relaxation, candidate.split.feature, present, threshold,
+                                            monitor, trial);
+                learn(candidate.split, present, gains[present]);
+                work += trial.take_work();
+            }
+            candidate.merit = merit(gains[0], gains[1]);
+        }
+        if (!best || candidate.merit > best->merit) best = &candidate, since_best = 0;
+        if (++since_best > 6) break;
+    }
+    return (best ? best : &candidates[0])->split;
+}
+
+std::optional<Split> split_on_arrow(const Relaxation& relaxation, const Support& support) {
+    const Families& families = relaxation.families();
+    std::optional<Split> best;
+    auto share = support.begin();
+    for (int v = 0; v < families.variables; ++v) {
+        std::vector<int> uses(families.variables);
+        int alive = 0;
+        for (const int f : families.of(v)) {
+            if (!relaxation.alive()[f]) continue;
+            ++alive;
+            families.for_each_parent(f, [&](int parent) { ++uses[parent]; });
+        }
+        std::vector<double> shares(families.variables);
+        for (; share != support.end() && share->child == v; ++share) {
+            for (const int parent : share->parents) shares[parent] += share->value;
+        }
+        for (int parent = 0; parent < families.variables; ++parent) {
+            if (uses[parent] == 0 || uses[parent] == alive) continue;
+            if (best && std::abs(shares[parent] - 0.51) >= std::abs(best->share - 0.51)) continue;
+            best = Split{{}, shares[parent], {parent, v}};
+        }
+    }
+    return best;
+}
+
+std::optional<Split> split_from_class(const Relaxation& relaxation, const Network& network,
+                                      const std::vector<Feature>& required) {
+    const Families& families = relaxation.families();
+    const std::vector<Feature> features = features_of(families, network);
+    std::optional<Split> split;
+    for (const int chosen : network) {
+        const int v = families.child[chosen];
+        for_each_feature(v, families.parent_list(chosen), [&](const Feature& feature) {
+            if (split && split->feature.size() <= feature.size()) return;
+            const auto lacks = [&](int f) {
+                return relaxation.alive()[f] && !gives(families, f, feature);
+            };
+            if (std::ranges::find(required, feature) == required.end() &&
+                std::ranges::any_of(families.of(v), lacks)) {
+                split = Split{feature, 1};
+            }
+        });
+    }
+    // Then the features that it lacks: pairs first, since each settles many triples.
+    for (const std::size_t size : {2, 3}) {
+        for (int f = 0; f < families.size() && !split; ++f) {
+            if (!relaxation.alive()[f]) continue;
+            for_each_feature(families.child[f], families.parent_list(f), [&](const Feature& other) {
+                if (other.size() == size && !std::ranges::binary_search(features, other)) {
+                    split = Split{other, 0};
+                }
+            });
+        }
+    }
+    return split;
+}
+
+}  // namespace exactpgm::network

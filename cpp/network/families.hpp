@@ -1,0 +1,98 @@
+// The candidates of a search: for each variable, a list of parent sets and what each costs.
+//
+// Every technique reads this one table. It is never changed; a smaller one is made from it when
+// candidates have been ruled out, or when the variables fall into independent parts.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <ranges>
+#include <vector>
+
+namespace exactpgm::network {
+
+using Word = std::uint64_t;
+using Flags = std::vector<std::uint8_t>;
+// One family for each variable, as indices into a table of families.
+using Network = std::vector<int>;
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+inline int words_for(int bits) { return (bits + 63) / 64; }
+inline Word bit(int index) { return Word{1} << (index & 63); }
+
+// A bijection that makes neighbouring numbers look unrelated.
+inline Word scrambled(Word x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31);
+}
+
+template <class T>
+std::size_t bytes_of(const std::vector<T>& items) {
+    return items.capacity() * sizeof(T);
+}
+
+struct VariableSet {
+    explicit VariableSet(int variables) : words(words_for(variables)) {}
+    VariableSet(int variables, const std::vector<int>& members) : VariableSet(variables) {
+        for (const int member : members) insert(member);
+    }
+
+    bool contains(int v) const { return words[v >> 6] & bit(v); }
+    void insert(int v) { words[v >> 6] |= bit(v); }
+    void erase(int v) { words[v >> 6] &= ~bit(v); }
+
+    std::vector<Word> words;
+};
+
+// Each variable's families are consecutive, and cheapest first.
+struct Families {
+    explicit Families(int size) : variables(size), words(words_for(size)), starts(size + 1) {}
+
+    int size() const { return static_cast<int>(cost.size()); }
+    auto of(int v) const { return std::views::iota(starts[v], starts[v + 1]); }
+    const Word* parents(int f) const { return bits.data() + static_cast<std::size_t>(f) * words; }
+    bool has_parent(int f, int v) const { return parents(f)[v >> 6] & bit(v); }
+
+    bool within(int f, const Word* set) const {
+        if (words == 1) return !(bits[f] & ~*set);
+        for (int w = 0; w < words; ++w) {
+            if (parents(f)[w] & ~set[w]) return false;
+        }
+        return true;
+    }
+    bool within(int f, const VariableSet& set) const { return within(f, set.words.data()); }
+
+    template <class Visit>
+    void for_each_parent(int f, Visit&& visit) const {
+        for (int w = 0; w < words; ++w) {
+            for (Word rest = parents(f)[w]; rest; rest &= rest - 1) {
+                visit(64 * w + std::countr_zero(rest));
+            }
+        }
+    }
+
+    std::vector<int> parent_list(int f) const;
+    double cost_of(const Network& network) const;
+    std::size_t bytes() const;
+
+    // Families must be appended variable by variable. `close` ends the table.
+    void append(int v, const Word* parent_bits, double family_cost, int family_origin);
+    void close();
+
+    Families only(const Flags& kept) const;
+
+    int variables;
+    int words;
+    std::vector<int> starts;
+    std::vector<Word> bits;
+    std::vector<double> cost;
+    std::vector<int> child;
+    // Where each family is in the table that the search began with.
+    std::vector<int> origin;
+};
+
+}  // namespace exactpgm::network

@@ -1,0 +1,36 @@
+// The few loops that take most of the time, compiled once for each width of vector.
+//
+// The loader picks the widest form that the processor has. All forms add in the same order, so
+// they round alike.
+#pragma once
+
+#include <cstdint>
+
+#include "network/families.hpp"
+
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 && \
+    !defined(__SANITIZE_THREAD__)
+#define EXACTPGM_NETWORK_KERNEL \
+    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define EXACTPGM_NETWORK_KERNEL
+#endif
+
+namespace exactpgm::network {
+
+// Lengths of dense vectors of doubles are multiples of this.
+inline constexpr int kLanes = 16;
+
+// Adds `factor * source` to `target`, and returns the squared length of the sum.
+double add_multiple(double* target, const double* source, double factor, int length);
+
+double dot(const double* a, const double* b, int length);
+
+// Subtracts `price * coefficients` from `costs`, which may have any length.
+void subtract_price(double* costs, const std::uint8_t* coefficients, double price, int length);
+
+// Flags the families of `v` that have fewer than `limit` parents in `set`.
+void flag_few_parents(const Families& families, int v, const VariableSet& set, int limit,
+                      std::uint8_t* flags);
+
+}  // namespace exactpgm::network

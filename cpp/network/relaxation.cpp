@@ -1,0 +1,229 @@
+#include "network/relaxation.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "network/kernels.hpp"
+
+namespace exactpgm::network {
+namespace {
+
+constexpr int kFirstColumns = 8;
+constexpr int kNewColumns = 12;
+constexpr int kMostPricingRounds = 200;
+constexpr double kPricingTolerance = 1e-10;
+constexpr double kSmallestShare = 1e-6;
+
+}  // namespace
+
+Relaxation::Relaxation(const Families& families)
+    : families_(std::shared_ptr<void>(), &families),
+      alive_(families.size(), true),
+      is_column_(families.size()) {
+    for (int v = 0; v < families.variables; ++v) simplex_.add_row({}, 1, true);
+    for (int v = 0; v < families.variables; ++v) {
+        for (const int f : families.of(v)) {
+            if (f < families.starts[v] + kFirstColumns || f + 1 == families.starts[v + 1]) {
+                add_column(f);
+            }
+        }
+    }
+}
+
+void Relaxation::add_column(int f) {
+    std::vector<Simplex::Entry> column{{families_->child[f], 1}};
+    for (int i = 0; i < rows(); ++i) {
+        if (const int coefficient = rows_[i]->coefficient(*families_, f)) {
+            column.push_back({families_->variables + i, static_cast<float>(coefficient)});
+        }
+    }
+    simplex_.add_column(column, families_->cost[f], f);
+    is_column_[f] = true;
+    work_ += 5.0 * rows();
+}
+
+std::vector<Simplex::Entry> Relaxation::entries(const Row& row) const {
+    std::vector<Simplex::Entry> result;
+    for (int j = 0; j < simplex_.columns(); ++j) {
+        const int f = simplex_.tag(j);
+        if (f == Simplex::kUntagged) continue;
+        if (const int coefficient = row.coefficient(*families_, f)) {
+            result.push_back({j, static_cast<float>(coefficient)});
+        }
+    }
+    return result;
+}
+
+void Relaxation::add(Row row) {
+    simplex_.add_row(entries(row), row.rhs, false);
+    work_ += 3.0 * simplex_.columns() + 0.3 * row.coefficients.size();
+    rows_.push_back(std::make_shared<const Row>(std::move(row)));
+}
+
+void Relaxation::keep_only(const Flags& kept) {
+    for (std::size_t f = 0; f < kept.size(); ++f) alive_[f] &= kept[f];
+    for (int j = 0; j < simplex_.columns(); ++j) {
+        const int f = simplex_.tag(j);
+        if (f == Simplex::kUntagged || alive_[f]) continue;
+        simplex_.ban(j);
+        simplex_.set_tag(j, Simplex::kUntagged);
+    }
+}
+
+double Relaxation::price(int i) const {
+    const double price = simplex_.prices()[families_->variables + i];
+    return price > 0 && std::isfinite(price) ? price : 0;
+}
+
+// Returns the Lagrangian bound, less the most that rounding can plausibly have added to it.
+double Relaxation::price_families(std::vector<double>& priced,
+                                  std::vector<double>& cheapest) const {
+    const Families& families = *families_;
+    priced = families.cost;
+    double earned = 0;
+    for (int i = 0; i < rows(); ++i) {
+        const double row_price = price(i);
+        if (row_price == 0) continue;
+        earned += row_price * rows_[i]->rhs;
+        for (const int v : rows_[i]->members) {
+            subtract_price(priced.data() + families.starts[v], rows_[i]->segment(v), row_price,
+                           families.starts[v + 1] - families.starts[v]);
+        }
+        work_ += 0.2 * rows_[i]->coefficients.size() + 10.0 * rows_[i]->members.size();
+    }
+    cheapest.assign(families.variables, kInfinity);
+    for (int v = 0; v < families.variables; ++v) {
+        double least = kInfinity;
+        for (const int f : families.of(v)) {
+            priced[f] = alive_[f] ? priced[f] : kInfinity;
+            if (priced[f] < least) least = priced[f];
+        }
+        cheapest[v] = least;
+    }
+    work_ += 4.0 * families.size();
+    return std::accumulate(cheapest.begin(), cheapest.end(), earned * (1 - 1e-14));
+}
+
+std::vector<double> Relaxation::family_bounds() const {
+    std::vector<double> priced, cheapest;
+    const double bound = price_families(priced, cheapest);
+    for (int f = 0; f < families_->size(); ++f) priced[f] += bound - cheapest[families_->child[f]];
+    return priced;
+}
+
+int Relaxation::add_favoured(const std::vector<double>& priced) {
+    int added = 0;
+    std::vector<std::pair<double, int>> favoured;
+    for (int v = 0; v < families_->variables; ++v) {
+        favoured.clear();
+        const double limit = simplex_.prices()[v] - kPricingTolerance;
+        for (const int f : families_->of(v)) {
+            if (priced[f] < limit && alive_[f] && !is_column_[f]) {
+                favoured.emplace_back(priced[f], f);
+            }
+        }
+        const auto end = favoured.begin() + std::min<std::size_t>(favoured.size(), kNewColumns);
+        std::partial_sort(favoured.begin(), end, favoured.end());
+        for (auto next = favoured.begin(); next != end; ++next, ++added) add_column(next->second);
+    }
+    return added;
+}
+
+bool Relaxation::solve(double threshold, const Monitor& monitor) {
+    std::vector<double> priced, cheapest;
+    Flags kept(alive_.size());
+    double cutoff = threshold + 1e-6;
+    for (int round = 0; round < kMostPricingRounds && !monitor.stopped(); ++round) {
+        const auto status = simplex_.solve(cutoff, threshold, 1000 + 20 * simplex_.rows(), monitor);
+        const double bound = price_families(priced, cheapest);
+        if (bound > threshold) return false;
+        bound_ = std::max(bound_, bound);
+        for (int v = 0; v < families_->variables; ++v) {
+            const double limit = threshold - bound + cheapest[v];
+            for (const int f : families_->of(v)) kept[f] = !(priced[f] > limit);
+        }
+        keep_only(kept);
+        const bool stopped_early = status == Simplex::Status::cut_off && cutoff < kInfinity;
+        if (add_favoured(priced) == 0 && !stopped_early) {
+            break;
+        }
+        // An early stop that pricing does not confirm is unlikely to be confirmed next time.
+        if (stopped_early) cutoff = kInfinity;
+    }
+    return true;
+}
+
+void Relaxation::tidy() {
+    const int variables = families_->variables;
+    Flags dropped_rows(simplex_.rows());
+    int kept_rows = 0;
+    for (int i = 0; i < rows(); ++i) {
+        dropped_rows[variables + i] = !rows_[i]->permanent && simplex_.loose(variables + i);
+        if (!dropped_rows[variables + i]) std::swap(rows_[kept_rows++], rows_[i]);
+    }
+    rows_.resize(kept_rows);
+
+    Flags dropped_columns(simplex_.columns());
+    std::vector<std::pair<double, int>> idle;
+    for (int j = 0; j < simplex_.columns(); ++j) {
+        if (simplex_.basic(j)) continue;
+        // The slacks of the variables' rows come first, and stay.
+        dropped_columns[j] = simplex_.banned(j) && j >= variables;
+        if (simplex_.tag(j) != Simplex::kUntagged) idle.emplace_back(simplex_.reduced_cost(j), j);
+    }
+    const std::size_t most_idle = 4 * (variables + kept_rows);
+    if (idle.size() > most_idle) {
+        std::ranges::nth_element(idle, idle.begin() + most_idle);
+        for (auto next = idle.begin() + most_idle; next != idle.end(); ++next) {
+            dropped_columns[next->second] = true;
+            is_column_[simplex_.tag(next->second)] = false;
+        }
+    }
+    simplex_.remove(dropped_rows, std::move(dropped_columns));
+    if (2 * std::ranges::count(alive_, 1) < families_->size()) shrink_table();
+}
+
+void Relaxation::shrink_table() {
+    const auto smaller = std::make_shared<const Families>(families_->only(alive_));
+    for (auto& row : rows_) {
+        work_ += row->coefficients.size();
+        row = std::make_shared<const Row>(row->only(*smaller, alive_, *families_));
+    }
+    std::vector<int> renumbered(alive_.size());
+    std::exclusive_scan(alive_.begin(), alive_.end(), renumbered.begin(), 0);
+    is_column_.assign(smaller->size(), false);
+    for (int j = 0; j < simplex_.columns(); ++j) {
+        if (simplex_.tag(j) == Simplex::kUntagged) continue;
+        simplex_.set_tag(j, renumbered[simplex_.tag(j)]);
+        is_column_[simplex_.tag(j)] = true;
+    }
+    alive_.assign(smaller->size(), true);
+    families_ = smaller;
+}
+
+Support Relaxation::support() const {
+    Support support;
+    for (int j = 0; j < simplex_.columns(); ++j) {
+        const int f = simplex_.tag(j);
+        if (f == Simplex::kUntagged || !(simplex_.value(j) > kSmallestShare)) continue;
+        support.push_back({f, families_->child[f], families_->parent_list(f), simplex_.value(j)});
+    }
+    std::ranges::sort(support, {}, &Share::family);
+    return support;
+}
+
+// What is shared with other subproblems is divided among them.
+std::size_t Relaxation::bytes() const {
+    std::size_t total = simplex_.bytes() + 2 * bytes_of(alive_);
+    total += families_->bytes() / std::max(families_.use_count(), 1L);
+    for (const auto& row : rows_) {
+        total += (bytes_of(row->coefficients) + bytes_of(row->offsets)) / row.use_count();
+    }
+    return total;
+}
+
+double Relaxation::take_work() { return std::exchange(work_, 0) + simplex_.take_work(); }
+
+}  // namespace exactpgm::network

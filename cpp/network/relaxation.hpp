@@ -1,0 +1,75 @@
+// The linear relaxation of one subproblem: a share of each family, under rows that networks obey.
+//
+// Only the few families that the prices favour are columns of the simplex method. The bound is
+// Lagrangian: the rows' prices times their right-hand sides, plus each variable's cheapest family
+// after those prices. That holds for any non-negative prices, so no fault or round-off in the
+// simplex method can make it false. The same sums rule out families that would cost too much.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "common/monitor.hpp"
+#include "network/families.hpp"
+#include "network/row.hpp"
+#include "network/simplex.hpp"
+
+namespace exactpgm::network {
+
+// A family with a positive share in the relaxation's solution.
+struct Share {
+    int family;
+    int child;
+    std::vector<int> parents;
+    double value;
+};
+using Support = std::vector<Share>;
+
+class Relaxation {
+public:
+    explicit Relaxation(const Families& families);
+
+    // The table that all indices of families refer to. `tidy` may replace it.
+    const Families& families() const { return *families_; }
+    const Flags& alive() const { return alive_; }
+    // No network of the subproblem costs less, unless it is above a threshold given to `solve`.
+    double bound() const { return bound_; }
+
+    void add(Row row);
+    void keep_only(const Flags& kept);
+
+    // Returns false if no network costs `threshold` or less.
+    bool solve(double threshold, const Monitor& monitor);
+    // Drops loose rows, dear columns and dead families.
+    void tidy();
+
+    Support support() const;
+    // For each family, a cost that every network with it reaches, by the last prices.
+    std::vector<double> family_bounds() const;
+    int rows() const { return static_cast<int>(rows_.size()); }
+    const Row& row(int i) const { return *rows_[i]; }
+    double price(int i) const;
+
+    const Simplex& simplex() const { return simplex_; }
+    // A row's coefficients for the columns of the simplex method.
+    std::vector<Simplex::Entry> entries(const Row& row) const;
+
+    std::size_t bytes() const;
+    double take_work();
+
+private:
+    void add_column(int f);
+    double price_families(std::vector<double>& priced, std::vector<double>& cheapest) const;
+    int add_favoured(const std::vector<double>& priced);
+    void shrink_table();
+
+    std::shared_ptr<const Families> families_;
+    Flags alive_, is_column_;
+    // The simplex method has one row for each variable, and then these.
+    std::vector<std::shared_ptr<const Row>> rows_;
+    Simplex simplex_;
+    double bound_ = 0;
+    mutable double work_ = 0;
+};
+
+}  // namespace exactpgm::network

@@ -1,0 +1,26 @@
+// What a search may use, and a tally of what it did.
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+#include "common/monitor.hpp"
+
+namespace exactpgm::network {
+
+// The choice is automatic. The others exist so that each method can be tested alone.
+enum class Method { automatic, branch_and_cut, subsets };
+
+struct Resources {
+    Monitor& monitor;
+    int threads;
+    std::size_t memory;
+    std::uint64_t seed;
+    Method method;
+
+    std::atomic<std::int64_t> nodes = 0, subsets = 0;
+    std::atomic<bool> out_of_memory = false;
+};
+
+}  // namespace exactpgm::network

@@ -1,0 +1,78 @@
+#include "network/row.hpp"
+
+#include <set>
+#include <utility>
+
+#include "network/kernels.hpp"
+
+namespace exactpgm::network {
+
+Row::Row(const Families& families, std::vector<int> row_members, int row_rhs)
+    : members(std::move(row_members)), offsets(families.variables, -1), rhs(row_rhs) {
+    int length = 0;
+    for (const int v : members) {
+        offsets[v] = length;
+        length += families.starts[v + 1] - families.starts[v];
+    }
+    coefficients.resize(length);
+}
+
+Row Row::of(const Families& families, const Cluster& cluster) {
+    Row row(families, cluster.members, cluster.rank);
+    row.is_cluster = true;
+    const VariableSet set(families.variables, cluster.members);
+    for (const int v : row.members) {
+        flag_few_parents(families, v, set, cluster.rank, row.segment(v));
+    }
+    return row;
+}
+
+Row Row::of(const Families& families, const Feature& feature) {
+    Row row = of(families, Cluster{feature, static_cast<int>(feature.size()) - 1});
+    for (auto& coefficient : row.coefficients) coefficient ^= 1;
+    row.rhs = 1;
+    row.is_cluster = false;
+    row.permanent = true;
+    return row;
+}
+
+Row Row::of(const Families& families, const Clause& clause) {
+    std::set<int> children;
+    for (const Arrow& arrow : clause.gain) children.insert(arrow.child);
+    for (const Arrow& arrow : clause.lose) children.insert(arrow.child);
+    Row row(families, {children.begin(), children.end()}, 1);
+    for (const int v : children) {
+        VariableSet others(families.variables);
+        for (Word& word : others.words) word = ~Word{0};
+        for (const Arrow& arrow : clause.gain) {
+            if (arrow.child == v) others.erase(arrow.parent);
+        }
+        std::uint8_t* satisfied = row.segment(v);
+        for (const int f : families.of(v)) *satisfied++ = !families.within(f, others);
+    }
+    for (const auto [parent, child] : clause.lose) {
+        std::uint8_t* satisfied = row.segment(child);
+        for (const int f : families.of(child)) *satisfied++ |= !families.has_parent(f, parent);
+    }
+    return row;
+}
+
+Row Row::only(const Families& smaller, const Flags& kept, const Families& families) const {
+    Row row(smaller, members, rhs);
+    row.is_cluster = is_cluster;
+    row.permanent = permanent;
+    // One spare place lets the loop write without a branch.
+    row.coefficients.push_back(0);
+    std::uint8_t* to = row.coefficients.data();
+    const std::uint8_t* from = coefficients.data();
+    for (const int v : members) {
+        for (const int f : families.of(v)) {
+            *to = *from++;
+            to += kept[f];
+        }
+    }
+    row.coefficients.pop_back();
+    return row;
+}
+
+}  // namespace exactpgm::network

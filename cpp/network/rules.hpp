@@ -1,0 +1,29 @@
+// The knowledge that no single family can settle.
+//
+// Each such rule only gains, or only loses, from more arrows. So a network that breaks one yields
+// a clause over arrows, which that network fails and every lawful network obeys.
+#pragma once
+
+#include <optional>
+#include <tuple>
+#include <vector>
+
+#include "network/families.hpp"
+#include "network/row.hpp"
+
+namespace exactpgm::network {
+
+struct Rules {
+    bool empty() const;
+    // The clauses that are known without seeing a network.
+    std::vector<Clause> fixed_clauses() const;
+    std::optional<Clause> broken_by(const Families& families, const Network& network) const;
+
+    std::vector<std::tuple<int, int>> adjacencies;
+    // (a, b, required), (a, child, b) and (x, y, given, independent)
+    std::vector<std::tuple<int, int, bool>> ancestry;
+    std::vector<std::tuple<int, int, int>> no_immoralities;
+    std::vector<std::tuple<int, int, std::vector<int>, bool>> separations;
+};
+
+}  // namespace exactpgm::network

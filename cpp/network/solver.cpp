@@ -1,0 +1,103 @@
+#include "network/solver.hpp"
+
+#include <deque>
+#include <numeric>
+
+#include "network/acyclicity.hpp"
+#include "network/annealing.hpp"
+#include "network/branch_and_cut.hpp"
+#include "network/decomposition.hpp"
+#include "network/seeding.hpp"
+
+namespace exactpgm::network {
+namespace {
+
+// Solves the parts, and passes on each better whole as soon as a part improves.
+class PlainSearch {
+public:
+    PlainSearch(Findings& whole, Resources& resources)
+        : whole_(whole),
+          resources_(resources),
+          parts_(independent_parts(whole.families())),
+          best_(whole.families().variables),
+          bounds_(parts_.size()) {
+        for (std::size_t p = 0; p < parts_.size(); ++p) {
+            findings_.emplace_back(parts_[p].families, no_rules_, Goal{},
+                                   [this, p](auto... news) { update(p, news...); });
+        }
+    }
+
+    // Gives each part a first network, from an order of all variables that has one.
+    void begin(const std::vector<int>& order) {
+        std::vector<int> rank(order.size());
+        for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = static_cast<int>(i);
+        for (std::size_t p = 0; p < parts_.size(); ++p) {
+            const auto& [families, source] = parts_[p];
+            std::vector<int> own(families.variables);
+            std::iota(own.begin(), own.end(), 0);
+            std::ranges::sort(own, {}, [&](int v) {
+                return rank[whole_.families().child[source[families.starts[v]]]];
+            });
+            Annealer annealer(families, resources_.monitor, resources_.seed);
+            findings_[p].offer(families, annealer.descend(own));
+        }
+        begun_ = true;
+        whole_.offer(whole_.families(), best_);
+    }
+
+    bool prove() {
+        for (Findings& part : findings_) {
+            if (part.families().variables > 1 && !branch_and_cut(part, resources_)) return false;
+            part.raise_bound(kInfinity);
+        }
+        return true;
+    }
+
+    const Network& best() const { return best_; }
+
+private:
+    void update(std::size_t p, const Network* network, double bound) {
+        bounds_[p] = bound;
+        whole_.raise_bound(std::reduce(bounds_.begin(), bounds_.end()));
+        if (!network) return;
+        for (const int f : *network) {
+            const int family = parts_[p].source[f];
+            best_[whole_.families().child[family]] = family;
+        }
+        if (begun_) whole_.offer(whole_.families(), best_);
+    }
+
+    Findings& whole_;
+    Resources& resources_;
+    const Rules no_rules_;
+    const std::vector<Part> parts_;
+    std::deque<Findings> findings_;
+    Network best_;
+    std::vector<double> bounds_;
+    bool begun_ = false;
+};
+
+}  // namespace
+
+bool solve(Findings& findings, const Network& start, Resources& resources) {
+    const Families& families = findings.families();
+    const Monitor& monitor = resources.monitor;
+    const std::vector<int> order = start.empty()
+                                       ? feasible_order(families, Flags(families.size(), true))
+                                       : order_of(families, start);
+    if (std::ssize(order) < families.variables) return true;
+    if (!start.empty()) findings.offer(families, start);
+
+    PlainSearch plain(findings, resources);
+    plain.begin(order);
+    offer_repaired(plain.best(), findings, monitor);
+    if (!plain.prove()) return false;
+    if (!findings.goal().several() && !findings.rules().broken_by(families, plain.best())) {
+        return true;
+    }
+    offer_repaired(plain.best(), findings, monitor);
+    if (findings.goal().several()) offer_neighbours(findings, monitor);
+    return families.variables == 0 || branch_and_cut(findings, resources);
+}
+
+}  // namespace exactpgm::network

@@ -1,0 +1,49 @@
+from collections.abc import Callable, Sequence
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+class Method(Enum):
+    automatic = 0
+    branch_and_cut = 1
+    subsets = 2
+
+class Rules:
+    def __init__(
+        self,
+        adjacencies: Sequence[Sequence[int]],
+        ancestry: Sequence[tuple[int, int, bool]],
+        no_immoralities: Sequence[tuple[int, int, int]],
+        separations: Sequence[tuple[int, int, Sequence[int], bool]],
+        /,
+    ) -> None: ...
+
+class Answer:
+    # Each network is one row of the listed scores for each variable. The best comes first.
+    networks: list[list[int]]
+    proved: bool
+    out_of_memory: bool
+    bound: float
+    nodes: int
+    subsets: int
+
+def search(
+    starts: NDArray[np.int64],
+    parents: NDArray[np.uint64],
+    scores: NDArray[np.float64],
+    allowed: NDArray[np.bool_],
+    required: NDArray[np.bool_],
+    max_parents: NDArray[np.int32],
+    rules: Rules,
+    top: int,
+    most: int,
+    tolerance: float,
+    cutoff: float,
+    start: Sequence[int],
+    threads: int,
+    memory: int,
+    seed: int,
+    method: Method,
+    poll: Callable[[str, float | None, float | None, list[int] | None], bool],
+) -> Answer: ...

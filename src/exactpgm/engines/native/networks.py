@@ -1,0 +1,148 @@
+"""The native search for Bayesian networks. docs/network-search.md explains it."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from exactpgm import _network
+from exactpgm.budget import Budget
+from exactpgm.engines.listed_families import rows_of, solution_of
+from exactpgm.engines.parent_set_search import search_parent_sets
+from exactpgm.evidence.local_scores import LocalScores
+from exactpgm.graphs.equivalence import tie_key
+from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD
+from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+
+# How many tied classes are kept beyond `top`: when all are asked for, and to order the last place.
+MOST_TIES = 10_000
+_TIES_FOR_LAST_PLACE = 100
+# The search's own tables, for each parent set besides its bits, and for each pair of variables.
+_BYTES_PER_SET, _BYTES_PER_PAIR = 160, 32
+
+
+def solve(problem: ScoreProblem, request: Request, budget: Budget) -> Outcome:
+    """The best DAGs for a table or for listed scores. "Optimal" is within `SCORE_TOLERANCE`."""
+    return search_parent_sets(problem, request, budget, solve_listed)
+
+
+def solve_listed(
+    problem: ScoreProblem,
+    request: Request,
+    budget: Budget,
+    method: _network.Method = _network.Method.automatic,
+) -> Outcome:
+    """The best DAGs that take their families from the problem's listed scores."""
+    listed = problem.source
+    assert isinstance(listed, LocalScores)
+    if not problem.rules.states.all():
+        return Outcome("infeasible", complete=True)
+    spare = MOST_TIES if request.all_optimal else _TIES_FOR_LAST_PLACE if request.top > 1 else 0
+    most = min(request.top + spare, 2**31 - 1)
+    answer = _search(problem, listed, request, budget, method, most)
+
+    solutions = _ranked(_solutions(listed, answer.networks, budget))
+    if request.cutoff is not None:
+        solutions = [s for s in solutions if _value(s) >= request.cutoff - SCORE_TOLERANCE]
+    statistics = {
+        "parent_sets": len(listed.scores),
+        "nodes": answer.nodes,
+        "subsets": answer.subsets,
+    }
+    notes = ["the memory limit stopped the search"] if answer.out_of_memory else []
+    if not solutions:
+        if answer.proved:
+            return Outcome("infeasible", complete=True, statistics=statistics)
+        return Outcome("unknown", bound=answer.bound, notes=tuple(notes), statistics=statistics)
+
+    best = max(map(_value, solutions))
+    tied = sum(_value(solution) >= best - SCORE_TOLERANCE for solution in solutions)
+    overflowed = request.all_optimal and tied == most
+    if overflowed:
+        notes.append(f"at least {most:,} classes tie for the best score; no more were listed")
+    wanted = max(request.top, tied if request.all_optimal else 1)
+    # The best of several can be proved before the rest are.
+    optimal = answer.proved or (spare > 0 and answer.bound <= best + SCORE_TOLERANCE)
+    return Outcome(
+        "optimal" if optimal else "limit",
+        tuple(solutions[:wanted]),
+        bound=best if optimal else max(best, answer.bound),
+        complete=answer.proved and not overflowed and not (spare > 0 and budget.spent()),
+        notes=tuple(notes),
+        statistics=statistics,
+    )
+
+
+def _search(
+    problem: ScoreProblem,
+    listed: LocalScores,
+    request: Request,
+    budget: Budget,
+    method: _network.Method,
+    most: int,
+) -> _network.Answer:
+    rules, states = problem.rules, problem.rules.states
+    tables = 3 * listed.parents.nbytes + _BYTES_PER_SET * len(listed.scores)
+    tables += _BYTES_PER_PAIR * states.size
+    budget.require_memory(tables, "the search over these parent sets", "lower --max-parents")
+
+    def poll(_: str, value: float | None, bound: float | None, rows: list[int] | None) -> bool:
+        graph = None if rows is None else solution_of(listed, rows).graph
+        budget.report("searching", value, bound, graph)
+        return budget.spent()
+
+    budget.report("searching")
+    either_way = np.triu((states & (ABSENT | FORWARD | BACKWARD)) == FORWARD | BACKWARD)
+    return _network.search(
+        listed.starts,
+        listed.parents,
+        listed.scores,
+        allowed=(states & BACKWARD) > 0,
+        required=states == BACKWARD,
+        max_parents=rules.max_parents,
+        rules=_network.Rules(
+            np.argwhere(either_way).tolist(),
+            rules.ancestry,
+            rules.no_immoralities,
+            rules.separations,
+        ),
+        top=request.top,
+        most=most,
+        tolerance=SCORE_TOLERANCE,
+        cutoff=-math.inf if request.cutoff is None else request.cutoff,
+        start=(request.start and rows_of(listed, request.start)) or [],
+        threads=budget.threads,
+        memory=budget.memory - tables,
+        seed=budget.seed,
+        method=method,
+        poll=poll,
+    )
+
+
+def _solutions(listed: LocalScores, networks: list[list[int]], budget: Budget) -> list[Solution]:
+    """Once the budget is spent, a long list is cut to what can be converted at once."""
+    prompt = 10_000 // (len(listed.names) + 10) + 1
+    solutions: list[Solution] = []
+    for rows in networks:
+        if len(solutions) >= prompt and budget.spent():
+            break
+        solutions.append(solution_of(listed, rows))
+    return solutions
+
+
+def _ranked(solutions: Iterable[Solution]) -> list[Solution]:
+    """Best first, and tied ones in their canonical order."""
+    groups: list[list[Solution]] = []
+    for solution in sorted(solutions, key=_value, reverse=True):
+        if not groups or _value(solution) < _value(groups[-1][0]) - SCORE_TOLERANCE:
+            groups.append([])
+        groups[-1].append(solution)
+    for group in groups:
+        if len(group) > 1:
+            group.sort(key=lambda solution: tie_key(solution.graph, "dag"))
+    return [solution for group in groups for solution in group]
+
+
+def _value(solution: Solution) -> float:
+    assert solution.value is not None
+    return solution.value

@@ -1,0 +1,267 @@
+"""From a problem over scores to listed parent sets, for any solver that takes such a list.
+
+The scorer drops a set that one of its subsets beats by more than a margin. Swapping in the subset
+keeps a network acyclic, and keeps all knowledge but the kinds that can need an arrow. So a network
+with a dropped set scores at least the margin less than the best network that ignores those kinds.
+The margin is widened until that falls below every answer.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from exactpgm.budget import Budget, Progress
+from exactpgm.engines.listed_families import (
+    Family,
+    families_of,
+    rows_of,
+    solution_of,
+    with_families,
+)
+from exactpgm.errors import LimitReached
+from exactpgm.evidence.local_scores import LocalScores, TableScore
+from exactpgm.graphs.dag import first_member
+from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.constraints import Ancestor, AtMost, Constraint, NoImmorality, Separation
+from exactpgm.knowledge.rules import BACKWARD, FORWARD, Rules
+from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+
+Solver = Callable[[ScoreProblem, Request, Budget], Outcome]
+
+# Scoring stops at this share of the time and of the memory left, so that the search has the rest.
+_SCORING_TIME, _SCORING_MEMORY = 0.7, 0.5
+_FIRST_MARGIN, _WIDEST_MARGIN = 4.0, 1000.0
+# Equivalent networks differ by less than this, unless their scores were rounded for a file.
+_ROUND_OFF = 5e-7
+
+
+def search_parent_sets(
+    problem: ScoreProblem, request: Request, budget: Budget, solver: Solver
+) -> Outcome:
+    """Answer the request with `solver`, an engine that is given listed scores only."""
+    source = problem.source
+    if isinstance(source, TableScore):
+        return _TableSearch(problem, source, request, budget, solver).run()
+    outcome = _solve_listed(problem, request, budget, solver, source.finished)
+    if not source.finished:
+        return _unproved(outcome, None)
+    # A file has lost what its pruning dropped, which a plain limit on parents never needs.
+    if _wants_several(request) or not all(isinstance(c, AtMost) for c in problem.knowledge):
+        return replace(outcome, restrictions={**outcome.restrictions, "listed_parent_sets": True})
+    return outcome
+
+
+class _TableSearch:
+    def __init__(
+        self,
+        problem: ScoreProblem,
+        source: TableScore,
+        request: Request,
+        budget: Budget,
+        solver: Solver,
+    ) -> None:
+        self.source, self.budget, self.solver = source, budget, solver
+        self.restrictions: dict[str, Any] = {}
+        self.notes: tuple[str, ...] = ()
+        if (cap := _default_cap(problem, source)) is not None:
+            problem = replace(problem, knowledge=(*problem.knowledge, AtMost(cap, "parents")))
+            self.restrictions["max_parents"] = cap
+            if request.start and max(map(len, request.start.parents.values())) > cap:
+                self.notes = (f"the start was not used: it has a node with over {cap} parents",)
+                request = replace(request, start=None)
+        self.problem, self.request = problem, request
+
+    def run(self) -> Outcome:
+        outcome = self._search()
+        restrictions = {**outcome.restrictions, **self.restrictions}
+        return replace(outcome, restrictions=restrictions, notes=(*self.notes, *outcome.notes))
+
+    def _search(self) -> Outcome:
+        request = self.request
+        listed = self._list(0.0, request.start)
+        if not listed.finished:
+            return _unproved(self._solve(listed, request, bounds_hold=False), None)
+        kept = tuple(c for c in self.problem.knowledge if not _can_need_an_arrow(c))
+        is_relaxed = len(kept) < len(self.problem.knowledge)
+        if not is_relaxed and not _wants_several(request):
+            return self._solve(listed, request, bounds_hold=True)
+
+        ceiling = None
+        if is_relaxed:
+            relaxed = ScoreProblem("dag", kept, listed)
+            quiet = _Share.of(self.budget, seconds=0.5)
+            first = self.solver(relaxed, Request(options=request.options), quiet)
+            if first.status == "infeasible":
+                return first
+            ceiling = first.bound
+            self.budget.report("searching", bound=ceiling)
+        outcome = self._solve(listed, request, bounds_hold=not is_relaxed)
+        if not is_relaxed:
+            if outcome.status == "infeasible":
+                return outcome
+            ceiling = outcome.bound
+        return _unproved(outcome, None) if ceiling is None else self._widen(outcome, ceiling)
+
+    def _widen(self, outcome: Outcome, ceiling: float) -> Outcome:
+        """Solve with ever more sets. No network with a dropped set passes `ceiling - margin`."""
+        margin = 0.0
+        while outcome.complete:
+            needed = self._needed_margin(outcome, ceiling)
+            if needed <= margin:
+                return outcome
+            if self.budget.spent():
+                break
+            # More sets often bring better answers, which need less than these do.
+            step = max(_FIRST_MARGIN, 3 * margin)
+            wider = needed + SCORE_TOLERANCE
+            wider = step if step < min(wider / 1.5, _WIDEST_MARGIN) else wider
+            start = outcome.solutions[0].graph if outcome.solutions else None
+            try:
+                listed = self._list(wider, start)
+                if not listed.finished:
+                    break
+                again = self._solve(listed, replace(self.request, start=start), bounds_hold=False)
+            except LimitReached:
+                break
+            if again.complete or _values(again) > _values(outcome):
+                outcome, margin = again, wider
+            if not again.complete:
+                break
+        bound = -math.inf if outcome.status == "infeasible" else outcome.bound
+        bound = ceiling if bound is None else min(ceiling, max(bound, ceiling - margin))
+        best = outcome.solutions[0].value if outcome.status == "optimal" else None
+        if best is not None and bound <= best + SCORE_TOLERANCE:
+            return replace(outcome, complete=False)
+        return _unproved(outcome, bound)
+
+    def _needed_margin(self, outcome: Outcome, ceiling: float) -> float:
+        values, top = _values(outcome), self.request.top
+        last = values[top - 1] if len(values) >= top else self.request.cutoff
+        return math.inf if last is None else ceiling - last + 2 * SCORE_TOLERANCE
+
+    def _list(self, margin: float, start: Graph | None) -> LocalScores:
+        from exactpgm.evidence.parent_sets import list_parent_sets
+
+        share = _Share.of(self.budget, _SCORING_TIME, _SCORING_MEMORY)
+        listed = list_parent_sets(self.source, self.problem.rules, share, margin)
+        extra = [*_direct_links(self.problem.rules), *(families_of(start) if start else ())]
+        return with_families(listed, self.source, extra)
+
+    def _solve(self, listed: LocalScores, request: Request, bounds_hold: bool) -> Outcome:
+        problem = replace(self.problem, source=listed)
+        return _solve_listed(problem, request, self.budget, self.solver, bounds_hold)
+
+
+@dataclass
+class _Share(Budget):
+    """A part of a budget. It ends when the whole does, and passes on only its phases."""
+
+    whole: Budget = field(default_factory=Budget)
+
+    @classmethod
+    def of(cls, whole: Budget, seconds: float = 1, memory: float = 1) -> "_Share":
+        deadline = time.monotonic() + seconds * whole.seconds_left()
+        share = cls(deadline, int(memory * whole.memory), whole.threads, whole.seed, whole=whole)
+        share.listeners.append(lambda progress: whole.report(progress.phase))
+        return share
+
+    def seconds_left(self) -> float:
+        self.interrupted = self.whole.interrupted
+        return min(super().seconds_left(), self.whole.seconds_left())
+
+
+def _solve_listed(
+    problem: ScoreProblem, request: Request, budget: Budget, solver: Solver, bounds_hold: bool
+) -> Outcome:
+    """`bounds_hold` says whether a bound over the listed sets is one for the user's problem."""
+
+    def forward(progress: Progress) -> None:
+        bound = progress.bound if bounds_hold else None
+        known = budget.progress.value
+        if progress.value is None or (known is not None and progress.value < known):
+            budget.report(progress.phase, bound=bound)
+        else:
+            budget.report(progress.phase, progress.value, bound, progress.graph)
+
+    share = _Share.of(budget)
+    share.listeners = [forward]
+    outcome = solver(problem, request, share)
+    if outcome.status != "optimal":
+        return outcome
+    solutions = [s if budget.spent() else _canonical(problem, s) for s in outcome.solutions]
+    return replace(outcome, solutions=tuple(solutions), bound=solutions[0].value)
+
+
+def _canonical(problem: ScoreProblem, solution: Solution) -> Solution:
+    """The first member of the solution's class, if it is listed, lawful and as good."""
+    listed, rules = problem.source, problem.rules
+    assert isinstance(listed, LocalScores) and solution.value is not None
+    # Separations and immoralities belong to the class, and ancestry to the member.
+    if rules.ancestry:
+        return solution
+    member = first_member(solution.graph)
+    lawful = all(
+        len(parents) <= rules.max_parents[child] and all(rules.states[child, parents] & BACKWARD)
+        for child, parents in families_of(member)
+    )
+    if not lawful or (rows := rows_of(listed, member)) is None:
+        return solution
+    other = solution_of(listed, rows)
+    is_as_good = other.value is not None and other.value >= solution.value - _ROUND_OFF
+    return other if is_as_good else solution
+
+
+def _default_cap(problem: ScoreProblem, source: TableScore) -> int | None:
+    """The parent limit to add, if the user gave none. It leaves room for the required edges."""
+    from exactpgm.evidence.parent_sets import default_max_parents
+
+    if any(
+        isinstance(c, AtMost) and c.relatives == "parents" and c.node is None
+        for c in problem.knowledge
+    ):
+        return None
+    if (cap := default_max_parents(source)) is None:
+        return None
+    states = problem.rules.states
+    # Required edges with no direction fit if they point away from the nodes that have the most.
+    either_way = states == FORWARD | BACKWARD
+    rank = np.argsort(np.argsort(either_way.sum(axis=1), kind="stable"))
+    required = (states == BACKWARD) | (either_way & (rank > rank[:, None]))
+    cap = max(cap, int(required.sum(axis=1).max()))
+    return cap if cap < problem.rules.max_parents.max() else None
+
+
+def _direct_links(rules: Rules) -> list[Family]:
+    """One-parent families that meet required ancestry and dependences, however badly they score."""
+    links = [(a, b) for a, b, required in rules.ancestry if required]
+    for x, y, _, independent in rules.separations:
+        links += [] if independent else [(x, y), (y, x)]
+    return [(child, [parent]) for parent, child in links if parent != child]
+
+
+def _can_need_an_arrow(constraint: Constraint) -> bool:
+    match constraint:
+        case Ancestor(required=True) | Separation(independent=False) | NoImmorality():
+            return True
+    return False
+
+
+def _wants_several(request: Request) -> bool:
+    return request.top > 1 or request.all_optimal
+
+
+def _values(outcome: Outcome) -> list[float]:
+    return [value for _, value in outcome.solutions if value is not None]
+
+
+def _unproved(outcome: Outcome, bound: float | None) -> Outcome:
+    """An outcome over some of the parent sets, as one over all of them."""
+    if bound is not None:
+        bound = max([bound, *_values(outcome)])
+    return replace(
+        outcome, status="limit" if outcome.solutions else "unknown", bound=bound, complete=False
+    )
