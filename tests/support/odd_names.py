@@ -7,7 +7,7 @@ ODD_NAMES = [
     'say "hi"', "it's", "back\\slash", "ends\\", "\\N", "\\input{x}", "$x^2_i$ #1 ~50%", "%1",
     "=1+1", "'=1", "-1", "1.", "2.5", "two words", " padded ", "a,b", "a;b", "[x|y:z]", "(L)",
     "node", "graph", "Graph", "tab\there", "two\nlines", "bell\x07", "größe", "TGF-β",
-    "年齢", "שלום",
+    "年齢", "שלום", "trailing ",
 ]  # fmt: skip
 
 

@@ -8,6 +8,8 @@ from exactpgm.check.value import contradicted
 from exactpgm.graphs.graph import Graph
 from exactpgm.problem import StatementProblem
 
+MOST_PER_PAIR = 3
+
 
 class Contradiction(NamedTuple):
     """`independent` is what the evidence says. The graph says the opposite, and pays `weight`."""
@@ -22,10 +24,18 @@ class Contradiction(NamedTuple):
 def heaviest_contradictions(
     problem: StatementProblem, graph: Graph, most: int
 ) -> tuple[list[Contradiction], int]:
-    """The heaviest few, with small conditioning sets first among equals, and the number in all."""
+    """The heaviest few, and the number in all. Among equals, small conditioning sets come first.
+
+    One wrong pair brings hundreds of statements that are alike, so only its heaviest are listed.
+    """
     statements, names = problem.statements, problem.names
     wrong = np.flatnonzero(contradicted(problem, graph.with_nodes(names)))
     order = np.lexsort((np.bitwise_count(statements.given[wrong]), -statements.weight[wrong]))
+    ranked = wrong[order]
+    pairs = statements.x[ranked] * len(names) + statements.y[ranked]
+    _, firsts = np.unique(pairs, return_index=True)
+    leading = pairs[np.sort(firsts)[:most]]
+    places = sorted(p for pair in leading for p in np.flatnonzero(pairs == pair)[:MOST_PER_PAIR])
     heaviest = [
         Contradiction(
             names[statements.x[row]],
@@ -34,6 +44,6 @@ def heaviest_contradictions(
             bool(statements.independent[row]),
             statements.in_user_units(int(statements.weight[row])),
         )
-        for row in wrong[order[:most]]
+        for row in ranked[places[:most]]
     ]
     return heaviest, len(wrong)

@@ -25,7 +25,7 @@ def bound_chart(history: Sequence[Sample]) -> str | None:
     if not heights:
         return None
     end = max(max(sample.seconds for sample in history), 1e-3)
-    margin = (max(heights) - min(heights)) * 0.05 or 1.0
+    margin = (max(heights) - min(heights)) * 0.05 or 2.5
     low, high = min(heights) - margin, max(heights) + margin
 
     def across(seconds: float) -> int:

@@ -92,7 +92,7 @@ def _strengths(
 def _meaning_of_line(model: Model) -> str:
     if model == "undirected":
         return "symmetric dependence"
-    return "direction not determined" if model in ("dag", "mvr") else "symmetric, or not determined"
+    return ("" if model in ("dag", "mvr") else "symmetric, or ") + "direction not determined"
 
 
 def _caveats(result: Result) -> list[str]:

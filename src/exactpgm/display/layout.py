@@ -1,17 +1,18 @@
 """Placing a drawing on the page, with the Graphviz that pygraphviz carries."""
 
+import math
 import os
 from functools import cache
 from types import ModuleType
 from typing import Any
 
 from exactpgm.display.drawing import Drawing, Stroke
-from exactpgm.display.levels import components, rows_within
+from exactpgm.display.levels import components, rows
 from exactpgm.display.styles import DEFAULTS, GREY, INK, edge_style, label
 from exactpgm.errors import import_extra
 
 # Above this many edges, curves and a thorough ordering take Graphviz too long.
-MANY_EDGES = 250
+MANY_EDGES = 400
 # More separate pieces than this are packed, not put side by side.
 MANY_PIECES = 5
 KEY_FONT_SIZE, KEY_ROW, KEY_SAMPLE = 9, 14, 28
@@ -44,12 +45,13 @@ def laid_out(drawing: Drawing) -> Any:
     ids = {node: f"n{place}" for place, node in enumerate(drawing.nodes)}
     for node, name in ids.items():
         page.add_node(name, label=_text(node))
-    groups = components(drawing)
     if len(drawing.strokes) > MANY_EDGES:
         page.graph_attr.update(splines="line", mclimit=0.1, nslimit=1)
-    if len(drawing.nodes) - len(drawing.strokes) > MANY_PIECES:
-        page.graph_attr.update(pack=14)
-    _add_in_rows(page, drawing, groups, ids)
+    joined = {end for stroke in drawing.strokes for end in stroke[:2]}
+    if len(joined) - len(drawing.strokes) > MANY_PIECES:
+        page.graph_attr.update(pack=8)
+    _add_in_rows(page, drawing, ids)
+    _stack(page, [ids[node] for node in drawing.nodes if node not in joined])
     page.layout("dot")
     return page
 
@@ -59,35 +61,34 @@ def _text(text: str) -> str:
     return label(text).replace("\\", "\\\\").replace("<", "&lt;")
 
 
-def _add_in_rows(
-    page: Any, drawing: Drawing, groups: list[tuple[str, ...]], ids: dict[str, str]
-) -> None:
-    row, rows_below, group_of = {}, {}, {}
+def _add_in_rows(page: Any, drawing: Drawing, ids: dict[str, str]) -> None:
+    """Graphviz makes each edge as short as its `minlen` allows, which puts nodes on their rows."""
+    groups = components(drawing)
+    row = rows(drawing, groups)
     for number, group in enumerate(groups):
-        rows = rows_within(group, drawing)
-        for node in group:
-            row[node], group_of[node] = rows[node], number
-            rows_below[node] = max(rows.values()) - rows[node]
         if len(group) > 1:
             page.add_subgraph([ids[v] for v in group], f"cluster{number}", **DEFAULTS["group"])
     for number, stroke in enumerate(drawing.strokes):
-        a, b = stroke.a, stroke.b
-        if group_of[a] == group_of[b]:
-            a, b = sorted((a, b), key=row.__getitem__)
-            length = row[b] - row[a]
-        else:
-            length = rows_below[a] + 1 + row[b]
+        a, b = sorted(stroke[:2], key=row.__getitem__)
         style = edge_style(stroke, backwards=a != stroke.a)
-        page.add_edge(ids[a], ids[b], id=f"e{number}", minlen=length, **style)
+        page.add_edge(ids[a], ids[b], id=f"e{number}", minlen=row[b] - row[a], **style)
+
+
+def _stack(page: Any, isolated: list[str]) -> None:
+    """Hold nodes without edges in a square block, which would otherwise be one long row."""
+    height = math.ceil(math.sqrt(len(isolated)))
+    for place in range(1, len(isolated)):
+        if place % height:
+            page.add_edge(isolated[place - 1], isolated[place], style="invis")
 
 
 def add_key(page: Any, drawing: Drawing) -> None:
     """Put the key under a graph that is laid out."""
     left, bottom, _, _ = map(float, page.graph_attr["bb"].split(","))
-    rows = [*drawing.key, *((None, caption) for caption in drawing.captions)]
-    for number, (look, text) in enumerate(rows):
+    lines = [*drawing.key, *((None, caption) for caption in drawing.captions)]
+    for number, (look, text) in enumerate(lines):
         y = bottom - KEY_ROW * (number + 1.3)
-        width = KEY_FONT_SIZE * 0.52 * len(text) + 14
+        width = KEY_FONT_SIZE * 0.5 * len(text) + 10
         page.add_node(
             f"key{number}",
             label=text + "\\l",

@@ -29,7 +29,28 @@ def components(drawing: Drawing) -> list[tuple[str, ...]]:
     return [tuple(members[sources]) for sources in sorted(members, key=int.bit_count)]
 
 
-def rows_within(component: tuple[str, ...], drawing: Drawing) -> dict[str, int]:
+def rows(drawing: Drawing, groups: list[tuple[str, ...]]) -> dict[str, int]:
+    """The row of each node, from the top. `groups` are the drawing's components, in order."""
+    within = [_rows_within(group, drawing) for group in groups]
+    heights = [max(own.values()) + 1 for own in within]
+    group_of = {node: number for number, group in enumerate(groups) for node in group}
+    above: list[list[int]] = [[] for _ in groups]
+    below: list[list[int]] = [[] for _ in groups]
+    for a, b, _, _ in drawing.strokes:
+        if group_of[a] != group_of[b]:
+            above[group_of[b]].append(group_of[a])
+            below[group_of[a]].append(group_of[b])
+    tops: list[int] = []
+    for parents in above:
+        tops.append(max((tops[parent] + heights[parent] for parent in parents), default=0))
+    # A component with more arrows out than in sinks towards its children, to shorten them.
+    for number in reversed(range(len(groups))):
+        if len(below[number]) > len(above[number]):
+            tops[number] = min(tops[child] for child in below[number]) - heights[number]
+    return {v: top + row for top, own in zip(tops, within, strict=True) for v, row in own.items()}
+
+
+def _rows_within(component: tuple[str, ...], drawing: Drawing) -> dict[str, int]:
     """The row of each node, counted from the top of its component."""
     adjacent: dict[str, list[str]] = {node: [] for node in component}
     for a, b, _, _ in drawing.strokes if len(component) > 1 else ():
@@ -40,9 +61,9 @@ def rows_within(component: tuple[str, ...], drawing: Drawing) -> dict[str, int]:
     if edges < len(component) <= LONGEST_FLAT_PATH:
         return dict.fromkeys(component, 0)
 
-    def untidiness(rows: Mapping[str, int]) -> tuple[int, int]:
-        level_edges = sum(rows[a] == rows[b] for a in adjacent for b in adjacent[a])
-        return level_edges, max(rows.values())
+    def untidiness(row: Mapping[str, int]) -> tuple[int, int]:
+        level_edges = sum(row[a] == row[b] for a in adjacent for b in adjacent[a])
+        return level_edges, max(row.values())
 
     return min((_distances(root, adjacent) for root in component), key=untidiness)
 

@@ -14,8 +14,7 @@ from exactpgm.display.markup import Markup, element, joined, names, table
 from exactpgm.display.pictures import svg_element
 from exactpgm.display.report_evidence import SIGNS, against_graph, for_edges
 from exactpgm.display.reproduction import command_for
-from exactpgm.display.summary import facts
-from exactpgm.display.summary import headline
+from exactpgm.display.summary import facts, headline
 from exactpgm.display.wording import MODEL_NAMES, number
 from exactpgm.result import Result
 
@@ -73,7 +72,7 @@ def _sections(result: Result) -> Iterator[tuple[str, Iterable[str]]]:
 def _proved(result: Result) -> Iterator[str]:
     listed = [(label, text) for label, text in facts(result) if label != "Data"]
     if result.status == "optimal" and result.bound is not None:
-        listed.append(("Bound", f"no graph is better than {number(result.bound)}"))
+        listed.insert(2, ("Bound", f"no graph is better than {number(result.bound)}"))
     listed.append(("Engine", result.engine))
     listed += [("" if place else "Notes", note) for place, note in enumerate(result.notes)]
     yield element("dl", *(joined(element("dt", k), element("dd", text)) for k, text in listed))

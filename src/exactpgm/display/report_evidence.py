@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from exactpgm.analysis.contradictions import heaviest_contradictions
+from exactpgm.analysis.contradictions import MOST_PER_PAIR, heaviest_contradictions
 from exactpgm.analysis.pair_tests import PairTest, edge_tests, gap_tests
 from exactpgm.display.drawing import Drawing
 from exactpgm.display.markup import element, names, table
@@ -15,6 +15,7 @@ from exactpgm.result import Result
 
 MOST_CONTRADICTIONS = 20
 SIGNS = {"->": " → ", "--": " — ", "<->": " ↔ "}
+_MARKS = {"arrow": "->", "imposed": "->", "bidirected": "<->"}
 _TEST_HEADINGS = ("Tested given", "Statistic", "Degrees", "p-value")
 _NOT_SIGNIFICANCE = (
     "The graph was chosen on these data, so the p-values rank the rows but are not valid "
@@ -28,22 +29,19 @@ def for_edges(result: Result, drawing: Drawing, losses: Mapping[Pair, float]) ->
         yield element("p", "The graph has no edges.")
         return
     tests, meanings = edge_tests(result), dict(drawing.key)
-    looks = {frozenset((stroke.a, stroke.b)): stroke.look for stroke in drawing.strokes}
+    strokes = {frozenset(stroke[:2]): stroke for stroke in drawing.strokes}
 
-    def weakness(edge: tuple[str, str, str]) -> tuple[float, float]:
-        pair = edge[0], edge[2]
+    def weakness(pair: Pair) -> tuple[float, float]:
         return -losses.get(pair, -math.inf), tests[pair].log_p if pair in tests else 0
 
-    rows = [
-        (
-            names((a, b), SIGNS[mark]),
-            meanings[looks[frozenset((a, b))]],
-            _loss(losses.get((a, b))),
-            *_cells(tests.get((a, b))),
-        )
-        for a, mark, b in sorted(result.graph.edges(), key=weakness)
+    rows = []
+    for pair in sorted(((a, b) for a, _, b in result.graph.edges()), key=weakness):
+        a, b, look, _ = strokes[frozenset(pair)]
+        edge = names((a, b), SIGNS[_MARKS.get(look, "--")])
+        rows.append((edge, meanings[look], _loss(losses.get(pair)), *_cells(tests.get(pair))))
+    notes = [
+        "Edges are as in the picture, strongest first. Figures are for one graph of the class."
     ]
-    notes = ["These are the edges of one graph of the class, strongest first."]
     if losses:
         notes.append("The loss is how much worse the objective is without the edge.")
     if math.inf in losses.values():
@@ -95,6 +93,8 @@ def _contradicted(result: Result, problem: StatementProblem) -> Iterator[str]:
         for x, y, given, independent, weight in heaviest
     ]
     if rows:
+        note = f"These are the heaviest, with at most {MOST_PER_PAIR} for each pair."
+        yield element("p", note, style="note")
         headings = ("Pair", "Given", "The evidence says", "The graph says", "Weight")
         yield table(headings, rows, numeric=["Weight"])
 

@@ -10,20 +10,18 @@ from exactpgm.formats.exchange import MarkedEdge
 from exactpgm.graphs.graph import Graph, Model
 
 INK, BLUE, RUST, GREY = "#222222", "#0072b2", "#d55e00", "#777777"
-FONT, FONT_SIZE = "Helvetica", 12
 DEFAULTS: dict[str, dict[str, object]] = {
-    "graph": {"nodesep": 0.35, "ranksep": 0.42, "pad": 0.1},
+    "graph": {"nodesep": 0.35, "ranksep": 0.42, "pad": 0.1, "outputorder": "edgesfirst"},
     "node": {
-        "shape": "box",
-        "style": "rounded,filled",
+        "style": "filled",
         "fillcolor": "white",
         "color": INK,
         "penwidth": 0.8,
-        "fontname": FONT,
-        "fontsize": FONT_SIZE,
-        "width": 0.4,
-        "height": 0.34,
-        "margin": "0.1,0.04",
+        "fontname": "Helvetica,Arial,Liberation Sans,sans-serif",
+        "fontsize": 12,
+        "width": 0.42,
+        "height": 0.38,
+        "margin": "0.04,0.03",
     },
     "edge": {"arrowsize": 0.7},
     "group": {"style": "rounded,filled", "color": "#e8f0f7", "margin": 9},

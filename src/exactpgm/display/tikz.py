@@ -8,9 +8,10 @@ from exactpgm.display.layout import KEY_ROW, KEY_SAMPLE, laid_out
 from exactpgm.display.styles import BLUE, DEFAULTS, GREY, INK, RUST, visible
 
 _COLOURS = {"ink": INK, "line": BLUE, "hidden": RUST, "faint": GREY}
-_STYLES = r"""  x=1bp, y=1bp, font=\sffamily\fontsize{11}{13}\selectfont,
-  head/.tip={Latex[length=5bp 1.2, width=4bp 1.2]},
-  variable/.style={draw=pgmink, fill=white, rounded corners=7bp, line width=0.7bp, inner sep=0},
+_STYLES = r"""  x=1bp, y=1bp, font=\sffamily\fontsize{12}{14}\selectfont,
+  head/.tip={Latex[length=5.5bp 1.5, width=4bp 1.5]},
+  vertex/.style={ellipse, draw=pgmink, fill=white, line width=0.7bp, inner sep=0,
+    text height=8bp, text depth=2bp},
   component/.style={fill=pgmcomponent, rounded corners=11bp},
   key/.style={anchor=west, font=\sffamily\fontsize{9}{11}\selectfont},
   arrow edge/.style={draw=pgmink, -head},
@@ -28,7 +29,7 @@ _SPECIAL = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    '"': r"\textquotedbl{}",
+    '"': r"\texttt{\char34}",
 }
 # pdfLaTeX knows no Greek in text, and names of genes and parameters are full of it.
 _GREEK_NAMES = """alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho
@@ -39,13 +40,12 @@ _GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣ�
 def format_drawing(drawing: Drawing) -> str:
     colours = {**_COLOURS, "component": str(DEFAULTS["group"]["color"])}
     lines = [
-        r"% To use the picture in a paper, copy the lines from \usetikzlibrary on.",
-        r"\documentclass{article}",
-        r"\usepackage[T1]{fontenc}",
-        r"\usepackage{helvet,tikz}",
-        r"\usetikzlibrary{arrows.meta}",
-        *(rf"\definecolor{{pgm{name}}}{{HTML}}{{{c[1:].upper()}}}" for name, c in colours.items()),
+        r"% Compile this file, or \input it in a paper that loads the packages standalone and tikz",
+        "% and the two TikZ libraries below.",
+        r"\documentclass[tikz,border=4pt]{standalone}",
+        r"\usetikzlibrary{arrows.meta,shapes.geometric}",
         r"\begin{document}",
+        *(rf"\definecolor{{pgm{name}}}{{HTML}}{{{c[1:].upper()}}}" for name, c in colours.items()),
         r"\begin{tikzpicture}[",
         _STYLES,
         "]",
@@ -63,7 +63,7 @@ def _commands(drawing: Drawing, page: Any) -> Iterator[str]:
     for place, name in enumerate(drawing.nodes):
         node = page.get_node(f"n{place}").attr
         size = ", ".join(f"minimum {s}={72 * float(node[s]):.1f}bp" for s in ("width", "height"))
-        yield rf"\node[variable, {size}] (n{place}) at ({node['pos']}) {{{_text(name)}}};"
+        yield rf"\node[vertex, {size}] (n{place}) at ({node['pos']}) {{{_text(name)}}};"
     routes = {edge.attr["id"]: edge.attr for edge in page.edges()}
     for number, stroke in enumerate(drawing.strokes):
         route = routes[f"e{number}"]
