@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError, import_extra
 from exactpgm.formats import result_json
+from exactpgm.formats.exchange import require_only_arrows
 from exactpgm.formats.files import FilePath, check_writable, extension, write_file
 from exactpgm.formats.graph_files import MODULES
 from exactpgm.graphs.graph import Graph, Model, Pair
@@ -60,8 +61,9 @@ def check_contents(path: FilePath, names: Iterable[str], data: Data | None) -> N
         if kind in MODULES and hasattr(_format(kind), "check_names"):
             _format(kind).check_names(names)
         if kind == ".bif":
-            for name, levels in _levels(data).items():
-                _format(kind).check_levels(name, levels)
+            table = _categories(data)
+            for column in table.columns + table.constant:
+                _format(kind).check_levels(column.name, column.levels)
 
 
 def write_result(result: Result, path: FilePath) -> None:
@@ -86,6 +88,17 @@ def write_graph(
     write_file(path, content)
 
 
+def fitted_network(graph: Graph, data: Data | None) -> str:
+    """BIF for a DAG, with the probabilities that fit the data best."""
+    from exactpgm.analysis.fitting import probability_tables
+    from exactpgm.formats.bif import format_network
+
+    require_only_arrows(graph, "BIF")
+    table = _categories(data)
+    levels = {column.name: column.levels for column in table.columns + table.constant}
+    return format_network(graph, levels, probability_tables(table, graph))
+
+
 def _of_result(result: Result, kind: str) -> str | bytes:
     if kind == ".json":
         return result_json.format_result(result)
@@ -95,6 +108,8 @@ def _of_result(result: Result, kind: str) -> str | bytes:
         return format_report(result)
     if result.graph is None:
         raise InputError(f"the result has no graph (its status is {result.status})")
+    if kind == ".bif":
+        return fitted_network(result.graph, result.run.data if result.run else None)
     if kind in PICTURES:
         from exactpgm.display.drawing import of_result
 
@@ -112,7 +127,7 @@ def _of_graph(
     if kind == ".html":
         raise InputError("a report needs a result of learn, not only a graph")
     if kind == ".bif":
-        raise InputError("BIF holds probabilities, so it needs data; use exactpgm fit")
+        return fitted_network(graph, None)
     extras = [strengths] if kind == ".graphml" else []
     return str(_format(kind).format_graph(graph, model, *extras))
 
@@ -125,13 +140,20 @@ def _picture(graph: Graph, model: Model, drawing: "Drawing", kind: str) -> str |
     return tikz.format_drawing(drawing) if kind == ".tex" else pictures.image(drawing, kind[1:])
 
 
-def _levels(data: Data | None) -> dict[str, tuple[str, ...]]:
+def _categories(data: Data | None) -> Table:
     if not isinstance(data, Table):
-        raise InputError("BIF holds probabilities, so it needs the table of cases")
+        raise InputError("BIF holds probabilities, so it needs a table of cases; use exactpgm fit")
     for column in data.columns + data.constant:
         if column.kind != "discrete":
-            raise InputError(f"BIF holds only discrete variables, and {column.name!r} is not one")
-    return {column.name: column.levels for column in data.columns + data.constant}
+            raise InputError(
+                f"BIF holds only discrete variables, and {column.name!r} is not one; "
+                "use --discrete if it was misread"
+            )
+        if (column.values < 0).any():
+            raise InputError(
+                f"BIF needs whole rows, and {column.name!r} has gaps; use --missing rows"
+            )
+    return data
 
 
 def _format(kind: str) -> ModuleType:

@@ -43,6 +43,7 @@ COLLIDERS = [
      "Graph Attributes:\nBIC: -1\n\nGraph Node Attributes:\nScore: [a: 1]\n"),
     (".csv", ",a,b,c,d\nb,0,0,1.0,0\na,0,0,1,0\nc,0,0,0,0\nd,0,0,0,0\n"),
     (".csv", "a,b,c,d\na,0,0,1,0\nb,0,0,1,0\nc,0,0,0,0\nd,0,0,0,0\n"),
+    (".csv", "dag, a , b , c , d\n a , 0, 0, 1.0e+00, 0\n b, 0, 0, 1, 0\nc,0,0,0,0\nd,0,0,0,0"),
     (".csv", "Title;;;;\n;a;b;c;d;\na;0;0;1,0;0;\nb;0;0;1;0;\nc;0;0;0;0;\nd;0;0;0;0,0;\n;;;;\n"),
     (".graphml", '<graphml><key id="v" attr.name="name"/><graph edgedefault="directed">'
      '<node id="0"><data key="v">a</data></node><node id="b"/><node id="c"/><node id="d"/>'
@@ -89,6 +90,12 @@ def test_odd_names(tmp_path, kind):
 def test_other_writers(tmp_path, kind, text, start, end):
     """The forms that other tools write give the same graph, also as Windows saves them."""
     assert read_graph(saved(tmp_path, kind, start + text.replace("\n", end)))[0] == COLLIDER
+
+
+def test_accents(tmp_path):
+    """A letter with a separate accent is the same name as the composed one."""
+    path = saved(tmp_path, ".bnlearn", "[e\u0301][b|\xe9]")
+    assert read_graph(path)[0] == Graph(["\xe9", "b"], [("\xe9", "b")])
 
 
 def test_compressed(tmp_path):

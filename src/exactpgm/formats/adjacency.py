@@ -12,8 +12,9 @@ from exactpgm.errors import InputError
 from exactpgm.formats.exchange import Stored, arcs, from_arcs, named_model
 from exactpgm.graphs.graph import Graph, Model
 
-# A spreadsheet would run a cell that starts like this as a formula, unless an apostrophe precedes.
-_FORMULA = re.compile(r"'*[\s=+\-@]")
+# A leading apostrophe keeps a name from being trimmed, or run as a spreadsheet's formula.
+_GUARDED = re.compile(r"'*[\s=+\-@]|.*\s\Z", re.DOTALL)
+_LAST_CELL = re.compile(r'([,;\t])[ "]*[-+]?\w+([.,]0+)?([eE]\+0+)?[ "]*\Z')
 _Row = tuple[int, list[str]]
 
 
@@ -25,7 +26,7 @@ def matrix(graph: Graph) -> list[list[int]]:
 
 
 def format_graph(graph: Graph, model: Model) -> str:
-    labels = ["'" + node if _FORMULA.match(node) else node for node in graph.nodes]
+    labels = ["'" + node if _GUARDED.match(node) else node for node in graph.nodes]
     text = io.StringIO()
     # Quoted labels stay whole in a spreadsheet that splits at semicolons or tabs.
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
@@ -61,9 +62,7 @@ def parse(text: str) -> Stored:
 
 def _rows(text: str) -> list[_Row]:
     """The rows that hold something, split where the last one, which ends in numbers, is split."""
-    ending = re.search(
-        r"""([,;\t])[ "]*(?:[-+]?\d+(?:[.,]0+)?|\w+)[ "]*\Z""", text.rstrip(",; \t\r\n")[-40:]
-    )
+    ending = _LAST_CELL.search(text.rstrip(",; \t\r\n")[-60:])
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=ending[1] if ending else ",", skipinitialspace=True
     )
@@ -82,11 +81,11 @@ def _rows(text: str) -> list[_Row]:
 
 
 def _name(label: str) -> str:
-    return label[1:] if label.startswith("'") and _FORMULA.match(label) else label
+    return label[1:] if label.startswith("'") and _GUARDED.match(label) else label.strip()
 
 
 def _kind(cell: str, model: Model | None, where: str) -> str | None:
-    code = re.sub(r"[.,]0+$", "", cell.strip().lower())
+    code = re.sub(r"([.,]0+)?(e\+?0+)?$", "", cell.strip().lower())
     if code in ("0", "false"):
         return None
     if code in ("1", "true"):

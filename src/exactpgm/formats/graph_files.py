@@ -1,6 +1,7 @@
 """Reading a graph, or a saved result, from a file in any format that exactpgm writes as text."""
 
 from importlib import import_module
+from unicodedata import normalize
 
 from exactpgm.errors import InputError
 from exactpgm.formats.exchange import Stored
@@ -28,10 +29,13 @@ def read_saved(path: FilePath) -> Result | Stored:
 
     A graph of the model `dag` may have lines, for arrows of unknown direction.
     """
-    text = read_text(path).removeprefix("\ufeff")
+    # Tables' names are composed too, so that an accent matches however it was typed.
+    text = normalize("NFC", read_text(path))
     module = MODULES.get(extension(path) or ".json")
     if module is None:
         raise InputError(f"cannot read {path}: a graph's extension is one of {' '.join(MODULES)}")
+    if not text.strip():
+        raise InputError(f"{path}: the file is empty")
     try:
         saved: Result | Stored = import_module(f"exactpgm.formats.{module}").parse(text)
     except InputError as error:
