@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any
 from exactpgm.errors import CheckError, ExactpgmError, InputError, KnowledgeError, LimitReached
 
 if TYPE_CHECKING:
+    from exactpgm.analysis.fitting import fit
     from exactpgm.conversions import from_networkx, from_pgmpy, to_networkx, to_pgmpy
     from exactpgm.evaluation import score
     from exactpgm.formats.graph_files import read_graph, read_result
+    from exactpgm.graphs.compare import compare
     from exactpgm.graphs.equivalence import equivalent, representative
     from exactpgm.graphs.graph import Graph
     from exactpgm.graphs.separation import open_route, separated
@@ -22,14 +24,17 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "CheckError", "ExactpgmError", "Graph", "InputError", "KnowledgeError", "LimitReached",
-    "Result", "equivalent", "from_networkx", "from_pgmpy", "learn", "open_route", "read_graph",
-    "read_result", "representative", "score", "separated", "to_networkx", "to_pgmpy", "write_graph",
+    "Result", "compare", "equivalent", "fit", "from_networkx", "from_pgmpy", "learn", "open_route",
+    "read_graph", "read_result", "representative", "score", "separated", "to_networkx", "to_pgmpy",
+    "write_graph",
 ]  # fmt: skip
 
 _NAMES_IN = {
+    "analysis.fitting": ("fit",),
     "conversions": ("from_networkx", "from_pgmpy", "to_networkx", "to_pgmpy"),
     "evaluation": ("score",),
     "formats.graph_files": ("read_graph", "read_result"),
+    "graphs.compare": ("compare",),
     "graphs.equivalence": ("equivalent", "representative"),
     "graphs.graph": ("Graph",),
     "graphs.separation": ("open_route", "separated"),

@@ -36,7 +36,7 @@ def read_input(source: Any, options: Options, budget: Budget) -> Input:
     if options.statements:
         from exactpgm.formats.statement_files import read_statement_table
 
-        return read_statement_table(source, options)
+        return read_statement_table(source, options, budget)
     from exactpgm.data.load import load_data
 
     return load_data(source, options, budget)

@@ -38,7 +38,7 @@ def learn(source: Any, **options: Any) -> Result:
 
 def files_read(source: Any, options: Options) -> list[str]:
     """The files that a run reads, and that no output may replace."""
-    candidates = (source, options.start, *options.knowledge, *options.asp)
+    candidates = (source, options.start, options.resume, *options.knowledge, *options.asp)
     return [path for path in map(path_of, candidates) if path]
 
 

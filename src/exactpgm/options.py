@@ -152,6 +152,10 @@ class Options:
         "such as 4G (default: 80% of what is available)")
     threads: int | None = _option("search", whole(1, 1024), None, "(default: all cores)")
     seed: int = _option("search", whole(0, 2**63 - 1), 0, "for every random choice")
+    scheduler: Any = _option("search", Values("ADDRESS", "an address or an Executor", _unchanged),
+        None, "a Dask scheduler, such as tcp://host:8786, whose workers share the work")
+    resume: str | None = _option("search", FILE, None,
+        "keep finished work in this file, and go on from it")
     emit: str | None = _option("search", FILE, None,
         "also write the model: .lp for clingo, .cfn or .wcsp for toulbar2")
 

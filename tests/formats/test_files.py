@@ -18,6 +18,14 @@ def test_utf8_is_never_taken_for_another_encoding(tmp_path, header):
         assert read_text(tmp_path / "table.csv") == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_first_character_does_not_decide(tmp_path, encoding):
+    """A file may open with a comment sign, a quote or any other character."""
+    for first in [*map(chr, range(9, 256)), "ж", "年", "😀"]:
+        (tmp_path / "table.csv").write_bytes(f"{first}é,b\n1,2".encode(encoding))
+        assert read_text(tmp_path / "table.csv") == f"{first}é,b\n1,2"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("header", ["größe,âge", "é,b", "temp °C,€", "coding: x,µg "])
 def test_encodings_of_spreadsheets(tmp_path, header, encoding):

@@ -7,10 +7,8 @@ from numpy.typing import NDArray
 
 from exactpgm.check.knowledge import broken
 from exactpgm.check.moral import separated_in
-from exactpgm.errors import InputError
 from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.lwf import equivalent_dag
 from exactpgm.graphs.validity import why_invalid
 from exactpgm.problem import ScoreProblem, StatementProblem
 
@@ -55,17 +53,16 @@ def _cost(problem: StatementProblem, graph: Graph) -> float | None:
 
 
 def _score(problem: ScoreProblem, graph: Graph) -> float | None:
-    dag = equivalent_dag(graph) if graph.undirected else graph
-    if dag is None:
-        raise InputError("only a chain graph that is equivalent to a DAG can be scored")
     source = problem.source
-    families = [(dag.index[v], sorted(dag.index[u] for u in dag.parents[v])) for v in dag.nodes]
     if isinstance(source, LocalScores):
-        total = math.fsum(_listed_score(source, *family) for family in families)
+        total = math.fsum(
+            _listed_score(source, child, [graph.index[parent] for parent in graph.parents[node]])
+            for child, node in enumerate(graph.nodes)
+        )
     else:
-        from exactpgm.evidence.family_scores import family_score
+        from exactpgm.evidence.chain_graph_scores import chain_graph_score
 
-        total = math.fsum(family_score(source, *family) for family in families)
+        total = chain_graph_score(source, graph)
     return total if math.isfinite(total) else None
 
 

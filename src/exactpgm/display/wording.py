@@ -26,6 +26,7 @@ _RESTRICTIONS = {
     "max_parents": "no node has more than {} parents",
     "max_neighbours": "no node has more than {} neighbours",
     "no_continuous_to_discrete": "no arrow goes from a continuous to a discrete variable",
+    "listed_parent_sets": "only the parent sets that the file lists",
     "max_given": "only conditioning sets of up to {} variables count",
 }
 

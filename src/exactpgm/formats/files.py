@@ -50,7 +50,7 @@ def read_text(path: FilePath) -> str:
             stream.read(),
             steps=1,
             chunk_size=1,
-            threshold=1.0,
+            threshold=float("inf"),
             cp_isolation=["utf_8", "utf_16", "cp1252"],
             preemptive_behaviour=False,
         ).best()
