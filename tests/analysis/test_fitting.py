@@ -11,7 +11,8 @@ from exactpgm.errors import InputError
 from exactpgm.evidence.chain_graph_scores import chain_graph_score
 from exactpgm.evidence.local_scores import TableScore
 from exactpgm.graphs.graph import Graph
-from tests.evidence.score_tables import random_table, table_of
+from tests.evidence.samples import table_of
+from tests.evidence.score_tables import random_table
 
 NAMES = [f"v{v}" for v in range(5)]
 ARROWS = [("v0", "v1"), ("v0", "v3"), ("v3", "v2"), ("v1", "v4"), ("v2", "v4")]

@@ -3,22 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from exactpgm.data.table import Column, Table
-from exactpgm.names import in_order
-
-
-def table_of(columns):
-    """Floats become continuous columns, and anything else discrete."""
-
-    def column(name):
-        values = np.asarray(columns[name])
-        if values.dtype.kind == "f":
-            return Column(name, "continuous", values)
-        levels, codes = np.unique(values, return_inverse=True)
-        return Column(name, "discrete", codes.astype(np.int32), tuple(map(str, levels)))
-
-    built = tuple(map(column, in_order(columns)))
-    return Table(built, len(built[0].values))
+from tests.evidence.samples import table_of
+from tests.support.random_problems import letters
 
 
 def random_table(arities, rows, seed):
@@ -35,6 +21,13 @@ def random_table(arities, rows, seed):
             values = np.searchsorted(np.sort(cuts), values)
         columns[f"v{place}"] = values
     return table_of(columns)
+
+
+def lettered(arities, rows, seed):
+    columns = random_table(arities, rows, seed).columns
+    return table_of(
+        {name: c.values for name, c in zip(letters(len(columns)), columns, strict=True)}
+    )
 
 
 def shared_table(path, continuous=False):

@@ -14,19 +14,13 @@ from exactpgm.graphs.equivalence import class_key
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.lwf import equivalent_dag
 from exactpgm.graphs.structure import components
-from tests.evidence.score_tables import random_table, table_of
+from tests.evidence.samples import table_of
+from tests.evidence.score_tables import lettered, random_table
 from tests.support.graph_space import all_graphs
-from tests.support.random_problems import letters, random_graph
+from tests.support.random_problems import random_graph
 
 CYCLE = Graph("abcd", undirected=["ab", "bc", "cd", "ad"])
 COMPLEX = Graph("abcd", ["ab", "dc"], ["bc"])
-
-
-def lettered(arities, rows, seed):
-    columns = random_table(arities, rows, seed).columns
-    return table_of(
-        {name: c.values for name, c in zip(letters(len(columns)), columns, strict=True)}
-    )
 
 
 def graph_without_a_dag(rng, size):

@@ -15,7 +15,8 @@ from exactpgm.evidence.family_scores import (
     validate_score,
 )
 from exactpgm.evidence.local_scores import TableScore
-from tests.evidence.score_tables import random_table, shared_table, table_of
+from tests.evidence.samples import table_of
+from tests.evidence.score_tables import random_table, shared_table
 
 
 @cache

@@ -16,7 +16,8 @@ from exactpgm.evidence.parent_sets import default_max_parents, list_parent_sets
 from exactpgm.formats.score_files import read_scores
 from exactpgm.knowledge.constraints import AtMost, Edge, OnlyEdges
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, compile_rules
-from tests.evidence.score_tables import random_table, shared_table, table_of
+from tests.evidence.samples import table_of
+from tests.evidence.score_tables import random_table, shared_table
 
 
 def rules_for(source, *knowledge):

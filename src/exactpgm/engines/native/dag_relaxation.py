@@ -1,0 +1,59 @@
+"""Knowledge of chain graphs, weakened to knowledge of DAGs.
+
+A chain graph that is equivalent to a DAG becomes one when its lines are given directions. If the
+chain graph obeys the knowledge, that DAG obeys the weakened form.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from exactpgm.knowledge.constraints import (
+    Ancestor,
+    AtMost,
+    Constraint,
+    Edge,
+    EdgeKind,
+    OnlyEdges,
+    Separation,
+)
+from exactpgm.knowledge.rules import SYMMETRIC
+from exactpgm.problem import ScoreProblem
+
+
+def relaxed(problem: ScoreProblem) -> ScoreProblem:
+    """A limit on the parents of all nodes is kept as it is: it also limits the equivalent DAG."""
+    rules, index = problem.rules, {name: place for place, name in enumerate(problem.names)}
+    has_room = rules.max_neighbours > 0
+    lines = (rules.states & SYMMETRIC > 0) & has_room & has_room[:, None]
+
+    def widened(a: str, kind: EdgeKind, b: str) -> EdgeKind:
+        return "~" if kind == "--" and lines[index[a], index[b]] else kind
+
+    def weakened(constraint: Constraint) -> Constraint | None:
+        match constraint:
+            case Edge(a, kind, b, required=True):
+                return Edge(a, widened(a, kind, b), b)
+            case Edge(a, "->", b) if lines[index[a], index[b]]:
+                return None
+            case OnlyEdges(edges):
+                return OnlyEdges(tuple((a, widened(a, kind, b), b) for a, kind, b in edges))
+            case AtMost(limit, "parents", str(node)):
+                most_lines = min(rules.max_neighbours[index[node]], lines[index[node]].sum())
+                return AtMost(limit + int(most_lines), "parents", node)
+            case Ancestor(a, b, required=True):
+                return Separation(a, b, independent=False)
+        return constraint
+
+    knowledge = tuple(filter(None, map(weakened, problem.knowledge)))
+    return ScoreProblem("dag", knowledge, problem.source)
+
+
+def is_tight(problem: ScoreProblem, relaxation: ScoreProblem) -> bool:
+    """Whether every DAG of the relaxation itself obeys the problem's knowledge."""
+    strict, loose = replace(problem, model="dag").rules, relaxation.rules
+    return (
+        np.array_equal(strict.states, loose.states)
+        and bool((loose.max_parents <= strict.max_parents).all())
+        and strict.ancestry == loose.ancestry
+    )
