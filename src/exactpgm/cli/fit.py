@@ -4,15 +4,13 @@ import argparse
 import json
 import re
 
-from exactpgm.analysis.fitting import Fit, fit, probability_tables
+from exactpgm.analysis.fitting import Fit, fit
 from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from, print_note
-from exactpgm.data.table import Table
 from exactpgm.display.wording import number
 from exactpgm.errors import InputError
-from exactpgm.formats import bif
-from exactpgm.formats.exchange import require_only_arrows
 from exactpgm.formats.files import check_writable, extension, write_file
 from exactpgm.options import Options
+from exactpgm.outputs import fitted_network
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _MOST_VALUES = 10**8
@@ -63,12 +61,7 @@ def _content(fitted: Fit, kind: str, rows: int, seed: int) -> str:
     if kind == ".json":
         return json.dumps(fitted.to_dict()) + "\n"
     if kind == ".bif":
-        require_only_arrows(fitted.graph, "BIF")
-        if not isinstance(fitted.data, Table):
-            raise InputError("BIF holds only discrete variables")
-        tables = probability_tables(fitted.data, fitted.graph)
-        levels = {c.name: c.levels for c in fitted.data.columns + fitted.data.constant}
-        return bif.format_network(fitted.graph, levels, tables)
+        return fitted_network(fitted.graph, fitted.data)
     if rows > (most := _MOST_VALUES // len(fitted.graph.nodes)):
         raise InputError(f"--sample must be at most {most:,} for this many columns")
     sample = fitted.sample(rows, seed).rename(columns=_as_text)

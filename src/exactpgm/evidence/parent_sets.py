@@ -23,6 +23,8 @@ from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 # Above this much work, each child's likely parents are tried before all subsets are.
 _LONG_WORK = 3e8
 _LIKELY_PARENTS, _LIKELY_AT_ONCE = 12, 8
+# On a wide table, no bound ends this much work early, and the search has better use for the time.
+_ENDLESS_WORK, _WIDE = 1e12, 200
 _DEFAULT_WORK = 1e8
 
 
@@ -32,6 +34,9 @@ class _Job(NamedTuple):
     limits: dict[int, int]
     variables: Sequence[int]
     fixed: Sequence[int] = ()
+
+    def up_to(self, most: int) -> "_Job":
+        return self._replace(limits={v: min(limit, most) for v, limit in self.limits.items()})
 
 
 class _Sets(NamedTuple):
@@ -52,12 +57,12 @@ def default_max_parents(source: TableScore) -> int | None:
     size, rows = len(source.names), source.data.rows
     if size <= 15:
         limit = size - 1
-    elif size <= 200:
+    elif size <= _WIDE:
         limit = 8 if size <= 20 else 6 if size <= 25 else 4 if size <= 40 else 3
     else:
         # No useful limit can be enumerated here, so it is set for the likely parents alone.
         limit = 6
-    while size <= 200 and limit > 3 and _work(source, size, limit) > _DEFAULT_WORK:
+    while size <= _WIDE and limit > 3 and _work(source, size, limit) > _DEFAULT_WORK:
         limit -= 1
     if "continuous" in kinds_of(source.data) and source.score != "bge" and rows < 3 * size:
         # Among many columns, some always fit a few rows almost perfectly.
@@ -72,8 +77,8 @@ def list_parent_sets(
 
     With no margin, a tie with a subset drops a set too. A parent that must be adjacent to the child
     is never left out of such a subset. Only the rules on pairs and the parent limits are applied.
-    If time or memory runs out, the result is not `finished`, and has the smallest sets and those
-    of each child's likely parents. Sets are in no order of score.
+    If time or memory runs out, or surely would, the result is not `finished`, and has the
+    smallest sets and those of each child's likely parents. Sets are in no order of score.
     """
     validate_score(source)
     budget.report("scoring parent sets")
@@ -159,12 +164,16 @@ class _Scorer:
         work = _work(self.source, len(job.variables), limit)
         if work < _LONG_WORK or limit < 2 or len(job.variables) <= 2 * _LIKELY_PARENTS:
             return self._run(job, self.budget.threads)
-        small = self._run(job._replace(limits={v: min(k, 1) for v, k in job.limits.items()}), 1)
+        base = self._run(job.up_to(1), self.budget.threads)
         likely = self._likely_sets(job)
-        listed = small if self.budget.spent() else self._run(job, self.budget.threads)
-        if listed.finished and listed is not small:
-            return listed
-        base = max(small, listed, key=lambda each: each.largest)
+        reach = limit
+        if work > _ENDLESS_WORK and len(job.variables) > _WIDE:
+            reach = 2 if _work(self.source, len(job.variables), 2) < _LONG_WORK else 1
+        if reach > 1:
+            listed = self._run(job.up_to(reach), self.budget.threads)
+            if listed.finished and reach == limit:
+                return listed
+            base = max(base, listed, key=lambda each: each.largest)
         for child, (parents, scores) in likely.items():
             larger = np.bitwise_count(parents).sum(axis=1) > base.largest + len(job.fixed)
             extra = _Sets(parents[larger], scores[larger])
