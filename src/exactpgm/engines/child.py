@@ -22,11 +22,8 @@ from exactpgm.engines import child_main
 from exactpgm.errors import ExactpgmError, InputError, LimitReached
 
 _POLL_SECONDS = 0.05
+_SIGKILL = 9
 Call = tuple[Any, ...]
-
-
-class OutOfMemory(LimitReached):
-    """The solver's process outgrew the memory limit."""
 
 
 class Child:
@@ -82,6 +79,8 @@ class Child:
         last: deque[str] = deque(maxlen=3)
         while (line := self._next_line()) != child_main.DONE:
             if line is None:
+                if self._process.wait() == -_SIGKILL or "MemoryError" in "".join(last):
+                    raise LimitReached(f"{self._solver} was killed, or ran out of memory")
                 ending = f"exit status {self._process.wait()}"
                 raise ExactpgmError(f"{self._solver} failed with {ending}: {' '.join(last)}")
             if line.startswith(child_main.REFUSED):
@@ -106,7 +105,7 @@ class Child:
             self._next_weighing = now + _POLL_SECONDS
             with suppress(psutil.Error):
                 if psutil.Process(self._process.pid).memory_info().rss > self._budget.memory:
-                    raise OutOfMemory(
+                    raise LimitReached(
                         f"{self._solver} reached the memory limit while "
                         f"{self._budget.progress.phase}; --engine native needs less"
                     )

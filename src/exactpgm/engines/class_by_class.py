@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from exactpgm.budget import Budget
-from exactpgm.engines.child import Child, OutOfMemory
+from exactpgm.engines.child import Child
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.equivalence import class_key, tie_key
 from exactpgm.graphs.graph import Graph, Model
@@ -119,7 +119,7 @@ def _add_ties(search: Search, proved: list[Found], seconds: float | None) -> boo
 
 
 def _at_limit(search: Search, proved: list[Found], limit: LimitReached) -> Outcome:
-    notes = (str(limit),) if isinstance(limit, OutOfMemory) else ()
+    notes = () if search.budget.spent() else (str(limit),)
     if proved:
         solutions = _in_order(search, proved)
         bound = solutions[0].value

@@ -36,7 +36,7 @@ def solve(problem: StatementProblem, request: Request, budget: Budget) -> Outcom
         restrictions["largest"] = True
     if search.has_own_objective:
         restrictions["asp_objective"] = True
-        costs = list(search.incumbent.costs) if search.incumbent else None
+        costs = [search.costs[graph] for graph, _ in outcome.solutions]
         outcome = replace(outcome, bound=None, statistics={**outcome.statistics, "costs": costs})
     return replace(outcome, restrictions=restrictions)
 
@@ -46,6 +46,7 @@ class _ClingoSearch(Search):
         super().__init__(child, problem.model, budget)
         self.problem, self.request = problem, request
         self.has_own_objective = False
+        self.costs: dict[Graph, list[int]] = {}
         self.classes = ""
         self.has_excluded = False
         self.ceiling: tuple[float, ...] = ()
@@ -113,8 +114,10 @@ class _ClingoSearch(Search):
         for line in self.child.call("solve", ",".join(map(str, (mode, *ceiling))), only):
             match json.loads(line) if line.startswith("[") else None:
                 case ["model", costs, value, atoms]:
+                    graph = self._graph(atoms)
+                    self.costs[graph] = min(costs, self.costs.get(graph, costs))
                     value = self.problem.statements.in_user_units(value)
-                    yield Found(tuple(costs), Solution(self._graph(atoms), value))
+                    yield Found(tuple(costs), Solution(graph, value))
                 case ["bound", [cost]] if only is None:
                     self._raise_bound(cost)
                 case ["end", exhausted, counts]:

@@ -3,6 +3,8 @@
 import json
 import re
 import sys
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import clingo
@@ -29,6 +31,20 @@ def _setting(control: clingo.Control, key: str) -> Any:
     return getattr(getattr(control.configuration, group), name, None)
 
 
+class _Objective(clingo.Observer):
+    """Keeps the terms of each priority, because clingo cuts the costs it reports to 32 bits."""
+
+    def __init__(self) -> None:
+        self.terms: dict[int, list[tuple[int, int]]] = defaultdict(list)
+
+    def minimize(self, priority: int, literals: Sequence[tuple[int, int]]) -> None:
+        self.terms[priority] += literals
+
+
+def _total(terms: list[tuple[int, int]], model: clingo.Model) -> int:
+    return sum(weight for literal, weight in terms if model.is_true(literal))
+
+
 class Server:
     def start(self, options: list[str], threads: int, seed: int) -> None:
         if not any(re.match("-t|--par", option) for option in options):
@@ -45,6 +61,8 @@ class Server:
             if _setting(self.control, key) != _setting(defaults, key):
                 raise ValueError(f"--clingo-option must not change {key}: the proof rests on it")
         self.steps = 0
+        self.objective = _Objective()
+        self.control.register_observer(self.objective)
 
     def add(self, text: str) -> None:
         """Ground more rules."""
@@ -76,8 +94,9 @@ class Server:
         ]
 
         def report(model: clingo.Model) -> None:
-            value = sum(weight for literal, weight in costs if model.is_true(literal))
-            _say("model", model.cost, value, [e for literal, e in edges if model.is_true(literal)])
+            levels = [_total(self.objective.terms[level], model) for level in model.priority]
+            present = [edge for literal, edge in edges if model.is_true(literal)]
+            _say("model", levels, _total(costs, model), present)
 
         settings: Any = self.control.configuration.solve
         settings.opt_mode, settings.models = mode, 0

@@ -1,0 +1,19 @@
+"""Seeded requests of every kind that an exact engine must answer."""
+
+from exactpgm.options import Options
+from exactpgm.problem import Request, StatementProblem
+from tests.support.brute_force import Ranking
+
+
+def random_request(rng, problem, **options):
+    ranking = Ranking(problem)
+    kinds = [
+        {"top": int(rng.integers(2, 7))},
+        {"all_optimal": True},
+        {"settle_ties": True, "top": int(rng.integers(1, 3))},
+    ]
+    if classes := len(ranking.values):
+        tighter = rng.integers(2) * (-1 if isinstance(problem, StatementProblem) else 1)
+        cutoff = float(ranking.values[rng.integers(min(classes, 3))] + tighter)
+        kinds += [{"start": ranking.graph(rng.integers(classes))}, {"cutoff": cutoff, "top": 4}]
+    return Request(**kinds[rng.integers(len(kinds))], options=Options(**options))
