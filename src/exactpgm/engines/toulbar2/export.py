@@ -1,0 +1,48 @@
+"""The model as a file for stock toulbar2."""
+
+from exactpgm.budget import Budget
+from exactpgm.engines.parent_set_search import search_parent_sets
+from exactpgm.engines.toulbar2.formulation import Formulation
+from exactpgm.engines.toulbar2.network import Network
+from exactpgm.engines.toulbar2.search import solve_listed
+from exactpgm.engines.toulbar2.text import as_cfn, as_wcsp
+from exactpgm.errors import InputError, LimitReached
+from exactpgm.evidence.local_scores import LocalScores
+from exactpgm.problem import Outcome, Request, ScoreProblem
+
+_WRITERS = {".cfn": as_cfn, ".wcsp": as_wcsp}
+
+
+def emit(problem: ScoreProblem, request: Request, budget: Budget, extension: str) -> str:
+    """A network whose minimum is minus the best score."""
+    if extension not in _WRITERS:
+        raise InputError(f"--emit: toulbar2's models end in .cfn or .wcsp, not {extension!r}")
+    request = Request(start=request.start, options=request.options)
+    formulation = Formulation(_with_listed_sets(problem, request, budget), request, budget)
+    candidates = formulation.candidates
+    costs = (candidates.cost_of(rows) for rows in formulation.first_choices())
+    ceiling = min(costs, default=formulation.dearest)
+    formulation.find_clusters()
+    if model := formulation.network(ceiling):
+        network = model[0]
+    else:
+        network = Network(1, budget)
+        network.allow([network.variable("infeasible")], [False, False])
+    offset = round(-candidates.best * 10**candidates.decimals)
+    return _WRITERS[extension](network, offset, candidates.decimals)
+
+
+def _with_listed_sets(problem: ScoreProblem, request: Request, budget: Budget) -> ScoreProblem:
+    """The problem over enough parent sets. Under some knowledge only a search tells which."""
+    if isinstance(problem.source, LocalScores):
+        return problem
+    rules, asked = problem.rules, list[ScoreProblem]()
+    must_search = rules.ancestry or rules.separations or rules.no_immoralities
+
+    def record(listed: ScoreProblem, request: Request, budget: Budget) -> Outcome:
+        asked.append(listed)
+        return solve_listed(listed, request, budget) if must_search else Outcome("infeasible")
+
+    if search_parent_sets(problem, request, budget, record).status not in ("optimal", "infeasible"):
+        raise LimitReached("a limit was reached before the parent sets for --emit were all listed")
+    return asked[-1]
