@@ -119,7 +119,7 @@ def _on_log_scale(losses: Mapping[Pair, float]) -> dict[Pair, float]:
     if len(set(losses.values())) < 2 or not positive:
         return {}
     most = max(positive)
-    least = min(max(min(positive), most / 1000), most / 10)
+    least = min(max(min(positive), most / 200), most / 10)
     return {
         pair: math.log(min(max(loss, least), most) / least) / math.log(most / least)
         for pair, loss in losses.items()

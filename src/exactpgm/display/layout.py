@@ -1,4 +1,8 @@
-"""Placing a drawing on the page, with the Graphviz that pygraphviz carries."""
+"""Placing a drawing on the page, with the Graphviz that pygraphviz carries.
+
+Graphviz does not keep clusters in order, so it is asked twice: for the rows of whole components,
+and then for the rest, with every node held on its row.
+"""
 
 import math
 import os
@@ -7,7 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from exactpgm.display.drawing import Drawing, Stroke
-from exactpgm.display.levels import components, rows
+from exactpgm.display.levels import components, rows_within
 from exactpgm.display.styles import DEFAULTS, GREY, INK, edge_style, label
 from exactpgm.errors import import_extra
 
@@ -47,6 +51,8 @@ def laid_out(drawing: Drawing) -> Any:
         page.add_node(name, label=_text(node))
     if len(drawing.strokes) > MANY_EDGES:
         page.graph_attr.update(splines="line", mclimit=0.1, nslimit=1)
+    else:
+        page.graph_attr.update(mclimit=4)
     joined = {end for stroke in drawing.strokes for end in stroke[:2]}
     if len(joined) - len(drawing.strokes) > MANY_PIECES:
         page.graph_attr.update(pack=8)
@@ -64,7 +70,7 @@ def _text(text: str) -> str:
 def _add_in_rows(page: Any, drawing: Drawing, ids: dict[str, str]) -> None:
     """Graphviz makes each edge as short as its `minlen` allows, which puts nodes on their rows."""
     groups = components(drawing)
-    row = rows(drawing, groups)
+    row = _rows(drawing, groups)
     for number, group in enumerate(groups):
         if len(group) > 1:
             page.add_subgraph([ids[v] for v in group], f"cluster{number}", **DEFAULTS["group"])
@@ -72,6 +78,20 @@ def _add_in_rows(page: Any, drawing: Drawing, ids: dict[str, str]) -> None:
         a, b = sorted(stroke[:2], key=row.__getitem__)
         style = edge_style(stroke, backwards=a != stroke.a)
         page.add_edge(ids[a], ids[b], id=f"e{number}", minlen=row[b] - row[a], **style)
+
+
+def _rows(drawing: Drawing, groups: list[tuple[str, ...]]) -> dict[str, int]:
+    """Rows that put each component wholly above its children, and keep the arrows short."""
+    within = [rows_within(group, drawing) for group in groups]
+    group_of = {node: number for number, group in enumerate(groups) for node in group}
+    outline = graphviz().AGraph(directed=True, strict=False, phase=1)
+    outline.add_nodes_from(range(len(groups)))
+    for a, b, _, _ in drawing.strokes:
+        if group_of[a] != group_of[b]:
+            outline.add_edge(group_of[a], group_of[b], minlen=max(within[group_of[a]].values()) + 1)
+    outline.layout("dot")
+    tops = [int(outline.get_node(number).attr["rank"]) for number in range(len(groups))]
+    return {v: top + row for top, own in zip(tops, within, strict=True) for v, row in own.items()}
 
 
 def _stack(page: Any, isolated: list[str]) -> None:

@@ -26,9 +26,11 @@ DEFAULTS: dict[str, dict[str, object]] = {
     "edge": {"arrowsize": 0.7},
     "group": {"style": "rounded,filled", "color": "#e8f0f7", "margin": 9},
 }
+# A hollow head is larger, or a wide edge's outline would fill it.
+_HOLLOW = {"arrowhead": "onormal", "arrowtail": "onormal", "arrowsize": "1.05"}
 LOOKS: dict[Look, dict[str, str]] = {
     "arrow": {"color": INK, "dir": "forward"},
-    "imposed": {"color": INK, "dir": "forward", "arrowhead": "onormal", "arrowtail": "onormal"},
+    "imposed": {"color": INK, "dir": "forward", **_HOLLOW},
     "line": {"color": BLUE, "dir": "none"},
     "bidirected": {"color": RUST, "dir": "both"},
     "disputed": {"color": INK, "dir": "none", "style": "dotted"},
