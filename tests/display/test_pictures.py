@@ -71,6 +71,15 @@ def test_components_in_order():
         assert len(page.subgraphs()) == sum(len(piece) > 1 for piece in components(graph))
 
 
+@pytest.mark.parametrize("limit", ["CROWDED", "TOO_CROWDED"])
+def test_crowded(monkeypatch, limit):
+    """The quick layouts for large graphs lose no node, edge or head."""
+    monkeypatch.setattr(f"exactpgm.display.layout.{limit}", 0)
+    svg = pictures.image(of_graph(CHAIN_GRAPH, "lwf"), "svg")
+    assert labels(svg) == list("abcde")
+    assert sorted(len(edge.findall("{*}polygon")) for edge in groups_of(svg, "edge")) == [0, 1, 1]
+
+
 def test_png_and_pdf_without_system_graphviz(monkeypatch, capfd):
     """Both are drawn with no program on the path, and nothing is printed."""
     monkeypatch.setenv("PATH", "")

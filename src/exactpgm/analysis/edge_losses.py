@@ -5,13 +5,16 @@ be judged against, and so another cost.
 """
 
 import math
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
+from exactpgm.budget import Budget
 from exactpgm.check import value_of
+from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.evidence.local_scores import LocalScores, TableScore
 from exactpgm.graphs.graph import Graph, Pair
@@ -22,21 +25,23 @@ from exactpgm.result import Result
 
 # Statements times nodes times edges. Each edge needs its own pass over every statement.
 MAX_STATEMENT_WORK = 10**9
+# The work of an iterative fit is not known beforehand, so scores are limited by the clock.
+MAX_SCORING_SECONDS = 5
 
 
 def removal_losses(result: Result) -> dict[Pair, float]:
     """How much worse the objective is without each edge, whatever the knowledge says.
 
     The loss is infinite if a hard statement would be broken. An edge is left out if its loss
-    cannot be found, or not quickly.
+    cannot be found, and all are if they would take long.
     """
     problem = result.run.problem if result.run else None
     if result.graph is None or not isinstance(problem, StatementProblem | ScoreProblem):
         return {}
     graph = result.graph.with_nodes(problem.names)
-    problem = replace(problem, knowledge=())
     if isinstance(problem, ScoreProblem):
-        return dict(_score_losses(problem, graph))
+        return _score_losses(problem.source, graph)
+    problem = replace(problem, knowledge=())
     if len(problem.statements) * len(graph.nodes) * len(graph.edges()) > MAX_STATEMENT_WORK:
         return {}
     cost = value_of(problem, graph)
@@ -46,31 +51,49 @@ def removal_losses(result: Result) -> dict[Pair, float]:
     return {pair: math.inf if other is None else other - cost for pair, other in costs.items()}
 
 
-def _score_losses(problem: ScoreProblem, graph: Graph) -> Iterator[tuple[Pair, float]]:
+def _score_losses(source: LocalScores | TableScore, graph: Graph) -> dict[Pair, float]:
     """A score is a sum over components, so only the edge's own component is scored again."""
-    for component in components(graph):
-        if len(component) == 1:
-            yield from _family_losses(problem.source, graph, component[0])
-            continue
-        local = _edges_into(graph, component)
-        score = _score_or_none(problem, local)
-        for a, _, b in local.edges():
-            other = _score_or_none(problem, _without(local, a, b))
-            if score is not None and other is not None:
-                yield (a, b), score - other
-
-
-def _score_or_none(problem: ScoreProblem, graph: Graph) -> float | None:
+    budget = Budget(deadline=time.monotonic() + MAX_SCORING_SECONDS)
+    losses: dict[Pair, float] = {}
     try:
-        return value_of(problem, graph)
-    except (InputError, LimitReached):
-        return None
+        for component in components(graph):
+            if len(component) == 1:
+                losses.update(_family_losses(source, graph, component[0]))
+            elif isinstance(source, TableScore):
+                losses.update(_component_losses(source, graph, component, budget))
+            budget.check()
+    except LimitReached:
+        return {}
+    return {pair: loss for pair, loss in losses.items() if math.isfinite(loss)}
+
+
+def _component_losses(
+    source: TableScore, graph: Graph, component: tuple[str, ...], budget: Budget
+) -> Iterator[tuple[Pair, float]]:
+    from exactpgm.evidence.chain_graph_scores import chain_graph_score
+
+    nodes = set(component).union(*(graph.parents[node] for node in component))
+    kinds = (graph.directed, graph.undirected)
+    local = Graph(nodes, *([(a, b) for a, b in edges if b in component] for edges in kinds))
+    source = replace(source, data=_only(source.data, [graph.index[node] for node in local.nodes]))
+    score = chain_graph_score(source, local, budget)
+    for a, _, b in local.edges():
+        budget.check()
+        # Without the edge, the model may need a joint fit of mixed kinds, which there is not.
+        with suppress(InputError):
+            yield (a, b), score - chain_graph_score(source, _without(local, a, b), budget)
+
+
+def _only(data: Data, places: list[int]) -> Data:
+    if isinstance(data, Table):
+        return Table(tuple(data.columns[place] for place in places), data.rows)
+    names = tuple(data.names[place] for place in places)
+    return replace(data, names=names, matrix=data.matrix[np.ix_(places, places)])
 
 
 def _family_losses(
     source: LocalScores | TableScore, graph: Graph, child: str
 ) -> Iterator[tuple[Pair, float]]:
-    @cache
     def score(parents: frozenset[str]) -> float:
         indices = sorted(graph.index[parent] for parent in parents)
         if isinstance(source, LocalScores):
@@ -79,11 +102,10 @@ def _family_losses(
 
         return family_score(source, graph.index[child], indices)
 
-    parents = graph.parents[child]
-    for parent in in_order(parents):
-        loss = score(parents) - score(parents - {parent})
-        if math.isfinite(loss):
-            yield (parent, child), loss
+    if parents := graph.parents[child]:
+        whole = score(parents)
+        for parent in in_order(parents):
+            yield (parent, child), whole - score(parents - {parent})
 
 
 def _best_within(listed: LocalScores, child: int, parents: list[int]) -> float:
@@ -94,11 +116,6 @@ def _best_within(listed: LocalScores, child: int, parents: list[int]) -> float:
     rows = slice(listed.starts[child], listed.starts[child + 1])
     is_subset = ~(listed.parents[rows] & outside).any(axis=1)
     return float(listed.scores[rows][is_subset].max(initial=-math.inf))
-
-
-def _edges_into(graph: Graph, component: tuple[str, ...]) -> Graph:
-    kinds = (graph.directed, graph.undirected)
-    return Graph(graph.nodes, *([(a, b) for a, b in edges if b in component] for edges in kinds))
 
 
 def _without(graph: Graph, a: str, b: str) -> Graph:

@@ -15,8 +15,11 @@ from exactpgm.display.levels import components, rows_within
 from exactpgm.display.styles import DEFAULTS, GREY, INK, edge_style, label
 from exactpgm.errors import import_extra
 
-# Above this many edges, curves and a thorough ordering take Graphviz too long.
-MANY_EDGES = 400
+# Graphviz's time grows with the rows that all edges span together. Above the first number curves
+# and a thorough ordering take too long, and above the second, so do rows.
+CROWDED, TOO_CROWDED = 1500, 15_000
+_THOROUGH = {"mclimit": 4}
+_HASTY = {"splines": "line", "mclimit": 0.1, "nslimit": 1}
 # More separate pieces than this are packed, not put side by side.
 MANY_PIECES = 5
 KEY_FONT_SIZE, KEY_ROW, KEY_SAMPLE = 9, 14, 28
@@ -49,14 +52,26 @@ def laid_out(drawing: Drawing) -> Any:
     ids = {node: f"n{place}" for place, node in enumerate(drawing.nodes)}
     for node, name in ids.items():
         page.add_node(name, label=_text(node))
-    if len(drawing.strokes) > MANY_EDGES:
-        page.graph_attr.update(splines="line", mclimit=0.1, nslimit=1)
-    else:
-        page.graph_attr.update(mclimit=4)
+    groups = components(drawing)
+    row = _rows(drawing, groups)
+    span = 0
+    # Graphviz makes each edge as short as its minlen allows, which puts the nodes on their rows.
+    for number, stroke in enumerate(drawing.strokes):
+        a, b = sorted(stroke[:2], key=row.__getitem__)
+        style = edge_style(stroke, backwards=a != stroke.a)
+        page.add_edge(ids[a], ids[b], id=f"e{number}", minlen=row[b] - row[a], **style)
+        span += row[b] - row[a]
+    page.graph_attr.update(_THOROUGH if span <= CROWDED else _HASTY)
+    if span > TOO_CROWDED:
+        page.graph_attr.update(overlap="false", maxiter=30)
+        page.layout("neato")
+        return page
+    for number, group in enumerate(groups):
+        if len(group) > 1:
+            page.add_subgraph([ids[v] for v in group], f"cluster{number}", **DEFAULTS["group"])
     joined = {end for stroke in drawing.strokes for end in stroke[:2]}
     if len(joined) - len(drawing.strokes) > MANY_PIECES:
         page.graph_attr.update(pack=8)
-    _add_in_rows(page, drawing, ids)
     _stack(page, [ids[node] for node in drawing.nodes if node not in joined])
     page.layout("dot")
     return page
@@ -65,19 +80,6 @@ def laid_out(drawing: Drawing) -> Any:
 def _text(text: str) -> str:
     """pygraphviz takes a label in angle brackets for HTML."""
     return label(text).replace("\\", "\\\\").replace("<", "&lt;")
-
-
-def _add_in_rows(page: Any, drawing: Drawing, ids: dict[str, str]) -> None:
-    """Graphviz makes each edge as short as its `minlen` allows, which puts nodes on their rows."""
-    groups = components(drawing)
-    row = _rows(drawing, groups)
-    for number, group in enumerate(groups):
-        if len(group) > 1:
-            page.add_subgraph([ids[v] for v in group], f"cluster{number}", **DEFAULTS["group"])
-    for number, stroke in enumerate(drawing.strokes):
-        a, b = sorted(stroke[:2], key=row.__getitem__)
-        style = edge_style(stroke, backwards=a != stroke.a)
-        page.add_edge(ids[a], ids[b], id=f"e{number}", minlen=row[b] - row[a], **style)
 
 
 def _rows(drawing: Drawing, groups: list[tuple[str, ...]]) -> dict[str, int]:

@@ -40,15 +40,20 @@ _PAGE = """<!DOCTYPE html>
 def format_report(result: Result) -> str:
     source = result.run.source if result.run else None
     title = MODEL_NAMES[result.model] + (f" from {Path(source).name}" if source else "")
-    title = title[0].upper() + title[1:]
     verdict = "proved" if result.status == "optimal" else "unproved"
-    parts = [element("h1", title), element("p", headline(result), style=verdict)]
+    parts = [element("p", headline(result), style=verdict)]
     for heading, content in _sections(result):
         if listed := list(content):
             parts.append(element("section", element("h2", heading), *listed))
-    parts.append(element("footer", f"Made by exactpgm {__version__}."))
+    return page(title[0].upper() + title[1:], parts)
+
+
+def page(title: str, parts: Iterable[str]) -> str:
+    """A whole document around `parts`, of which those that are not `Markup` are escaped."""
+    footer = element("footer", f"Made by exactpgm {__version__}.")
+    body = "\n".join(map(joined, [element("h1", title), *parts, footer]))
     style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
-    return _PAGE.format(title=element("title", title), style=style, body="\n".join(parts))
+    return _PAGE.format(title=element("title", title), style=style, body=body)
 
 
 def _sections(result: Result) -> Iterator[tuple[str, Iterable[str]]]:
