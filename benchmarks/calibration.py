@@ -1,6 +1,6 @@
 """How often each test rejects a true independence, for every mix of kinds.
 
-python -m benchmarks.calibration [--trials N]
+python benchmarks/calibration.py [--trials N]
 """
 
 import argparse

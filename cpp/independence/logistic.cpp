@@ -12,7 +12,8 @@ namespace {
 
 constexpr double kSlopePenalty = 1e-3;
 constexpr double kInterceptPenalty = 0.25;
-constexpr double kTolerance = 1e-9;
+// The last step's gain is predicted, not taken, which leaves an error far below this.
+constexpr double kTolerance = 1e-4;
 constexpr int kMostSteps = 100;
 
 // An entry of the matrix that subtracts the mean of `among` values.
@@ -136,7 +137,8 @@ double Logistic::evaluate(const Labels& response, const Labels& groups) {
     hessian_.assign(size * size, 0);
     chances_.resize(logits);
     spread_.resize(slopes_ * logits);
-    double loss = 0;
+    // Totals are multiplied up, which saves a logarithm for each row.
+    double loss = 0, totals = 1;
     for (std::size_t r = 0; r < response.of_row.size() && !monitor_.stopped(); ++r) {
         const double* values = &design_[r * slopes_];
         const std::size_t intercept = (slopes_ + groups.of_row[r]) * logits;
@@ -157,7 +159,8 @@ double Logistic::evaluate(const Labels& response, const Labels& groups) {
         double total = scaled(0);
         for (auto& chance : chances_) total += chance = scaled(chance);
         for (auto& chance : chances_) chance /= total;
-        loss += largest + std::log(total);
+        loss += largest;
+        if ((totals *= total) > 1e200) loss += std::log(std::exchange(totals, 1));
 
         for (std::size_t k = 0; k < logits; ++k) {
             const double error = chances_[k] - (k == observed);
@@ -178,7 +181,7 @@ double Logistic::evaluate(const Labels& response, const Labels& groups) {
             }
         }
     }
-    loss += add_penalty(logits, groups.counts.size());
+    loss += std::log(totals) + add_penalty(logits, groups.counts.size());
     solved_ = solve_step();
     return loss;
 }

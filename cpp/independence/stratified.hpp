@@ -43,6 +43,8 @@ public:
             sums[3] += ratio.corrected_degrees;
             sums[4] += ratio.degrees * std::log(static_cast<double>(rows.size()));
         }
+        // With a sliver of a degree of freedom, any statistic at all would look significant.
+        if (sums[1] > 0) sums[3] = std::max(sums[3], 1.0);
         return sums;
     }
 

@@ -114,6 +114,17 @@ def test_testwise_deletion_uses_each_statement_s_complete_rows(kinds):
         assert made(from_data.weighted_statements, complete)[pair, given] == weight
 
 
+def test_many_strata_do_not_hide_a_mixed_dependence():
+    """A clear effect stays a dependence given 27 strata of noise, and no effect an independence."""
+    rng = np.random.default_rng(9)
+    noise = dict(zip("abc", rng.integers(3, size=(3, 2000)), strict=True))
+    y = rng.integers(2, size=2000)
+    for effect, sign in ((0.5, -1), (0, 1)):
+        columns = {**noise, "x": effect * y + rng.normal(size=2000), "y": y}
+        weights = made(from_data.weighted_statements, columns)
+        assert 1000 < sign * weights[frozenset("xy"), frozenset("abc")] < 50_000
+
+
 def test_the_last_of_64_variables_has_its_bit():
     """The highest bit of a set survives, for continuous and discrete statements."""
     columns = mixed_columns("c" * 60 + "dddd", 40, np.random.default_rng(5))

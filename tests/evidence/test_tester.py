@@ -62,6 +62,12 @@ def test_sparse_degrees_are_the_mean_of_the_statistic(rows):
     assert finding.degrees == pytest.approx(mean / len(tables), rel=0.015)
 
 
+def test_rare_levels_that_never_meet_are_independent():
+    """A statistic near 0 is no evidence, however small its mean is."""
+    rows = np.arange(100_000)
+    assert make_tester({"x": rows == 0, "y": rows == 1}).test("x", "y").p_value > 0.9
+
+
 def test_an_ample_table_gets_the_textbook_test():
     """With five expected rows in each cell, the three forms of G² coincide."""
     columns = dict(zip("xyz", np.random.default_rng(1).integers(3, size=(3, 900)), strict=True))
@@ -131,6 +137,14 @@ def test_columns_that_determine_each_other_are_named():
     columns["v3"] = columns["v0"] - 2 * columns["v2"]
     with pytest.raises(InputError, match="'v0', 'v2', 'v3' determine each other"):
         make_tester(columns).test("v0", "v1", ["v2", "v3"])
+
+
+def test_too_many_levels_for_a_logistic_regression_are_refused():
+    """The columns are named. Without a continuous column the same ones are fine."""
+    columns = {"x": np.arange(600) % 60, "y": np.arange(600) % 50}
+    assert not make_tester(columns).test("x", "y").independent
+    with pytest.raises(InputError, match="'x' and 'y' have 60 and 50 levels"):
+        make_tester({**columns, "z": np.arange(600.0)})
 
 
 @pytest.mark.parametrize(("given", "message"), [(["v0"], "twice"), (["v9"], "no variable 'v9'")])

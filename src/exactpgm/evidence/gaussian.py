@@ -36,9 +36,8 @@ def standardised(values: Floats) -> Floats:
     return result
 
 
-def _correlations(values: Floats) -> Floats:
-    scores = standardised(values)
-    matrix: Floats = scores @ scores.T / values.shape[1]
+def _correlations(scores: Floats) -> Floats:
+    matrix: Floats = scores @ scores.T / scores.shape[1]
     np.fill_diagonal(matrix, 1)
     return matrix
 
@@ -58,11 +57,12 @@ class Gaussian:
         self.covers[:] = [column.kind == "continuous" for column in data.columns]
         if not self.covers.any():
             return
-        needed = 8 * size * (size + 5 * data.rows)
+        needed = 8 * size * (size + 2 * data.rows)
         budget.require_memory(needed, "the correlation matrix", "leave columns out with --drop")
         self._values = np.zeros((size, data.rows))
         for index in np.flatnonzero(self.covers):
-            self._values[index] = data.columns[index].values
+            budget.check()
+            self._values[index] = standardised(data.columns[index].values)
         self._missing = np.isnan(self._values)
         self.incomplete[:] = self._missing.any(axis=1)
         self._matrix = _correlations(self._values)
@@ -117,7 +117,7 @@ class Gaussian:
                 )
             used, local = np.unique(sets[places], return_inverse=True)
             local = local.reshape(len(places), -1)
-            matrix = _correlations(self._values[used][:, present])
+            matrix = _correlations(standardised(self._values[used][:, present]))
             matrices[places] = matrix[local[:, :, None], local[:, None, :]]
             rows[places] = present.sum()
         return matrices, rows

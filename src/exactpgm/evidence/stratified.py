@@ -15,8 +15,8 @@ from exactpgm.errors import InputError
 from exactpgm.evidence.gaussian import standardised
 from exactpgm.evidence.triples import Floats, Triples, as_bits
 
-# The product of two columns' levels, which is about the size of their logistic regression.
-MOST_LOGISTIC_CELLS = 2500
+# A logistic regression has a coefficient for each combination of two columns' levels.
+MOST_LOGISTIC_LEVELS, MOST_LOGISTIC_CELLS = 100, 2500
 
 
 class Ratios(NamedTuple):
@@ -28,6 +28,19 @@ class Ratios(NamedTuple):
     corrected_degrees: Floats
     penalty: Floats
 
+    def log_factors(self) -> Floats:
+        """Log Bayes factors for independence, from the ratios alone.
+
+        Under a g-prior on the effects, the ratio is 1 + g times a chi-square variable. With g the
+        rows of a stratum that is BIC, which gives its largest weights to independences where the
+        many degrees of freedom leave no power. So two priors of smaller effects are averaged in.
+        """
+        stratum_rows = np.exp(self.penalty / np.maximum(self.degrees, 1))
+        g = stratum_rows ** np.array([[1], [0.5], [0]])
+        against = self.corrected_statistic * g / (1 + g) - self.corrected_degrees * np.log1p(g)
+        factors: Floats = np.log(len(g)) - np.logaddexp.reduce(against / 2)
+        return factors
+
 
 class Stratified:
     """A table's compiled copy. `levels` is 0 for a continuous column."""
@@ -38,11 +51,12 @@ class Stratified:
         first, second = np.argsort(-self.levels, kind="stable")[:2]
         cells = int(self.levels[first] * self.levels[second])
         widest = f"{table.names[first]!r} and {table.names[second]!r}"
-        if cells > MOST_LOGISTIC_CELLS and not self.levels.all():
+        too_many = cells > MOST_LOGISTIC_CELLS or self.levels[first] > MOST_LOGISTIC_LEVELS
+        if too_many and self.levels[second] and not self.levels.all():
             raise InputError(
-                f"{widest} have {cells:,} combinations of levels, and at most "
-                f"{MOST_LOGISTIC_CELLS:,} can be tested given a continuous column; merge rare "
-                "levels, or leave one out with --drop"
+                f"{widest} have {self.levels[first]} and {self.levels[second]} levels, and a test "
+                f"given a continuous column takes at most {MOST_LOGISTIC_LEVELS} each and "
+                f"{MOST_LOGISTIC_CELLS:,} combinations; merge rare levels, or use --drop"
             )
         budget.require_memory(
             (4 * cells + 16 * table.rows * min(len(self.levels), 20)) * budget.threads,
@@ -52,6 +66,7 @@ class Stratified:
         self._sample = Sample(table.rows)
         self._dirichlets: dict[float, Dirichlet] = {}
         for column in table.columns:
+            budget.check()
             if column.kind == "discrete":
                 gaps = bool((column.values < 0).any())
                 self._sample.add_discrete(column.values, len(column.levels), gaps)
@@ -65,7 +80,7 @@ class Stratified:
         return Ratios(*sums.T)
 
     def log_factors(self, triples: Triples, ess: float) -> Floats:
-        """Log Bayes factors for independence: BDeu's if all variables are discrete, else BIC's."""
+        """Log Bayes factors for independence, which are BDeu's if all variables are discrete."""
         factors = np.empty(len(triples.x))
         discrete = triples.within(self.levels > 0)
         if discrete.any():
@@ -76,8 +91,7 @@ class Stratified:
             self._dirichlets[ess].log_factors(x, y, as_bits(given), exact, self._poll)
             factors[discrete] = exact
         if not discrete.all():
-            ratios = self.ratios(triples.select(~discrete))
-            factors[~discrete] = (ratios.penalty - ratios.corrected_statistic) / 2
+            factors[~discrete] = self.ratios(triples.select(~discrete)).log_factors()
         return factors
 
     def _poll(self, *_: object) -> bool:

@@ -65,7 +65,7 @@ class ClassWalk:
         """An equivalent graph, about this many moves away. Merges and splits are equally likely.
 
         Each move changes the number of components by one, so a fixed number of moves could reach
-        only half of the class.
+        only part of the class.
         """
         if len(self._members) > _MOST_REMEMBERED:
             self._members, self._splits = {}, {}
