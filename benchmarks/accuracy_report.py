@@ -1,0 +1,94 @@
+"""Tables and ROC plots of the accuracy benchmark, with bootstrap intervals over the graphs."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from accuracy_settings import RIVALS, Setting, levels_of
+from harness import print_header, print_row
+from numpy.typing import NDArray
+
+from exactpgm.options import Options
+
+RESAMPLES = 2000
+MEASURES = ("tpr", "fpr", "distance")
+
+# For each method: a list for each level, of a record for each graph.
+Records = dict[str, list[list[dict[str, Any]]]]
+
+
+def resampled_means(records: list[list[dict[str, Any]]]) -> NDArray[np.float64]:
+    """Means by (measure, level, resample). Resample 0 is the sample itself.
+
+    All methods get the same resamples, so that their differences are paired.
+    """
+    values = np.array(
+        [[[record[measure] for record in level] for level in records] for measure in MEASURES],
+        dtype=float,
+    )
+    graphs = values.shape[2]
+    counts = np.random.default_rng(0).multinomial(graphs, [1 / graphs] * graphs, RESAMPLES).T
+    counts[:, 0] = 1
+    # A graph with no edges has no true positive rate.
+    return np.nan_to_num(values) @ counts / np.maximum(~np.isnan(values) @ counts, 1)
+
+
+def interval(resamples: NDArray[np.float64], form: str = ".3f") -> str:
+    low, high = np.percentile(resamples[1:], [2.5, 97.5])
+    return f"{resamples[0]:{form}} ({low:{form}} to {high:{form}})"
+
+
+def default_place(method: str) -> int:
+    levels = levels_of(method)
+    return levels.index({"weight": Options().prior, "bic": None}.get(method, Options().alpha))
+
+
+def best_tpr_at(fpr: NDArray[np.float64], curve: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each resample, the curve's best true positive rate up to this false positive rate.
+
+    A curve that never gets that low is credited with its leftmost point.
+    """
+    heights = []
+    for limit, (tprs, fprs, _) in zip(fpr, curve.transpose(2, 0, 1), strict=True):
+        order = np.lexsort((tprs, fprs))
+        heights.append(np.interp(limit, fprs[order], np.maximum.accumulate(tprs[order])))
+    return np.array(heights)
+
+
+def print_accuracy(records: Records) -> None:
+    means = {method: resampled_means(levels) for method, levels in records.items()}
+    print_header("Method", "Level", "TPR", "FPR", "TPR - FPR", "Distance", "Stopped at a limit")
+    for method, levels in records.items():
+        for place, level in enumerate(levels_of(method)):
+            tpr, fpr, distance = means[method][:, place]
+            cells = interval(tpr), interval(fpr), interval(tpr - fpr), interval(distance, ".2f")
+            print_row(method, level or "", *cells, sum(r["stopped"] for r in levels[place]))
+    rivals = [method for method in records if method in RIVALS]
+    if rivals and len(rivals) < len(records):
+        print("\nTPR at the default level, less the rival's at the same FPR:\n")
+        print_header("Method", *rivals)
+        for method in (method for method in records if method not in rivals):
+            tpr, fpr, _ = means[method][:, default_place(method)]
+            margins = (tpr - best_tpr_at(fpr, means[rival]) for rival in rivals)
+            print_row(method, *(interval(margin, "+.3f") for margin in margins))
+
+
+def plot_roc(records: Records, setting: Setting, path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 5), layout="constrained")
+    axes = figure.subplots()
+    for (method, levels), marker in zip(records.items(), "osD*^vP", strict=False):
+        tpr, fpr, _ = resampled_means(levels)
+        style = "--" if method in RIVALS else "-"
+        (line,) = axes.plot(fpr[:, 0], tpr[:, 0], style, marker=marker, label=method)
+        place, colour = default_place(method), line.get_color()
+        across, up = (np.percentile(rate[place, 1:], [2.5, 97.5]) for rate in (fpr, tpr))
+        axes.hlines(tpr[place, 0], *across, colour, alpha=0.5, linewidth=1)
+        axes.vlines(fpr[place, 0], *up, colour, alpha=0.5, linewidth=1)
+    axes.set_xscale("symlog", linthresh=0.001)
+    axes.set(xlabel="false positive rate of dependences", ylabel="true positive rate")
+    axes.set_title(f"{len(levels[0])} chain graphs: {setting}")
+    axes.grid(alpha=0.3)
+    axes.legend(loc="lower right", title="crosses: 95% intervals\nat the default level")
+    figure.savefig(path, dpi=110)
