@@ -1,5 +1,6 @@
 import json
-from dataclasses import fields
+import math
+from dataclasses import fields, replace
 
 import pytest
 
@@ -46,6 +47,20 @@ def test_wrong_types(tmp_path, name):
     for wrong in ([[3]], float("nan")):
         with pytest.raises(InputError):
             read_result(written(tmp_path, **{name: wrong}))
+
+
+def test_infinite_statistic(tmp_path):
+    """What is written is strict JSON, even if an engine reported an infinity."""
+    replace(FULL, statistics={"root": -math.inf}).save(tmp_path / "result.json")
+    assert read_result(tmp_path / "result.json").statistics == {"root": None}
+
+
+def test_edited_graph(tmp_path):
+    """A result whose graph was edited still gives that graph, but no longer counts as a result."""
+    path = written(tmp_path, graph={"nodes": ["a", "b", "é"]})
+    assert read_graph(path) == (Graph("abé"), "dag")
+    with pytest.raises(InputError, match="edited"):
+        read_result(path)
 
 
 def test_no_graph(tmp_path):

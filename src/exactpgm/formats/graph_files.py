@@ -47,7 +47,7 @@ def read_result(path: FilePath) -> Result:
     """A result that was saved as JSON, whole but for its `run`."""
     saved = read_saved(path)
     if not isinstance(saved, Result):
-        raise InputError(f"{path}: this is a graph, not a result")
+        raise InputError(f"{path}: this is a graph, or a result whose graph was edited")
     return saved
 
 

@@ -7,11 +7,14 @@ from typing import Any, get_args
 
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import EDGE_KINDS, Graph, Model
+from exactpgm.graphs.structure import skeleton
+from exactpgm.options import SCORE_OBJECTIVES, STATEMENT_OBJECTIVES
 from exactpgm.result import FORMAT_VERSION, RankedClass, Result, Status
 
 
 def format_result(result: Result) -> str:
-    return _format(result.to_dict())
+    """JSON has no infinity, so a statistic that is not finite becomes null."""
+    return _format(json.loads(json.dumps(result.to_dict()), parse_constant=lambda _: None))
 
 
 def format_graph(graph: Graph, model: Model) -> str:
@@ -21,15 +24,12 @@ def format_graph(graph: Graph, model: Model) -> str:
 
 def _format(fields: Mapping[str, Any]) -> str:
     """One field a line, so that two results can be compared by eye."""
-    lines = (
-        f"  {json.dumps(name)}: {json.dumps(value, allow_nan=False)}"
-        for name, value in fields.items()
-    )
+    lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
 def parse(text: str) -> Result | tuple[Graph, Model | None]:
-    """A result, or a bare graph with its model if it names one."""
+    """A result, or else a graph with its model if the text names one."""
     try:
         fields = json.loads(text)
     except json.JSONDecodeError as error:
@@ -38,10 +38,12 @@ def parse(text: str) -> Result | tuple[Graph, Model | None]:
         raise InputError("a number is too long, or lists are nested too deeply") from None
     if not isinstance(fields, dict) or not fields.keys() & {"nodes", "graph", "format"}:
         raise InputError('expected a result, or a graph with "nodes"')
-    if "status" in fields or "format" in fields:
-        _check_version(fields.get("format", FORMAT_VERSION))
-    if "status" in fields:
-        return _result(fields)
+    _check_version(fields.get("format", FORMAT_VERSION))
+    if fields.keys() >= {"model", "objective", "engine", "status"}:
+        known = (name for name in _FIELDS if name in fields)
+        result = Result(**{name: _field(fields, name, _FIELDS[name]) for name in known})
+        if not _is_edited(result):
+            return result
     model = _field(fields, "model", _optional(_FIELDS["model"]))
     if "graph" in fields:
         return Graph.from_dict(fields["graph"]), model
@@ -60,15 +62,14 @@ def _check_version(version: object) -> None:
         )
 
 
-def _result(fields: Mapping[str, Any]) -> Result:
-    required = ("model", "objective", "engine", "status")
-    present = (name for name in _FIELDS if name in fields or name in required)
-    result = Result(**{name: _field(fields, name, _FIELDS[name]) for name in present})
-    for name in ("equivalence_class", "determined"):
-        other = getattr(result, name)
-        if other is not None and (result.graph is None or other.nodes != result.graph.nodes):
-            raise InputError(f'"{name}" and "graph" have different nodes')
-    return result
+def _is_edited(result: Result) -> bool:
+    """Whether the graph was changed after saving, so that the rest no longer describes it."""
+    graph, shown, determined = result.graph, result.equivalence_class, result.determined
+    if graph is None:
+        return False
+    if any(other and other.nodes != graph.nodes for other in (shown, determined)):
+        return True
+    return shown is not None and skeleton(shown) != skeleton(graph)
 
 
 Convert = Callable[[Any], Any]
@@ -78,8 +79,7 @@ def _field(fields: Mapping[str, Any], name: str, convert: Convert) -> Any:
     try:
         return convert(fields.get(name))
     except (TypeError, OverflowError):
-        found = json.dumps(fields[name])[:60] if name in fields else "missing"
-        raise InputError(f'"{name}" cannot be {found}') from None
+        raise InputError(f'"{name}" cannot be {json.dumps(fields[name])[:60]}') from None
 
 
 def _such_that(valid: Callable[[Any], bool]) -> Convert:
@@ -115,7 +115,9 @@ def _ranked_class(fields: Any) -> RankedClass:
 
 _FIELDS: dict[str, Convert] = {
     "model": _such_that(lambda value: value in get_args(Model)),
-    "objective": _of_type(str),
+    "objective": _such_that(
+        lambda name: name in (*STATEMENT_OBJECTIVES, *SCORE_OBJECTIVES, "score")
+    ),
     "engine": _of_type(str),
     "status": _such_that(lambda value: value in get_args(Status)),
     "value": _optional(_NUMBER),
