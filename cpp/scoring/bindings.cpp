@@ -48,13 +48,14 @@ NB_MODULE(_scoring, module) {
            double parameter) { return discrete_terms(flat(codes), arities, formula, parameter); },
         no_gil);
 
-    module.def(
-        "gaussian_terms",
-        [](const Array<double>& matrix, std::vector<double> constants, std::vector<double> slopes,
-           const Array<double>& tops, double per_parent) -> std::unique_ptr<Terms> {
-            return std::make_unique<GaussianTerms>(flat(matrix), std::move(constants),
-                                                   std::move(slopes), flat(tops), per_parent);
-        });
+    module.def("gaussian_terms",
+               [](const Array<double>& matrix, const Array<double>& root,
+                  std::vector<double> constants, std::vector<double> slopes,
+                  const Array<double>& tops, double per_parent) -> std::unique_ptr<Terms> {
+                   return std::make_unique<GaussianTerms>(flat(matrix), flat(root),
+                                                          std::move(constants), std::move(slopes),
+                                                          flat(tops), per_parent);
+               });
 
     module.def(
         "mixed_terms",

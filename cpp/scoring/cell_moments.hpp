@@ -41,9 +41,14 @@ public:
                 row[x] -= means[x];
                 return row[x] * row[x];
             });
-            factors_.emplace_back(variances);
+            const auto rows = std::span(centred_).first(starts_[cell + 1] * size_);
+            factors_.emplace_back(variances, rows.subspan(starts_[cell] * size_), cases_in(cell));
         }
     }
+
+    // The factors point into the rows, which a move leaves in place.
+    CellMoments(CellMoments&&) = default;
+    CellMoments& operator=(CellMoments&&) = default;
 
     // Makes these variables the subset, keeping the start that it shares with the last one.
     void select(std::span<const int> variables) {

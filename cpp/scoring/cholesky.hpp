@@ -9,33 +9,33 @@
 #include <span>
 #include <vector>
 
-#include "scoring/terms.hpp"
+#include "scoring/orthogonalise.hpp"
 
 namespace exactpgm::scoring {
 
 class Cholesky {
 public:
-    // The variances are of standardised variables.
-    explicit Cholesky(std::span<const double> variances)
-        : size_(variances.size()), left_(variances.begin(), variances.end()) {}
+    // The covariances are the sums of products of `rows` over `cases`. The rows must outlive this.
+    Cholesky(std::span<const double> variances, std::span<const double> rows, double cases)
+        : size_(variances.size()),
+          rows_(rows),
+          cases_(cases),
+          left_(variances.begin(), variances.end()) {}
 
-    int depth() const { return static_cast<int>(log_determinants_.size()) - 1; }
+    int depth() const { return static_cast<int>(subset_.size()); }
 
     // +infinity if the matrix is singular, which makes its term -infinity.
-    double log_determinant() const { return log_determinants_.back(); }
-
-    double log_determinant_with(int variable) const {
-        const double left = left_[depth() * size_ + variable];
-        return left < kDetermined ? kInfinity : log_determinant() + std::log(left);
-    }
+    double log_determinant() const { return steps_.back().log_determinant; }
+    double log_determinant_with(int variable) const { return step_to(variable).log_determinant; }
 
     // Adds a variable, given its covariances with the variables below `limit`.
     void push(int variable, const double* covariances, int limit) {
         const std::size_t step = depth();
-        log_determinants_.push_back(log_determinant_with(variable));
+        steps_.push_back(step_to(variable));
+        subset_.push_back(variable);
+        if (!steps_.back().is_factored) return;
         left_.resize(std::max(left_.size(), (step + 2) * size_));
         loadings_.resize(left_.size());
-        if (log_determinant() == kInfinity) return;
         double* loadings = &loadings_[step * size_];
         std::copy_n(covariances, limit, loadings);
         for (std::size_t earlier = 0; earlier < step; ++earlier) {
@@ -51,14 +51,38 @@ public:
         }
     }
 
-    void pop() { log_determinants_.pop_back(); }
+    void pop() {
+        steps_.pop_back();
+        subset_.pop_back();
+    }
 
 private:
-    // Less variance than this is rounding error. The checker's threshold is lower still.
-    static constexpr double kDetermined = 1e-10;
+    struct Step {
+        double log_determinant = 0;
+        // False once the subset is too nearly collinear for the factor to be trusted.
+        bool is_factored = true;
+    };
+
+    static constexpr double kLeastLeft = 1e-5, kLeastLogDeterminant = -23;
+
+    Step step_to(int variable) const {
+        if (steps_.back().is_factored) {
+            const double left = left_[depth() * size_ + variable];
+            const double grown = log_determinant() + std::log(std::max(left, kLeastLeft));
+            if (left > kLeastLeft && grown > kLeastLogDeterminant) return {grown, true};
+        }
+        if (log_determinant() == kInfinity) return steps_.back();
+        std::vector<int> columns = subset_;
+        columns.push_back(variable);
+        return {exact_log_determinant(rows_, size_, columns, cases_), false};
+    }
 
     std::size_t size_;
-    std::vector<double> left_, loadings_, log_determinants_{0};
+    std::span<const double> rows_;
+    double cases_;
+    std::vector<double> left_, loadings_;
+    std::vector<int> subset_;
+    std::vector<Step> steps_{Step{}};
 };
 
 }  // namespace exactpgm::scoring

@@ -7,12 +7,15 @@
 
 namespace exactpgm::scoring {
 
-// A subset of k variables has the term `constants[k] - slopes[k] * log det`.
+// A subset of k variables has the term `constants[k] - slopes[k] * log det`. The matrix holds the
+// sums of products of the rows of `root`.
 class GaussianTerms : public Terms {
 public:
-    GaussianTerms(std::span<const double> matrix, std::vector<double> constants,
-                  std::vector<double> slopes, std::span<const double> tops, double per_parent)
+    GaussianTerms(std::span<const double> matrix, std::span<const double> root,
+                  std::vector<double> constants, std::vector<double> slopes,
+                  std::span<const double> tops, double per_parent)
         : matrix_(matrix.begin(), matrix.end()),
+          root_(root.begin(), root.end()),
           constants_(std::move(constants)),
           slopes_(std::move(slopes)) {
         for (std::size_t variable = 0; variable < tops.size(); ++variable) {
@@ -26,7 +29,8 @@ public:
 private:
     class Subset : public Cursor {
     public:
-        explicit Subset(const GaussianTerms& terms) : terms_(terms), factor_(terms.variances_) {}
+        explicit Subset(const GaussianTerms& terms)
+            : terms_(terms), factor_(terms.variances_, terms.root_, 1) {}
 
         void push(int variable, int limit) override {
             factor_.push(variable, &terms_.matrix_[variable * terms_.traits.size()], limit);
@@ -53,7 +57,7 @@ private:
         return constants_[size] - slopes_[size] * log_determinant;
     }
 
-    std::vector<double> matrix_, variances_, constants_, slopes_;
+    std::vector<double> matrix_, root_, variances_, constants_, slopes_;
 };
 
 }  // namespace exactpgm::scoring

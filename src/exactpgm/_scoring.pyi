@@ -16,6 +16,7 @@ def discrete_terms(
 ) -> Terms: ...
 def gaussian_terms(
     matrix: NDArray[np.float64],
+    root: NDArray[np.float64],
     constants: Sequence[float],
     slopes: Sequence[float],
     tops: NDArray[np.float64],

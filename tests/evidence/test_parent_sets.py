@@ -63,7 +63,7 @@ def assert_lists_exactly(source, rules, margin):
     assert listed.finished
     assert {key for key, (_, lead) in expected.items() if lead > 1e-7 - margin} <= families.keys()
     for key, score in families.items():
-        assert score == pytest.approx(expected[key][0], abs=1e-6, rel=1e-7)
+        assert score == pytest.approx(expected[key][0], abs=1e-6, rel=0)
         assert expected[key][1] > -1e-7 - margin
 
 
@@ -212,3 +212,13 @@ def test_a_table_beyond_the_memory_limit_is_refused():
 def test_the_default_limit_follows_the_size(arity, size, rows, limit):
     """Small tables have none, and few rows allow few continuous parents."""
     assert default_max_parents(TableScore(random_table([arity] * size, rows, 0), "bic")) == limit
+
+
+@pytest.mark.parametrize("decimals", [3, 5, 6, 12])
+@pytest.mark.parametrize("mixed", [False, True])
+def test_a_rounded_total_keeps_its_digits(decimals, mixed):
+    """Nearly collinear families score as their rows say, and just the exact ones are ruled out."""
+    a, b, c = np.random.default_rng(13).normal(size=(3, 2000)) * [[1], [0.1], [1]]
+    columns = {"a": a, "b": b, "c": (c > 0) * 1 if mixed else c, "total": (a + b).round(decimals)}
+    source = TableScore(table_of(columns), "bic")
+    assert_lists_exactly(source, rules_for(source), math.inf)

@@ -153,22 +153,31 @@ def _regression_likelihood(family: Sequence[Column], cells: NDArray[np.int64]) -
     for block in np.split(ordered, np.bincount(cells).cumsum()[:-1]):
         if len(block) <= len(family):
             return -math.inf
-        left = np.diagonal(np.linalg.qr(block - block.mean(axis=0), mode="r")) ** 2 / len(block)
-        if left.min() < DETERMINED:
+        root = np.asarray(np.linalg.qr(block - block.mean(axis=0), mode="r")) / math.sqrt(
+            len(block)
+        )
+        if _has_determined(root):
             return -math.inf
-        total += _normal_likelihood(left[-1], len(block))
+        total += _normal_likelihood(root[-1, -1] ** 2, len(block))
     return total
 
 
 def _covariance_likelihood(data: Covariance, family: Sequence[int]) -> float:
     moments = covariance_of(data, family)
     try:
-        left = np.linalg.cholesky(moments).diagonal() ** 2
+        root = np.linalg.cholesky(moments).T
     except np.linalg.LinAlgError:
         return -math.inf
-    if data.rows <= len(family) or (left < DETERMINED * moments.diagonal()).any():
+    if data.rows <= len(family) or _has_determined(root / np.sqrt(moments.diagonal())):
         return -math.inf
-    return _normal_likelihood(left[-1] * (data.rows - 1) / data.rows, data.rows)
+    return _normal_likelihood(root[-1, -1] ** 2 * (data.rows - 1) / data.rows, data.rows)
+
+
+def _has_determined(root: _Matrix) -> bool:
+    """Whether all the others determine some variable, given a triangular root of the covariance."""
+    if abs(root.diagonal()).min() ** 2 < DETERMINED:
+        return True
+    return bool((np.linalg.inv(root) ** 2).sum(axis=1).max() > 1 / DETERMINED)
 
 
 def _normal_likelihood(variance: float, rows: int) -> float:

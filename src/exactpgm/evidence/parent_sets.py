@@ -95,9 +95,9 @@ def _work(source: TableScore, size: int, limit: int) -> float:
 class _Scorer:
     def __init__(self, source: TableScore, rules: Rules, budget: Budget, margin: float) -> None:
         self.source, self.rules, self.budget, self.margin = source, rules, budget, margin
-        self.terms = SubsetTerms(source)
+        self.terms = SubsetTerms(source, budget)
         self.words = (len(source.names) + 63) // 64
-        working = self.terms.working_memory(budget.threads)
+        working = self.terms.working_memory()
         budget.require_memory(working, "scoring this table", "use fewer rows or columns")
         self.memory = float(budget.memory - working)
         discrete = np.array(self.terms.arities) > 0

@@ -13,20 +13,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm import _scoring
+from exactpgm.budget import Budget
 from exactpgm.data.table import Covariance, Table
 from exactpgm.evidence.family_scores import parameter_price
 from exactpgm.evidence.local_scores import TableScore
 
 # Below this eigenvalue an inverse is too inexact to bound a score.
 _WELL_CONDITIONED = 1e-6
+# Rows are reduced in blocks of about this many operations, so that a limit is noticed.
+_BLOCK_WORK = 3 * 10**8
 _Matrix = NDArray[np.float64]
 
 
 class SubsetTerms:
     """Builds the compiled terms of any list of the variables."""
 
-    def __init__(self, source: TableScore) -> None:
-        self.source = source
+    def __init__(self, source: TableScore, budget: Budget) -> None:
+        self.source, self.budget = source, budget
         data, size = source.data, len(source.names)
         self.columns = data.columns if isinstance(data, Table) else ()
         self.arities = [len(column.levels) for column in self.columns] or [0] * size
@@ -49,14 +52,16 @@ class SubsetTerms:
             for v, arity in enumerate(self.arities)
         ]
 
-    def working_memory(self, threads: int) -> int:
+    def working_memory(self) -> int:
         """The bytes that the terms of all the variables and their cursors need, roughly."""
         rows, size = self.source.data.rows, len(self.arities)
         if len(self.continuous) == size:
-            return 8 * size * (4 * size + (rows if self.columns else 0))
+            return 8 * size * (8 * size + (rows if self.columns else 0))
         shared = 8 * size + sum(arity for arity in self.arities if arity <= 32)
         return rows * (
-            shared + 24 * len(self.continuous) + threads * (64 + 16 * len(self.continuous))
+            shared
+            + 24 * len(self.continuous)
+            + self.budget.threads * (64 + 16 * len(self.continuous))
         )
 
     def of(self, variables: Sequence[int]) -> _scoring.Terms:
@@ -83,29 +88,42 @@ class SubsetTerms:
         return values
 
     @cached_property
-    def _correlations(self) -> _Matrix:
-        data = self.source.data
+    def _root(self) -> _Matrix:
+        """A few rows whose sums of products are the correlations, or under BGe the posterior."""
+        data, size = self.source.data, len(self.arities)
         if isinstance(data, Covariance):
             spreads = np.sqrt(data.matrix.diagonal())
-            return np.asarray(data.matrix / np.outer(spreads, spreads))
-        values = self._standardised(self.continuous)
-        return values.T @ values / data.rows
+            eigenvalues, vectors = np.linalg.eigh(data.matrix / np.outer(spreads, spreads))
+            root: _Matrix = (vectors * np.sqrt(eigenvalues.clip(0))).T
+        else:
+            values, root = self._standardised(self.continuous), np.empty((0, size))
+            step = max(size, _BLOCK_WORK // size**2)
+            for start in range(0, data.rows, step):
+                if start:
+                    self.budget.check()
+                stacked = np.vstack([root, values[start : start + step] / math.sqrt(data.rows)])
+                root = np.asarray(np.linalg.qr(stacked, mode="r"))
+        if self.source.score == "bge":
+            return np.vstack([root * math.sqrt(data.rows - 1), np.eye(size) / math.sqrt(2)])
+        return root
 
     def _gaussian(self, variables: Sequence[int]) -> _scoring.Terms:
         rows, sizes = self.source.data.rows, range(len(variables) + 1)
-        matrix = np.ascontiguousarray(self._correlations[np.ix_(variables, variables)])
+        root = np.ascontiguousarray(self._root[:, variables])
+        matrix = root.T @ root
         tops = np.full(len(variables), math.inf)
         if self.source.score == "bge":
             steps = (_bge_step(rows, size) for size in sizes[1:])
             slopes = [(rows + size + 2) / 2 for size in sizes]
-            posterior = (rows - 1) * matrix + np.eye(len(variables)) / 2
-            return _scoring.gaussian_terms(posterior, [0, *accumulate(steps)], slopes, tops, 0)
+            return _scoring.gaussian_terms(matrix, root, [0, *accumulate(steps)], slopes, tops, 0)
         price = parameter_price(self.source)
         constants = [-price * size * (size + 3) / 2 if size < rows else -math.inf for size in sizes]
         if len(variables) < min(rows, 200) and np.linalg.eigvalsh(matrix)[0] > _WELL_CONDITIONED:
             # No parents fit a child better than all the other variables do.
             tops = rows / 2 * (np.log(np.linalg.inv(matrix).diagonal()) + 1e-6) - 2 * price
-        return _scoring.gaussian_terms(matrix, constants, [rows / 2] * len(sizes), tops, price)
+        return _scoring.gaussian_terms(
+            matrix, root, constants, [rows / 2] * len(sizes), tops, price
+        )
 
 
 def _bge_step(rows: int, size: int) -> float:
