@@ -249,11 +249,11 @@ def test_size_limit(tmp_path):
         load(saved(tmp_path, line), header="names")
 
 
-def test_csv_needs_no_pandas(tmp_path):
+def test_csv_needs_no_pandas(tmp_path, pytestconfig):
     """Reading a text file loads none of the heavy libraries."""
     program = (
         "import sys; from tests.support.tables import load; load(sys.argv[1]);"
         "print({'pandas', 'scipy', 'narwhals'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", program, saved(tmp_path, TEXT)]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "set()\n"
+    assert subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True) == "set()\n"
