@@ -1,0 +1,49 @@
+"""How often each edge occurs among equivalence classes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from exactpgm.graphs.graph import Graph, Pair
+
+# The field of EdgeFrequency for each way that a can be joined to b.
+MARKS = {"->": "forward", "<-": "backward", "--": "undirected", "<->": "bidirected"}
+
+
+class EdgeFrequency(NamedTuple):
+    """The shares of classes in which a and b are adjacent, and joined in each of the four ways."""
+
+    a: str
+    b: str
+    adjacent: float
+    forward: float
+    backward: float
+    undirected: float
+    bidirected: float
+
+    def share(self, mark: str) -> float:
+        return float(getattr(self, MARKS[mark]))
+
+
+def marks_of(graph: Graph) -> dict[Pair, str]:
+    """Each edge under its pair of nodes in name order, with one of MARKS."""
+    return dict(
+        ((a, b), mark) if graph.index[a] < graph.index[b] else ((b, a), "<-")
+        for a, mark, b in graph.edges()
+    )
+
+
+def edge_frequencies(classes: Mapping[Graph, int]) -> tuple[EdgeFrequency, ...]:
+    """The pairs that are ever adjacent, most often first, from representatives and their counts."""
+    total = sum(classes.values())
+    counts: dict[Pair, Counter[str]] = defaultdict(Counter)
+    index: Mapping[str, int] = {}
+    for graph, count in classes.items():
+        index = graph.index
+        for pair, mark in marks_of(graph).items():
+            counts[pair][mark] += count
+    edges = (
+        EdgeFrequency(*pair, seen.total() / total, *(seen[mark] / total for mark in MARKS))
+        for pair, seen in counts.items()
+    )
+    return tuple(sorted(edges, key=lambda edge: (-edge.adjacent, index[edge.a], index[edge.b])))

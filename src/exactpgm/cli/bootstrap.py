@@ -1,0 +1,73 @@
+"""`exactpgm bootstrap`."""
+
+import argparse
+from dataclasses import fields
+
+from exactpgm.analysis.bootstrap import (
+    DEFAULT_RESAMPLES,
+    DEFAULT_THRESHOLD,
+    NOT_FOR_BOOTSTRAP,
+    Bootstrapping,
+)
+from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from, print_note
+from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
+from exactpgm.display.progress import showing_progress
+from exactpgm.errors import InputError
+from exactpgm.formats.files import extension
+from exactpgm.learning import files_read
+from exactpgm.options import Options
+from exactpgm.outputs import check_contents, check_output
+from exactpgm.resources import budget_for
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "The time limit applies to each resample."
+    parser.add_argument("input", metavar="INPUT", help="a table or a covariance matrix")
+    parser.add_argument(
+        "--resamples", default=DEFAULT_RESAMPLES, metavar="B", help="(default: %(default)s)"
+    )
+    parser.add_argument(
+        "--threshold",
+        default=DEFAULT_THRESHOLD,
+        metavar="P",
+        help="the consensus has the adjacencies above this frequency (default: %(default)s)",
+    )
+    add_json_flag(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="also write the frequencies (.json .html), or the consensus (.svg .graphml ...)",
+    )
+    add_options(parser, {option.name for option in fields(Options)} - set(NOT_FOR_BOOTSTRAP))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = Options(**keywords_from(arguments))
+    for path in arguments.output:
+        check_output(path, options.model, files_read(arguments.input, options))
+        if extension(path) == ".bif":
+            raise InputError(f"cannot write {path}: save the consensus, then use exactpgm fit")
+    with budget_for(options) as budget, showing_progress(budget):
+        resampling = Bootstrapping(
+            arguments.input, arguments.resamples, arguments.threshold, options, budget, print_note
+        )
+        for path in arguments.output:
+            check_output(path, resampling.task.model)
+            check_contents(path, resampling.task.nodes, resampling.task.data)
+        result = resampling.run()
+    # A file that cannot be written loses no other, and a closed pipe loses none.
+    failures = []
+    try:
+        print(result.to_json().rstrip() if arguments.json else result, flush=True)
+    finally:
+        for path in arguments.output if result.graph else ():
+            try:
+                result.save(path)
+            except InputError as error:
+                failures.append(str(error))
+    if failures:
+        raise InputError("; ".join(failures))
+    return INTERRUPTED if result.interrupted else 0 if result.graph else NO_GRAPH

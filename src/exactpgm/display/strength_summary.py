@@ -1,0 +1,62 @@
+"""The result of a bootstrap, for people."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from exactpgm.analysis.frequencies import MARKS, marks_of
+from exactpgm.display.wording import MODEL_NAMES, describe_objective, describe_restriction, shown
+
+if TYPE_CHECKING:
+    from exactpgm.analysis.strengths import Bootstrap
+
+LEAST_LISTED = 0.1
+HEADINGS = ("adjacent", "a -> b", "a <- b", "a -- b", "a <-> b")
+
+
+def strength_facts(result: "Bootstrap") -> Iterator[str]:
+    """What was resampled, and how much of it is proved."""
+    name = MODEL_NAMES[result.model]
+    part = "" if result.finished == result.resamples else f"{result.finished:,} of "
+    yield (
+        f"Bootstrap of {result.rows:,} rows: {part}{result.resamples:,} resamples, "
+        f"seed {result.seed}."
+    )
+    yield f"Model: {name}. Objective: {describe_objective(result.objective)}."
+    yield f"Proved optimal: {result.proved:,} of the {result.learnt:,} resamples that are counted."
+    for restriction in result.restrictions.items():
+        yield f"Restricted to: {describe_restriction(*restriction)}."
+
+
+def strength_rows(result: "Bootstrap") -> Iterator[tuple[str, str | None, str, list[float]]]:
+    """For each pair: a, its mark in the consensus class or None, b, and its shares."""
+    marks = marks_of(result.equivalence_class) if result.equivalence_class else {}
+    for edge in result.edges:
+        yield edge.a, marks.get((edge.a, edge.b)), edge.b, [edge.adjacent, *map(edge.share, MARKS)]
+
+
+def summarise_strengths(result: "Bootstrap") -> str:
+    lines = list(strength_facts(result))
+    if result.graph is None:
+        return "\n".join([*lines, "No resample gave a graph."])
+    rows = list(strength_rows(result))
+    listed = [row for row in rows if row[1] or row[3][0] >= LEAST_LISTED]
+    labels = [f"{shown(a)} {mark or '..'} {shown(b)}" for a, mark, b, _ in listed]
+    width = max(map(len, labels), default=0)
+    headings = HEADINGS if result.model == "mvr" else HEADINGS[:-1]
+    groups = {
+        True: f"Consensus (adjacent in over {result.threshold:.0%} of the classes):",
+        False: "Not in the consensus:",
+    }
+    for is_kept, title in groups.items():
+        table = [
+            f"  {label:{width}}" + "".join(f"{share:10.2f}" for share in shares[: len(headings)])
+            for label, (_, mark, _, shares) in zip(labels, listed, strict=True)
+            if bool(mark) == is_kept
+        ]
+        if table:
+            lines += ["", title, " " * (width + 2) + "".join(f"{h:>10}" for h in headings), *table]
+        elif is_kept:
+            lines += ["", "The consensus has no edges."]
+    if rare := len(rows) - len(listed):
+        lines += ["", f"Pairs below {LEAST_LISTED:.0%}, which --json lists: {rare}."]
+    return "\n".join(lines)
