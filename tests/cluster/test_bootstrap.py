@@ -97,6 +97,12 @@ def test_bad_options(options, message):
         bootstrap(weak_chain(), **{"resamples": 2, "threads": 1, **options})
 
 
+def test_too_few_rows():
+    """A few degenerate resamples that happen to work do not make a result."""
+    with pytest.raises(InputError, match=r"over half.*rows"):
+        bootstrap(weak_chain(4), 100, threads=1)
+
+
 def test_command(command, tmp_path):
     """The command prints JSON alone, and writes files that the other commands can read."""
     table = saved(tmp_path, as_text({**weak_chain(), "<b>": ["x"] * 60}))

@@ -1,6 +1,7 @@
 """A real Dask cluster on loopback, started as a user would start it."""
 
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from exactpgm.problem import Request
 from tests.cluster.test_split import statement_problem
 from tests.support.splitting import slow_until
 
+UNDER_WAY = "resampling: [1-9]"
 LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
 
@@ -62,17 +64,7 @@ def cluster(tmp_path_factory):
 
 def killing(process, phase):
     """A budget that kills the process when the run reports this phase."""
-    return Budget(listeners=[lambda now: now.phase.startswith(phase) and process.kill()])
-
-
-def under_way(process):
-    """A budget that kills the process once a resample is done."""
-
-    def kill(now):
-        if now.phase.startswith("resampling") and not now.phase.startswith("resampling: 0 "):
-            process.kill()
-
-    return Budget(listeners=[kill])
+    return Budget(listeners=[lambda now: re.match(phase, now.phase) and process.kill()])
 
 
 def test_bootstrap_with_a_worker_killed(cluster, complex_table):
@@ -80,7 +72,7 @@ def test_bootstrap_with_a_worker_killed(cluster, complex_table):
     cluster.fill()
     victim = cluster.workers.pop()
     options = Options(scheduler=cluster.address)
-    result = Bootstrapping(complex_table, 30, 0.5, options, under_way(victim)).run()
+    result = Bootstrapping(complex_table, 30, 0.5, options, killing(victim, UNDER_WAY)).run()
     assert victim.wait(10) != 0
     assert result.proved == 30
     assert result == bootstrap(complex_table, 30, threads=1)
@@ -104,7 +96,9 @@ def test_scheduler_killed(cluster, complex_table):
     """Losing the scheduler ends the run with what was finished, and a local run completes it."""
     cluster.fill()
     options = Options(scheduler=cluster.address)
-    cut = Bootstrapping(complex_table, 30, 0.5, options, under_way(cluster.scheduler)).run()
+    cut = Bootstrapping(
+        complex_table, 30, 0.5, options, killing(cluster.scheduler, UNDER_WAY)
+    ).run()
     assert 0 < cut.finished < 30
     assert "workers were lost" in cut.notes[0]
     resumed = bootstrap(complex_table, 30, threads=1)
@@ -112,10 +106,14 @@ def test_scheduler_killed(cluster, complex_table):
     assert resumed.proved == 30
 
 
-def test_no_scheduler(complex_table, monkeypatch):
-    """An address at which nothing listens is bad input."""
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize(("scheme", "listens"), [("tcp", False), ("tcp", True), ("tpc", False)])
+def test_no_scheduler(complex_table, monkeypatch, scheme, listens):
+    """A closed port, a silent one and a misspelt address are bad input."""
     monkeypatch.setattr("exactpgm.cluster.dask_workers._CONNECT_SECONDS", 0.2)
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        if listens:
+            own.listen()
         with pytest.raises(InputError, match="cannot reach"):
-            bootstrap(complex_table, scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
+            bootstrap(complex_table, scheduler=f"{scheme}://127.0.0.1:{own.getsockname()[1]}")

@@ -50,6 +50,7 @@ FORMS = {
     "margin": joined(",,,,", *(f",{line}" for line in LINES)),
     "title": joined("Survey, second wave", "", *LINES),
     "padded title": joined("Survey,,,", "Exported:,2024-01-01,by me,", ",,,", *LINES),
+    "long title": joined("One, two, three, four, five, six", *LINES),
     "comments": joined("# a, b, c, d", *LINES[:9], "# checked", *LINES[9:]),
     "group names": joined("money,money,place,place", *LINES),
     "units": joined(LINES[0], "%,EUR,,", *LINES[1:]),
@@ -139,6 +140,13 @@ def test_decimal_mark_in_doubt(tmp_path):
         load(path)
     assert load(path, decimal="comma").columns[0].values.tolist() == [1.234, 2.5, 3.001]
     assert load(path, decimal="point").columns[0].values.tolist() == [1234, 2500, 3001]
+
+
+@pytest.mark.parametrize("level", ["# 1", "--", "++", "-", "#FF0000"])
+def test_levels_that_look_like_layout(tmp_path, level):
+    """A case is not taken for a comment or a ruled line."""
+    columns = {"a": [level, "x", "x"] * 4, "b": [level, "y"] * 6}
+    assert contents(load(saved(tmp_path, as_text(columns)))) == contents(load(columns))
 
 
 def test_quoted_cells(tmp_path):

@@ -130,8 +130,9 @@ class Bootstrapping:
         assert task.data is not None
         records = [record for _, record in sorted(self._records.items())]
         failed = [record for record in records if not record["graph"]]
-        if records and all(record["status"] == "refused" for record in records):
-            raise InputError(records[0]["reason"])
+        refused = [record["reason"] for record in records if record["status"] == "refused"]
+        if 2 * len(refused) > self._resamples:
+            raise InputError(f"over half of the resamples cannot be used. The first: {refused[0]}")
         if failed:
             self._note(
                 f"{len(failed):,} resamples gave no graph, and are not counted. "

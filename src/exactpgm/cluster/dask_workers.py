@@ -1,8 +1,10 @@
 """Workers on a Dask cluster. Dask itself runs again what a dead worker had started."""
 
+import asyncio
 import pickle
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
@@ -58,15 +60,27 @@ def connected(scheduler: Any, options: Options, budget: Budget) -> Iterator[Dask
             budget.report("connecting to the scheduler")
             seconds = min(_CONNECT_SECONDS, max(budget.seconds_left(), 0.1))
             try:
+                # A Client that failed to connect prints tracebacks, so the address is tried first.
+                with ThreadPoolExecutor(1) as thread:
+                    thread.submit(asyncio.run, _greet(scheduler, seconds)).result()
                 client = distributed.Client(scheduler, timeout=seconds, set_as_default=False)
             except (OSError, ValueError, TypeError) as error:
-                raise InputError(f"--scheduler: cannot reach {scheduler}: {error}") from error
+                cause = str(error) or "it does not answer"
+                raise InputError(f"--scheduler: cannot reach {scheduler}: {cause}") from error
             stack.callback(_disconnect, client)
         elif isinstance(scheduler, distributed.Client):
             client = scheduler
         else:
             client = stack.enter_context(distributed.Client(scheduler, set_as_default=False))
         yield DaskWorkers(client, options.memory_limit or 0, budget.seed)
+
+
+async def _greet(address: str, seconds: float) -> None:
+    import distributed
+
+    settings = distributed.Security().get_connection_args("client")
+    async with asyncio.timeout(seconds), distributed.rpc(address, connection_args=settings) as peer:
+        await peer.identity()
 
 
 def _disconnect(client: Any) -> None:

@@ -13,7 +13,7 @@ from exactpgm.formats.grid import Grid, Row
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 100_000
 _TITLE_ROWS = 30
-_RULE = re.compile(r"[-=_:+\s]*")
+_RULE = re.compile(r"\s*+([:+]?(?:---|===|___)[-=_:+\s]*)?")
 _SUMMARY = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\.?):?", re.IGNORECASE
 )
@@ -37,10 +37,7 @@ class Layout:
 
 def is_filler(row: Row) -> bool:
     """Whether a row is empty, a ruled line or a comment."""
-    text = "".join(row.cells)
-    # One dash a cell is a level, as in +/-, or a missing value.
-    ruled = _RULE.fullmatch(text) and all(len(cell.strip()) != 1 for cell in row.cells)
-    return bool(ruled or (COMMENT.match(row.cells[0]) and (row.cells[0] != "#" or "," not in text)))
+    return all(map(_RULE.fullmatch, row.cells)) or COMMENT.match(row.cells[0]) is not None
 
 
 def first_rows(grid: Grid) -> list[Row]:
@@ -64,7 +61,8 @@ def find_layout(grid: Grid, header: str | None, gobnilp: bool = False) -> Layout
         raise InputError(f"{grid.origin} is empty: it has no rows of data")
     top = _below_titles(rows)
     notes = [f"The table starts at {grid.place_word} {rows[top].place}; what is above is skipped."]
-    notes, rows = notes * bool(top), rows[top:]
+    notes *= bool(top)
+    table = rows = rows[top:]
     width = _median([_extent(row.cells) for row in rows])
     above = [row for row in everything if row.place < rows[0].place]
     commented = _commented_names(above[-1], width) if above and not top else None
@@ -94,7 +92,10 @@ def find_layout(grid: Grid, header: str | None, gobnilp: bool = False) -> Layout
     elif header == "names" and rows and _are_units(rows[0], rows[1:]):
         notes.append(f"The {grid.place_word} {rows[0].place} is taken for units, and is skipped.")
         layout.sample = rows[1:]
-    layout.start = layout.sample[0].place - 1 if layout.sample else grid.size
+    # What follows the last heading may be a case, even if it looked like a comment.
+    headings = table[: len(table) - len(layout.sample)]
+    below = [row for row in everything if row.place > headings[-1].place] if headings else table
+    layout.start = below[0].place - 1 if below else grid.size
     return layout
 
 
@@ -150,9 +151,10 @@ def _below_titles(rows: list[Row]) -> int:
     """The first row that is over half full, unless a full row of names follows it closely."""
     usual = _median([len(row.filled()) for row in rows])
     first = next(place for place, row in enumerate(rows) if 2 * len(row.filled()) > usual)
+    widest = max(len(row.cells) for row in rows[len(rows) // 2 :])
     for place in range(first, min(first + _TITLE_ROWS, len(rows))):
         filled = rows[place].filled()
-        if len(set(filled)) >= usual:
+        if usual <= len(set(filled)) and len(filled) <= widest:
             is_names = not any(_is_data(rows[place].cells, rows[place + 1 :]))
             return place if is_names and place + 1 < len(rows) else first
     return first

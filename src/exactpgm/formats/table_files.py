@@ -11,7 +11,7 @@ from exactpgm.data.limits import MAX_FILE_BYTES, MEMORY_ADVICE, require_room
 from exactpgm.errors import InputError, import_extra
 from exactpgm.formats.covariance_files import is_tetrad_matrix, read_matrix
 from exactpgm.formats.decimal_marks import find_marks
-from exactpgm.formats.delimited import WHITESPACE, DelimitedText
+from exactpgm.formats.delimited import COMMENT, WHITESPACE, DelimitedText
 from exactpgm.formats.files import FilePath, extension, read_text, reading
 from exactpgm.formats.grid import Grid, Row
 from exactpgm.formats.layout import Layout, find_layout, is_filler, without_footer
@@ -105,7 +105,17 @@ def _read_cases(grid: Grid, layout: Layout, options: Options, budget: Budget) ->
 def cases_among(grid: Grid, rows: list[Row], layout: Layout, is_last: bool) -> list[Row]:
     """The rows that are cases. Each has a cell for every column."""
     header, width = layout.header, len(layout.names)
-    rows = [row for row in rows if (row.cells and row.cells[0][:1].isalnum()) or not is_filler(row)]
+
+    def is_case(row: Row) -> bool:
+        """A row that opens like a comment, but has the shape of a case, as with the level "# 1"."""
+        opens_with_text = grid.separator != WHITESPACE and len(row.trimmed().filled()) > 1
+        return opens_with_text and len(row.cells) == width and bool(COMMENT.match(row.cells[0]))
+
+    rows = [
+        row
+        for row in rows
+        if (row.cells and row.cells[0][:1].isalnum()) or not is_filler(row) or is_case(row)
+    ]
     if header:
         rows = [
             row
