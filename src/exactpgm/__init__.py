@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from exactpgm.errors import CheckError, ExactpgmError, InputError, KnowledgeError, LimitReached
 
 if TYPE_CHECKING:
+    from exactpgm.analysis.bootstrap import bootstrap
     from exactpgm.analysis.fitting import fit
     from exactpgm.conversions import from_networkx, from_pgmpy, to_networkx, to_pgmpy
     from exactpgm.evaluation import score
@@ -24,12 +25,13 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "CheckError", "ExactpgmError", "Graph", "InputError", "KnowledgeError", "LimitReached",
-    "Result", "compare", "equivalent", "fit", "from_networkx", "from_pgmpy", "learn", "open_route",
-    "read_graph", "read_result", "representative", "score", "separated", "to_networkx", "to_pgmpy",
-    "write_graph",
+    "Result", "bootstrap", "compare", "equivalent", "fit", "from_networkx", "from_pgmpy", "learn",
+    "open_route", "read_graph", "read_result", "representative", "score", "separated",
+    "to_networkx", "to_pgmpy", "write_graph",
 ]  # fmt: skip
 
 _NAMES_IN = {
+    "analysis.bootstrap": ("bootstrap",),
     "analysis.fitting": ("fit",),
     "conversions": ("from_networkx", "from_pgmpy", "to_networkx", "to_pgmpy"),
     "evaluation": ("score",),

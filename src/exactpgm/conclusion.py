@@ -39,7 +39,7 @@ def conclude(
         return result
     budget.report("checking the result")
     best = outcome.solutions[0]
-    tied = [other for other in outcome.solutions if _ties(problem, best, other)]
+    tied = _tied(problem, outcome)
     wanted = max(request.top, len(tied) if request.all_optimal else 1)
     classes = _checked(problem, outcome.solutions[:wanted], nodes, budget)
     result = replace(
@@ -89,10 +89,16 @@ def _checked(
     return tuple(classes)
 
 
-def _ties(problem: Problem, best: Solution, other: Solution) -> bool:
-    if best.value is None or other.value is None:
-        return best is other
-    return abs(best.value - other.value) <= problem.tie_tolerance
+def _tied(problem: Problem, outcome: Outcome) -> list[Solution]:
+    """The best solution, and those that are as good."""
+    best, *others = outcome.solutions
+    if "asp_objective" in outcome.restrictions:
+        costs = outcome.statistics["costs"]
+        return [
+            each for each, cost in zip(outcome.solutions, costs, strict=True) if cost == costs[0]
+        ]
+    lead = best.value or 0
+    return [best, *(o for o in others if abs((o.value or 0) - lead) <= problem.tie_tolerance)]
 
 
 def _verify_bound(result: Result, problem: Problem) -> None:

@@ -15,7 +15,7 @@ from exactpgm.errors import InputError, LimitReached
 from exactpgm.formats.files import check_writable, extension, read_text, write_file
 from exactpgm.inputs import path_of, read_input
 from exactpgm.options import Options
-from exactpgm.problem import Problem, Request, StatementProblem, TestingProblem
+from exactpgm.problem import Outcome, Problem, Request, StatementProblem, TestingProblem
 from exactpgm.resources import budget_for
 from exactpgm.result import Result, Run, Sample
 from exactpgm.settings import MOST_VARIABLES_FOR_WEIGHT, choose
@@ -109,7 +109,9 @@ class Learning:
         request = _request(task, problem)
         if path := self._options.emit:
             write_file(path, emit(problem, request, budget, extension(path)))
-        outcome = solve(problem, request, budget)
+        if request.start and not request.user_rules:
+            budget.report("starting", graph=request.start)
+        outcome = _solver(self._options)(problem, request, budget)
         seconds = self._elapsed() - outcome.seconds_on_ties
         if outcome.status == "infeasible":
             from exactpgm.conflicts import explain
@@ -120,6 +122,8 @@ class Learning:
         if isinstance(problem, TestingProblem):
             result = _with_value(result, task, budget)
         self._update(result)
+        if result.status == "unknown":
+            self._update(self._so_far())
 
     def _observe(self, progress: Progress) -> None:
         standing = (progress.value, progress.bound)
@@ -162,6 +166,14 @@ class Learning:
 
     def _elapsed(self) -> float:
         return time.monotonic() - self._started
+
+
+def _solver(options: Options) -> Callable[[Problem, Request, Budget], Outcome]:
+    if options.scheduler is None and not options.resume:
+        return solve
+    from exactpgm.cluster import split
+
+    return split.solve
 
 
 def _request(task: Task, problem: Problem) -> Request:

@@ -127,7 +127,8 @@ class Options:
         "a file of constraints: exactpgm's, Tetrad's or GOBNILP's")
     require: tuple[Any, ...] = _option("knowledge", several("EDGE", _unchanged), (),
         "a->b, a--b, a<->b, a~b (any edge) or a~>b (a is an ancestor of b)")
-    forbid: tuple[Any, ...] = _option("knowledge", several("EDGE", _unchanged), (), "as for --require")
+    forbid: tuple[Any, ...] = _option("knowledge", several("EDGE", _unchanged), (),
+        "as for --require")
     allow: tuple[Any, ...] = _option("knowledge", several("EDGE", _unchanged), (),
         "allow only the edges that are listed this way")
     tier: tuple[Any, ...] = _option("knowledge", several("COL,COL", _unchanged), (),

@@ -12,9 +12,9 @@ from exactpgm.evidence.local_scores import LocalScores, Score, TableScore
 from exactpgm.evidence.statements import Statements
 from exactpgm.formats.graph_files import read_graph
 from exactpgm.graphs.graph import Graph, Model
-from exactpgm.graphs.validity import require_valid
+from exactpgm.graphs.validity import EDGES_OF, require_valid
 from exactpgm.inputs import Input, path_of
-from exactpgm.knowledge.constraints import AtMost, Knowledge
+from exactpgm.knowledge.constraints import AtMost, Edge, Knowledge
 from exactpgm.knowledge.gather import gather_knowledge
 from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.names import in_order, require_known
@@ -50,7 +50,13 @@ class Task:
 
     def notes(self) -> tuple[str, ...]:
         unused = unused_options(self.options, self.evidence, self.model, self.objective)
-        return (*(self.data.notes if self.data else ()), *unused)
+        idle = [
+            f"{rule} has no effect, as the model {self.model} has no such edge; ~ means any edge"
+            for rule in self.knowledge
+            if isinstance(rule, Edge) and not rule.required
+            if rule.kind not in (*EDGES_OF[self.model], "~")
+        ]
+        return (*(self.data.notes if self.data else ()), *unused, *idle)
 
     def columns(self) -> dict[str, str]:
         """Each column's kind."""

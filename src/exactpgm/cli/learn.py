@@ -38,8 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     quick = [path for path in arguments.output if path not in slow]
     for path in arguments.output:
         check_output(path, options.model, files_read(arguments.input, options))
-        if options.emit and Path(path).resolve() == Path(options.emit).resolve():
-            raise InputError(f"{path} is named by both -o and --emit")
+        for other in filter(None, (options.emit, options.resume)):
+            if Path(path).resolve() == Path(other).resolve():
+                raise InputError(f"{path} is named by -o and also by --emit or --resume")
 
     def check_outputs(task: Task) -> None:
         for path in arguments.output:

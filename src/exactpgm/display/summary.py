@@ -133,6 +133,8 @@ def _classes(result: Result) -> Iterator[str]:
             if (a, mark, b) not in others
         ]
         standing = "tied" if behind == "0" else f"{behind} behind"
+        if "asp_objective" in result.restrictions:
+            standing = f"with your objective {result.statistics['costs'][rank - 1]}"
         yield f"  {rank}. {number(value)}, {standing}: {', '.join(changes)}"
     if len(result.classes) > _MOST_CLASSES_SHOWN:
         yield "  ... (--json gives them all)"

@@ -55,7 +55,7 @@ def read_text(path: FilePath) -> str:
             preemptive_behaviour=False,
         ).best()
     if text is None:
-        raise InputError(f"cannot read {path}: it is not text in a known encoding; save it as UTF-8")
+        raise InputError(f"cannot read {path}: it is not text that we can decode; use UTF-8")
     return str(text)
 
 

@@ -1,12 +1,15 @@
 """Who reaches whom: components, ancestors and anterior sets."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.names import in_order
 
+T = TypeVar("T")
 
-def reachable(starts: Iterable[str], steps: Callable[[str], Iterable[str]]) -> set[str]:
+
+def reachable(starts: Iterable[T], steps: Callable[[T], Iterable[T]]) -> set[T]:
     """The starts, and all that any number of steps leads to."""
     found = set(starts)
     pending = list(found)
