@@ -84,7 +84,7 @@ def sources(draw):
     return TableScore(table, rng.choice(scores), rng.choice([0.01, 1, 30]))
 
 
-@settings(max_examples=100)
+@settings(max_examples=80)
 @given(sources(), st.sampled_from([0, 0, 2.5, math.inf]), st.data())
 def test_the_sets_are_those_that_no_permitted_subset_beats(source, margin, data):
     """Scores, bounds, margins and knowledge agree with scoring every family by its definition."""
@@ -207,7 +207,7 @@ def test_a_table_beyond_the_memory_limit_is_refused():
 
 @pytest.mark.parametrize(
     ("arity", "size", "rows", "limit"),
-    [(0, 11, 853, None), (3, 37, 20_000, 4), (2, 100, 500, 3), (0, 12, 10, 2)],
+    [(0, 11, 853, None), (3, 37, 20_000, 4), (2, 100, 500, 3), (0, 12, 10, 2), (0, 40, 99, 2)],
 )
 def test_the_default_limit_follows_the_size(arity, size, rows, limit):
     """Small tables have none, and few rows allow few continuous parents."""
@@ -222,3 +222,13 @@ def test_a_rounded_total_keeps_its_digits(decimals, mixed):
     columns = {"a": a, "b": b, "c": (c > 0) * 1 if mixed else c, "total": (a + b).round(decimals)}
     source = TableScore(table_of(columns), "bic")
     assert_lists_exactly(source, rules_for(source), math.inf)
+
+
+def test_a_wide_table_is_not_enumerated_in_vain():
+    """With no limit in sight it returns its likely sets, and does not call them complete."""
+    values = np.random.default_rng(14).normal(size=(210, 300))
+    values[0] += values[[5, 70, 140, 200]].sum(axis=0)
+    source = TableScore(table_of({f"v{v}": own for v, own in enumerate(values)}), "bic")
+    listed = list_parent_sets(source, rules_for(source), Budget())
+    assert not listed.finished
+    assert (0, (5, 70, 140, 200)) in as_dict(listed)

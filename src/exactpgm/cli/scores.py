@@ -88,7 +88,7 @@ def _scores(task: Task, margin: float, budget: Budget) -> tuple[LocalScores, dic
     scores = list_parent_sets(source, problem.rules, budget, margin)
     if not scores.finished:
         budget.check()
-        raise LimitReached("the parent sets do not fit in memory; lower --max-parents")
+        raise LimitReached("the parent sets are too many to list in memory; lower --max-parents")
     for child in np.flatnonzero(np.diff(scores.starts) == 0):
         raise InputError(
             f"the knowledge, the parent limit and the score leave {scores.names[child]!r} no "

@@ -25,7 +25,7 @@ _LONG_WORK = 3e8
 _LIKELY_PARENTS, _LIKELY_AT_ONCE = 12, 8
 # On a wide table, no bound ends this much work early, and the search has better use for the time.
 _ENDLESS_WORK, _WIDE = 1e12, 200
-_DEFAULT_WORK = 1e8
+_DEFAULT_WORK, _FEW_ROWS_A_COLUMN = 1e8, 4
 
 
 class _Job(NamedTuple):
@@ -64,9 +64,13 @@ def default_max_parents(source: TableScore) -> int | None:
         limit = 6
     while size <= _WIDE and limit > 3 and _work(source, size, limit) > _DEFAULT_WORK:
         limit -= 1
-    if "continuous" in kinds_of(source.data) and source.score != "bge" and rows < 3 * size:
-        # Among many columns, some always fit a few rows almost perfectly.
-        limit = min(limit, max(1, rows // 5))
+    if "continuous" in kinds_of(source.data) and rows < _FEW_ROWS_A_COLUMN * size:
+        if 25 < size <= _WIDE:
+            # So many sets then score alike that larger ones put a proof out of reach.
+            limit = 2
+        if source.score != "bge":
+            # Among many columns, some always fit a few rows almost perfectly.
+            limit = min(limit, max(1, rows // 5))
     return limit if limit < size - 1 else None
 
 
