@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+import exactpgm
 from exactpgm.budget import Budget
 from exactpgm.cluster import split
 from exactpgm.cluster.search_tree import ROOT, SearchTree
@@ -72,6 +73,22 @@ def test_network_from_a_table(monkeypatch, options):
     parts = split.solve(problem, Request(options=options), Budget())
     assert parts.statistics["parts_finished"] >= 4
     assert (parts.solutions, parts.restrictions) == (whole.solutions, whole.restrictions)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"objective": "bic"}, {"engine": "clingo"}, {"engine": "toulbar2"}],
+    ids=str,
+)
+def test_learn_in_parts(monkeypatch, options, complex_table, settings):
+    """With a scheduler, `learn` proves the same class in parts, on every exact engine."""
+    whole = exactpgm.learn(complex_table, threads=1, **settings)
+    slow_until(monkeypatch, 1)
+    parts = exactpgm.learn(complex_table, threads=1, scheduler=options.scheduler, **settings)
+    assert parts.statistics["parts_finished"] > 1
+    assert (parts.status, parts.value) == ("optimal", pytest.approx(whole.value))
+    assert (parts.equivalence_class, parts.unique) == (whole.equivalence_class, whole.unique)
+    assert parts.restrictions == whole.restrictions
 
 
 def test_interrupt_and_resume(monkeypatch, options):

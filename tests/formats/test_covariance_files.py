@@ -24,6 +24,7 @@ def matrix(tmp_path, text, **options):
         "name,A,B,C\nA,1,,\nB,.3,2,\nC,-.2,.1,1.5\n",
         "A B C\nA 1 .3 -.2\nB .3 2 .1\nC -.2 .1 1.5\n",
         "A,B,C\n1,.3,-.2\nNA,2,.1\n,,1.5\n",
+        "A,B,C,remark\n1,.3,-.2,ok\n.3,2,.1,ok\n-.2,.1,1.5,ok\n",
         "A 1\nB .3 2\nC -.2 .1 1.5\n",
     ],
 )

@@ -78,7 +78,7 @@ def _variables(raw: RawTable, options: Options) -> tuple[dict[str, Cells], dict[
         elif cells.name:
             cells = without_missing_words(cells, options.na)
             cells = with_numerals_read(cells, options.decimal is not None)[0]
-            if len(cells.words) < size:
+            if (cells.codes < 0).any():
                 columns[cells.name] = cells
     if len(columns) != size or not set(labels or ()) <= set(columns):
         raise InputError(
