@@ -4,17 +4,60 @@
 #include <cmath>
 #include <numeric>
 
+#include "network/acyclicity.hpp"
+
 namespace exactpgm::network {
 
-Annealer::Annealer(const Families& families, const Monitor& monitor, std::uint64_t seed)
-    : families_(families),
+namespace {
+
+std::optional<Families> without_blocks(const Families& families) {
+    if (families.blocks.empty()) return std::nullopt;
+    Flags ordinary(families.size());
+    for (int f = 0; f < families.size(); ++f) ordinary[f] = !families.in_block(f);
+    Families rest = families.only(ordinary);
+    // Here the origin is the place in `families`.
+    for (int f = 0, next = 0; f < families.size(); ++f) {
+        if (ordinary[f]) rest.origin[next++] = f;
+    }
+    return rest;
+}
+
+// Swaps in each block that saves on its members' families and closes no cycle.
+void fit_blocks(const Families& families, Network& network, const Monitor& monitor) {
+    std::vector<std::pair<double, int>> changes;
+    for (const int first : families.blocks) {
+        double change = 0;
+        families.for_each_piece(first, [&](int f) {
+            change += families.cost[f] - families.cost[network[families.child[f]]];
+        });
+        if (change < 0) changes.emplace_back(change, first);
+    }
+    std::ranges::sort(changes);
+    for (const auto& [change, first] : changes) {
+        if (monitor.stopped()) return;
+        Network changed = network;
+        families.for_each_piece(first, [&](int f) { changed[families.child[f]] = f; });
+        if (families.takes_whole_blocks(changed) &&
+            order_of(families, changed).size() == changed.size()) {
+            network = std::move(changed);
+        }
+    }
+}
+
+}  // namespace
+
+Annealer::Annealer(const Families& table, const Monitor& monitor, std::uint64_t seed)
+    : whole_(table),
+      without_blocks_(without_blocks(table)),
+      families_(without_blocks_ ? *without_blocks_ : table),
       monitor_(monitor),
       random_(scrambled(seed)),
-      with_(families.variables),
-      without_(families.variables),
-      own_(families.variables),
-      totals_(families.variables),
-      before_(families.variables) {
+      with_(table.variables),
+      without_(table.variables),
+      own_(table.variables),
+      totals_(table.variables),
+      before_(table.variables) {
+    const Families& families = families_;
     const std::size_t n = families.variables;
     auto& starts = with_parent_starts_;
     starts.resize(n * n + 2);
@@ -34,8 +77,20 @@ Network Annealer::descend(const std::vector<int>& order) {
     State state = state_of(order);
     const State start = state;
     settle(state, nullptr);
-    if (complete(state)) return state.choice;
-    return complete(start) ? start.choice : Network{};
+    if (complete(state)) return network_of(state);
+    return complete(start) ? network_of(start) : Network{};
+}
+
+Network Annealer::network_of(const State& state) {
+    Network network = state.choice;
+    if (without_blocks_) {
+        for (int& f : network) f = families_.origin[f];
+        fit_blocks(whole_, network, monitor_);
+        block_saving_ = std::max(block_saving_, state.cost - whole_.cost_of(network));
+        work_ += 10.0 * whole_.blocks.size();
+    }
+    for (int& f : network) f = whole_.origin[f];
+    return network;
 }
 
 void Annealer::anneal(double target, Findings& findings) {
@@ -76,8 +131,8 @@ void Annealer::sweep(State& state, double temperature, Findings* findings) {
         move(state, v, temperature);
     }
     if (best_.order.empty() || state.cost < best_.cost) best_ = state;
-    if (findings && state.cost <= findings->threshold() && complete(state)) {
-        findings->offer(families_, state.choice);
+    if (findings && state.cost - block_saving_ <= findings->threshold() && complete(state)) {
+        findings->offer(findings->families(), network_of(state));
     }
 }
 

@@ -2,9 +2,11 @@
 //
 // Given an order, each variable takes its cheapest family among its predecessors. One move lifts a
 // variable out, prices every place for it in a single pass, and draws a place by Boltzmann's law.
+// Blocks take no part in the moves. They are fitted into each network afterwards.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "common/monitor.hpp"
@@ -17,7 +19,8 @@ class Annealer {
 public:
     Annealer(const Families& families, const Monitor& monitor, std::uint64_t seed);
 
-    // Moves from `order` to a local optimum. Returns its network, or nothing if it has none.
+    // Moves from `order` to a local optimum. Returns its network, in the indices of the table that
+    // the search began with, or nothing if it has none.
     Network descend(const std::vector<int>& order);
     // Goes on cooling and reheating, in ever longer runs, until `work()` reaches `target`.
     void anneal(double target, Findings& findings);
@@ -40,10 +43,13 @@ private:
     int draw_place(int current, double temperature);
     void sweep(State& state, double temperature, Findings* findings);
     void settle(State& state, Findings* findings);
+    Network network_of(const State& state);
     bool complete(const State& state) const;
     void reheat();
     double uniform();
 
+    const Families& whole_;
+    const std::optional<Families> without_blocks_;
     const Families& families_;
     const Monitor& monitor_;
     std::uint64_t random_;
@@ -52,6 +58,8 @@ private:
     std::vector<int> with_parent_, with_parent_starts_;
 
     State state_, best_;
+    // The most that blocks have saved on any network.
+    double block_saving_ = 0;
     int runs_ = 0, sweeps_left_ = 0;
     double temperature_ = 0, cooling_ = 1;
     double work_ = 0;

@@ -25,14 +25,16 @@ struct Answer {
 
 Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<double, 1> scores,
               Array<bool, 2> allowed, Array<bool, 2> required, Array<std::int32_t, 1> max_parents,
-              const Rules& rules, int top, int most, double tolerance, double cutoff,
-              const Rows& start, int threads, std::size_t memory, std::uint64_t seed, Method method,
-              const nb::callable& poll) {
+              Array<Word, 2> block_children, Array<Word, 2> block_parents,
+              Array<double, 1> block_scores, const Rules& rules, int top, int most,
+              double tolerance, double cutoff, const Rows& start, int threads, std::size_t memory,
+              std::uint64_t seed, Method method, const nb::callable& poll) {
     Answer answer;
     run_supervised(poll, [&](Monitor& monitor) {
         const Listing listing({static_cast<int>(starts.size()) - 1, parents.shape(1), starts.data(),
                                parents.data(), scores.data(), allowed.data(), required.data(),
-                               max_parents.data()});
+                               max_parents.data(), block_scores.size(), block_children.data(),
+                               block_parents.data(), block_scores.data()});
         if (listing.best_total == -kInfinity) {
             answer.proved = true;
             return;
@@ -40,11 +42,7 @@ Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<doubl
         const Goal goal{top, most, tolerance + kTieBreak, listing.cost_at(cutoff - tolerance)};
         Findings findings(listing.families, rules, goal, [&](const Network* network, double bound) {
             monitor.set_bound(listing.score_at(bound));
-            if (!network) return;
-            const Rows rows = listing.rows_of(*network);
-            double score = 0;
-            for (const auto row : rows) score += scores(row);
-            monitor.set_best(score, rows);
+            if (network) monitor.set_best(listing.score_of(*network), listing.rows_of(*network));
         });
         Resources resources{monitor, threads, memory, seed, method};
         answer.proved = solve(findings, listing.network_of(start), resources);
@@ -77,8 +75,9 @@ NB_MODULE(_network, module) {
         .def_ro("nodes", &Answer::nodes)
         .def_ro("subsets", &Answer::subsets);
     module.def("search", &search, "starts"_a, "parents"_a, "scores"_a, "allowed"_a, "required"_a,
-               "max_parents"_a, "rules"_a, "top"_a, "most"_a, "tolerance"_a, "cutoff"_a, "start"_a,
-               "threads"_a, "memory"_a, "seed"_a, "method"_a, "poll"_a);
+               "max_parents"_a, "block_children"_a, "block_parents"_a, "block_scores"_a, "rules"_a,
+               "top"_a, "most"_a, "tolerance"_a, "cutoff"_a, "start"_a, "threads"_a, "memory"_a,
+               "seed"_a, "method"_a, "poll"_a);
 }
 
 }  // namespace exactpgm::network

@@ -8,7 +8,7 @@
 #include "network/annealing.hpp"
 #include "network/branching.hpp"
 #include "network/separation.hpp"
-#include "network/subset_search.hpp"
+#include "network/zero_half.hpp"
 
 namespace exactpgm::network {
 namespace {
@@ -111,12 +111,14 @@ Network whole_network(const Families& families, const Support& support) {
 
 class Worker {
 public:
-    Worker(Findings& findings, Resources& resources, Brancher& brancher, int number)
+    Worker(Findings& findings, Resources& resources, Brancher& brancher, int number,
+           double most_work)
         : findings_(findings),
           resources_(resources),
           monitor_(resources.monitor),
           brancher_(brancher),
-          annealer_(findings.families(), monitor_, resources.seed * 1024 + number) {}
+          annealer_(findings.families(), monitor_, resources.seed * 1024 + number),
+          most_work_(most_work) {}
 
     // Adds rows until they stop paying. Returns false if the subproblem holds nothing of use.
     bool tighten(Node& node) {
@@ -124,7 +126,7 @@ public:
         const bool root = node.depth == 0;
         const int variables = relaxation.families().variables;
         double before = relaxation.bound();
-        for (int round = 0, stalls = 0; !monitor_.stopped(); ++round) {
+        for (int round = 0, stalls = 0; !halted(); ++round) {
             const bool open = relaxation.solve(findings_.threshold(), monitor_);
             work_ += relaxation.take_work();
             if (node.split) {
@@ -152,13 +154,17 @@ public:
             stalls = gain > (root ? 0.002 : 0.03) * gap ? 0 : stalls + (round > 0);
             if (stalls >= (root ? 5 : 1)) break;
             const auto clusters =
-                broken_clusters(support, variables, 1.5 * variables + 10, monitor_);
-            if (clusters.empty()) break;
-            if (gain > 1e-6 || round == 0) relaxation.tidy();
+                broken_clusters(support, variables, (root ? 1.5 : 1.5) * variables + 10, monitor_);
+            const bool rounding = clusters.size() < 0.5 * variables;
+            auto cuts =
+                rounding ? zero_half_cuts(relaxation, support, 20, monitor_) : std::vector<Row>{};
+            if (clusters.empty() && cuts.empty()) break;
+            for (Row& row : cuts) relaxation.add(std::move(row));
             for (const Cluster& cluster : clusters) {
                 if (monitor_.stopped()) break;
                 relaxation.add(Row::of(relaxation.families(), cluster));
             }
+            if (gain > 1e-6 || round == 0) relaxation.tidy();
             work_ += 200.0 * variables * support.size() / 10;
         }
         return true;
@@ -183,7 +189,7 @@ public:
     }
 
     void idle() { annealer_.anneal(annealer_.work() + 1e5, findings_); }
-    bool halted() const { return monitor_.stopped() || resources_.out_of_memory; }
+    bool halted() const { return resources_.halted() || work_ > most_work_; }
 
 private:
     bool propagate(Relaxation& relaxation) {
@@ -222,7 +228,7 @@ private:
             brancher_.on_feature(relaxation, support, findings_.threshold(), monitor_, work_);
         // Only a simplex method that failed leaves a required feature fractional.
         if (!split || std::ranges::count(node.required, split->feature)) {
-            split = split_on_arrow(relaxation, support);
+            split = split_on_families(relaxation, support);
         }
         if (!split) offer_last_choice(relaxation);
         return split;
@@ -244,15 +250,15 @@ private:
     const Monitor& monitor_;
     Brancher& brancher_;
     Annealer annealer_;
-    double work_ = 0;
+    double most_work_, work_ = 0;
 };
 
 }  // namespace
 
-bool branch_and_cut(Findings& findings, Resources& resources) {
-    const Families& families = findings.families();
+bool branch_and_cut(const Families& families, Findings& findings, Resources& resources,
+                    double most_work) {
     Brancher brancher;
-    Worker first(findings, resources, brancher, 0);
+    Worker first(findings, resources, brancher, 0, most_work);
     Node root{Relaxation(families)};
     for (const Clause& clause : findings.rules().fixed_clauses()) {
         Row row = Row::of(families, clause);
@@ -262,23 +268,15 @@ bool branch_and_cut(Findings& findings, Resources& resources) {
     if (!first.tighten(root)) return true;
     if (first.halted()) return false;
 
-    const bool plain = findings.rules().empty() && !findings.goal().several();
-    if (plain && resources.method != Method::branch_and_cut &&
-        families.variables <= (resources.method == Method::subsets ? 64 : 24)) {
-        const std::size_t widest = std::min<std::size_t>(resources.memory / 512, 1 << 22);
-        for (const std::size_t width : {std::size_t{256}, widest}) {
-            if (search_subsets(root.relaxation, width, findings, resources)) return true;
-            if (!root.relaxation.solve(findings.threshold(), resources.monitor)) return true;
-        }
-    }
-
     Frontier frontier(findings, resources);
     root.depth = 1;
     frontier.push(std::move(root));
+    std::atomic<bool> abandoned = false;
     resources.monitor.parallel(resources.threads, [&](int number) {
         std::optional<Worker> own;
-        Worker& worker = number ? own.emplace(findings, resources, brancher, number) : first;
-        while (!worker.halted()) {
+        Worker& worker =
+            number ? own.emplace(findings, resources, brancher, number, most_work) : first;
+        while (!worker.halted() && !abandoned) {
             if (auto node = frontier.pop(number)) {
                 worker.dive(std::move(*node), frontier);
             } else if (frontier.exhausted()) {
@@ -287,8 +285,9 @@ bool branch_and_cut(Findings& findings, Resources& resources) {
                 worker.idle();
             }
         }
+        abandoned = true;
     });
-    return !first.halted();
+    return !abandoned;
 }
 
 }  // namespace exactpgm::network

@@ -9,7 +9,9 @@
 
 namespace exactpgm::network {
 
-// Returns whether the findings are now proved to be all that the goal asks for.
-bool branch_and_cut(Findings& findings, Resources& resources);
+// Returns whether the findings are now proved to be all that the goal asks for. `families`
+// holds all those that could be of use. `most_work` is for each thread, roughly in nanoseconds.
+bool branch_and_cut(const Families& families, Findings& findings, Resources& resources,
+                    double most_work = kInfinity);
 
 }  // namespace exactpgm::network

@@ -17,6 +17,21 @@ bool gives(const Families& families, int f, const Feature& feature) {
                                [&](int v) { return v == child || families.has_parent(f, v); });
 }
 
+bool has_rival(const Relaxation& relaxation, int f) {
+    const Families& families = relaxation.families();
+    return std::ranges::any_of(families.of(families.child[f]),
+                               [&](int other) { return other != f && relaxation.alive()[other]; });
+}
+
+template <class Suits>
+std::optional<Split> split_on_first(const Relaxation& relaxation, Suits&& suits) {
+    for (int f = 0; f < relaxation.families().size(); ++f) {
+        if (relaxation.alive()[f] && suits(f) && has_rival(relaxation, f))
+            return Split{{}, 0, {}, f};
+    }
+    return std::nullopt;
+}
+
 double distance(const Split& split, bool present) {
     return std::max(present ? 1 - split.share : split.share, kWhole);
 }
@@ -28,11 +43,15 @@ double merit(double absent_gain, double present_gain) {
 // What a few pivots add to the objective on one side of a split.
 double trial_gain(const Relaxation& relaxation, const Feature& feature, bool present,
                   double threshold, const Monitor& monitor, Simplex& trial) {
+    const Families& families = relaxation.families();
     trial = relaxation.simplex();
     std::vector<Simplex::Entry> entries;
     for (int j = 0; j < trial.columns(); ++j) {
         const int f = trial.tag(j);
-        if (f == Simplex::kUntagged || !gives(relaxation.families(), f, feature)) continue;
+        if (f == Simplex::kUntagged) continue;
+        bool has = false;
+        families.for_each_piece(f, [&](int piece) { has |= gives(families, piece, feature); });
+        if (!has) continue;
         entries.push_back({j, 1});
         if (!present) trial.ban(j);
     }
@@ -46,7 +65,9 @@ double trial_gain(const Relaxation& relaxation, const Feature& feature, bool pre
 void Split::apply(Relaxation& relaxation, bool present) const {
     const Families& families = relaxation.families();
     Flags kept(families.size(), true);
-    if (feature.empty()) {
+    if (family >= 0) {
+        for (const int f : families.of(families.child[family])) kept[f] = (f == family) == present;
+    } else if (feature.empty()) {
         for (const int f : families.of(arrow.child)) {
             kept[f] = families.has_parent(f, arrow.parent) == present;
         }
@@ -122,8 +143,14 @@ std::optional<Split> Brancher::on_feature(const Relaxation& relaxation, const Su
     return (best ? best : &candidates[0])->split;
 }
 
-std::optional<Split> split_on_arrow(const Relaxation& relaxation, const Support& support) {
+std::optional<Split> split_on_families(const Relaxation& relaxation, const Support& support) {
     const Families& families = relaxation.families();
+    for (const Share& share : support) {
+        if (share.value < 1 - kWhole && families.in_block(share.family) &&
+            has_rival(relaxation, share.family)) {
+            return Split{{}, share.value, {}, share.family};
+        }
+    }
     std::optional<Split> best;
     auto share = support.begin();
     for (int v = 0; v < families.variables; ++v) {
@@ -144,7 +171,7 @@ std::optional<Split> split_on_arrow(const Relaxation& relaxation, const Support&
             best = Split{{}, shares[parent], {parent, v}};
         }
     }
-    return best;
+    return best ? best : split_on_first(relaxation, [](int) { return true; });
 }
 
 std::optional<Split> split_from_class(const Relaxation& relaxation, const Network& network,
@@ -176,7 +203,7 @@ std::optional<Split> split_from_class(const Relaxation& relaxation, const Networ
             });
         }
     }
-    return split;
+    return split ? split : split_on_first(relaxation, [&](int f) { return families.in_block(f); });
 }
 
 }  // namespace exactpgm::network

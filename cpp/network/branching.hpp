@@ -16,11 +16,12 @@
 namespace exactpgm::network {
 
 struct Split {
-    // The subject is the feature, or the arrow if the feature is empty.
+    // The subject is the feature if there is one, or else the family, or else the arrow.
     Feature feature;
     // How much of it the relaxation's solution has.
     double share = 0;
     Arrow arrow = {};
+    int family = -1;
 
     // Narrows the subproblem to networks that have the subject, or that lack it.
     void apply(Relaxation& relaxation, bool present) const;
@@ -45,8 +46,9 @@ private:
     Record overall_;
 };
 
-// A split that rules out a family on each side, unless each variable has only one left.
-std::optional<Split> split_on_arrow(const Relaxation& relaxation, const Support& support);
+// A split on a block, an arrow or a family that rules out a family on each side. There is one
+// unless each variable has only one family left.
+std::optional<Split> split_on_families(const Relaxation& relaxation, const Support& support);
 
 // A feature on which some choice of alive families could differ from `network`, given that it has
 // those in `required`. If there is none, all networks left are equivalent to this one.

@@ -2,6 +2,10 @@
 //
 // Every technique reads this one table. It is never changed; a smaller one is made from it when
 // candidates have been ruled out, or when the variables fall into independent parts.
+//
+// A block is a set of variables with one score and one set of parents. It is listed as one piece
+// for each member: a family with those parents and the earlier members. A network takes all the
+// pieces of a block or none, and in every other way a piece is an ordinary family.
 #pragma once
 
 #include <bit>
@@ -75,6 +79,20 @@ struct Families {
         }
     }
 
+    bool in_block(int f) const { return sibling[f] != f; }
+    // Whether f is an ordinary family, or the first piece of its block.
+    bool leads(int f) const { return leading[f]; }
+
+    // Visits f, and the other pieces of its block if it has one.
+    template <class Visit>
+    void for_each_piece(int f, Visit&& visit) const {
+        int piece = f;
+        do {
+            visit(piece);
+        } while ((piece = sibling[piece]) != f);
+    }
+
+    bool takes_whole_blocks(const Network& network) const;
     std::vector<int> parent_list(int f) const;
     double cost_of(const Network& network) const;
     std::size_t bytes() const;
@@ -82,8 +100,15 @@ struct Families {
     // Families must be appended variable by variable. `close` ends the table.
     void append(int v, const Word* parent_bits, double family_cost, int family_origin);
     void close();
+    // Makes a block of families, given in rising order.
+    void link(const std::vector<int>& pieces);
+    // Links the pieces that came from `whole`. Each family there is at `place` here, or at -1.
+    void inherit_blocks(const Families& whole, const std::vector<int>& place);
 
+    // `kept` must flag all the pieces of a block, or none.
     Families only(const Flags& kept) const;
+    // Clears the flags of each block that has lost a piece.
+    void drop_broken_blocks(Flags& kept) const;
 
     int variables;
     int words;
@@ -93,6 +118,9 @@ struct Families {
     std::vector<int> child;
     // Where each family is in the table that the search began with.
     std::vector<int> origin;
+    // The next piece of each family's block, in a ring, and the first piece of each block.
+    std::vector<int> sibling, blocks;
+    Flags leading;
 };
 
 }  // namespace exactpgm::network

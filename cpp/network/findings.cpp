@@ -38,13 +38,19 @@ Findings::Findings(const Families& families, const Rules& rules, const Goal& goa
 
 void Findings::offer(const Families& table, Network network) {
     const double cost = table.cost_of(network);
-    if (cost > threshold()) return;
+    if (cost > threshold() || !table.takes_whole_blocks(network)) return;
     for (int& f : network) f = table.origin[f];
     if (!rules_.broken_by(families_, network)) keep(cost, std::move(network));
 }
 
 void Findings::keep(double cost, Network network) {
-    const ClassKey key = goal_.several() ? features_of(families_, network) : ClassKey{};
+    ClassKey key;
+    if (goal_.several()) {
+        key = features_of(families_, network);
+        for (const int f : network) {
+            if (families_.in_block(f)) key.push_back({f});
+        }
+    }
     const std::scoped_lock lock(mutex_);
     if (const auto known = by_class_.find(key); known != by_class_.end()) {
         if (known->second.first <= cost) return;

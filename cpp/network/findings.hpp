@@ -51,6 +51,7 @@ public:
     double bound() const;
 
 private:
+    // The features, and then the pieces of blocks.
     using ClassKey = std::vector<Feature>;
 
     void keep(double cost, Network network);

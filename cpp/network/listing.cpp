@@ -2,52 +2,134 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <numeric>
 #include <utility>
 
 namespace exactpgm::network {
 
+namespace {
+
+struct Entry {
+    const Word* parents;
+    double score;
+    std::int32_t row;
+    // A share of the tie-break, from 0 to 1.
+    double tie_break;
+    double cost = 0;
+};
+
+double tie_break(const Word* parents, int words, Word salt) {
+    Word hash = scrambled(salt + 1);
+    int size = 0;
+    for (int w = 0; w < words; ++w) {
+        size += std::popcount(parents[w]);
+        hash = scrambled(hash + parents[w]);
+    }
+    const double rank = size + (hash >> 11) * 0x1p-53;
+    return rank / (rank + 3);
+}
+
+std::vector<Entry> lawful_entries(const ListedScores& listed, int v) {
+    const int n = listed.variables, words = words_for(n);
+    VariableSet allowed(n), required(n);
+    for (int p = 0; p < n; ++p) {
+        if (listed.allowed[static_cast<std::size_t>(v) * n + p]) allowed.insert(p);
+        if (listed.required[static_cast<std::size_t>(v) * n + p]) required.insert(p);
+    }
+    std::vector<Entry> entries;
+    for (auto row = listed.starts[v]; row < listed.starts[v + 1]; ++row) {
+        const Word* parents = listed.parents + row * listed.words;
+        Word unlawful = 0;
+        int size = 0;
+        for (int w = 0; w < words; ++w) {
+            unlawful |= (parents[w] & ~allowed.words[w]) | (required.words[w] & ~parents[w]);
+            size += std::popcount(parents[w]);
+        }
+        if (unlawful || size > listed.max_parents[v] || !std::isfinite(listed.scores[row]))
+            continue;
+        entries.push_back({parents, listed.scores[row], static_cast<std::int32_t>(row),
+                           tie_break(parents, words, v)});
+    }
+    return entries;
+}
+
+// A piece scores what its variable could with the same parents, plus an equal part of what the
+// block gains on that. Then bounds that take pieces singly lose little.
+void add_pieces(const ListedScores& listed, std::vector<std::vector<Entry>>& entries,
+                std::deque<VariableSet>& piece_parents) {
+    const int n = listed.variables, words = words_for(n);
+    std::vector<std::size_t> ordinary;
+    for (auto& own : entries) {
+        ordinary.push_back(own.size());
+        if (listed.blocks) std::ranges::sort(own, std::greater{}, &Entry::score);
+    }
+    const auto best_within = [&](int v, const VariableSet& set) {
+        for (const Entry& entry : entries[v] | std::views::take(ordinary[v])) {
+            const auto fits = [&](int w) { return !(entry.parents[w] & ~set.words[w]); };
+            if (std::ranges::all_of(std::views::iota(0, words), fits)) return entry.score;
+        }
+        return ordinary[v] ? entries[v][ordinary[v] - 1].score : 0;
+    };
+    for (std::size_t b = 0; b < listed.blocks; ++b) {
+        double gain = listed.block_scores[b];
+        if (!std::isfinite(gain)) continue;
+        VariableSet parents(n);
+        std::copy_n(listed.block_parents + b * listed.words, words, parents.words.begin());
+        const Word* children = listed.block_children + b * listed.words;
+        const Word salt =
+            std::accumulate(children, children + words, Word{0},
+                            [](Word hash, Word word) { return scrambled(hash + word); });
+        std::vector<int> members;
+        for (int v = 0; v < n; ++v) {
+            if (!(children[v / 64] & bit(v))) continue;
+            const Word* own = piece_parents.emplace_back(parents).words.data();
+            const double score = best_within(v, parents);
+            entries[v].push_back({own, score, static_cast<std::int32_t>(listed.starts[n] + b),
+                                  tie_break(own, words, salt + v)});
+            gain -= score;
+            parents.insert(v);
+            members.push_back(v);
+        }
+        for (const int v : members) entries[v].back().score += gain / members.size();
+    }
+}
+
+}  // namespace
+
 Listing::Listing(const ListedScores& listed) : families(listed.variables) {
     const int n = listed.variables;
-    const auto parents_at = [&](std::int64_t row) { return listed.parents + row * listed.words; };
+    std::vector<std::vector<Entry>> entries;
+    for (int v = 0; v < n; ++v) entries.push_back(lawful_entries(listed, v));
+    std::deque<VariableSet> piece_parents;
+    add_pieces(listed, entries, piece_parents);
+
+    std::vector<std::vector<int>> blocks(listed.blocks);
     for (int v = 0; v < n; ++v) {
-        VariableSet allowed(n), required(n);
-        for (int p = 0; p < n; ++p) {
-            if (listed.allowed[static_cast<std::size_t>(v) * n + p]) allowed.insert(p);
-            if (listed.required[static_cast<std::size_t>(v) * n + p]) required.insert(p);
-        }
-        struct Entry {
-            double tie_break, score, cost;
-            std::int32_t row;
-        };
-        std::vector<Entry> entries;
+        std::vector<Entry> own = std::move(entries[v]);
         double best = -kInfinity;
-        for (auto row = listed.starts[v]; row < listed.starts[v + 1]; ++row) {
-            Word unlawful = 0, hash = scrambled(v + 1);
-            int size = 0;
-            for (int w = 0; w < families.words; ++w) {
-                const Word word = parents_at(row)[w];
-                unlawful |= (word & ~allowed.words[w]) | (required.words[w] & ~word);
-                size += std::popcount(word);
-                hash = scrambled(hash + word);
-            }
-            const double score = listed.scores[row];
-            if (unlawful || size > listed.max_parents[v] || !std::isfinite(score)) continue;
-            const double rank = size + (hash >> 11) * 0x1p-53;
-            entries.push_back(
-                {kTieBreak / n * rank / (rank + 3), score, 0, static_cast<std::int32_t>(row)});
-            best = std::max(best, score);
-        }
-        for (Entry& entry : entries) {
-            entry.cost = best - entry.score + entry.tie_break;
-        }
-        std::ranges::sort(entries, {}, &Entry::cost);
-        for (const Entry& entry : entries) {
-            families.append(v, parents_at(entry.row), entry.cost, families.size());
+        for (const Entry& entry : own) best = std::max(best, entry.score);
+        for (Entry& entry : own) entry.cost = best - entry.score + kTieBreak / n * entry.tie_break;
+        std::ranges::sort(own, {}, &Entry::cost);
+        for (const Entry& entry : own) {
+            const auto block = entry.row - listed.starts[n];
+            if (block >= 0) blocks[block].push_back(families.size());
+            families.append(v, entry.parents, entry.cost, families.size());
             rows.push_back(entry.row);
+            scores.push_back(entry.score);
         }
         best_total += best;
     }
     families.close();
+    for (const auto& pieces : blocks) {
+        if (pieces.size() > 1) families.link(pieces);
+    }
+}
+
+double Listing::score_of(const Network& network) const {
+    double total = 0;
+    for (const int f : network) total += scores[f];
+    return total;
 }
 
 std::vector<std::int32_t> Listing::rows_of(const Network& network) const {

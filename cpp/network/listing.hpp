@@ -28,6 +28,11 @@ struct ListedScores {
     const bool* allowed;
     const bool* required;
     const std::int32_t* max_parents;
+    // Blocks, which no rule filters. They count as the rows after the last.
+    std::size_t blocks = 0;
+    const Word* block_children = nullptr;
+    const Word* block_parents = nullptr;
+    const double* block_scores = nullptr;
 };
 
 struct Listing {
@@ -38,12 +43,14 @@ struct Listing {
     // No network of at least this score costs more.
     double cost_at(double score) const { return best_total - score + kTieBreak; }
 
+    double score_of(const Network& network) const;
     std::vector<std::int32_t> rows_of(const Network& network) const;
     // Empty, if some row has no family.
     Network network_of(std::span<const std::int32_t> chosen_rows) const;
 
     Families families;
     std::vector<std::int32_t> rows;
+    std::vector<double> scores;
     double best_total = 0;
 };
 

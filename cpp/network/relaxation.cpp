@@ -25,21 +25,25 @@ Relaxation::Relaxation(const Families& families)
     for (int v = 0; v < families.variables; ++v) simplex_.add_row({}, 1, true);
     for (int v = 0; v < families.variables; ++v) {
         for (const int f : families.of(v)) {
-            if (f < families.starts[v] + kFirstColumns || f + 1 == families.starts[v + 1]) {
-                add_column(f);
-            }
+            const bool is_first = f < families.starts[v] + kFirstColumns;
+            if ((is_first || f + 1 == families.starts[v + 1]) && families.leads(f)) add_column(f);
         }
     }
 }
 
 void Relaxation::add_column(int f) {
-    std::vector<Simplex::Entry> column{{families_->child[f], 1}};
+    std::vector<Simplex::Entry> column;
+    double cost = 0;
+    families_->for_each_piece(f, [&](int piece) {
+        column.push_back({families_->child[piece], 1});
+        cost += families_->cost[piece];
+    });
     for (int i = 0; i < rows(); ++i) {
-        if (const int coefficient = rows_[i]->coefficient(*families_, f)) {
+        if (const int coefficient = rows_[i]->total(*families_, f)) {
             column.push_back({families_->variables + i, static_cast<float>(coefficient)});
         }
     }
-    simplex_.add_column(column, families_->cost[f], f);
+    simplex_.add_column(column, cost, f);
     is_column_[f] = true;
     work_ += 5.0 * rows();
 }
@@ -49,7 +53,7 @@ std::vector<Simplex::Entry> Relaxation::entries(const Row& row) const {
     for (int j = 0; j < simplex_.columns(); ++j) {
         const int f = simplex_.tag(j);
         if (f == Simplex::kUntagged) continue;
-        if (const int coefficient = row.coefficient(*families_, f)) {
+        if (const int coefficient = row.total(*families_, f)) {
             result.push_back({j, static_cast<float>(coefficient)});
         }
     }
@@ -64,6 +68,7 @@ void Relaxation::add(Row row) {
 
 void Relaxation::keep_only(const Flags& kept) {
     for (std::size_t f = 0; f < kept.size(); ++f) alive_[f] &= kept[f];
+    families_->drop_broken_blocks(alive_);
     for (int j = 0; j < simplex_.columns(); ++j) {
         const int f = simplex_.tag(j);
         if (f == Simplex::kUntagged || alive_[f]) continue;
@@ -93,6 +98,18 @@ double Relaxation::price_families(std::vector<double>& priced,
         }
         work_ += 0.2 * rows_[i]->coefficients.size() + 10.0 * rows_[i]->members.size();
     }
+    // Any division of a block's cost among its pieces is sound. This one follows the duals.
+    const auto& duals = simplex_.prices();
+    for (const int first : families.blocks) {
+        double excess = 0, pieces = 0;
+        families.for_each_piece(first, [&](int f) {
+            excess += priced[f] - duals[families.child[f]];
+            ++pieces;
+        });
+        if (!std::isfinite(excess)) continue;
+        families.for_each_piece(
+            first, [&](int f) { priced[f] = duals[families.child[f]] + excess / pieces; });
+    }
     cheapest.assign(families.variables, kInfinity);
     for (int v = 0; v < families.variables; ++v) {
         double least = kInfinity;
@@ -106,11 +123,22 @@ double Relaxation::price_families(std::vector<double>& priced,
     return std::accumulate(cheapest.begin(), cheapest.end(), earned * (1 - 1e-14));
 }
 
-std::vector<double> Relaxation::family_bounds() const {
-    std::vector<double> priced, cheapest;
-    const double bound = price_families(priced, cheapest);
-    for (int f = 0; f < families_->size(); ++f) priced[f] += bound - cheapest[families_->child[f]];
-    return priced;
+// A network costs at least the bound, plus what each of its families is priced above the cheapest.
+void Relaxation::drop_dear(const std::vector<double>& priced, const std::vector<double>& cheapest,
+                           double gap) {
+    const Families& families = *families_;
+    Flags kept(alive_.size());
+    for (int v = 0; v < families.variables; ++v) {
+        const double limit = gap + cheapest[v];
+        for (const int f : families.of(v)) kept[f] = !(priced[f] > limit);
+    }
+    for (const int first : families.blocks) {
+        double excess = 0;
+        families.for_each_piece(first,
+                                [&](int f) { excess += priced[f] - cheapest[families.child[f]]; });
+        kept[first] = !(excess > gap);
+    }
+    keep_only(kept);
 }
 
 int Relaxation::add_favoured(const std::vector<double>& priced) {
@@ -120,7 +148,7 @@ int Relaxation::add_favoured(const std::vector<double>& priced) {
         favoured.clear();
         const double limit = simplex_.prices()[v] - kPricingTolerance;
         for (const int f : families_->of(v)) {
-            if (priced[f] < limit && alive_[f] && !is_column_[f]) {
+            if (priced[f] < limit && alive_[f] && !is_column_[f] && families_->leads(f)) {
                 favoured.emplace_back(priced[f], f);
             }
         }
@@ -133,18 +161,13 @@ int Relaxation::add_favoured(const std::vector<double>& priced) {
 
 bool Relaxation::solve(double threshold, const Monitor& monitor) {
     std::vector<double> priced, cheapest;
-    Flags kept(alive_.size());
     double cutoff = threshold + 1e-6;
     for (int round = 0; round < kMostPricingRounds && !monitor.stopped(); ++round) {
         const auto status = simplex_.solve(cutoff, threshold, 1000 + 20 * simplex_.rows(), monitor);
         const double bound = price_families(priced, cheapest);
         if (bound > threshold) return false;
         bound_ = std::max(bound_, bound);
-        for (int v = 0; v < families_->variables; ++v) {
-            const double limit = threshold - bound + cheapest[v];
-            for (const int f : families_->of(v)) kept[f] = !(priced[f] > limit);
-        }
-        keep_only(kept);
+        drop_dear(priced, cheapest, threshold - bound);
         const bool stopped_early = status == Simplex::Status::cut_off && cutoff < kInfinity;
         if (add_favoured(priced) == 0 && !stopped_early) {
             break;
@@ -160,7 +183,8 @@ void Relaxation::tidy() {
     Flags dropped_rows(simplex_.rows());
     int kept_rows = 0;
     for (int i = 0; i < rows(); ++i) {
-        dropped_rows[variables + i] = !rows_[i]->permanent && simplex_.loose(variables + i);
+        dropped_rows[variables + i] = !rows_[i]->permanent && simplex_.loose(variables + i) &&
+                                      simplex_.surplus(variables + i) > -1e-6;
         if (!dropped_rows[variables + i]) std::swap(rows_[kept_rows++], rows_[i]);
     }
     rows_.resize(kept_rows);
@@ -208,7 +232,10 @@ Support Relaxation::support() const {
     for (int j = 0; j < simplex_.columns(); ++j) {
         const int f = simplex_.tag(j);
         if (f == Simplex::kUntagged || !(simplex_.value(j) > kSmallestShare)) continue;
-        support.push_back({f, families_->child[f], families_->parent_list(f), simplex_.value(j)});
+        families_->for_each_piece(f, [&](int piece) {
+            support.push_back(
+                {piece, families_->child[piece], families_->parent_list(piece), simplex_.value(j)});
+        });
     }
     std::ranges::sort(support, {}, &Share::family);
     return support;

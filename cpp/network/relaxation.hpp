@@ -44,8 +44,6 @@ public:
     void tidy();
 
     Support support() const;
-    // For each family, a cost that every network with it reaches, by the last prices.
-    std::vector<double> family_bounds() const;
     int rows() const { return static_cast<int>(rows_.size()); }
     const Row& row(int i) const { return *rows_[i]; }
     double price(int i) const;
@@ -60,6 +58,8 @@ public:
 private:
     void add_column(int f);
     double price_families(std::vector<double>& priced, std::vector<double>& cheapest) const;
+    void drop_dear(const std::vector<double>& priced, const std::vector<double>& cheapest,
+                   double gap);
     int add_favoured(const std::vector<double>& priced);
     void shrink_table();
 

@@ -19,7 +19,6 @@ Row::Row(const Families& families, std::vector<int> row_members, int row_rhs)
 
 Row Row::of(const Families& families, const Cluster& cluster) {
     Row row(families, cluster.members, cluster.rank);
-    row.is_cluster = true;
     const VariableSet set(families.variables, cluster.members);
     for (const int v : row.members) {
         flag_few_parents(families, v, set, cluster.rank, row.segment(v));
@@ -31,7 +30,6 @@ Row Row::of(const Families& families, const Feature& feature) {
     Row row = of(families, Cluster{feature, static_cast<int>(feature.size()) - 1});
     for (auto& coefficient : row.coefficients) coefficient ^= 1;
     row.rhs = 1;
-    row.is_cluster = false;
     row.permanent = true;
     return row;
 }
@@ -59,7 +57,6 @@ Row Row::of(const Families& families, const Clause& clause) {
 
 Row Row::only(const Families& smaller, const Flags& kept, const Families& families) const {
     Row row(smaller, members, rhs);
-    row.is_cluster = is_cluster;
     row.permanent = permanent;
     // One spare place lets the loop write without a branch.
     row.coefficients.push_back(0);

@@ -52,12 +52,17 @@ struct Row {
         const int v = families.child[f];
         return offsets[v] < 0 ? 0 : segment(v)[f - families.starts[v]];
     }
+    // Over all the pieces of f's block.
+    int total(const Families& families, int f) const {
+        int sum = 0;
+        families.for_each_piece(f, [&](int piece) { sum += coefficient(families, piece); });
+        return sum;
+    }
 
     std::vector<int> members;
     std::vector<int> offsets;
     std::vector<std::uint8_t> coefficients;
     int rhs;
-    bool is_cluster = false;
     // A row that cannot be found again stays, even while it is loose.
     bool permanent = false;
 };

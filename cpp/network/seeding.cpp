@@ -23,6 +23,7 @@ bool enforce(const Row& row, const Families& families, const Network& network, F
     for (const auto& [price, v] : mends) {
         Flags narrowed = alive;
         for (const int f : families.of(v)) narrowed[f] &= row.coefficient(families, f);
+        families.drop_broken_blocks(narrowed);
         if (std::ssize(feasible_order(families, narrowed)) < families.variables) continue;
         alive = std::move(narrowed);
         return true;
@@ -43,7 +44,7 @@ void offer_repaired(Network network, Findings& findings, const Monitor& monitor)
         Annealer annealer(narrowed, monitor, 0);
         network = annealer.descend(order_of(families, network));
         if (network.empty()) network = annealer.descend(feasible_order(families, alive));
-        for (int& f : network) f = narrowed.origin[f];
+        if (network.empty()) return;
     }
     findings.offer(families, network);
 }

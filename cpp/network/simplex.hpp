@@ -50,6 +50,7 @@ public:
     bool banned(int column) const { return banned_[column]; }
     bool loose(int row) const { return basic(slack_[row]); }
     double value(int column) const { return basic(column) ? value_[position_[column]] : 0; }
+    double surplus(int row) const { return value(slack_[row]); }
     double reduced_cost(int column) const { return reduced_[column]; }
     int tag(int column) const { return tag_[column]; }
     void set_tag(int column, int tag) { tag_[column] = tag; }

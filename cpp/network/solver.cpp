@@ -1,11 +1,12 @@
 #include "network/solver.hpp"
 
+#include <algorithm>
 #include <deque>
 #include <numeric>
 
 #include "network/acyclicity.hpp"
 #include "network/annealing.hpp"
-#include "network/branch_and_cut.hpp"
+#include "network/choice_of_method.hpp"
 #include "network/decomposition.hpp"
 #include "network/seeding.hpp"
 
@@ -19,7 +20,7 @@ public:
         : whole_(whole),
           resources_(resources),
           parts_(independent_parts(whole.families())),
-          best_(whole.families().variables),
+          best_(whole.families().variables, -1),
           bounds_(parts_.size()) {
         for (std::size_t p = 0; p < parts_.size(); ++p) {
             findings_.emplace_back(parts_[p].families, no_rules_, Goal{},
@@ -39,20 +40,22 @@ public:
                 return rank[whole_.families().child[source[families.starts[v]]]];
             });
             Annealer annealer(families, resources_.monitor, resources_.seed);
-            findings_[p].offer(families, annealer.descend(own));
+            const Network network = annealer.descend(own);
+            if (!network.empty()) findings_[p].offer(families, network);
         }
         begun_ = true;
-        whole_.offer(whole_.families(), best_);
+        publish();
     }
 
-    bool prove() {
+    bool prove_all() {
         for (Findings& part : findings_) {
-            if (part.families().variables > 1 && !branch_and_cut(part, resources_)) return false;
+            if (part.families().variables > 1 && !prove(part, resources_)) return false;
             part.raise_bound(kInfinity);
         }
         return true;
     }
 
+    bool has_network() const { return std::ranges::count(best_, -1) == 0; }
     const Network& best() const { return best_; }
 
 private:
@@ -64,7 +67,11 @@ private:
             const int family = parts_[p].source[f];
             best_[whole_.families().child[family]] = family;
         }
-        if (begun_) whole_.offer(whole_.families(), best_);
+        if (begun_) publish();
+    }
+
+    void publish() {
+        if (has_network()) whole_.offer(whole_.families(), best_);
     }
 
     Findings& whole_;
@@ -90,14 +97,15 @@ bool solve(Findings& findings, const Network& start, Resources& resources) {
 
     PlainSearch plain(findings, resources);
     plain.begin(order);
-    offer_repaired(plain.best(), findings, monitor);
-    if (!plain.prove()) return false;
+    if (plain.has_network()) offer_repaired(plain.best(), findings, monitor);
+    if (!plain.prove_all()) return false;
+    if (!plain.has_network()) return true;
     if (!findings.goal().several() && !findings.rules().broken_by(families, plain.best())) {
         return true;
     }
     offer_repaired(plain.best(), findings, monitor);
     if (findings.goal().several()) offer_neighbours(findings, monitor);
-    return families.variables == 0 || branch_and_cut(findings, resources);
+    return families.variables == 0 || prove(findings, resources);
 }
 
 }  // namespace exactpgm::network

@@ -1,255 +1,233 @@
 #include "network/subset_search.hpp"
 
 #include <algorithm>
-#include <array>
-#include <atomic>
+#include <map>
 #include <numeric>
 
-#include "network/kernels.hpp"
+#include "network/acyclicity.hpp"
 
 namespace exactpgm::network {
 namespace {
 
-// Finds the first of a variable's families, in some order, whose parents all lie in a set.
-class FirstWithin {
-public:
-    FirstWithin(const Families& families, std::vector<int> listed, const std::vector<double>& cost)
-        : listed_(std::move(listed)),
-          digits_((families.variables + kDigitBits - 1) / kDigitBits),
-          blocked_(words_for(static_cast<int>(listed_.size()) + 1) * digits_) {
-        for (int k = 0; k < std::ssize(listed_); ++k) {
-            cost_.push_back(cost[listed_[k]]);
-            families.for_each_parent(listed_[k], [&](int p) {
-                blocked_[k / 64 * digits_ + p / kDigitBits][1 << p % kDigitBits] |= bit(k);
-            });
-        }
-        cost_.push_back(kInfinity);
-        for (Table& table : blocked_) {
-            for (unsigned d = 1; d < table.size(); ++d)
-                table[d] = table[d & -d] | table[d & (d - 1)];
-        }
+constexpr std::size_t kChunk = 256, kStatesForPile = 4096;
+
+std::vector<FamilyFinder> finders_of(const Families& families) {
+    std::vector<FamilyFinder> finders;
+    for (int v = 0; v < families.variables; ++v) finders.emplace_back(families, v);
+    return finders;
+}
+
+std::vector<int> good_order(const Findings& findings) {
+    const auto found = findings.networks();
+    if (!found.empty()) return order_of(findings.families(), found[0]);
+    std::vector<int> order(findings.families().variables);
+    std::iota(order.begin(), order.end(), 0);
+    return order;
+}
+
+// Sums are made in another order here, which must not lose a network at the threshold.
+double with_round_off(double threshold) { return threshold * (1 + 1e-13) + 1e-9; }
+
+}  // namespace
+
+SubsetSearch::SubsetSearch(Findings& findings, int group_size, Resources& resources)
+    : families_(findings.families()),
+      findings_(findings),
+      resources_(resources),
+      finders_(finders_of(families_)),
+      rest_(families_, finders_, good_order(findings), group_size, findings.threshold(), resources),
+      everything_(~Word{0} >> (64 - families_.variables)),
+      single_(everything_) {
+    for (int first = 0; first < families_.size(); ++first) {
+        if (!families_.in_block(first) || !families_.leads(first)) continue;
+        Word members = 0;
+        families_.for_each_piece(first, [&](int f) { members |= bit(families_.child[f]); });
+        blocks_led_by_[families_.child[first]].push_back({members, families_.bits[first], first});
+        single_ &= ~members;
     }
+}
 
-    double cost(Word set) const { return cost_[rank(set)]; }
-    int family(Word set) const { return listed_[rank(set)]; }
-
-private:
-    static constexpr int kDigitBits = 6;
-    // For 64 families: those that need any of the variables that a digit of a set leaves out.
-    using Table = std::array<Word, 1 << kDigitBits>;
-
-    int rank(Word set) const {
-        const Table* table = blocked_.data();
-        for (int first = 0;; first += 64) {
-            Word blocked = 0, absent = ~set;
-            for (int d = 0; d < digits_; ++d, absent >>= kDigitBits) {
-                blocked |= (*table++)[absent % (1 << kDigitBits)];
-            }
-            if (~blocked) return first + std::countr_one(blocked);
+bool SubsetSearch::find_best(std::size_t width) {
+    limit_ = with_round_off(findings_.threshold());
+    Layer layer = first_layer();
+    // For each state: where it came from, times 64, plus its last variable; and any piece.
+    std::vector<std::vector<std::uint32_t>> steps(families_.variables);
+    std::vector<std::map<std::uint32_t, int>> pieces(families_.variables);
+    double least_dropped = kInfinity;
+    for (int size = 0; size < families_.variables; ++size) {
+        layer = next_layer(layer, true);
+        if (resources_.monitor.stopped()) return false;
+        if (layer.size() > width) {
+            std::ranges::nth_element(layer, layer.begin() + width, {}, &State::bound);
+            least_dropped = std::min(least_dropped, layer[width].bound);
+            layer.resize(width);
         }
+        double least = least_dropped;
+        steps[size].reserve(layer.size());
+        for (const State& state : layer) {
+            least = std::min(least, state.bound);
+            if (state.piece >= 0) pieces[size][steps[size].size()] = state.piece;
+            steps[size].push_back(std::uint32_t{state.from} << 6 | state.last);
+        }
+        findings_.raise_bound(least);
     }
-
-    std::vector<int> listed_;
-    std::vector<double> cost_;
-    int digits_;
-    std::vector<Table> blocked_;
-};
-
-struct State {
-    Word left;
-    // The cost of the placed variables, plus the prices that the others are sure to pay.
-    double cost;
-    // The state that it came from, and the variable that was placed.
-    std::uint32_t from : 26, placed : 6;
-    // The least that the others pay beyond that, rounded down.
-    float extra;
-
-    double bound() const { return cost + extra; }
-};
-using Layer = std::vector<State>;
-
-class SubsetSearch {
-public:
-    SubsetSearch(const Relaxation& root, Findings& findings, Resources& resources)
-        : families_(root.families()), findings_(findings), resources_(resources) {
-        std::vector<double> priced = families_.cost;
-        for (int i = 0; i < root.rows(); ++i) {
-            const Row& row = root.row(i);
-            if (!row.is_cluster || root.price(i) == 0) continue;
-            clusters_.push_back({VariableSet(64, row.members).words[0], row.rhs, root.price(i)});
-            root_cost_ += root.price(i) * row.rhs;
-            for (const int v : row.members) {
-                subtract_price(priced.data() + families_.starts[v], row.segment(v), root.price(i),
-                               static_cast<int>(families_.of(v).size()));
-            }
+    if (!layer.empty()) {
+        Network network(families_.variables);
+        Word placed = everything_;
+        std::uint32_t index = 0;
+        for (int size = families_.variables - 1; size >= 0; index = steps[size--][index] / 64) {
+            const int v = steps[size][index] % 64;
+            placed ^= bit(v);
+            const auto piece = pieces[size].find(index);
+            network[v] = piece == pieces[size].end() ? finders_[v].family(placed) : piece->second;
         }
-        for (int v = 0; v < families_.variables; ++v) {
-            std::vector<int> listed;
-            for (const int f : families_.of(v)) {
-                if (!root.alive()[f]) continue;
-                listed.push_back(f);
-                families_.for_each_parent(f, [&](int parent) { children_[parent] |= bit(v); });
-            }
-            by_cost_.emplace_back(families_, listed, families_.cost);
-            std::ranges::sort(listed, {}, [&](int f) { return priced[f]; });
-            root_cost_ += least_[v] = priced[listed[0]];
-            for (const int f : listed) priced[f] -= least_[v];
-            by_price_.emplace_back(families_, listed, priced);
-        }
+        findings_.offer(families_, network);
     }
+    return least_dropped > findings_.threshold();
+}
 
-    bool run(std::size_t width) {
-        const Word all = ~Word{0} >> (64 - families_.variables);
-        Layer layer{{all, root_cost_, 0, 0, 0}};
-        std::vector<std::vector<std::uint32_t>> history;
-        double least_dropped = kInfinity;
-        for (int placed = 0; placed < families_.variables && !layer.empty(); ++placed) {
-            layer = next_layer(layer);
-            if (resources_.monitor.stopped()) return false;
-            if (layer.size() > width) {
-                std::ranges::nth_element(layer, layer.begin() + width, {}, &State::bound);
-                least_dropped = std::min(least_dropped, layer[width].bound());
-                layer.resize(width);
-            }
-            double least = least_dropped;
-            history.emplace_back().reserve(layer.size());
-            for (const State& state : layer) {
-                least = std::min(least, state.bound());
-                history.back().push_back(state.from << 6 | state.placed);
-            }
-            findings_.raise_bound(least);
-            resources_.subsets += layer.size();
-        }
-        if (!layer.empty()) {
-            Network network(families_.variables);
-            Word set = 0;
-            std::uint32_t index = 0;
-            for (auto steps = history.rbegin(); steps != history.rend(); ++steps) {
-                const int v = (*steps)[index] % 64;
-                index = (*steps)[index] / 64;
-                network[v] = by_cost_[v].family(set);
-                set |= bit(v);
-            }
-            findings_.offer(families_, network);
-        }
-        return least_dropped > findings_.threshold();
+std::optional<Flags> SubsetSearch::useful_families(std::size_t most_states) {
+    limit_ = with_round_off(findings_.threshold());
+    std::vector<Layer> layers{first_layer()};
+    for (std::size_t states = 0; std::ssize(layers) <= families_.variables;) {
+        layers.push_back(next_layer(layers.back(), false));
+        states += layers.back().size();
+        if (states > most_states || resources_.monitor.stopped()) return std::nullopt;
+        std::ranges::sort(layers.back(), {}, &State::placed);
     }
+    // Backwards, with the exact cost from each state to the end.
+    Flags useful(families_.size());
+    std::vector<double> later(layers.back().size(), 0);
+    for (int size = families_.variables; size > 0; --size) {
+        const Layer& before = layers[size - 1];
+        std::vector<double> earlier(before.size(), kInfinity);
+        for (std::size_t i = 0; i < later.size(); ++i) {
+            if (resources_.monitor.stopped()) return std::nullopt;
+            for (Word rest = layers[size][i].placed; rest && later[i] <= limit_; rest &= rest - 1) {
+                const int v = std::countr_zero(rest);
+                const Word placed = layers[size][i].placed ^ bit(v);
+                const auto state = std::ranges::lower_bound(before, placed, {}, &State::placed);
+                if (state == before.end() || state->placed != placed) continue;
+                const double room = limit_ - cost_of(*state) - later[i];
+                if (finders_[v].cost(placed, room) > room) continue;
+                int f = finders_[v].family(placed);
+                double& least = earlier[state - before.begin()];
+                least = std::min(least, families_.cost[f] + later[i]);
+                for (; f < families_.starts[v + 1] && families_.cost[f] <= room; ++f) {
+                    useful[f] |= families_.within(f, &placed);
+                }
+            }
+        }
+        later = std::move(earlier);
+    }
+    return useful;
+}
 
-private:
-    struct PricedCluster {
-        Word members;
-        int rank;
-        double price;
-    };
+SubsetSearch::Layer SubsetSearch::first_layer() const {
+    return {{0, rest_.at(rest_.place_of(0)), 0, 0, -1}};
+}
 
-    // Successors are dealt by hash into piles that fit the cache, and each pile is merged alone.
-    Layer next_layer(const Layer& layer) {
-        const double limit = findings_.threshold() + 1e-8;
-        const int threads = layer.size() < 4096 ? 1 : resources_.threads;
-        const std::size_t piles = std::bit_ceil(layer.size() / 4096 + 1);
-        std::vector<std::vector<Layer>> dealt(threads, std::vector<Layer>(piles));
-        std::vector<Layer> merged(piles);
-        for_each_index(threads, (layer.size() + 255) / 256, [&](int worker, std::size_t chunk) {
-            for (std::size_t i = 256 * chunk; i < std::min(layer.size(), 256 * chunk + 256); ++i) {
-                expand(layer[i], static_cast<std::uint32_t>(i), limit, dealt[worker]);
+double SubsetSearch::cost_of(const State& state) const {
+    return state.bound - rest_.at(rest_.place_of(state.placed));
+}
+
+// Successors are dealt by hash into piles that fit the cache, and each pile is merged alone. That
+// is done for a batch of states at a time, so that the repeats never fill the memory.
+SubsetSearch::Layer SubsetSearch::next_layer(const Layer& layer, bool one_network) {
+    const int threads = layer.size() < kStatesForPile ? 1 : resources_.threads;
+    const std::size_t piles = std::bit_ceil(layer.size() / kStatesForPile + 1);
+    std::vector<std::vector<Layer>> dealt(threads, std::vector<Layer>(piles));
+    const std::size_t batch = std::max<std::size_t>(layer.size() / 4 + 1, 1 << 17);
+    for (std::size_t first = 0; first < layer.size(); first += batch) {
+        const std::size_t end = std::min(layer.size(), first + batch);
+        resources_.share_out(threads, (end - first) / kChunk + 1, [&](int worker, std::size_t k) {
+            for (auto i = first + k * kChunk; i < std::min(end, first + (k + 1) * kChunk); ++i) {
+                expand(layer[i], static_cast<std::uint32_t>(i), one_network, dealt[worker]);
             }
         });
-        for_each_index(threads, piles, [&](int, std::size_t pile) {
-            Layer states = std::move(dealt[0][pile]);
+        resources_.share_out(threads, piles, [&](int, std::size_t pile) {
+            Layer& states = dealt[0][pile];
             for (int worker = 1; worker < threads; ++worker) {
                 const Layer more = std::move(dealt[worker][pile]);
                 states.insert(states.end(), more.begin(), more.end());
             }
-            merged[pile] = merge(states, limit);
-        });
-        Layer next;
-        next.reserve(std::transform_reduce(merged.begin(), merged.end(), std::size_t{0},
-                                           std::plus{}, std::ranges::size));
-        for (Layer& pile : merged) {
-            const Layer states = std::move(pile);
-            next.insert(next.end(), states.begin(), states.end());
-        }
-        return next;
-    }
-
-    template <class Work>
-    void for_each_index(int threads, std::size_t count, Work&& work) {
-        std::atomic<std::size_t> next = 0;
-        resources_.monitor.parallel(threads, [&](int worker) {
-            for (std::size_t i; (i = next++) < count && !resources_.monitor.stopped();) {
-                work(worker, i);
-            }
+            states = merged(states);
         });
     }
+    Layer next;
+    next.reserve(std::transform_reduce(dealt[0].begin(), dealt[0].end(), std::size_t{0},
+                                       std::plus{}, std::ranges::size));
+    for (Layer& pile : dealt[0]) {
+        const Layer states = std::move(pile);
+        next.insert(next.end(), states.begin(), states.end());
+    }
+    resources_.subsets += next.size();
+    return next;
+}
 
-    EXACTPGM_NETWORK_KERNEL
-    void expand(const State& state, std::uint32_t index, double limit,
-                std::vector<Layer>& piles) const {
-        std::array<double, 64> released = least_;
-        for (const auto& [members, rank, price] : clusters_) {
-            Word left = members & state.left;
-            if (std::popcount(left) > rank) continue;
-            for (; left; left &= left - 1) released[std::countr_zero(left)] += price;
-        }
-        // A variable that none of the others could have as a parent may as well be last.
-        Word choices = state.left;
-        for (Word rest = state.left; rest; rest &= rest - 1) {
-            if (!(children_[std::countr_zero(rest)] & state.left)) choices = rest & -rest;
-        }
-        for (; choices; choices &= choices - 1) {
-            const int v = std::countr_zero(choices);
-            const double cost = state.cost + by_cost_[v].cost(state.left) - released[v];
-            if (cost > limit || cost + state.extra - by_price_[v].cost(state.left) > limit)
-                continue;
-            const Word left = state.left ^ bit(v);
-            piles[(scrambled(left) >> 32) & (piles.size() - 1)].push_back(
-                {left, cost, index, static_cast<std::uint32_t>(v), 0});
+// A block is placed piece by piece, with nothing in between.
+int SubsetSearch::next_piece(const State& state) const {
+    const int next = state.piece < 0 ? -1 : families_.sibling[state.piece];
+    return next > state.piece ? next : -1;
+}
+
+void SubsetSearch::expand(const State& state, std::uint32_t index, bool one_network,
+                          std::vector<Layer>& piles) const {
+    const auto place = rest_.place_of(state.placed);
+    const double cost = state.bound - rest_.at(place);
+    const auto deal = [&](int v, double bound, int piece) {
+        if (bound > limit_) return;
+        const Word placed = state.placed | bit(v);
+        piles[(scrambled(placed) >> 32) & (piles.size() - 1)].push_back(
+            {placed, bound, index, static_cast<std::uint32_t>(v), piece});
+    };
+    const auto deal_piece = [&](int f) {
+        const int v = families_.child[f];
+        deal(v, cost + families_.cost[f] + rest_.after(place, v), f);
+    };
+    if (const int piece = next_piece(state); piece >= 0) return deal_piece(piece);
+
+    // A variable whose best family is available may as well come next.
+    const Word left = everything_ ^ state.placed;
+    for (Word rest = one_network ? left & single_ : 0; rest; rest &= rest - 1) {
+        const int v = std::countr_zero(rest), f = families_.starts[v];
+        if (!families_.within(f, &state.placed)) continue;
+        return deal(v, cost + families_.cost[f] + rest_.after(place, v), -1);
+    }
+    std::array<double, 64> bounds;
+    for (Word rest = left; rest; rest &= rest - 1) {
+        bounds[std::countr_zero(rest)] = cost + rest_.after(place, std::countr_zero(rest));
+    }
+    for (Word rest = left; rest; rest &= rest - 1) {
+        const int v = std::countr_zero(rest);
+        deal(v, bounds[v] + finders_[v].cost(state.placed, limit_ - bounds[v]), -1);
+        for (const auto [members, parents, first] : blocks_led_by_[v]) {
+            if (families_.cost[first] > limit_ - bounds[v]) break;
+            if (!(members & state.placed) && !(parents & left)) deal_piece(first);
         }
     }
+}
 
-    // The cheapest way to each set, if its bound is within the limit.
-    Layer merge(const Layer& states, double limit) const {
-        std::vector<int> slots(std::bit_ceil(2 * states.size() + 1), -1);
-        Layer distinct;
-        for (const State& state : states) {
-            std::size_t slot = scrambled(state.left) & (slots.size() - 1);
-            while (slots[slot] >= 0 && distinct[slots[slot]].left != state.left) {
-                slot = (slot + 1) & (slots.size() - 1);
-            }
-            if (slots[slot] < 0) {
-                slots[slot] = static_cast<int>(distinct.size());
-                distinct.push_back(state);
-            } else if (state.cost < distinct[slots[slot]].cost) {
-                distinct[slots[slot]] = state;
-            }
+// The cheapest way to each set.
+SubsetSearch::Layer SubsetSearch::merged(const Layer& states) const {
+    std::vector<int> slots(std::bit_ceil(2 * states.size() + 1), -1);
+    Layer distinct;
+    for (const State& state : states) {
+        const auto differs = [&](const State& other) {
+            return other.placed != state.placed || next_piece(other) != next_piece(state);
+        };
+        std::size_t slot = scrambled(state.placed) & (slots.size() - 1);
+        while (slots[slot] >= 0 && differs(distinct[slots[slot]])) {
+            slot = (slot + 1) & (slots.size() - 1);
         }
-        Layer kept;
-        for (State state : distinct) {
-            double extra = 0;
-            for (Word rest = state.left; rest && state.cost + extra <= limit; rest &= rest - 1) {
-                extra += by_price_[std::countr_zero(rest)].cost(state.left);
-            }
-            state.extra = static_cast<float>(extra * (1 - 1e-7));
-            if (state.cost + extra <= limit) kept.push_back(state);
+        if (slots[slot] < 0) {
+            slots[slot] = static_cast<int>(distinct.size());
+            distinct.push_back(state);
+        } else if (state.bound < distinct[slots[slot]].bound) {
+            distinct[slots[slot]] = state;
         }
-        return kept;
     }
-
-    const Families& families_;
-    Findings& findings_;
-    Resources& resources_;
-    std::vector<PricedCluster> clusters_;
-    std::vector<FirstWithin> by_cost_, by_price_;
-    std::array<double, 64> least_{};
-    std::array<Word, 64> children_{};
-    double root_cost_ = 0;
-};
-
-}  // namespace
-
-bool search_subsets(const Relaxation& root, std::size_t width, Findings& findings,
-                    Resources& resources) {
-    return SubsetSearch(root, findings, resources).run(width);
+    return distinct;
 }
 
 }  // namespace exactpgm::network

@@ -45,7 +45,7 @@ def search_parent_sets(
     """Answer the request with `solver`, an engine that is given listed scores only."""
     source = problem.source
     if isinstance(source, TableScore):
-        return _TableSearch(problem, source, request, budget, solver).run()
+        return TableSearch(problem, source, request, budget, solver).run()
     outcome = _solve_listed(problem, request, budget, solver, source.finished)
     if not source.finished:
         return _unproved(outcome, None)
@@ -55,7 +55,7 @@ def search_parent_sets(
     return outcome
 
 
-class _TableSearch:
+class TableSearch:
     def __init__(
         self,
         problem: ScoreProblem,
@@ -67,7 +67,7 @@ class _TableSearch:
         self.source, self.budget, self.solver = source, budget, solver
         self.restrictions: dict[str, Any] = {}
         self.notes: tuple[str, ...] = ()
-        if (cap := _default_cap(problem, source)) is not None:
+        if (cap := default_cap(problem, source)) is not None:
             problem = replace(problem, knowledge=(*problem.knowledge, AtMost(cap, "parents")))
             self.restrictions["max_parents"] = cap
             if request.start and max(map(len, request.start.parents.values())) > cap:
@@ -93,7 +93,7 @@ class _TableSearch:
         ceiling = None
         if is_relaxed:
             relaxed = ScoreProblem("dag", kept, listed)
-            quiet = _Share.of(self.budget, seconds=0.5)
+            quiet = Share.of(self.budget, seconds=0.5)
             first = self.solver(relaxed, Request(options=request.options), quiet)
             if first.status == "infeasible":
                 return first
@@ -146,7 +146,7 @@ class _TableSearch:
     def _list(self, margin: float, start: Graph | None) -> LocalScores:
         from exactpgm.evidence.parent_sets import list_parent_sets
 
-        share = _Share.of(self.budget, _SCORING_TIME, _SCORING_MEMORY)
+        share = Share.of(self.budget, _SCORING_TIME, _SCORING_MEMORY)
         listed = list_parent_sets(self.source, self.problem.rules, share, margin)
         extra = [*_direct_links(self.problem.rules), *(families_of(start) if start else ())]
         return with_families(listed, self.source, extra)
@@ -157,13 +157,13 @@ class _TableSearch:
 
 
 @dataclass
-class _Share(Budget):
+class Share(Budget):
     """A part of a budget. It ends when the whole does, and passes on only its phases."""
 
     whole: Budget = field(default_factory=Budget)
 
     @classmethod
-    def of(cls, whole: Budget, seconds: float = 1, memory: float = 1) -> "_Share":
+    def of(cls, whole: Budget, seconds: float = 1, memory: float = 1) -> "Share":
         deadline = time.monotonic() + seconds * whole.seconds_left()
         share = cls(deadline, int(memory * whole.memory), whole.threads, whole.seed, whole=whole)
         share.listeners.append(lambda progress: whole.report(progress.phase))
@@ -187,7 +187,7 @@ def _solve_listed(
         else:
             budget.report(progress.phase, progress.value, bound, progress.graph)
 
-    share = _Share.of(budget)
+    share = Share.of(budget)
     share.listeners = [forward]
     outcome = solver(problem, request, share)
     if outcome.status != "optimal":
@@ -215,7 +215,7 @@ def _canonical(problem: ScoreProblem, solution: Solution) -> Solution:
     return other if is_as_good else solution
 
 
-def _default_cap(problem: ScoreProblem, source: TableScore) -> int | None:
+def default_cap(problem: ScoreProblem, source: TableScore) -> int | None:
     """The parent limit to add, if the user gave none. It leaves room for the required edges."""
     from exactpgm.evidence.parent_sets import default_max_parents
 

@@ -1,9 +1,11 @@
 """The native search for Bayesian networks. docs/network-search.md explains it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactpgm import _network
 from exactpgm.budget import Budget
@@ -11,7 +13,7 @@ from exactpgm.engines.listed_families import rows_of, solution_of
 from exactpgm.engines.parent_set_search import search_parent_sets
 from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.graphs.equivalence import tie_key
-from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD
+from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 
 # How many tied classes are kept beyond `top`: when all are asked for, and to order the last place.
@@ -19,6 +21,16 @@ MOST_TIES = 10_000
 _TIES_FOR_LAST_PLACE = 100
 # The search's own tables, for each parent set besides its bits, and for each pair of variables.
 _BYTES_PER_SET, _BYTES_PER_PAIR = 160, 32
+
+OnProgress = Callable[[float | None, float | None, list[int] | None], None]
+
+
+class Blocks(NamedTuple):
+    """Candidates that cover two or more children at once. Sets are bits, as in `LocalScores`."""
+
+    children: NDArray[np.uint64]
+    parents: NDArray[np.uint64]
+    scores: NDArray[np.float64]
 
 
 def solve(problem: ScoreProblem, request: Request, budget: Budget) -> Outcome:
@@ -39,9 +51,24 @@ def solve_listed(
         return Outcome("infeasible", complete=True)
     spare = MOST_TIES if request.all_optimal else _TIES_FOR_LAST_PLACE if request.top > 1 else 0
     most = min(request.top + spare, 2**31 - 1)
-    answer = _search(problem, listed, request, budget, method, most)
 
-    solutions = _ranked(_solutions(listed, answer.networks, budget))
+    def report(value: float | None, bound: float | None, rows: list[int] | None) -> None:
+        graph = None if rows is None else solution_of(listed, rows).graph
+        budget.report("searching", value, bound, graph)
+
+    budget.report("searching")
+    answer = search_rows(
+        listed,
+        problem.rules,
+        budget,
+        top=request.top,
+        most=most,
+        cutoff=request.cutoff,
+        start=(request.start and rows_of(listed, request.start)) or (),
+        on_progress=report,
+        method=method,
+    )
+    solutions = ranked(_solutions(listed, answer.networks, budget))
     if request.cutoff is not None:
         solutions = [s for s in solutions if _value(s) >= request.cutoff - SCORE_TOLERANCE]
     statistics = {
@@ -73,25 +100,38 @@ def solve_listed(
     )
 
 
-def _search(
-    problem: ScoreProblem,
+def search_rows(
     listed: LocalScores,
-    request: Request,
+    rules: Rules,
     budget: Budget,
-    method: _network.Method,
-    most: int,
+    *,
+    blocks: Blocks | None = None,
+    top: int = 1,
+    most: int = 1,
+    cutoff: float | None = None,
+    start: Sequence[int] = (),
+    on_progress: OnProgress | None = None,
+    method: _network.Method = _network.Method.automatic,
 ) -> _network.Answer:
-    rules, states = problem.rules, problem.rules.states
-    tables = 3 * listed.parents.nbytes + _BYTES_PER_SET * len(listed.scores)
-    tables += _BYTES_PER_PAIR * states.size
+    """The `top` best networks and those tied with the last, but at most `most`.
+
+    A network gives each variable a row of `listed`, or `len(listed.scores) + b` if block b holds
+    it. Networks are distinct if their blocks or their Markov classes differ. The rules on single
+    arrows and on the number of parents filter `listed` alone. To the other rules, a block is the
+    complete DAG on its children in index order, each with all of the block's parents.
+    """
+    states = rules.states
+    if blocks is None:
+        blocks = Blocks(listed.parents[:0], listed.parents[:0], listed.scores[:0])
+    sets = len(listed.scores) + int(np.bitwise_count(blocks.children).sum())
+    tables = sets * (_BYTES_PER_SET + 24 * listed.parents.shape[1]) + _BYTES_PER_PAIR * states.size
     budget.require_memory(tables, "the search over these parent sets", "lower --max-parents")
 
     def poll(_: str, value: float | None, bound: float | None, rows: list[int] | None) -> bool:
-        graph = None if rows is None else solution_of(listed, rows).graph
-        budget.report("searching", value, bound, graph)
+        if on_progress:
+            on_progress(value, bound, rows)
         return budget.spent()
 
-    budget.report("searching")
     either_way = np.triu((states & (ABSENT | FORWARD | BACKWARD)) == FORWARD | BACKWARD)
     return _network.search(
         listed.starts,
@@ -100,17 +140,20 @@ def _search(
         allowed=(states & BACKWARD) > 0,
         required=states == BACKWARD,
         max_parents=rules.max_parents,
+        block_children=blocks.children,
+        block_parents=blocks.parents,
+        block_scores=blocks.scores,
         rules=_network.Rules(
             np.argwhere(either_way).tolist(),
             rules.ancestry,
             rules.no_immoralities,
             rules.separations,
         ),
-        top=request.top,
+        top=top,
         most=most,
         tolerance=SCORE_TOLERANCE,
-        cutoff=-math.inf if request.cutoff is None else request.cutoff,
-        start=(request.start and rows_of(listed, request.start)) or [],
+        cutoff=-math.inf if cutoff is None else cutoff,
+        start=start,
         threads=budget.threads,
         memory=budget.memory - tables,
         seed=budget.seed,
@@ -130,7 +173,7 @@ def _solutions(listed: LocalScores, networks: list[list[int]], budget: Budget) -
     return solutions
 
 
-def _ranked(solutions: Iterable[Solution]) -> list[Solution]:
+def ranked(solutions: Iterable[Solution]) -> list[Solution]:
     """Best first, and tied ones in their canonical order."""
     groups: list[list[Solution]] = []
     for solution in sorted(solutions, key=_value, reverse=True):

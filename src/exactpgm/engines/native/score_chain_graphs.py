@@ -16,8 +16,8 @@ from exactpgm.conflicts import minimal_subset
 from exactpgm.engines.native import networks
 from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.dag_relaxation import is_tight, relaxed
-from exactpgm.engines.native.networks import _ranked
-from exactpgm.engines.parent_set_search import _default_cap, _Share
+from exactpgm.engines.native.networks import ranked
+from exactpgm.engines.parent_set_search import Share, default_cap
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.evidence.chain_graph_scores import chain_graph_score
 from exactpgm.evidence.family_scores import kinds_of
@@ -46,7 +46,7 @@ def solve(problem: ScoreProblem, request: Request, budget: Budget) -> Outcome:
     members = MemberSearch(problem.names, problem.rules, discrete, budget)
 
     relaxation, restrictions = relaxed(problem), {"max_block": 1}
-    if (cap := _default_cap(relaxation, source)) is not None:
+    if (cap := default_cap(relaxation, source)) is not None:
         relaxation = _narrowed(relaxation, (AtMost(cap, "parents"),))
         restrictions["max_parents"] = cap
     start = request.start and members.directed(request.start)
@@ -162,7 +162,7 @@ class _Branching:
     def _search(self, dags: ScoreProblem, top: int) -> Outcome:
         self.searches += 1
         request = Request(top=top, cutoff=self._cutoff(), options=self.request.options)
-        share = _Share.of(self.budget, 1 if self.lawful else _SHARE_WITH_NO_GRAPH)
+        share = Share.of(self.budget, 1 if self.lawful else _SHARE_WITH_NO_GRAPH)
         outcome = networks.solve(dags, request, share)
         self.notes |= dict.fromkeys(outcome.notes)
         return outcome
@@ -223,7 +223,7 @@ class _Branching:
         best = self.values[0]
         tied = sum(value >= best - SCORE_TOLERANCE for value in self.values)
         wanted = max(self.request.top, tied if self.request.all_optimal else 1)
-        outcome = replace(outcome, solutions=tuple(_ranked(self.lawful)[:wanted]))
+        outcome = replace(outcome, solutions=tuple(ranked(self.lawful)[:wanted]))
         if bound is None or bound > best + _ROUND_OFF:
             return replace(outcome, status="limit")
         return replace(outcome, status="optimal", bound=best)

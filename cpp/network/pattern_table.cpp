@@ -1,0 +1,145 @@
+// The table is filled a page at a time, from the full set down. On a page, the high bits of the
+// index are fixed, and each variable's cheapest family for every entry fits in the cache.
+#include "network/pattern_table.hpp"
+
+#include <algorithm>
+
+#include "network/kernels.hpp"
+
+namespace exactpgm::network {
+namespace {
+
+using Units = std::uint16_t;
+constexpr Units kFull = PatternTable::kMostUnits;
+constexpr int kLaneBits = 4, kWidth = 1 << kLaneBits;
+constexpr int kPageBits = 15;
+
+struct Option {
+    std::uint32_t parents;
+    Units cost;
+};
+
+// For each set of low bits: zero in the lanes that hold them all, and full in the others.
+constexpr auto kBarred = [] {
+    std::array<std::array<Units, kWidth>, kWidth> barred{};
+    for (int needed = 0; needed < kWidth; ++needed) {
+        for (int lane = 0; lane < kWidth; ++lane) barred[needed][lane] = needed & ~lane ? kFull : 0;
+    }
+    return barred;
+}();
+
+inline void lower(Units* __restrict to, const Units* __restrict from, int length) {
+    for (int i = 0; i < length; ++i) to[i] = std::min(to[i], from[i]);
+}
+
+inline void lower(Units* __restrict to, const Units* a, const Units* b, int length) {
+    for (int i = 0; i < length; ++i) to[i] = std::min(to[i], static_cast<Units>(a[i] + b[i]));
+}
+
+inline void lower_lanes(Units* __restrict to, const Units* a, const Units* b) {
+#pragma GCC unroll 1
+    for (int i = 0; i < kWidth; ++i) to[i] = std::min(to[i], static_cast<Units>(a[i] + b[i]));
+}
+
+// The cost of the cheapest option for each entry of the page that starts at `first`.
+EXACTPGM_NETWORK_KERNEL
+void fill_cheapest(const std::vector<Option>& options, std::uint32_t first, int length,
+                   Units* __restrict cheapest) {
+    std::fill_n(cheapest, length, kFull);
+    const std::uint32_t absent = ~(first + length - 1);
+    for (const auto [parents, cost] : options) {
+        if (parents & absent) continue;
+        Units* lanes = cheapest + (parents & (length - kWidth));
+        const Units* barred = kBarred[parents % kWidth].data();
+#pragma GCC unroll 1
+        for (int i = 0; i < kWidth; ++i) {
+            lanes[i] = std::min(lanes[i], static_cast<Units>(barred[i] + cost));
+        }
+        if ((parents & (length - 1)) == 0) break;
+    }
+    for (int step = kWidth; step < length; step *= 2) {
+        for (int i = 0; i < length; i += 2 * step) {
+            if (step == kWidth) {
+                lower_lanes(cheapest + i + kWidth, cheapest + i, kBarred[0].data());
+            } else {
+                lower(cheapest + i + step, cheapest + i, step);
+            }
+        }
+    }
+}
+
+// Places the variables of the page's own bits. `cheapest` has a row of `length` for each.
+EXACTPGM_NETWORK_KERNEL
+void finish_page(Units* page, const Units* cheapest, int length) {
+    for (int at = length - kWidth; at >= 0; at -= kWidth) {
+        Units* lanes = page + at;
+#pragma GCC unroll 16
+        for (int lane = kWidth - 2; lane >= 0; --lane) {
+            int least = lanes[lane];
+#pragma GCC unroll 4
+            for (int v = 0; v < kLaneBits; ++v) {
+                if (lane >> v & 1) continue;
+                least = std::min(least, cheapest[v * length + at + lane] + lanes[lane | 1 << v]);
+            }
+            lanes[lane] = static_cast<Units>(least);
+        }
+        if (at == 0) break;
+        // A run as long as the lowest bit of `at` is finished, and serves the run below it.
+        const int v = std::countr_zero(static_cast<unsigned>(at)), run = 1 << v;
+        const Units* costs = cheapest + v * length + at - run;
+        if (run == kWidth) {
+            lower_lanes(lanes - run, costs, lanes);
+        } else {
+            lower(lanes - run, costs, lanes, run);
+        }
+    }
+}
+
+EXACTPGM_NETWORK_KERNEL
+void lower_page(Units* page, const Units* cheapest, const Units* later_page, int length) {
+    lower(page, cheapest, later_page, length);
+}
+
+}  // namespace
+
+PatternTable::PatternTable(const Families& families, Word group, double unit,
+                           const Monitor& monitor) {
+    const int size = std::popcount(group);
+    for (int v = 0; v < 64; ++v) {
+        if (!(group & bit(v))) continue;
+        const int place = std::popcount(group & (bit(v) - 1));
+        for (int byte = 0; byte < 256; ++byte)
+            indices_[v / 8][byte] |= (byte >> v % 8 & 1) << place;
+    }
+    // A small group is padded with variables that cost nothing.
+    const int bits = std::max(size, kLaneBits);
+    std::vector<std::vector<Option>> options(bits);
+    for (int place = size; place < bits; ++place) options[place] = {{0, 0}};
+    for (int v = 0, place = 0; place < size; ++v) {
+        if (!(group & bit(v))) continue;
+        for (const int f : families.of(v)) {
+            const double cost = std::min<double>(families.cost[f] / unit, kFull);
+            options[place].push_back({index(families.bits[f]), static_cast<Units>(cost)});
+        }
+        ++place;
+    }
+
+    const int page_bits = std::min(bits, (int)kPageBits), length = 1 << page_bits;
+    units_.assign(std::size_t{1} << bits, kFull);
+    units_.back() = 0;
+    std::vector<Units> cheapest(static_cast<std::size_t>(page_bits) * length);
+    for (int first = (1 << bits) - length; first >= 0 && !monitor.stopped(); first -= length) {
+        Units* page = units_.data() + first;
+        for (int v = page_bits; v < bits; ++v) {
+            if (first >> v & 1) continue;
+            fill_cheapest(options[v], first, length, cheapest.data());
+            lower_page(page, cheapest.data(), page + (1 << v), length);
+        }
+        for (int v = 0; v < page_bits; ++v) {
+            fill_cheapest(options[v], first, length, cheapest.data() + v * length);
+        }
+        finish_page(page, cheapest.data(), length);
+    }
+}
+
+}  // namespace exactpgm::network
