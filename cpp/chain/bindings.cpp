@@ -6,7 +6,7 @@
 
 #include "chain/faces.hpp"
 #include "chain/local_search.hpp"
-#include "chain/pair_search.hpp"
+#include "chain/search.hpp"
 #include "common/python_poll.hpp"
 
 namespace nb = nanobind;
@@ -77,21 +77,18 @@ Ranked improve(const Problem& problem, Wanted wanted, const std::vector<EdgeList
     return ranked;
 }
 
-std::tuple<Ranked, std::optional<Cost>, std::uint64_t> search(const Problem& problem, Wanted wanted,
-                                                              const Ranked& known,
-                                                              Resources resources,
-                                                              const nb::callable& poll) {
+std::tuple<Ranked, std::optional<Cost>, std::uint64_t, Method> run_search(
+    const Problem& problem, Method method, Wanted wanted, const Ranked& known, Resources resources,
+    const nb::callable& poll) {
     Ranked ranked;
     Proof proof;
     run_supervised(poll, [&](Monitor& monitor) {
         Pool pool(wanted, problem.rules.model, monitor);
         for (const auto& [cost, edges] : known) pool.offer(graph_from(problem.size(), edges), cost);
-        proof = search_pairs(problem, pool, monitor, resources);
-        if (proof.bound > pool.limit()) proof.bound = kInfinite;
+        proof = search(problem, method, pool, monitor, resources);
         ranked = pool.contents();
     });
-    return {ranked, proof.bound < kInfinite ? std::optional(proof.bound) : std::nullopt,
-            proof.nodes};
+    return {ranked, proof.bound, proof.nodes, proof.method};
 }
 
 Ranked canonical_members(const Problem& problem, Ranked ranked, const nb::callable& poll) {
@@ -116,6 +113,10 @@ NB_MODULE(_chain, module) {
         .value("portable", Kernel::kPortable)
         .value("avx2", Kernel::kAvx2)
         .value("avx512", Kernel::kAvx512);
+    nb::enum_<Method>(module, "Method")
+        .value("either", Method::kEither)
+        .value("pairs", Method::kPairs)
+        .value("growth", Method::kGrowth);
     nb::class_<Techniques>(module, "Techniques")
         .def(nb::init<bool, bool, bool, bool>(), "few_members"_a, "separators"_a, "faces"_a,
              "probing"_a);
@@ -136,7 +137,7 @@ NB_MODULE(_chain, module) {
     module.def("index_statements", &index_statements);
     module.def("make_problem", &make_problem);
     module.def("improve", &improve);
-    module.def("search", &search);
+    module.def("search", &run_search);
     module.def("canonical_members", &canonical_members);
 }
 

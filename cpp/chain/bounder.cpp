@@ -1,7 +1,6 @@
 #include "chain/bounder.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "chain/separators.hpp"
 
@@ -13,6 +12,8 @@ Bounder::Bounder(const Problem& problem, const Faces& faces, Pool& pool, const M
       monitor_(monitor),
       few_members_(problem.techniques.few_members && problem.rules.same_for_whole_class()),
       edge_kinds_(problem.rules.edge_kinds()),
+      for_routes_(40 * problem.evidence.lanes.rows()),
+      for_sweep_(100 * faces.batches.size()),
       arrivals_(problem.evidence.lanes.rows()),
       trial_(problem.size()),
       connected_(arrivals_.size()),
@@ -55,6 +56,7 @@ bool Bounder::narrow_structure(Domains& domains) const {
 }
 
 Cost Bounder::decide_statements(const Domains& domains) {
+    work_ += 20 * for_routes_;
     certain_ = domains.certain();
     possible_ = domains.possible;
     const Evidence& evidence = problem_.evidence;
@@ -106,11 +108,12 @@ Cost Bounder::charge_separators(const Domains& domains) {
 
 // Goes on while the bound climbs fast enough to reach the limit soon.
 void Bounder::diffuse(Cost limit) {
-    constexpr int kSweeps = 2, kPatience = 4, kRounds = 20;
+    constexpr int kSweeps = 3, kPatience = 8, kRounds = 30;
     diffusion_->fix(connected_, separated_);
     Cost before = 0;
     for (int round = 0; round < kRounds; ++round) {
         for (int sweep = 0; sweep < kSweeps; ++sweep) diffusion_->sweep();
+        work_ += (kSweeps + 2) * for_sweep_;
         const Cost now = diffusion_->bound(), gap = limit - decided_ - now;
         if (gap < 0) {
             decided_ += now;
@@ -139,6 +142,7 @@ Cost Bounder::bound_with(const Domains& domains, int u, int v, States state, Cos
     const Cost by_pairs = decided_ + other_pairs + (adds ? for_edge : apart);
     if (by_pairs > limit || !problem_.techniques.probing) return by_pairs;
 
+    work_ += for_routes_;
     Graph& graph = adds ? certain_ : possible_;
     const States before = graph.edges(u, v);
     graph.set(u, v, state);
@@ -179,7 +183,6 @@ Cost Bounder::bound_with(const Domains& domains, int u, int v, States state, Cos
 
 // Returns nothing if it removed a state. It prefers the pair whose states leave the least slack.
 std::optional<Branching> Bounder::probe(Domains& domains, Cost bound) {
-    constexpr int kPower = 4;
     const Cost limit = pool_.limit(domains.joined_pairs());
     const Domains start = domains;
     std::optional<Branching> best;
@@ -199,7 +202,8 @@ std::optional<Branching> Bounder::probe(Domains& domains, Cost bound) {
                     domains.keep(u, v, ~state);
                     narrowed = true;
                 } else {
-                    work += std::pow(double(limit - own + 1) / double(limit - bound + 1), kPower);
+                    const double slack = double(limit - own + 1) / double(limit - bound + 1);
+                    work += slack * slack * slack;
                 }
             }
             if (!domains.states(u, v)) return std::nullopt;

@@ -8,6 +8,7 @@
 #include "chain/faces.hpp"
 #include "chain/pool.hpp"
 #include "chain/routes.hpp"
+#include "chain/search.hpp"
 
 namespace exactpgm::chain {
 
@@ -24,6 +25,9 @@ public:
     // Narrows the domains and raises their bound. Returns how to split them, or nothing if they
     // hold no more graphs for the pool. If the monitor stops it, only the bound has a meaning.
     std::optional<Branching> examine(Domains& domains, Cost& bound);
+
+    // The work done since the last call.
+    Work take_work() { return std::exchange(work_, 0); }
 
 private:
     // What some more decided statements cost, at their own and at their reduced prices.
@@ -44,6 +48,8 @@ private:
     const Monitor& monitor_;
     const bool few_members_;
     const States edge_kinds_;
+    const Work for_routes_, for_sweep_;
+    Work work_ = 0;
     std::optional<Diffusion> diffusion_;
     std::optional<Prices> reduced_;
 

@@ -71,4 +71,23 @@ Evidence::Evidence(Lanes layout, const StatementList& statements, const Monitor&
     prices.uniform = least == most ? most : 0;
 }
 
+std::vector<double> Evidence::dependence_shares() const {
+    const int size = lanes.size;
+    std::vector<double> shares(size * size);
+    for (int x = 0; x < size; ++x) {
+        const std::size_t begin = lanes.starts[x], end = lanes.starts[x + 1];
+        if (begin == end) continue;
+        for (std::size_t chunk = begin / Bits::kCount; chunk * Bits::kCount < end; ++chunk) {
+            for (int y = x + 1; y < size; ++y) {
+                const std::size_t row = chunk * size + y;
+                const Bits dependent{(must_connect[row].words | prices.if_separated[row].words) &
+                                     source[chunk * size + x].words};
+                shares[y * size + x] = shares[x * size + y] +=
+                    dependent.count() / double(end - begin);
+            }
+        }
+    }
+    return shares;
+}
+
 }  // namespace exactpgm::chain

@@ -4,6 +4,7 @@
 // with a target variable, so each statement is one bit of one row. That place is its slot.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -67,11 +68,8 @@ struct Prices {
         : if_connected(lanes.rows()), if_separated(lanes.rows()), amount(lanes.slots()) {}
 
     Cost sum(std::size_t row, const Bits& bits) const {
+        if (uniform) return bits.count() * uniform;
         Cost total = 0;
-        if (uniform) {
-            for (int word = 0; word < Bits::kWords; ++word) total += size_of(bits.words[word]);
-            return total * uniform;
-        }
         for_each_slot(row, bits, [&](std::size_t slot) { total += amount[slot]; });
         return total;
     }
@@ -87,6 +85,15 @@ struct Evidence {
     Cost constant = 0;
 
     Evidence(Lanes layout, const StatementList& statements, const Monitor& monitor);
+
+    // False if all statements that matter are hard.
+    bool has_prices() const {
+        return std::ranges::any_of(prices.if_connected, &Bits::any) ||
+               std::ranges::any_of(prices.if_separated, &Bits::any);
+    }
+
+    // For each ordered pair, how much of what is stated about it asks for a connection.
+    std::vector<double> dependence_shares() const;
 };
 
 }  // namespace exactpgm::chain

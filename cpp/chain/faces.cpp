@@ -208,8 +208,9 @@ void Diffusion::fix(const Rows& connected, const Rows& separated) {
     separated_ = separated;
 }
 
-// A face takes all that its slots hold, and gives each a share of its margin back. It holds nothing
-// of a decided slot, so that slot starts afresh when it is undecided again.
+// A face takes all that its slots hold, and gives each 5/16 of its margin back: more than the
+// sixth that would make the bound climb steadily, because it climbs faster so. It holds nothing of
+// a decided slot, so that slot starts afresh when it is undecided again.
 void Diffusion::sweep() {
     vectorised(problem_.kernel, [&] {
         for (std::size_t batch = 0; batch < shifted_.size(); ++batch) {
@@ -223,7 +224,7 @@ void Diffusion::sweep() {
             for (int i = 0; i < 6; ++i) {
                 Vector margin;
                 patterns.margin(cost, i, margin);
-                Vector kept = cost[i] - (margin >> 2);
+                Vector kept = cost[i] - (margin >> 2) - (margin >> 4);
                 clamp(kept, kMostShifted);
                 shifted[i].values = kept & slots.open[i];
                 slots.left[i] = cost[i] - shifted[i].values;

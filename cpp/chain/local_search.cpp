@@ -9,27 +9,6 @@ namespace {
 // A broken rule outweighs all broken statements.
 constexpr Cost kPerRule = Cost{1} << 36;
 
-// For each pair, the share of its statements that ask for a connection.
-std::vector<double> dependence_shares(const Evidence& evidence) {
-    const Lanes& lanes = evidence.lanes;
-    std::vector<double> shares(lanes.size * lanes.size);
-    for (int x = 0; x < lanes.size; ++x) {
-        const std::size_t begin = lanes.starts[x], end = lanes.starts[x + 1];
-        for (std::size_t chunk = begin / Bits::kCount; chunk * Bits::kCount < end; ++chunk) {
-            for (int y = x + 1; y < lanes.size; ++y) {
-                const std::size_t row = chunk * lanes.size + y;
-                const auto dependent =
-                    (evidence.must_connect[row].words | evidence.prices.if_separated[row].words) &
-                    evidence.source[chunk * lanes.size + x].words;
-                for (int word = 0; word < Bits::kWords; ++word) {
-                    shares[x * lanes.size + y] += size_of(dependent[word]) / double(end - begin);
-                }
-            }
-        }
-    }
-    return shares;
-}
-
 // Directs every edge by the levels of its ends, which always gives a chain graph.
 void orient(Graph& graph, const std::vector<int>& level) {
     for (int u = 0; u < graph.size; ++u) {
@@ -61,7 +40,7 @@ LocalSearch::LocalSearch(const Problem& problem, Pool& pool, const Monitor& moni
             complete.set(u, v, edges & kLine ? kLine : edges & kForward ? kForward : kBackward);
         }
     }
-    const auto shares = dependence_shares(problem.evidence);
+    const auto shares = problem.evidence.dependence_shares();
     std::ranges::stable_sort(pairs_, std::greater{},
                              [&](auto pair) { return shares[pair.first * size + pair.second]; });
     bool cyclic = false;
@@ -166,9 +145,14 @@ void LocalSearch::shake(Graph& graph) {
 }
 
 void LocalSearch::run(int descents) {
-    constexpr int kFailuresBeforeMovingOn = 40;
+    // It leaves a local optimum for a worse one after a while, and later returns to the pool's
+    // best.
+    constexpr int kFailuresBeforeMovingOn = 12, kDescentsBeforeRejoining = 100;
     if (pairs_.empty()) return consider(current_);
     for (; descents > 0 && !monitor_.stopped() && !pool_.satisfied(); --descents) {
+        if (++descents_ % kDescentsBeforeRejoining == 2) {
+            if (const auto best = pool_.best()) consider(graph_from(problem_.size(), *best));
+        }
         Graph graph = current_;
         if (value_ != Value{}) shake(graph);
         const Value value = descend(graph);

@@ -42,7 +42,7 @@ private:
     std::vector<std::pair<int, int>> pairs_;
     Graph current_;
     Value value_;
-    int failures_ = 0;
+    int failures_ = 0, descents_ = 0;
 };
 
 }  // namespace exactpgm::chain

@@ -1,76 +1,69 @@
 #include "chain/pair_search.hpp"
 
 #include <algorithm>
-#include <condition_variable>
-
-#include "chain/bounder.hpp"
-#include "chain/local_search.hpp"
 
 namespace exactpgm::chain {
-namespace {
 
-struct Node {
-    Domains domains;
-    Cost bound;
-};
+PairSearch::PairSearch(const Problem& problem, Pool& pool, Monitor& monitor,
+                       const Resources& resources)
+    : problem_(problem),
+      pool_(pool),
+      monitor_(monitor),
+      resources_(resources),
+      faces_(problem, monitor),
+      workers_(resources.threads),
+      held_(resources.threads, kInfinite) {
+    queue_.emplace(problem.evidence.constant, problem.rules.allowed);
+}
 
-class OpenNodes {
-public:
-    OpenNodes(Node root, Pool& pool, Monitor& monitor, const Resources& resources)
-        : pool_(pool),
-          monitor_(monitor),
-          capacity_(resources.memory / sizeof(Node)),
-          held_(resources.threads, kInfinite) {
-        queue_.emplace(root.bound, root.domains);
-    }
+Cost PairSearch::bound() const {
+    return std::min(std::ranges::min(held_), queue_.empty() ? kInfinite : queue_.begin()->first);
+}
 
-    // Replaces what is left of the worker's nodes by the best open one. False when all is done.
-    bool exchange(int worker, std::vector<Node>& nodes) {
-        std::unique_lock lock(mutex_);
-        if (!nodes.empty() && queue_.size() > capacity_ && !monitor_.stopped()) return true;
-        for (const Node& node : nodes)
-            queue_.emplace_hint(queue_.lower_bound(node.bound), node.bound, node.domains);
-        nodes.clear();
-        held_[worker] = kInfinite;
-        queue_.erase(queue_.upper_bound(pool_.limit()), queue_.end());
-        changed_.notify_all();
-        ++waiting_;
-        while (queue_.empty() && bound() < kInfinite && !monitor_.stopped()) {
-            changed_.wait_for(lock, std::chrono::milliseconds(20));
+void PairSearch::run(Work turn) {
+    // Below this, starting threads costs more than they save.
+    constexpr Work kWorthSharing = 2'000'000;
+    turn_ends_ = work_ + turn + 1;
+    monitor_.parallel(turn < kWorthSharing ? 1 : resources_.threads, [&](int index) {
+        std::unique_ptr<Worker>& worker = workers_[index];
+        std::vector<Node> first;
+        if (!exchange(index, first)) return;
+        if (!worker) {
+            worker.reset(new Worker{{problem_, faces_, pool_, monitor_},
+                                    {problem_, pool_, monitor_, resources_.seed + index + 1},
+                                    {}});
         }
-        --waiting_;
-        if (queue_.empty() || monitor_.stopped()) return false;
-        const auto best = queue_.extract(queue_.begin());
-        nodes.push_back({best.mapped(), best.key()});
-        held_[worker] = best.key();
-        monitor_.set_bound(static_cast<double>(std::min(bound(), pool_.best())));
-        return true;
+        worker->nodes = std::move(first);
+        do {
+            dive(*worker);
+        } while (exchange(index, worker->nodes));
+    });
+}
+
+// Longer and longer dives keep the queue small and the shifted costs warm.
+void PairSearch::dive(Worker& worker) {
+    constexpr int kShortestDive = 32;
+    constexpr int kNodesToADescent = 16;
+    std::vector<Node>& nodes = worker.nodes;
+    for (auto left = kShortestDive + examined_ / 64; left && !nodes.empty() && !paused();) {
+        if (nodes.back().bound > pool_.limit() || pool_.satisfied()) {
+            nodes.pop_back();
+            continue;
+        }
+        expand(worker);
+        work_ += worker.bounder.take_work();
+        --left;
+        if (++examined_ % kNodesToADescent == 0) worker.local.run(1);
+        if (nodes.size() > 1 && waiting_.load(std::memory_order_relaxed)) return;
     }
-
-    bool has_idle_worker() const { return waiting_.load(std::memory_order_relaxed) > 0; }
-
-    Cost bound() const {
-        return std::min(std::ranges::min(held_),
-                        queue_.empty() ? kInfinite : queue_.begin()->first);
-    }
-
-private:
-    Pool& pool_;
-    Monitor& monitor_;
-    const std::size_t capacity_;
-    std::mutex mutex_;
-    std::condition_variable changed_;
-    std::multimap<Cost, Domains> queue_;
-    // The bound of the node that each worker took.
-    std::vector<Cost> held_;
-    std::atomic<int> waiting_{0};
-};
+}
 
 // Replaces the last node by its children, the most promising last.
-void expand(Bounder& bounder, std::vector<Node>& nodes, const Monitor& monitor) {
+void PairSearch::expand(Worker& worker) {
+    std::vector<Node>& nodes = worker.nodes;
     Node node = nodes.back();
-    const auto branching = bounder.examine(node.domains, node.bound);
-    if (monitor.stopped()) {
+    const auto branching = worker.bounder.examine(node.domains, node.bound);
+    if (monitor_.stopped()) {
         nodes.back().bound = node.bound;
         return;
     }
@@ -85,36 +78,28 @@ void expand(Bounder& bounder, std::vector<Node>& nodes, const Monitor& monitor) 
     }
 }
 
-}  // namespace
-
-Proof search_pairs(const Problem& problem, Pool& pool, Monitor& monitor,
-                   const Resources& resources) {
-    const Faces faces(problem, monitor);
-    const Node root{problem.rules.allowed, std::max(pool.floor(), problem.evidence.constant)};
-    OpenNodes open(root, pool, monitor, resources);
-    std::atomic<std::uint64_t> examined = 0;
-    monitor.parallel(resources.threads, [&](int worker) {
-        std::vector<Node> nodes;
-        if (!open.exchange(worker, nodes)) return;
-        Bounder bounder(problem, faces, pool, monitor);
-        LocalSearch local(problem, pool, monitor, resources.seed + worker + 1);
-        std::uint64_t count = 0;
-        do {
-            // Longer and longer dives keep the queue small and the shifted costs warm.
-            const std::uint64_t end = count + 16 + count / 64;
-            while (!nodes.empty() && count < end && !monitor.stopped()) {
-                if (nodes.back().bound > pool.limit()) {
-                    nodes.pop_back();
-                    continue;
-                }
-                expand(bounder, nodes, monitor);
-                if (++count % 32 == 0) local.run(1);
-                if (nodes.size() > 1 && open.has_idle_worker()) break;
-            }
-        } while (open.exchange(worker, nodes));
-        examined += count;
-    });
-    return {open.bound(), examined};
+// Replaces what is left of a worker's nodes by the best open one. False when the turn is over.
+bool PairSearch::exchange(int index, std::vector<Node>& nodes) {
+    std::unique_lock lock(mutex_);
+    const bool full = queue_.size() * sizeof(Node) > resources_.memory / 4;
+    if (full && !nodes.empty() && !paused()) return true;
+    for (const Node& node : nodes)
+        queue_.emplace_hint(queue_.lower_bound(node.bound), node.bound, node.domains);
+    nodes.clear();
+    held_[index] = kInfinite;
+    queue_.erase(queue_.upper_bound(pool_.limit()), queue_.end());
+    changed_.notify_all();
+    ++waiting_;
+    while (queue_.empty() && bound() < kInfinite && !paused()) {
+        changed_.wait_for(lock, std::chrono::milliseconds(20));
+    }
+    --waiting_;
+    if (queue_.empty() || paused()) return false;
+    const auto best = queue_.extract(queue_.begin());
+    nodes.push_back({best.mapped(), best.key()});
+    held_[index] = best.key();
+    pool_.report_bound(bound());
+    return true;
 }
 
 }  // namespace exactpgm::chain

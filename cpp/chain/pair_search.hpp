@@ -5,25 +5,59 @@
 // work, and the least bound in the queue is a global one that rises as the search goes on.
 #pragma once
 
-#include "chain/pool.hpp"
-#include "chain/problem.hpp"
+#include <condition_variable>
+
+#include "chain/bounder.hpp"
+#include "chain/local_search.hpp"
+#include "chain/search.hpp"
 
 namespace exactpgm::chain {
 
-struct Resources {
-    int threads = 1;
-    std::uint64_t seed = 0;
-    // Bytes for the open nodes.
-    std::size_t memory = 0;
-};
+class PairSearch {
+public:
+    PairSearch(const Problem& problem, Pool& pool, Monitor& monitor, const Resources& resources);
 
-struct Proof {
-    // No graph that the pool wants and lacks costs less. Infinite once the search is complete.
-    Cost bound = 0;
-    std::uint64_t nodes = 0;
-};
+    // Goes on for about this much work, or until the search is complete.
+    void run(Work turn);
 
-Proof search_pairs(const Problem& problem, Pool& pool, Monitor& monitor,
-                   const Resources& resources);
+    // As `Proof::bound`, but infinite once the search is complete.
+    Cost bound() const;
+    std::uint64_t nodes() const { return examined_; }
+
+private:
+    struct Node {
+        Domains domains;
+        Cost bound;
+    };
+
+    struct Worker {
+        Bounder bounder;
+        LocalSearch local;
+        // The nodes of its dive, the next one last.
+        std::vector<Node> nodes;
+    };
+
+    void dive(Worker& worker);
+    void expand(Worker& worker);
+    bool exchange(int index, std::vector<Node>& nodes);
+    bool paused() const { return monitor_.stopped() || work_ >= turn_ends_; }
+
+    const Problem& problem_;
+    Pool& pool_;
+    Monitor& monitor_;
+    const Resources resources_;
+    const Faces faces_;
+    std::vector<std::unique_ptr<Worker>> workers_;
+    Work turn_ends_ = 0;
+    std::atomic<Work> work_{0};
+    std::atomic<std::uint64_t> examined_{0};
+    std::atomic<int> waiting_{0};
+
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::multimap<Cost, Domains> queue_;
+    // The bound of the node that each worker took.
+    std::vector<Cost> held_;
+};
 
 }  // namespace exactpgm::chain

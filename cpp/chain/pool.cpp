@@ -40,6 +40,20 @@ void Pool::offer(const Graph& graph, Cost cost) {
     if (wanted_.ties && classes_.size() == room()) most_edges_ = last_key.edges;
 }
 
+void Pool::report_bound(Cost bound) {
+    const std::scoped_lock lock(mutex_);
+    bound = std::min(bound, best_);
+    if (bound <= reported_ || bound >= kInfinite) return;
+    reported_ = bound;
+    monitor_.set_bound(static_cast<double>(bound));
+}
+
+std::optional<EdgeList> Pool::best() {
+    const std::scoped_lock lock(mutex_);
+    if (classes_.empty()) return std::nullopt;
+    return classes_.begin()->second;
+}
+
 std::vector<std::pair<Cost, EdgeList>> Pool::contents() {
     const std::scoped_lock lock(mutex_);
     std::vector<std::pair<Cost, EdgeList>> ranked;

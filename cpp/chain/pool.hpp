@@ -40,10 +40,14 @@ public:
 
     bool satisfied() const { return limit() < wanted_.floor; }
     Cost floor() const { return wanted_.floor; }
-    Cost best() const { return best_.load(); }
 
     // The graph must be feasible.
     void offer(const Graph& graph, Cost cost);
+
+    // Passes on a proved bound, if it is the highest yet.
+    void report_bound(Cost bound);
+
+    std::optional<EdgeList> best();
 
     // Best first.
     std::vector<std::pair<Cost, EdgeList>> contents();
@@ -56,7 +60,8 @@ private:
     Monitor& monitor_;
     std::mutex mutex_;
     std::map<std::pair<Cost, ClassKey>, EdgeList> classes_;
-    std::atomic<Cost> limit_, best_{kInfinite};
+    Cost best_ = kInfinite, reported_ = -1;
+    std::atomic<Cost> limit_;
     std::atomic<int> most_edges_{kAnyEdges};
 };
 

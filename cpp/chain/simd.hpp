@@ -2,7 +2,9 @@
 // each instruction set, and chosen at run time.
 #pragma once
 
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <vector>
 
 namespace exactpgm::chain {
@@ -19,6 +21,23 @@ struct alignas(64) Bits {
         std::uint64_t all = 0;
         for (int word = 0; word < kWords; ++word) all |= words[word];
         return all;
+    }
+    void count_each_word() {
+        std::uint64_t counts[kWords];
+        std::memcpy(counts, &words, sizeof words);
+#pragma GCC unroll 1
+        for (std::uint64_t& count : counts) count = std::popcount(count);
+        std::memcpy(&words, counts, sizeof words);
+    }
+    std::int64_t sum() const {
+        std::int64_t total = 0;
+        for (int word = 0; word < kWords; ++word) total += words[word];
+        return total;
+    }
+    std::int64_t count() const {
+        Bits counts = *this;
+        counts.count_each_word();
+        return counts.sum();
     }
     bool test(int bit) const { return (words[bit / 64] >> (bit % 64)) & 1; }
     void set(int bit) { words[bit / 64] |= std::uint64_t{1} << (bit % 64); }
@@ -37,8 +56,9 @@ template <class Work>
 }
 
 template <class Work>
-[[gnu::flatten, gnu::target("avx512f,avx512bw,avx512dq,avx512vl,bmi,bmi2,popcnt")]] auto run_avx512(
-    Work& work) {
+[[gnu::flatten,
+  gnu::target("avx512f,avx512bw,avx512dq,avx512vl,avx512vpopcntdq,bmi,bmi2,popcnt")]] auto
+run_avx512(Work& work) {
     return work();
 }
 #endif
@@ -60,7 +80,7 @@ inline std::vector<Kernel> supported_kernels() {
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return kernels;
     kernels.push_back(Kernel::kAvx2);
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl")) {
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vpopcntdq")) {
         kernels.push_back(Kernel::kAvx512);
     }
 #endif

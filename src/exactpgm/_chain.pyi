@@ -21,6 +21,11 @@ class Kernel(Enum):
     avx2 = 1
     avx512 = 2
 
+class Method(Enum):
+    either = 0
+    pairs = 1
+    growth = 2
+
 class Techniques:
     def __init__(self, few_members: bool, separators: bool, faces: bool, probing: bool) -> None: ...
 
@@ -70,6 +75,12 @@ def improve(
     /,
 ) -> _Ranked: ...
 def search(
-    problem: Problem, wanted: Wanted, known: _Ranked, resources: Resources, poll: _Poll, /
-) -> tuple[_Ranked, int | None, int]: ...
+    problem: Problem,
+    method: Method,
+    wanted: Wanted,
+    known: _Ranked,
+    resources: Resources,
+    poll: _Poll,
+    /,
+) -> tuple[_Ranked, int | None, int, Method]: ...
 def canonical_members(problem: Problem, ranked: _Ranked, poll: _Poll, /) -> _Ranked: ...

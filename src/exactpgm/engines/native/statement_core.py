@@ -13,7 +13,7 @@ from exactpgm import _chain
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.evidence.statements import MAX_VARIABLES
-from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.knowledge.rules import BACKWARD, FORWARD, SYMMETRIC
 from exactpgm.problem import StatementProblem
 
@@ -22,7 +22,7 @@ Ranked = list[tuple[int, Edges]]
 
 _BYTES_A_SLOT = 9
 _BYTES_A_SLOT_WITH_FACES = 17
-_MOST_BYTES_FOR_OPEN_NODES = 256 << 20
+_MOST_BYTES_FOR_TABLES = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Settings:
     """Choices that change the speed and never the optimum."""
 
     kernel: _chain.Kernel = field(default_factory=lambda: _chain.supported_kernels()[-1])
+    method: _chain.Method = _chain.Method.either
     local_search: bool = True
     few_members: bool = True
     separators: bool = True
@@ -49,6 +50,7 @@ class Core:
 
     def __init__(self, problem: StatementProblem, budget: Budget, settings: Settings) -> None:
         self.problem, self.budget, self.nodes = problem, budget, 0
+        self.method = self._asked = settings.method
         size, rules = len(problem.names), problem.rules
         if size > MAX_VARIABLES:
             raise InputError(f"statements can cover {MAX_VARIABLES} variables, not {size}")
@@ -63,7 +65,7 @@ class Core:
         )
         faces = settings.faces and needed + for_faces <= budget.memory
         spare = budget.memory - needed - faces * for_faces
-        self._memory = min(spare // 2, _MOST_BYTES_FOR_OPEN_NODES)
+        self._memory = min(spare, _MOST_BYTES_FOR_TABLES)
         self._compiled = _chain.make_problem(
             lanes,
             arrays,
@@ -89,11 +91,18 @@ class Core:
         return _chain.improve(self._compiled, wanted, starts, descents, self.budget.seed, poll)
 
     def prove(self, wanted: _chain.Wanted, known: Ranked) -> Found:
-        return self._search(wanted, known, self.budget.threads, self._poll("proving the optimum"))
+        poll = self._poll("proving the optimum")
+        ranked, bound, self.nodes, self.method = self._search(self._asked, wanted, known, poll)
+        return Found(ranked, bound)
 
-    def settle(self, wanted: _chain.Wanted, known: Ranked, threads: int, seconds: float) -> Found:
-        """A search after the proof, which reports no progress."""
-        return self._search(wanted, known, threads, self._poll(seconds=seconds))
+    def settle(self, wanted: _chain.Wanted, known: Ranked, seconds: float) -> Found:
+        """A search after the proof, by the method that completed it."""
+        return Found(*self._search(self.method, wanted, known, self._poll(seconds=seconds))[:2])
+
+    def first_found(self, cost: int) -> Ranked:
+        """The graph of this optimal cost that one thread meets first, given nothing else."""
+        wanted = _chain.Wanted(cutoff=cost, floor=cost)
+        return self._search(self._asked, wanted, [], self._poll(), threads=1)[0]
 
     def canonical(self, ranked: Ranked) -> Ranked:
         """For each class, a member that depends on nothing but the class and the rules."""
@@ -106,7 +115,8 @@ class Core:
 
     def graph(self, edges: Edges) -> Graph:
         names = self.problem.names
-        arrows, symmetric = [], []
+        arrows: list[Pair] = []
+        symmetric: list[Pair] = []
         for u, v, state in zip(edges[::3], edges[1::3], edges[2::3], strict=True):
             pair = (names[v], names[u]) if state == BACKWARD else (names[u], names[v])
             (symmetric if state == SYMMETRIC else arrows).append(pair)
@@ -122,12 +132,15 @@ class Core:
         ]
 
     def _search(
-        self, wanted: _chain.Wanted, known: Ranked, threads: int, poll: Callable[..., bool]
-    ) -> Found:
-        resources = _chain.Resources(threads, self.budget.seed, self._memory)
-        ranked, bound, nodes = _chain.search(self._compiled, wanted, known, resources, poll)
-        self.nodes += nodes
-        return Found(ranked, bound)
+        self,
+        method: _chain.Method,
+        wanted: _chain.Wanted,
+        known: Ranked,
+        poll: Callable[..., bool],
+        threads: int | None = None,
+    ) -> tuple[Ranked, int | None, int, _chain.Method]:
+        resources = _chain.Resources(threads or self.budget.threads, self.budget.seed, self._memory)
+        return _chain.search(self._compiled, method, wanted, known, resources, poll)
 
     def _poll(self, phase: str | None = None, seconds: float = math.inf) -> Callable[..., bool]:
         deadline = time.monotonic() + seconds
@@ -147,7 +160,8 @@ class Core:
 def _arrays(problem: StatementProblem) -> tuple[NDArray[Any], ...]:
     """The statements, followed by the knowledge's separations as hard ones."""
     stated = problem.statements
-    columns = (stated.x, stated.y, stated.given, stated.independent, stated.weight, stated.hard)
+    fields = ("x", "y", "given", "independent", "weight", "hard")
+    columns = tuple(getattr(stated, name) for name in fields)
     known = [
         (x, y, sum(1 << z for z in set(given)), independent, 0, True)
         for x, y, given, independent in problem.rules.separations

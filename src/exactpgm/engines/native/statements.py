@@ -16,8 +16,8 @@ from exactpgm.problem import Outcome, Request, Solution, StatementProblem
 # The most tied classes that are listed unasked.
 MOST_TIES = 100
 # Settling ties may take this many times as long as the proof, and at least this many seconds.
-TIE_SHARE = 2
-LEAST_TIE_SECONDS = 2.0
+TIE_SHARE = 3
+LEAST_TIE_SECONDS = 3.0
 
 _NO_CUTOFF = 1 << 55
 _BYTES_A_CLASS = 16 << 10
@@ -38,7 +38,7 @@ def solve(
     if not ranked and bound is None:
         return Outcome("infeasible", complete=True, statistics={"nodes": core.nodes})
 
-    proved_at, nodes = time.monotonic(), core.nodes
+    proved_at = time.monotonic()
     complete = bound is None and (top == request.top or len(ranked) < top)
     if bound is None:
         share = max(LEAST_TIE_SECONDS, TIE_SHARE * (proved_at - started))
@@ -55,7 +55,11 @@ def solve(
         in_units(bound),
         complete,
         seconds_on_ties=time.monotonic() - proved_at,
-        statistics={"nodes": nodes, "kernel": settings.kernel.name},
+        statistics={
+            "nodes": core.nodes,
+            "method": core.method.name,
+            "kernel": settings.kernel.name,
+        },
     )
 
 
@@ -68,29 +72,21 @@ def _settle(
     """
     budget, best = core.budget, proved[0][0]
     wants_ties = request.all_optimal or request.settle_ties
-    if not wants_ties and request.top == 1:
-        return _first_optimum(core, proved, guessed), True
+    guessed_optimum = [found for found in guessed[:1] if found[0] == best]
+    if guessed_optimum and not wants_ties and request.top == 1:
+        return guessed_optimum, True
     budget.report("settling ties", bound=core.problem.statements.in_user_units(best))
     most = _room(budget) if request.all_optimal else MOST_TIES if wants_ties else 0
     wanted = Wanted(len(proved), most + 1, cutoff=proved[-1][0], floor=best)
-    seconds = math.inf if request.all_optimal else share
-    ranked, unfinished = core.settle(wanted, proved, budget.threads, seconds)
+    ranked, unfinished = core.settle(wanted, proved, math.inf if request.all_optimal else share)
     if unfinished is not None and not request.all_optimal and request.top == 1:
-        first = _first_optimum(core, proved, guessed)
+        # How far the ties got is a matter of timing, so lead with an optimum that is not.
+        first = guessed_optimum or core.first_found(best) or proved
         keys = [tie_key(core.graph(edges), core.problem.model) for _, edges in first + ranked]
         ranked = first + [tied for tied, key in zip(ranked, keys[1:], strict=True) if key > keys[0]]
     kept = max(len(proved), most)
     complete = not wants_ties or (unfinished is None and len(ranked) <= kept)
     return ranked[:kept], complete
-
-
-def _first_optimum(core: Core, proved: Ranked, guessed: Ranked) -> Ranked:
-    """The optimum that one thread meets first."""
-    best = proved[0][0]
-    if guessed and guessed[0][0] == best:
-        return guessed[:1]
-    found = core.settle(Wanted(cutoff=best, floor=best), [], 1, math.inf)
-    return found.ranked or proved[:1]
 
 
 def _descents(size: int) -> int:

@@ -1,0 +1,144 @@
+// Which statements a graph connects, kept up to date as nodes are added below it.
+//
+// No routes are followed. A new node is connected to whatever an unobserved member of its boundary
+// is connected to. Old pairs gain the routes that pass along its lines, and those that pass between
+// two parents of its component when some node of that is observed.
+#pragma once
+
+#include "chain/growth/cube.hpp"
+
+namespace exactpgm::chain::growth {
+
+struct Step {
+    int node;
+    // The nodes placed before, those of them that it is joined to, and those in its component.
+    Set placed, boundary, siblings;
+    // The whole component, and its parents so far.
+    Set component, parents;
+};
+
+// By chunk and pair. A node is connected to itself.
+class Connections {
+public:
+    explicit Connections(const Cube& cube) : cube_(&cube), rows_(cube.chunks * cube.pairs) {
+        for (int chunk = 0; chunk < cube.chunks; ++chunk) {
+            for (int v = 0; v < cube.size; ++v) at(chunk, v, v).words = ~Bits::Vector{};
+        }
+    }
+
+    Bits& at(int chunk, int x, int y) { return rows_[chunk * cube_->pairs + pair_index(x, y)]; }
+    const Bits& at(int chunk, int x, int y) const {
+        return rows_[chunk * cube_->pairs + pair_index(x, y)];
+    }
+
+    // Becomes the paths of unobserved lines among the step's node and its siblings.
+    void extend_lines(const Connections& before, const Step& step) {
+        for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
+            const Set siblings = step.siblings & Cube::live(chunk);
+            const auto open = ~observed(chunk, step.node);
+            for (int x : Members(siblings)) {
+                before.reach(chunk, step.boundary & siblings, x, at(chunk, step.node, x));
+                for (int y : Members(siblings & below(x))) {
+                    at(chunk, x, y).words =
+                        before.at(chunk, x, y).words |
+                        (open & at(chunk, step.node, x).words & at(chunk, step.node, y).words);
+                }
+            }
+        }
+    }
+
+    // The first half of a step: the pairs of the new node. With `assuming`, it takes the assumed
+    // statements as connected and returns the cost.
+    template <bool assuming>
+    Units join(const Connections& before, const Step& step) {
+        Bits totals;
+        for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
+            const Set live = Cube::live(chunk);
+            for (int u : Members(step.placed & live)) {
+                Bits connected;
+                before.reach(chunk, step.boundary & live, u, connected);
+                const int row = chunk * cube_->pairs + pair_index(step.node, u);
+                if (assuming && has(live, step.node)) {
+                    connected.words |= cube_->assumed[row].words;
+                    cube_->tally(row, connected, totals);
+                }
+                rows_[row] = connected;
+            }
+        }
+        return static_cast<Units>(totals.sum());
+    }
+
+    // The second half: the routes through the new node. Returns what they add to the cost of the
+    // pairs with an end in `charged`.
+    Units pass_through(const Connections& before, const Connections& lines, const Step& step,
+                       Set charged) {
+        Bits totals;
+        const bool alone = step.component == only(step.node);
+        for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
+            const Set live = Cube::live(chunk), old = step.placed & live;
+            const auto update = [&](int x, int y, const Bits& was, const Bits::Vector& gained) {
+                const int row = chunk * cube_->pairs + pair_index(x, y);
+                if (charged & (only(x) | only(y))) cube_->tally(row, {gained & ~was.words}, totals);
+                rows_[row].words = was.words | gained;
+            };
+            Bits::Vector opened{};
+            for (int v : Members(step.component)) opened |= observed(chunk, v);
+            // What reaches a parent of the component, and what reaches the new node by lines.
+            auto& [upward, sideways] = scratch_;
+            const Set siblings = has(live, step.node) ? step.siblings & live : 0;
+            for (int x : Members(old)) {
+                if (alone && step.parents == step.boundary) {
+                    upward[x] = at(chunk, step.node, x);
+                } else {
+                    before.reach(chunk, step.parents & live, x, upward[x]);
+                }
+            }
+            Bits from_node;
+            if (!alone && has(live, step.node)) {
+                for (int p : Members(step.parents & live)) {
+                    from_node.words |= at(chunk, step.node, p).words & ~observed(chunk, p);
+                }
+            }
+            for (int x : Members(siblings)) {
+                sideways[x].words =
+                    lines.at(chunk, step.node, x).words & ~observed(chunk, step.node);
+                upward[x].words |= sideways[x].words & from_node.words;
+            }
+            for (int x : Members(old)) {
+                const Bits::Vector to_collider = opened & upward[x].words;
+                for (int y : Members(old & below(x))) {
+                    Bits::Vector gained = to_collider & upward[y].words;
+                    if (has(siblings, x))
+                        gained |= sideways[x].words & at(chunk, step.node, y).words;
+                    if (has(siblings, y))
+                        gained |= sideways[y].words & at(chunk, step.node, x).words;
+                    update(x, y, before.at(chunk, x, y), gained);
+                }
+            }
+            if (alone || !has(live, step.node)) continue;
+            for (int x : Members(old)) {
+                update(step.node, x, at(chunk, step.node, x),
+                       opened & upward[x].words & from_node.words);
+            }
+        }
+        return static_cast<Units>(totals.sum());
+    }
+
+private:
+    const Bits::Vector& observed(int chunk, int v) const {
+        return cube_->observed[chunk * cube_->size + v].words;
+    }
+
+    // The sets given which u is connected to an unobserved node of `from`.
+    void reach(int chunk, Set from, int u, Bits& result) const {
+        Bits::Vector reached{};
+        for (int v : Members(from)) reached |= at(chunk, v, u).words & ~observed(chunk, v);
+        result.words = reached;
+    }
+
+    const Cube* cube_;
+    Rows rows_;
+    std::array<std::array<Bits, kMostNodes>, 2> scratch_;
+};
+
+}  // namespace exactpgm::chain::growth

@@ -1,0 +1,80 @@
+#include "chain/growth/search.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace exactpgm::chain::growth {
+
+bool Search::applies(const Problem& problem, const Pool& pool, const Resources& resources) {
+    const Rules& rules = problem.rules;
+    return problem.size() <= kMostNodes && rules.model == Model::kLwf &&
+           (rules.edge_kinds() & kArrows) && rules.same_for_whole_class() &&
+           std::ranges::none_of(problem.evidence.must_separate, &Bits::any) &&
+           pool.limit() < kInfinite / 4 &&
+           Menu::most_bytes(problem.size(), resources.threads) <= resources.memory / 4 * 3;
+}
+
+Work Search::set_up_work(const Problem& problem) {
+    return Work{16} << 2 * std::min(problem.size(), kMostNodes);
+}
+
+Search::Search(const Problem& problem, Pool& pool, Monitor& monitor, const Resources& resources,
+               Cost skipped)
+    : problem_(problem),
+      pool_(pool),
+      monitor_(monitor),
+      resources_(resources),
+      cube_(problem, pool.limit()),
+      menu_(cube_, problem, limit(), monitor),
+      shops_(resources.threads, Workshop{cube_, menu_, problem.kernel, monitor, {}}),
+      workers_(resources.threads) {
+    if (!monitor.stopped()) proved_ = std::max(menu_.between[0].load(), cube_.in_units(skipped));
+}
+
+Cost Search::bound() const {
+    return proved_ > limit() ? kInfinite : cube_.constant + proved_ * cube_.unit;
+}
+
+std::uint64_t Search::steps() const {
+    std::uint64_t total = 0;
+    for (const Workshop& shop : shops_) total += shop.steps;
+    return total;
+}
+
+Work Search::run_round(Work most) {
+    const Work a_step = 150 + 100 * cube_.chunks;
+    constexpr std::uint64_t kStepsToADescent = 1 << 14;
+    if (proved_ > limit() || monitor_.stopped()) return 0;
+    Units aim = limit();
+    while (aim - aim / 4 - 1 >= proved_ + proved_ / 16) aim -= aim / 4 + 1;
+
+    const std::uint64_t before = steps();
+    const int threads = before < 1000 && aim < limit() ? 1 : resources_.threads;
+    std::mutex mutex;
+    std::unordered_set<std::uint64_t> claimed;
+    monitor_.parallel(threads, [&](int index) {
+        Workshop& shop = shops_[index];
+        std::unique_ptr<Worker>& worker = workers_[index];
+        if (!worker) {
+            shop.credit.resize(2 * menu_.stages());
+            worker.reset(
+                new Worker{Walker(shop), {problem_, pool_, monitor_, resources_.seed - index - 1}});
+        }
+        shop.most_steps = shop.steps + most / a_step / threads;
+        std::uint64_t next_descent = shop.steps + kStepsToADescent;
+        const auto claim = [&](std::uint64_t name) {
+            for (; next_descent <= shop.steps; next_descent += kStepsToADescent)
+                worker->local.run(1);
+            if (threads == 1) return true;
+            const std::scoped_lock lock(mutex);
+            return claimed.insert(name).second;
+        };
+        worker->walker.walk({[&] { return std::min(aim, limit()); },
+                             [&](const Graph& graph) { worker->local.consider(graph); }, claim});
+    });
+    if (std::none_of(shops_.begin(), shops_.begin() + threads, std::mem_fn(&Workshop::halted)))
+        proved_ = aim + 1;
+    return (steps() - before) * a_step;
+}
+
+}  // namespace exactpgm::chain::growth

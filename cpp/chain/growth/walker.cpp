@@ -1,0 +1,275 @@
+#include "chain/growth/walker.hpp"
+
+#include <algorithm>
+
+namespace exactpgm::chain::growth {
+namespace {
+
+// Threads divide the graphs among them by this many first steps.
+constexpr int kSharedDepth = 3;
+// What it costs to begin a walk from a stage, and the effort of one whose bound is exact.
+constexpr std::uint32_t kSetUpSteps = 20, kNeverAgain = ~0u;
+
+}  // namespace
+
+Walker::Walker(Workshop& shop)
+    : shop_(shop), cube_(shop.cube), frames_(cube_.size + 1, Frame(cube_)) {}
+
+void Walker::walk(const Goal& goal) {
+    goal_ = &goal;
+    limit_ = goal.limit();
+    start_components(0, 0);
+}
+
+void Walker::start_components(int depth, Set placed) {
+    if (depth == cube_.size) return reach_end();
+    shop_.menu.for_each_component(
+        placed, [&](Set component) { visit(depth, placed, component, component); });
+}
+
+void Walker::visit(int depth, Set placed, Set component, Set lacking) {
+    const bool starting = component == lacking;
+    const int stage = shop_.menu.stage(placed, lacking);
+    Outlook& outlook = (starting ? shop_.menu.starting : shop_.menu.within)[stage];
+    if (frames_[depth].cost() + outlook.least.load(std::memory_order_relaxed) > limit_) return;
+    const std::uint64_t before = work_;
+    add_node(depth, placed, component, lacking);
+    const std::uint32_t effort = outlook.effort.load(std::memory_order_relaxed);
+    if (effort == kNeverAgain || depth < kSharedDepth) return;
+    std::uint32_t& credit = shop_.credit[2 * stage + starting];
+    credit += static_cast<std::uint32_t>(work_ - before);
+    if (credit < 2 * (effort + kSetUpSteps)) return;
+    credit = 0;
+    if (!helper_) helper_ = std::make_unique<Walker>(shop_);
+    helper_->raise(placed, lacking, starting, outlook);
+}
+
+void Walker::add_node(int depth, Set placed, Set component, Set lacking) {
+    if (shop_.halted()) return;
+    Menu& menu = shop_.menu;
+    const Frame& from = frames_[depth];
+    Frame& to = frames_[depth + 1];
+    const int node = first_of(lacking);
+    const Set later = lacking & ~only(node), grown = placed | only(node);
+    const std::atomic<Units>& after =
+        later ? menu.within[menu.stage(grown, later)].least : menu.between[grown];
+    // A boundary that connects too much rules out its supersets.
+    std::array<std::uint16_t, 32> excessive;
+    std::size_t excesses = 0;
+
+    for (const Choice& choice : menu.choices(menu.stage(placed, lacking))) {
+        if (goal_ && depth <= kSharedDepth + 1) limit_ = goal_->limit();
+        const Units slack = limit_ - from.cost() - after.load(std::memory_order_relaxed);
+        if (choice.cost > slack) return;
+        if (std::any_of(excessive.begin(), excessive.begin() + excesses,
+                        [&](Set subset) { return !(subset & ~choice.boundary); })) {
+            continue;
+        }
+        Step& step = to.step;
+        step = {node, placed, choice.boundary, component & placed, component, 0};
+        if (component != begun_) {
+            step.parents = (step.siblings ? from.step.parents : 0) | (step.boundary & ~component);
+        }
+        boundary_[node] = step.boundary;
+        if (!later && !is_canonical(depth, step)) continue;
+
+        ++work_;
+        ++shop_.steps;
+        const Units added = vectorised(shop_.kernel, [&] {
+            Units cost = cube_.edge_cost * size_of(step.boundary);
+            if (!cube_.digits) return cost;
+            cost += to.assumed.join<true>(from.assumed, step);
+            if (cost + choice.for_separations > slack) return cost;
+            to.lines.extend_lines(from.lines, step);
+            return cost + to.assumed.pass_through(from.assumed, to.lines, step, ~unknown_);
+        });
+        if (added > slack && excesses < excessive.size()) excessive[excesses++] = choice.boundary;
+        if (added + choice.for_separations > slack) continue;
+        if (goal_ && depth + 1 == kSharedDepth && !claim(depth + 1)) continue;
+
+        to.connecting = from.connecting + added;
+        to.separating = from.separating;
+        to.pending = from.pending + choice.for_separations;
+        to.overtakers = from.overtakers;
+        to.has_actual = false;
+        if (later) {
+            visit(depth + 1, grown, component, later);
+        } else if (finish_component(depth + 1, slack - added + from.pending)) {
+            start_components(depth + 1, grown);
+        }
+    }
+}
+
+// Of all the ways to grow the members of a class, one passes these tests. A component comes as soon
+// as its parents are placed, unless one with an earlier first node can come. It cannot be split. A
+// covered arrow between two lone nodes points to the later one.
+bool Walker::is_canonical(int depth, const Step& step) const {
+    if (step.component == begun_) return true;
+    const Set overtakers = frames_[depth].overtakers[first_of(step.component)];
+    if (overtakers && !(overtakers & step.parents)) return false;
+    if (step.siblings) return is_indivisible(step);
+    for (int earlier = size_of(unknown_) + 1; earlier <= depth; ++earlier) {
+        const Step& other = frames_[earlier].step;
+        if (other.node > step.node && (other.boundary | only(other.node)) == step.boundary &&
+            other.component == only(other.node) && other.component != begun_) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A node can leave its component, to become a child of it, if each of its neighbours has all the
+// rest of its boundary in its own.
+bool Walker::is_indivisible(const Step& step) const {
+    std::array<Set, kMostNodes> whole = boundary_;
+    for (int v : Members(step.component)) {
+        for (int u : Members(boundary_[v] & step.component)) whole[u] |= only(v);
+    }
+    for (int v : Members(step.component)) {
+        Set shared = whole[v];
+        for (int u : Members(whole[v] & step.component)) shared &= whole[u] | only(u);
+        if (shared == whole[v]) return false;
+    }
+    return reachable(only(step.node), [&](int v) { return whole[v] & step.component; }) ==
+           step.component;
+}
+
+// Later nodes cannot change the statements among the placed ones. Charges those that are separated.
+bool Walker::finish_component(int depth, Units slack) {
+    Frame& frame = frames_[depth];
+    const Step& step = frame.step;
+    const Set placed = step.placed | only(step.node);
+    compute_actual(depth);
+    const Cost cost = vectorised(shop_.kernel, [&] {
+        Cost total = 0;
+        for (int chunk = 0; chunk < cube_.chunks; ++chunk) {
+            const Set live = placed & Cube::live(chunk);
+            if (~Cube::live(chunk) & ~placed) continue;
+            Bits sets, old_sets;
+            cube_.subsets(chunk, placed, sets);
+            cube_.subsets(chunk, placed & ~step.component, old_sets);
+            for (int x : Members(live)) {
+                for (int y : Members(live & below(x))) {
+                    const int pair = pair_index(x, y), row = chunk * cube_.pairs + pair;
+                    Bits missed{sets.words & cube_.dependent[row].words &
+                                ~frame.actual.at(chunk, x, y).words};
+                    if (!(step.component & (only(x) | only(y)))) missed.words &= ~old_sets.words;
+                    if (!missed.any()) continue;
+                    for_each_slot(chunk, missed,
+                                  [&](Set given) { total += cube_.separation_cost(pair, given); });
+                    if (total > slack) return total;
+                }
+            }
+        }
+        return total;
+    });
+    if (cost > slack) return false;
+    frame.separating += static_cast<Units>(cost);
+    frame.pending = 0;
+    if (step.component == begun_) return true;
+    for (int v : Members(below(cube_.size) & ~placed)) {
+        auto& overtakers = frame.overtakers[v];
+        if (v < first_of(step.component)) {
+            overtakers = static_cast<std::uint16_t>(step.component);
+        } else if (overtakers) {
+            overtakers |= static_cast<std::uint16_t>(step.component);
+        }
+    }
+    return true;
+}
+
+void Walker::compute_actual(int depth) {
+    Frame& to = frames_[depth];
+    if (to.has_actual) return;
+    compute_actual(depth - 1);
+    const Frame& from = frames_[depth - 1];
+    vectorised(shop_.kernel, [&] {
+        if (!cube_.digits) to.lines.extend_lines(from.lines, to.step);
+        to.actual.join<false>(from.actual, to.step);
+        to.actual.pass_through(from.actual, to.lines, to.step, 0);
+    });
+    to.has_actual = true;
+}
+
+void Walker::reach_end() {
+    if (!goal_) {
+        limit_ = frames_.back().cost() - 1;
+        return;
+    }
+    Graph graph{cube_.size};
+    for (int depth = 1; depth <= cube_.size; ++depth) {
+        const Step& step = frames_[depth].step;
+        for (int u : Members(step.boundary)) {
+            graph.set(cube_.variable[u], cube_.variable[step.node],
+                      has(step.siblings, u) ? kLine : kForward);
+        }
+    }
+    goal_->found(graph);
+    limit_ = goal_->limit();
+}
+
+bool Walker::claim(int depth) const {
+    std::uint64_t name = 0;
+    for (int earlier = 1; earlier <= depth; ++earlier) {
+        const Step& step = frames_[earlier].step;
+        name = name << kMostNodes | step.component;
+        for (int before = 1; before < earlier; ++before)
+            name = 2 * name + has(step.boundary, frames_[before].step.node);
+    }
+    return goal_->claim(name);
+}
+
+// Walks from a stage with a limit a little above its bound.
+void Walker::raise(Set placed, Set lacking, bool starting, Outlook& outlook) {
+    const Units least = outlook.least, aim = least + least / 6;
+    unknown_ = placed;
+    begun_ = starting ? 0 : lacking;
+    limit_ = aim;
+    work_ = 0;
+    assume_placed(placed, starting ? placed : placed | lacking);
+    add_node(size_of(placed), placed, lacking, lacking);
+    if (shop_.halted()) return;
+    raise_to(outlook.least, limit_ + 1);
+    outlook.effort = limit_ < aim
+                         ? kNeverAgain
+                         : static_cast<std::uint32_t>(std::min<std::uint64_t>(work_, 1 << 28));
+    Menu& menu = shop_.menu;
+    raise_to(menu.starting[menu.stage(placed, lacking)].least, limit_ + 1);
+    menu.refresh(placed);
+}
+
+// No edge leads into `closed` from outside, so a hard dependence within it stays connected whatever
+// else is observed.
+void Walker::assume_placed(Set placed, Set closed) {
+    Frame& frame = frames_[size_of(placed)];
+    frame.connecting = frame.separating = frame.pending = 0;
+    frame.overtakers = {};
+    frame.has_actual = true;
+    vectorised(shop_.kernel, [&] {
+        for (int chunk = 0; chunk < cube_.chunks; ++chunk) {
+            const int inner = chunk & static_cast<int>(closed >> kChunkNodes);
+            Bits sets;
+            cube_.subsets(inner, closed, sets);
+            for (int x : Members(placed)) {
+                for (int y : Members(placed & below(x))) {
+                    frame.actual.at(chunk, x, y).words = ~Bits::Vector{};
+                    if (!cube_.digits) continue;
+                    Bits lifted{cube_.hard[inner * cube_.pairs + pair_index(x, y)].words &
+                                sets.words};
+                    for (int v : Members(below(std::min(cube_.size, kChunkNodes)) & ~closed)) {
+                        if (v < 6) {
+                            lifted.words |= lifted.words << (1 << v);
+                        } else {
+                            for (int word = 0; word < Bits::kWords; ++word)
+                                lifted.words[word] = lifted.words[word & ~(1 << (v - 6))];
+                        }
+                    }
+                    frame.assumed.at(chunk, x, y).words =
+                        lifted.words | cube_.assumed[chunk * cube_.pairs + pair_index(x, y)].words;
+                }
+            }
+        }
+    });
+}
+
+}  // namespace exactpgm::chain::growth
