@@ -8,11 +8,12 @@ import numpy as np
 from exactpgm.budget import Budget
 from exactpgm.engines.heuristics.draft import Draft, Pair
 from exactpgm.engines.heuristics.oracle import DataOracle, Oracle, StatementOracle
-from exactpgm.engines.heuristics.orientation import orient, reach
+from exactpgm.engines.heuristics.orientation import orient
 from exactpgm.errors import InputError, KnowledgeError, LimitReached
 from exactpgm.evidence.statements import Statements
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.lwf import complex_arrows
+from exactpgm.graphs.structure import reachable
 from exactpgm.knowledge.constraints import Edge, OnlyEdges, Tiers
 from exactpgm.knowledge.rules import ANY_EDGE, BACKWARD, FORWARD, SYMMETRIC
 from exactpgm.problem import Outcome, Request, Solution, TestingProblem
@@ -109,13 +110,15 @@ def _drop_disallowed(draft: Draft, names: Sequence[str]) -> list[Pair]:
     steps = {
         x: {y for y in near if not states[x][y] & BACKWARD} for x, near in draft.adjacent.items()
     }
-    onwards = {node: reach([node], steps.__getitem__) for node in steps}
+    onwards = {node: reachable([node], steps.__getitem__) for node in steps}
     on_cycles = [(x, y) for x, y in draft.edges() if x in onwards[y] and y in onwards[x]]
     taken: dict[int, set[int]] = {node: set() for node in steps}
     for x, y in sorted(on_cycles, key=lambda pair: not draft.required(*pair)):
         taken[x] |= steps[x] & {y}
         taken[y] |= steps[y] & {x}
-        level = {v for v in reach([x], taken.__getitem__) if x in reach([v], taken.__getitem__)}
+        level = {
+            v for v in reachable([x], taken.__getitem__) if x in reachable([v], taken.__getitem__)
+        }
         if all(states[a][b] & SYMMETRIC for a in level for b in taken[a] & level):
             continue
         if draft.required(x, y):

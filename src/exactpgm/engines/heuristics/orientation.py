@@ -7,17 +7,11 @@ Conflicting tests can leave nothing; then arrows are respected from the stronges
 they can be.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 
 from exactpgm.engines.heuristics.draft import Draft, Pair
+from exactpgm.graphs.structure import reachable
 from exactpgm.knowledge.rules import BACKWARD, FORWARD, SYMMETRIC
-
-
-def reach(start: Iterable[int], steps: Callable[[int], Iterable[int]]) -> set[int]:
-    found = fresh = set(start)
-    while fresh := {following for node in fresh for following in steps(node)} - found:
-        found = found | fresh
-    return found
 
 
 def orient(draft: Draft, arrows: Mapping[Pair, float]) -> list[Pair]:
@@ -67,8 +61,8 @@ class _Peeling:
         after = self._left
         while True:
             start = min(after)
-            after = reach([start], onwards)
-            beyond = after - reach([start], backwards)
+            after = reachable([start], onwards)
+            beyond = after - reachable([start], backwards)
             if not beyond:
                 return after
             after = beyond
@@ -85,7 +79,7 @@ class _Peeling:
         return last
 
     def _without(self, last: set[int], earlier: Set[int]) -> set[int]:
-        return last - reach(earlier, lambda node: self._not_after[node] & last)
+        return last - reachable(earlier, lambda node: self._not_after[node] & last)
 
     def _settle(self, sink: set[int], last: set[int]) -> set[int]:
         """Take nodes out of `last` until none of the lines into it would start a complex."""
@@ -101,5 +95,5 @@ class _Peeling:
     def _starts_complex(self, tail: int, head: int, last: set[int]) -> bool:
         far = self._left - self._adjacent[tail] - {tail}
         inside, outside = far & last, far - last
-        section = reach([head], lambda node: self._adjacent[node] & inside)
+        section = reachable([head], lambda node: self._adjacent[node] & inside)
         return any(self._adjacent[node] & outside for node in section)
