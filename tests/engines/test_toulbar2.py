@@ -73,8 +73,10 @@ def test_agrees_with_the_native_engine(seed):
     """Beyond the reach of brute force, both engines rank the same scores under knowledge."""
     rng = np.random.default_rng(seed)
     problem = random_score_problem(rng, 7, random_knowledge(rng, "dag", 7))
+    consistency = ["default", "vac-preprocess", "vac-search"][seed % 3]
+    request = Request(top=2, options=Options(consistency=consistency, strict_ordering=seed > 4))
     ours, theirs = (
-        [value for _, value in engine(problem, Request(top=2), Budget()).solutions]
+        [value for _, value in engine(problem, request, Budget()).solutions]
         for engine in (solve, native.solve)
     )
     assert ours == pytest.approx(theirs, abs=1e-5)

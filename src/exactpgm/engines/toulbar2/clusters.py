@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.engines.toulbar2.candidates import Candidates, Rows
+from exactpgm.engines.toulbar2.candidates import Candidates
 from exactpgm.engines.toulbar2.network import Network
 
 Cluster = tuple[int, ...]
-_ROUNDS = 30
-_PRICE_RANGE = 1000
+_ROUNDS, _SWEEPS = 20, 3
+_NEVER = 2**56
 
 
 class ClusterBound(NamedTuple):
@@ -27,34 +27,67 @@ class ClusterBound(NamedTuple):
 
 
 def bound_by_clusters(candidates: Candidates, ceiling: int, budget: Budget) -> ClusterBound:
-    """Raise prices greedily; then, since early prices block better ones, lower all and repeat."""
-    reduced, prices = candidates.cost.copy(), dict[Cluster, int]()
-    best = ClusterBound(0, reduced.copy(), {})
-    sources: dict[Cluster, Rows] = {}
-    for round_ in range(_ROUNDS):
-        while cluster := _violated(candidates, reduced, budget):
-            if cluster not in sources:
-                sources[cluster] = np.flatnonzero(_sources(candidates, cluster))
-            price = int(reduced[sources[cluster]].min(initial=2**53))
-            reduced[sources[cluster]] -= price
-            prices[cluster] = prices.get(cluster, 0) + price
-            if sum(prices.values()) > ceiling:
-                return ClusterBound(sum(prices.values()), reduced, prices)
-        if sum(prices.values()) > best.bound:
-            best = ClusterBound(sum(prices.values()), reduced.copy(), dict(prices))
-        for cluster, price in list(prices.items()):
-            refund = -(-price * (_ROUNDS - round_) // (2 * _ROUNDS))
-            reduced[sources[cluster]] += refund
-            prices[cluster] -= refund
+    """Alternate a greedy ascent, which finds clusters, with sweeps that rebalance their prices."""
+    dual = _Dual(candidates, ceiling + 1)
+    best = ClusterBound(0, candidates.cost, {})
+    for _ in range(_ROUNDS):
+        before = -1
+        while before < dual.bound <= ceiling:
+            before = dual.bound
+            if cluster := _violated(candidates, dual.reduced, budget):
+                dual.reprice(cluster, share=0)
+        if dual.bound > best.bound:
+            best = ClusterBound(dual.bound, dual.reduced.copy(), dict(dual.prices))
+        if dual.bound > ceiling:
+            break
+        for cluster in _SWEEPS * list(dual.prices):
+            budget.check()
+            dual.reprice(cluster, share=0.5)
+        dual.forget_unpriced()
     return best
+
+
+class _Dual:
+    """Prices of clusters, up to `dearest`, and the bound and reduced costs that follow."""
+
+    def __init__(self, candidates: Candidates, dearest: int) -> None:
+        self.candidates, self.dearest = candidates, dearest
+        self.bound, self.reduced = 0, candidates.cost.copy()
+        self.prices: dict[Cluster, int] = {}
+        self._sources: dict[Cluster, NDArray[np.bool_]] = {}
+
+    def reprice(self, cluster: Cluster, share: float) -> None:
+        """Give the cluster a best price, with the others fixed.
+
+        Any price between the least and the second least that a node would pay to be the cluster's
+        source is best. `share` says where in that range; the middle leaves room for other clusters.
+        """
+        if cluster not in self._sources:
+            self._sources[cluster] = _sources(self.candidates, cluster)
+        sources, firsts = self._sources[cluster], self.candidates.starts[:-1]
+        old = self.prices.get(cluster, 0)
+        as_source, otherwise = (
+            np.minimum.reduceat(np.where(rows, self.reduced, _NEVER), firsts)
+            for rows in (sources, ~sources)
+        )
+        least, second = np.sort((as_source + old - otherwise)[list(cluster)])[:2].tolist()
+        least = max(least, 0)
+        price = min(least + int(share * max(second - least, 0)), self.dearest)
+        shifts = np.minimum(as_source + old - price, otherwise)
+        self.reduced -= sources * (price - old) + shifts[self.candidates.child]
+        self.bound += price - old + int(shifts.sum())
+        self.prices[cluster] = price
+
+    def forget_unpriced(self) -> None:
+        self.prices = {cluster: price for cluster, price in self.prices.items() if price}
+        self._sources = {cluster: self._sources[cluster] for cluster in self.prices}
 
 
 def add_clusters(network: Network, candidates: Candidates, prices: dict[Cluster, int]) -> None:
     """Post the clusters that matter to the bound. toulbar2 derives its own prices for them."""
-    least = max(prices.values(), default=0) // _PRICE_RANGE
-    for cluster in sorted((cluster for cluster in prices if prices[cluster] > least), key=len):
-        sources = _sources(candidates, cluster).astype(np.int64)
-        network.at_least(1, {node: sources[candidates.rows_of(node)] for node in cluster})
+    for cluster in sorted(filter(prices.__getitem__, prices), key=len):
+        sources = _sources(candidates, cluster)
+        network.any_of({node: sources[candidates.rows_of(node)] for node in cluster})
 
 
 def _sources(candidates: Candidates, cluster: Cluster) -> NDArray[np.bool_]:

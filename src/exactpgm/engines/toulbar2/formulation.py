@@ -63,5 +63,5 @@ class Formulation:
             add_clusters(network, candidates, clusters.prices)
         add_knowledge(network, arrows, self._rules)
         for graph in excluded:
-            exclude_class(network, candidates, graph)
+            exclude_class(network, candidates, arrows, graph)
         return network, candidates

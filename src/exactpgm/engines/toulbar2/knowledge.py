@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from exactpgm.engines.toulbar2.model import Pairs
-from exactpgm.engines.toulbar2.network import Network
+from exactpgm.engines.toulbar2.network import IS_FALSE, IS_TRUE, Network
 from exactpgm.knowledge.rules import ABSENT, Rules
 
 _START, _END = "start", "end"
@@ -27,9 +27,8 @@ class _Step(NamedTuple):
 def add_knowledge(network: Network, arrows: Pairs, rules: Rules) -> None:
     def forbid(present: Collection[tuple[int, int]], absent: Collection[tuple[int, int]]) -> None:
         if all(pair in arrows for pair in present):
-            weights = {arrows[pair]: np.array([1, 0]) for pair in present}
-            weights |= {arrows[pair]: np.array([0, 1]) for pair in absent if pair in arrows}
-            network.at_least(1, weights)
+            literals = {arrows[pair]: IS_TRUE for pair in absent if pair in arrows}
+            network.any_of(literals | {arrows[pair]: IS_FALSE for pair in present})
 
     for a, b in combinations(range(len(rules.states)), 2):
         if not rules.states[a, b] & ABSENT:
@@ -78,9 +77,7 @@ def _forbid_walk(network: Network, steps: list[_Step], label: str) -> None:
     network.forbid({reached[_START]: 0})
     network.forbid({reached[_END]: 1})
     for source, target, arrow in steps:
-        # A clause, not a table, because one of toulbar2's settings takes no ternary table.
-        false, true = np.array([1, 0]), np.array([0, 1])
-        network.at_least(1, {reached[source]: false, arrow: false, reached[target]: true})
+        network.any_of({reached[source]: IS_FALSE, arrow: IS_FALSE, reached[target]: IS_TRUE})
 
 
 def _require_walk(network: Network, steps: list[_Step], label: str) -> None:

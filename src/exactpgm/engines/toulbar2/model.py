@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from itertools import permutations, product
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from exactpgm.budget import Budget
 from exactpgm.engines.toulbar2.candidates import Candidates
-from exactpgm.engines.toulbar2.network import Network
+from exactpgm.engines.toulbar2.network import IS_TRUE, Network
 from exactpgm.graphs.graph import Graph
 
 _Triple = tuple[int, int, int]
@@ -64,27 +65,30 @@ def add_acyclicity(network: Network, arrows: Pairs, size: int, literal: bool, bi
             network.forbid({before[i, k]: 1, before[k, j]: 1, before[i, j]: 0})
 
 
-def exclude_class(network: Network, candidates: Candidates, graph: Graph) -> None:
+def exclude_class(network: Network, candidates: Candidates, arrows: Pairs, graph: Graph) -> None:
     """Rule out the DAGs that have the graph's skeleton and immoralities.
 
-    They are those in which each parent set fits the class, and the sets hold all the edges.
+    In any other, some parent set does not fit the class, or some edge is missing.
     """
     joined, arrow = (
         np.array([[u in relatives[v] for u in graph.nodes] for v in graph.nodes])
         for relatives in (graph.adjacent, graph.parents)
     )
     apart = ~joined & ~np.eye(len(joined), dtype=bool)
-    edges = len(graph.directed)
-    weights = {}
+    escapes: dict[int, ArrayLike] = {}
     for child in range(len(joined)):
         sets = candidates.has[candidates.rows_of(child)]
         fits = np.flatnonzero(~sets[:, ~joined[child]].any(axis=1))
         # Among neighbours, the immoralities agree exactly when their parents do.
         immoral = arrow[child] & (arrow[child] @ apart)
         fits = fits[((sets[fits] & (sets[fits] @ apart)) == immoral).all(axis=1)]
-        weights[child] = np.full(len(sets), edges + 1)
-        weights[child][fits] = -sets[fits].sum(axis=1)
-    network.at_least(1 - edges, weights)
+        escapes[child] = ~np.isin(np.arange(len(sets)), fits)
+    for head, tail in np.argwhere(arrow).tolist():
+        missing = network.variable(f"M_{len(network.names)}")
+        escapes[missing] = IS_TRUE
+        for pair in arrows.keys() & {(tail, head), (head, tail)}:
+            network.forbid({missing: 1, arrows[pair]: 1})
+    network.any_of(escapes)
 
 
 def _add_triple_orders(network: Network, before: Pairs, triples: list[_Triple]) -> None:

@@ -17,18 +17,7 @@ class Table(NamedTuple):
     entries: NDArray[np.int64] | NDArray[np.bool_]
 
 
-class AtLeast(NamedTuple):
-    """The weights of the values taken must reach `total`. A value left out weighs nothing."""
-
-    total: int
-    weights: Mapping[int, Mapping[int, int]]
-
-    def parameters(self) -> list[int]:
-        """In the order in which toulbar2's knapsack constraint takes them."""
-        numbers = [self.total]
-        for weights in self.weights.values():
-            numbers += [len(weights), *(number for pair in weights.items() for number in pair)]
-        return numbers
+IS_FALSE, IS_TRUE = (True, False), (False, True)
 
 
 @dataclass
@@ -40,7 +29,6 @@ class Network:
     names: list[str] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     tables: list[Table] = field(default_factory=list)
-    sums: list[AtLeast] = field(default_factory=list)
 
     def variable(self, name: str, size: int = 2) -> int:
         self.names.append(name)
@@ -60,26 +48,18 @@ class Network:
         allowed[tuple(values.values())] = False
         self.allow(values, allowed)
 
-    def at_least(self, total: int, weights: Mapping[int, NDArray[np.int64]]) -> None:
-        """Add a linear constraint, given the weight of every value of its variables.
+    def any_of(self, literals: Mapping[int, ArrayLike]) -> None:
+        """Some variable must take a value that is marked true. A new variable picks which.
 
-        toulbar2 mishandles a variable whose values all have a weight, so each is shifted to 0.
+        A linear constraint would be shorter, but with virtual arc consistency toulbar2 1.4 can
+        then cut off the optimum.
         """
-        self.budget.check()
-        total -= sum(int(row.min()) for row in weights.values())
-        if total <= 0:
-            return
-        shifted = {v: np.minimum(row - row.min(), total) for v, row in weights.items()}
-        varying = {variable: row for variable, row in shifted.items() if row.any()}
-        if len(varying) > 1:
-            sparse = {
-                variable: {value: weight for value, weight in enumerate(row.tolist()) if weight}
-                for variable, row in varying.items()
-            }
-            self.sums.append(AtLeast(total, sparse))
-        else:
-            variable = next(iter(varying), 0)
-            self.allow([variable], shifted.get(variable, np.zeros(self.sizes[0])) >= total)
+        marks = {v: np.asarray(row, dtype=bool) for v, row in literals.items() if np.any(row)}
+        witness = self.variable(f"K_{len(self.names)}", max(1, len(marks)))
+        if not marks:
+            self.forbid({witness: 0})
+        for place, (variable, row) in enumerate(marks.items()):
+            self.allow([witness, variable], (np.arange(len(marks)) != place)[:, None] | row)
 
     def costs(self, table: Table) -> list[int]:
         """The table's costs, the last variable varying fastest."""

@@ -119,8 +119,6 @@ class _Toulbar2Search(Search):
         for first in range(0, len(network.tables), _TABLES_PER_CALL):
             tables = network.tables[first : first + _TABLES_PER_CALL]
             yield "tables", [(table.scope, network.costs(table)) for table in tables]
-        for each in network.sums:
-            yield "at_least", list(each.weights), each.parameters()
 
     def _offer(self, candidates: Candidates, rows: list[int]) -> Found | None:
         score = math.fsum(candidates.score[rows])

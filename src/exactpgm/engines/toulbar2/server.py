@@ -1,7 +1,6 @@
 """toulbar2's side of the child process. Its own log reports solutions and bounds as they come."""
 
 import ctypes
-from collections.abc import Callable
 
 import pytoulbar2
 
@@ -29,35 +28,27 @@ class Server:
 
     def variables(self, names: list[str], sizes: list[int], top: int) -> None:
         self.wcsp = self.model.CFN.wcsp
+        self.is_infeasible = False
         self.wcsp.updateUb(top)
         # Posting a table shifts costs by its minimum, so Solve must set the bound again.
         self.model.UbInit = top
         for name, size in zip(names, sizes, strict=True):
             self.wcsp.makeEnumeratedVariable(name, 0, size - 1)
-        self.is_infeasible = False
 
     def tables(self, tables: list[tuple[tuple[int, ...], list[int]]]) -> None:
         wcsp = self.wcsp
         posts = wcsp.postUnaryConstraint, wcsp.postBinaryConstraint, wcsp.postTernaryConstraint
-        for scope, costs in tables:
-            self._post(posts[len(scope) - 1], *scope, costs)
-
-    def at_least(self, scope: list[int], parameters: list[int]) -> None:
-        text = " ".join(map(str, parameters))
-        self._post(self.wcsp.postKnapsackConstraint, scope, text, False, 1)
+        try:
+            for scope, costs in [] if self.is_infeasible else tables:
+                posts[len(scope) - 1](*scope, costs)
+        except self.model.Contradiction:
+            self.is_infeasible = True
 
     def solve(self) -> None:
         """toulbar2 is given no limit, so if this returns, the last solution is optimal."""
         if not self.is_infeasible:
             self.model.Solve(showSolutions=1)
         print(f"\nNodes: {self.model.GetNbNodes()}", flush=True)
-
-    def _post(self, post: Callable[..., object], *arguments: object) -> None:
-        if not self.is_infeasible:
-            try:
-                post(*arguments)
-            except self.model.Contradiction:
-                self.is_infeasible = True
 
 
 def _set_level(level: int) -> bool:

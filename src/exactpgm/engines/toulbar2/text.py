@@ -25,15 +25,6 @@ def as_cfn(network: Network, offset: int, decimals: int) -> str:
         spellings = {cost: "inf" if cost >= network.top else spelled(cost) for cost in set(costs)}
         listed = ", ".join(map(spellings.__getitem__, costs)).replace("inf", '"inf"')
         functions.append(f'{scope(table.scope)}, "costs": [{listed}]')
-    for total, weights in network.sums:
-        network.budget.check()
-        triples = [
-            [network.names[variable], *pair]
-            for variable, row in weights.items()
-            for pair in row.items()
-        ]
-        parameters = json.dumps({"capacity": total, "weightedvalues": triples})
-        functions.append(f'{scope(weights)}, "type": "knapsackv", "params": {parameters}')
     problem = json.dumps({"name": "minus_score", "mustbe": f"<{spelled(offset + network.top)}"})
     variables = json.dumps(dict(zip(network.names, network.sizes, strict=True)))
     body = ",\n".join(f'"f{number}": {{{text}}}' for number, text in enumerate(functions))
@@ -45,7 +36,7 @@ def as_wcsp(network: Network, offset: int, decimals: int) -> str:
     constant = offset if 0 <= offset < _MOST_COST else 0
     top = network.top + constant
     name = f"minus_score_times_1e{decimals}" + (f"_plus_{-offset}" if constant != offset else "")
-    count = 1 + len(network.tables) + len(network.sums)
+    count = 1 + len(network.tables)
     lines = [
         _words([name, len(network.sizes), max(network.sizes), count, top]),
         _words(network.sizes),
@@ -58,11 +49,6 @@ def as_wcsp(network: Network, offset: int, decimals: int) -> str:
         costs = [top] * len(tuples) if entries.dtype == bool else entries[listed].tolist()
         lines.append(_words([len(scope), *scope, 0, len(tuples)]))
         lines += (_words([*values, cost]) for values, cost in zip(tuples, costs, strict=True))
-    for each in network.sums:
-        network.budget.check()
-        lines.append(
-            _words([len(each.weights), *each.weights, -1, "knapsackp", *each.parameters()])
-        )
     return "\n".join(lines) + "\n"
 
 
