@@ -124,11 +124,14 @@ def test_settings_that_would_spoil_the_proof_are_refused(model, options, message
         solve(problem, Request(options=Options(**options)), Budget())
 
 
-def test_names_stay_text():
-    """Quotes, backslashes and line breaks in names are not read as rules."""
-    plain = problem_of(4)
-    problem = with_statements(plain, names=('"). :- node(X). %', "\\", "a\nb", "é%*"))
-    request = Request(top=3)
+@pytest.mark.parametrize("model", ["lwf", "amp"])
+@pytest.mark.parametrize(
+    "names", [('"). :- node(X). %', "\\", "a\nb", "é%*"), ("01", "2", "10", "a")]
+)
+def test_names_stay_text(model, names):
+    """Odd names are not read as rules, and classes are told apart however clingo orders them."""
+    problem = replace(with_statements(problem_of(4), names=names), model=model)
+    request = Request(top=12)
     assert_agrees(problem, request, solve(problem, request, Budget()))
 
 

@@ -32,6 +32,8 @@ def asking(text, **fields):
         ('arc("Age",b).', Edge("Age", "->", "b")),
         (':- not edge(1,"c d"). % a comment', Edge("1", "--", "c d")),
         ('key(b). :- key(X), not ancestor(X,"1").', Ancestor("b", "1")),
+        (":- arc(X,Y), X = 1, Y = b.", Edge("1", "->", "b", False)),
+        ("key(1). :- key(X), not adjacent(X,b).", Edge("1", "~", "b")),
         ("#const k=0. :- node(Y), #count { X : arc(X,Y) } > k.", AtMost(0, "parents")),
         ('member(s,"Age"). :- connected(1,b,s).', Separation("1", "b", ("Age",))),
     ],

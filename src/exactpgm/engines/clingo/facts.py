@@ -1,5 +1,6 @@
 """A problem as the facts that the encoding reads."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import permutations
@@ -14,8 +15,19 @@ _MOST_EXTRA_PIECES = 200_000
 _ROWS_BETWEEN_CHECKS = 1 << 14
 
 
+def is_number(name: str) -> bool:
+    return re.fullmatch("0|[1-9][0-9]{0,8}", name) is not None
+
+
+def term_order(name: str) -> tuple[bool, int, str]:
+    """clingo puts numbers first, and orders strings by their bytes, as Python does."""
+    return (False, int(name), "") if is_number(name) else (True, 0, name)
+
+
 def term(name: str) -> str:
-    """A name as a string of clingo's, so that it is never read as code."""
+    """A name as a number, as in the paper, or else as a string, which is never read as code."""
+    if is_number(name):
+        return name
     return '"' + name.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 

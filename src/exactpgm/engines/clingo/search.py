@@ -11,7 +11,7 @@ import numpy as np
 from exactpgm.budget import Budget
 from exactpgm.engines.child import Child
 from exactpgm.engines.class_by_class import Found, Search, answer
-from exactpgm.engines.clingo.facts import term
+from exactpgm.engines.clingo.facts import term, term_order
 from exactpgm.engines.clingo.program import build_program
 from exactpgm.errors import InputError, LimitReached, import_extra
 from exactpgm.graphs.equivalence import class_key
@@ -94,16 +94,14 @@ class _ClingoSearch(Search):
         def feature(kind: str, names: Sequence[str]) -> str:
             return f"feature({kind}({','.join(map(term, names))}))"
 
-        # clingo orders strings by their bytes, which is the order of Python's `min` and `sorted`.
         edges, marks = class_key(graph, self.model)
-        features = [feature("", sorted(named(edge))) for edge in edges]
+        features = [feature("", sorted(named(edge), key=term_order)) for edge in edges]
         for names in map(named, marks):
-            is_arrow = len(names) == 2
-            features.append(
-                feature("complex", names)
-                if is_arrow
-                else feature("triplex", min(names, names[::-1]))
-            )
+            if len(names) == 2:
+                features.append(feature("complex", names))
+            else:
+                first, last = sorted(names[::2], key=term_order)
+                features.append(feature("triplex", [first, names[1], last]))
         body = ", ".join([*features, f"#count {{ F : feature(F) }} <= {len(features)}"])
         self.child.run([("add", f"{self.classes}\n:- {body}.")])
         self.classes, self.has_excluded = "", True

@@ -26,6 +26,10 @@ def _say(*event: Any) -> None:
     sys.stdout.flush()
 
 
+def _name(node: clingo.Symbol) -> str:
+    return node.string if node.type == clingo.SymbolType.String else str(node)
+
+
 def _setting(control: clingo.Control, key: str) -> Any:
     group, name = key.split(".")
     return getattr(getattr(control.configuration, group), name, None)
@@ -81,11 +85,10 @@ class Server:
         """
         atoms = self.control.symbolic_atoms
         edges = [
-            (atom.literal, [kind, *(end.string for end in atom.symbol.arguments)])
+            (atom.literal, [kind, *map(_name, atom.symbol.arguments)])
             for kind in ("arc", "edge")
             for atom in atoms.by_signature(kind, 2)
             if atom.literal
-            and all(e.type == clingo.SymbolType.String for e in atom.symbol.arguments)
         ]
         costs = [
             (atom.literal, atom.symbol.arguments[0].number)

@@ -11,6 +11,7 @@ import clingo
 from clingo import ast
 from clingo.ast import AST, ASTType
 
+from exactpgm.engines.clingo.facts import is_number
 from exactpgm.errors import InputError
 from exactpgm.names import nearest, require_known
 from exactpgm.problem import StatementProblem
@@ -130,7 +131,7 @@ def _check_predicates(
 
 
 class _Naming(ast.Transformer):
-    """Turns the bare words and the numbers that name variables into strings."""
+    """Gives each variable the one spelling that it has in the facts."""
 
     def __init__(self, statement: AST, names: Sequence[str], constants: set[str], where: str):
         self.names, self.constants, self.where = names, constants, where
@@ -138,31 +139,35 @@ class _Naming(ast.Transformer):
         self.uses = Counter(variable.name for variable in variables)
 
     def visit_SymbolicTerm(self, term: AST) -> AST:
-        word = str(term.symbol)
-        is_word = term.symbol.type == clingo.SymbolType.Function and word not in self.constants
-        return term.update(symbol=clingo.String(word)) if is_word and word in self.names else term
+        name = self._spelled(term)
+        if name is None or name not in self.names:
+            return term
+        return term.update(
+            symbol=clingo.Number(int(name)) if is_number(name) else clingo.String(name)
+        )
 
     def visit_SymbolicAtom(self, atom: AST) -> AST:
-        atom = atom.update(**self.visit_children(atom))
-        if atom.symbol.ast_type != ASTType.Function:
-            return atom
-        arguments = list(atom.symbol.arguments)
-        for place in _NAME_PLACES.get((atom.symbol.name, len(arguments)), ()):
-            arguments[place] = self._as_name(arguments[place])
-        return atom.update(symbol=atom.symbol.update(arguments=arguments))
+        if atom.symbol.ast_type == ASTType.Function:
+            arguments = atom.symbol.arguments
+            for place in _NAME_PLACES.get((atom.symbol.name, len(arguments)), ()):
+                self._check_name(arguments[place])
+        return atom.update(**self.visit_children(atom))
 
-    def _as_name(self, term: AST) -> AST:
+    def _check_name(self, term: AST) -> None:
         if term.ast_type == ASTType.Variable:
             if term.name in self.names and self.uses[term.name] == 1:
                 raise InputError(
                     f'{self.where}: {term.name} stands for any node; write "{term.name}" for the '
                     "variable of that name, or _ for any"
                 )
-            return term
-        if term.ast_type != ASTType.SymbolicTerm:
-            raise InputError(f'{self.where}: {term} is not a name; put a name in "quotes"')
-        if str(term) in self.constants:
-            return term
-        name = term.symbol.string if term.symbol.type == clingo.SymbolType.String else str(term)
-        require_known(name, self.names, self.where)
-        return term.update(symbol=clingo.String(name))
+        elif term.ast_type != ASTType.SymbolicTerm:
+            if not all(map(is_number, self.names)):
+                raise InputError(f'{self.where}: {term} is not a name; put a name in "quotes"')
+        elif (name := self._spelled(term)) is not None:
+            require_known(name, self.names, self.where)
+
+    def _spelled(self, term: AST) -> str | None:
+        """The name that a string, a number or a word spells, unless the word is a #const."""
+        if term.symbol.type == clingo.SymbolType.String:
+            return str(term.symbol.string)
+        return None if str(term) in self.constants else str(term)
