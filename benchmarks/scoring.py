@@ -8,8 +8,6 @@ from pathlib import Path
 
 from harness import SHARED, Measured, exactpgm, measure, print_header, print_row
 
-from exactpgm.formats.score_files import read_scores
-
 GOBNILP_SECONDS = 600
 GOBNILP_SETTINGS = """gobnilp/delimiter = ","
 gobnilp/mergedelimiters = FALSE
@@ -63,7 +61,7 @@ def main() -> None:
             table.write_bytes(lzma.decompress(packed.read_bytes()))
             run = ours(table, score, limit, output)
             peer = gobnilp(program, table, score, limit) if program else ""
-            name, sets = packed.name.removesuffix(".csv.xz"), len(read_scores(output).scores)
+            name, sets = packed.name.removesuffix(".csv.xz"), run.output.split()[1].replace(",", "")
             print_row(name, score, limit, sets, expected, run.cpu, run.peak_mib, peer)
 
         print()
