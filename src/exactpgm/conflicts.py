@@ -1,8 +1,6 @@
 """Why no graph is feasible: a conflicting set from which nothing can be left out."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,9 +10,9 @@ from exactpgm.errors import KnowledgeError, LimitReached
 from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.evidence.statements import MAX_VARIABLES, Statements
 from exactpgm.knowledge.constraints import Constraint
+from exactpgm.minimal_subsets import minimal_subset
 from exactpgm.problem import Problem, Request, ScoreProblem, StatementProblem
 
-T = TypeVar("T")
 _MOST_SHOWN = 20
 
 
@@ -30,21 +28,6 @@ def explain(problem: Problem, budget: Budget) -> KnowledgeError:
     doubt = "" if search.decided_all else " (a limit ended the search for a shorter list)"
     heading = f"no graph of the model {problem.model} obeys all of these together{doubt}:"
     return KnowledgeError("\n  ".join([heading, *lines]))
-
-
-def minimal_subset(items: Sequence[T], conflicts: Callable[[list[T]], bool]) -> list[T]:
-    """A subset that still conflicts, of items that do, by halving (Junker's QuickXplain)."""
-
-    def shrink(fixed: list[T], open_items: list[T], fixed_grew: bool) -> list[T]:
-        if fixed_grew and conflicts(fixed):
-            return []
-        if len(open_items) <= 1:
-            return open_items
-        first, second = open_items[: len(open_items) // 2], open_items[len(open_items) // 2 :]
-        from_second = shrink(fixed + first, second, True)
-        return shrink(fixed + from_second, first, bool(from_second)) + from_second
-
-    return shrink([], list(items), True)
 
 
 class _ConflictSearch:
