@@ -29,7 +29,7 @@ foreach(binding IN LISTS bindings)
     endif()
     if(EXACTPGM_SANITIZE)
       target_compile_options(_${name} PRIVATE
-        -fsanitize=${EXACTPGM_SANITIZE} -fno-sanitize-recover=all -g -O1)
+        -fsanitize=${EXACTPGM_SANITIZE} -fno-sanitize-recover=all -g1 -O1)
       target_link_options(_${name} PRIVATE -fsanitize=${EXACTPGM_SANITIZE})
     endif()
   endif()

@@ -7,7 +7,7 @@ from exactpgm.check import value_of
 from exactpgm.check.value import why_infeasible
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Model
-from exactpgm.inputs import path_of, read_input
+from exactpgm.inputs.sources import path_of, read_input
 from exactpgm.options import Options
 from exactpgm.resources import budget_for
 from exactpgm.task import Task, given_graph

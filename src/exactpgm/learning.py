@@ -13,7 +13,7 @@ from exactpgm.conclusion import conclude, ranked
 from exactpgm.engines.dispatch import emit, solve
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.formats.files import check_writable, extension, read_text, write_file
-from exactpgm.inputs import path_of, read_input
+from exactpgm.inputs.sources import path_of, read_input
 from exactpgm.options import Options
 from exactpgm.problem import Outcome, Problem, Request, StatementProblem, TestingProblem
 from exactpgm.resources import budget_for

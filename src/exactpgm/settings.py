@@ -8,7 +8,7 @@ from exactpgm.errors import InputError
 from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.evidence.statements import Statements
 from exactpgm.graphs.graph import Model
-from exactpgm.inputs import Input
+from exactpgm.inputs.sources import Input
 from exactpgm.options import HEURISTICS, STATEMENT_OBJECTIVES, Engine, Options, flag
 
 # Above this size, proofs over all statements can take minutes, and a score is the default.

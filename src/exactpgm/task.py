@@ -13,9 +13,9 @@ from exactpgm.evidence.statements import Statements
 from exactpgm.formats.graph_files import read_graph
 from exactpgm.graphs.graph import Graph, Model
 from exactpgm.graphs.validity import EDGES_OF, require_valid
-from exactpgm.inputs import Input, path_of
+from exactpgm.inputs.knowledge import gather_knowledge
+from exactpgm.inputs.sources import Input, path_of
 from exactpgm.knowledge.constraints import AtMost, Edge, Knowledge
-from exactpgm.knowledge.gather import gather_knowledge
 from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.names import in_order, require_known
 from exactpgm.objectives import statement_problem

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from exactpgm.errors import InputError
 from exactpgm.formats import gobnilp_constraints, knowledge_text, tetrad_knowledge
+from exactpgm.inputs.knowledge import gather_knowledge
 from exactpgm.knowledge.constraints import (
     Ancestor,
     AtMost,
@@ -15,7 +16,6 @@ from exactpgm.knowledge.constraints import (
     Separation,
     Tiers,
 )
-from exactpgm.knowledge.gather import gather_knowledge
 from exactpgm.options import Options
 
 NAMES = ("A", "B", "C", "D", "X1", "X2", "M. Work")

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from exactpgm.budget import Budget
-from exactpgm.data.load import load_data
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.formats import table_files
+from exactpgm.inputs.tables import load_data
 from exactpgm.options import Options
 from tests.support.tables import as_lines, as_text, contents, kinds, load, mixed_columns, saved
 

@@ -19,7 +19,7 @@ from exactpgm.errors import InputError
 from exactpgm.formats.files import read_text
 from exactpgm.graphs.equivalence import representative
 from exactpgm.graphs.graph import Graph
-from exactpgm.inputs import read_input
+from exactpgm.inputs.sources import read_input
 from exactpgm.learning import files_read
 from exactpgm.options import Options, Values, flag, real, whole
 from exactpgm.resources import budget_for

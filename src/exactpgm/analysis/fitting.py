@@ -22,7 +22,7 @@ from exactpgm.evidence.chain_graph_scores import blocks_of
 from exactpgm.evidence.family_scores import covariance_of, family_likelihood, kinds_of
 from exactpgm.graphs.blocks import blocks
 from exactpgm.graphs.graph import Graph
-from exactpgm.inputs import path_of, read_input
+from exactpgm.inputs.sources import path_of, read_input
 from exactpgm.options import Options
 from exactpgm.resources import budget_for
 from exactpgm.result import FORMAT_VERSION

@@ -16,7 +16,7 @@ from exactpgm.evidence.local_scores import LocalScores, TableScore
 from exactpgm.evidence.parent_sets import default_max_parents, list_parent_sets
 from exactpgm.formats.files import check_writable, extension
 from exactpgm.formats.score_files import check_format, write_scores
-from exactpgm.inputs import read_input
+from exactpgm.inputs.sources import read_input
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.learning import files_read

@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from exactpgm.budget import Budget
-from exactpgm.conflicts import minimal_subset
 from exactpgm.engines.native import networks
 from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.dag_relaxation import is_tight, relaxed
@@ -25,6 +24,7 @@ from exactpgm.evidence.local_scores import TableScore
 from exactpgm.graphs.equivalence import class_key
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import AtMost, Edge, Knowledge
+from exactpgm.minimal_subsets import minimal_subset
 from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 
 # Until a lawful graph is known, a search leaves some time for the next one.

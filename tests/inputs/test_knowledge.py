@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from exactpgm.errors import InputError
+from exactpgm.inputs.knowledge import gather_knowledge
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge, OnlyEdges, Separation, Tiers
-from exactpgm.knowledge.gather import gather_knowledge
 from exactpgm.options import Options
 
 NAMES = ("a", "b", "c", "age", "a -> b", "M. Work", "x, y", "item #3", "half-life")
@@ -95,7 +95,7 @@ def test_expert_knowledge_is_translated():
 def test_no_knowledge_loads_no_reader():
     """A run without knowledge does not pay for the parsers."""
     code = (
-        "import sys; from exactpgm.knowledge.gather import *;"
+        "import sys; from exactpgm.inputs.knowledge import *;"
         "assert gather_knowledge(Options(), 'ab') == ();"
         "assert not [m for m in sys.modules if m.startswith('exactpgm.formats.knowledge')]"
     )

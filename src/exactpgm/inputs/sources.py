@@ -37,6 +37,6 @@ def read_input(source: Any, options: Options, budget: Budget) -> Input:
         from exactpgm.formats.statement_files import read_statement_table
 
         return read_statement_table(source, options, budget)
-    from exactpgm.data.load import load_data
+    from exactpgm.inputs.tables import load_data
 
     return load_data(source, options, budget)

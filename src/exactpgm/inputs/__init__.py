@@ -1,0 +1,1 @@
+"""From files, frames and options to the library's own types."""
