@@ -7,9 +7,25 @@
 
 namespace exactpgm::chain {
 
+namespace {
+
+constexpr Work kMostUneven = 8;
+
+// The work for the search over pairs, for each unit that growth has just had. Growth is at its best
+// when dependences are hard. Otherwise its work rises steeply with its bound, so the bound tells
+// whether its end is in sight.
+double share_for_pairs(const Problem& problem, const Pool& pool, const growth::Search& growth) {
+    const Evidence& evidence = problem.evidence;
+    if (std::ranges::none_of(evidence.prices.if_separated, &Bits::any)) return 1.0 / kMostUneven;
+    const double to_go = double(pool.limit() - evidence.constant + 1) /
+                         double(growth.bound() - evidence.constant + 1);
+    return std::clamp<double>(to_go * to_go / 4, 1.0 / 3, kMostUneven);
+}
+
+}  // namespace
+
 Proof search(const Problem& problem, Method method, Pool& pool, Monitor& monitor,
              const Resources& resources) {
-    constexpr Work kLeadersShare = 8;
     std::optional<PairSearch> pairs;
     std::optional<growth::Search> growth;
     Work turn = growth::Search::set_up_work(problem), total = 0;
@@ -22,11 +38,11 @@ Proof search(const Problem& problem, Method method, Pool& pool, Monitor& monitor
         if (grows && (alone || (pairs && proof.method == Method::kPairs))) {
             // Alone, it need not feel its way up to the bound that is known.
             if (!growth) growth.emplace(problem, pool, monitor, resources, alone ? bound : 0);
-            turn = growth->run_round(alone ? ~Work{0} : kLeadersShare * total);
+            turn = growth->run_round(alone ? ~Work{0} : kMostUneven * total);
             total += turn;
             bound = std::max(bound, growth->bound());
-            const bool leads = pairs && growth->bound() > pairs->bound();
-            turn = leads ? turn / kLeadersShare : turn * kLeadersShare;
+            turn = static_cast<Work>(static_cast<double>(turn) *
+                                     share_for_pairs(problem, pool, *growth));
             proof.method = Method::kGrowth;
         } else {
             if (!pairs) pairs.emplace(problem, pool, monitor, resources);

@@ -1,5 +1,5 @@
 // Runs the two exact searches in turns, since neither wins everywhere and it is hard to tell which
-// will. The one with the higher bound gets most of the work. Turns are measured in counted work,
+// will. Turns are measured in counted work,
 // not in time, so one thread always takes the same course.
 #pragma once
 

@@ -3,6 +3,9 @@
 // No routes are followed. A new node is connected to whatever an unobserved member of its boundary
 // is connected to. Old pairs gain the routes that pass along its lines, and those that pass between
 // two parents of its component when some node of that is observed.
+//
+// Under AMP and MVR, lines lead only some routes on. There each node of the open component has a
+// port: a stand-in that is connected to what can reach the node and go on along a line.
 #pragma once
 
 #include "chain/growth/cube.hpp"
@@ -17,18 +20,23 @@ struct Step {
     Set component, parents;
 };
 
+constexpr int port_of(int v, int size) { return size + v; }
+
 // By chunk and pair. A node is connected to itself.
 class Connections {
 public:
-    explicit Connections(const Cube& cube) : cube_(&cube), rows_(cube.chunks * cube.pairs) {
+    Connections(const Cube& cube, bool with_ports)
+        : cube_(&cube),
+          pairs_(with_ports ? pair_index(2 * cube.size, 0) : cube.pairs),
+          rows_(cube.chunks * pairs_) {
         for (int chunk = 0; chunk < cube.chunks; ++chunk) {
             for (int v = 0; v < cube.size; ++v) at(chunk, v, v).words = ~Bits::Vector{};
         }
     }
 
-    Bits& at(int chunk, int x, int y) { return rows_[chunk * cube_->pairs + pair_index(x, y)]; }
+    Bits& at(int chunk, int x, int y) { return rows_[chunk * pairs_ + pair_index(x, y)]; }
     const Bits& at(int chunk, int x, int y) const {
-        return rows_[chunk * cube_->pairs + pair_index(x, y)];
+        return rows_[chunk * pairs_ + pair_index(x, y)];
     }
 
     // Becomes the paths of unobserved lines among the step's node and its siblings.
@@ -62,7 +70,7 @@ public:
                     connected.words |= cube_->assumed[row].words;
                     cube_->tally(row, connected, totals);
                 }
-                rows_[row] = connected;
+                at(chunk, step.node, u) = connected;
             }
         }
         return static_cast<Units>(totals.sum());
@@ -79,7 +87,7 @@ public:
             const auto update = [&](int x, int y, const Bits& was, const Bits::Vector& gained) {
                 const int row = chunk * cube_->pairs + pair_index(x, y);
                 if (charged & (only(x) | only(y))) cube_->tally(row, {gained & ~was.words}, totals);
-                rows_[row].words = was.words | gained;
+                at(chunk, x, y).words = was.words | gained;
             };
             Bits::Vector opened{};
             for (int v : Members(step.component)) opened |= observed(chunk, v);
@@ -124,6 +132,80 @@ public:
         return static_cast<Units>(totals.sum());
     }
 
+    // A whole step under AMP or MVR, in the manner of `join` and `pass_through`.
+    template <bool assuming>
+    Units pass_by_ports(const Connections& before, const Step& step, Model model, Set charged) {
+        Bits totals;
+        const int size = cube_->size, port = port_of(step.node, size);
+        const bool last = !(step.component & above(step.node));
+        const Set neighbours = step.boundary & step.siblings;
+        auto& onward = scratch_[0];
+        for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
+            const Set live = Cube::live(chunk) & below(size),
+                      parents = step.boundary & ~neighbours & live;
+            const Set ends = (step.placed & live) | (last ? 0 : step.siblings << size);
+            // Where the node lets on every route, and where only those that came by a line. Under
+            // AMP a route can cross an observed node by turning round at an unobserved parent.
+            Bits::Vector for_all = observed(chunk, step.node), for_lines{};
+            if (model == Model::kAmp) {
+                Bits::Vector blocked = ~Bits::Vector{};
+                for (int p : Members(parents)) blocked &= observed(chunk, p);
+                for_lines = ~for_all;
+                for_all &= ~blocked;
+            }
+            for (int x : Members(ends)) {
+                Bits arriving;
+                before.reach(chunk, parents, x, arriving);
+                Bits::Vector by_line{};
+                for (int k : Members(neighbours))
+                    by_line |= before.at(chunk, port_of(k, size), x).words;
+                arriving.words |= by_line;
+                onward[x].words = (arriving.words & for_all) | (by_line & for_lines);
+                if (assuming && x < size && has(live, step.node)) {
+                    const int row = chunk * cube_->pairs + pair_index(step.node, x);
+                    arriving.words |= cube_->assumed[row].words;
+                    cube_->tally(row, arriving, totals);
+                }
+                at(chunk, step.node, x) = arriving;
+                if (!last) at(chunk, port, x) = onward[x];
+                for (int y : Members(ends & below(x + (x >= size)))) {
+                    const Bits::Vector &was = before.at(chunk, x, y).words,
+                                       gained = onward[x].words & onward[y].words;
+                    if (assuming && x < size && charged & (only(x) | only(y))) {
+                        cube_->tally(chunk * cube_->pairs + pair_index(x, y), {gained & ~was},
+                                     totals);
+                    }
+                    at(chunk, x, y).words = was | gained;
+                }
+            }
+            at(chunk, port, step.node).words = ~Bits::Vector{};
+            at(chunk, port, port).words = for_all | for_lines;
+        }
+        return static_cast<Units>(totals.sum());
+    }
+
+    // Leaves no path of lines among `nodes`.
+    void clear(Set nodes) {
+        for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
+            for (int x : Members(nodes)) {
+                for (int y : Members(nodes & below(x))) at(chunk, x, y) = {};
+            }
+        }
+    }
+
+    // Sets all that the ports of `nodes` are connected to, besides their own nodes.
+    void fill_ports(Set nodes, Set placed, bool connected) {
+        const int size = cube_->size;
+        for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
+            for (int v : Members(nodes)) {
+                for (int x : Members(placed | nodes << size)) {
+                    at(chunk, port_of(v, size), x).words =
+                        connected || x == v ? ~Bits::Vector{} : Bits::Vector{};
+                }
+            }
+        }
+    }
+
 private:
     const Bits::Vector& observed(int chunk, int v) const {
         return cube_->observed[chunk * cube_->size + v].words;
@@ -137,8 +219,9 @@ private:
     }
 
     const Cube* cube_;
+    int pairs_;
     Rows rows_;
-    std::array<std::array<Bits, kMostNodes>, 2> scratch_;
+    std::array<std::array<Bits, 2 * kMostNodes>, 2> scratch_;
 };
 
 }  // namespace exactpgm::chain::growth

@@ -1,49 +1,63 @@
 // The boundaries that the next node can have, and lower bounds on the cost of finishing a graph.
 //
-// Both depend only on a stage: the nodes that are placed, and those that the current component
-// still lacks. The first bounds come from a dynamic programme over stages, and the search raises
+// Both depend only on a stage: the nodes that are placed, and those that the current component has
+// and lacks. The first bounds come from a dynamic programme over stages, and the search raises
 // them.
 #pragma once
 
 #include <atomic>
 #include <span>
 
-#include "chain/growth/cube.hpp"
+#include "chain/growth/choices.hpp"
 
 namespace exactpgm::chain::growth {
 
-// The placed nodes to which the next node is joined.
-struct Choice {
-    // The least that the node's pairs with placed nodes cost.
-    Units cost;
-    // The part of that (at most) for dependences that the local Markov property contradicts.
-    std::uint16_t for_separations;
-    std::uint16_t boundary;
-};
-
 // No way to finish costs less than `least`. Any thread may raise it.
 struct Outlook {
-    std::atomic<Units> least{kUnreachable};
+    std::atomic<Units> least{0};
     // The work that the last attempt to raise it took.
     std::atomic<std::uint32_t> effort{0};
-};
 
-inline void raise_to(std::atomic<Units>& bound, Units proved) {
-    for (Units old = bound.load(); old < proved && !bound.compare_exchange_weak(old, proved);) {
+    void raise(Units proved) {
+        Units old = least.load();
+        while (old < proved && !least.compare_exchange_weak(old, proved)) continue;
     }
-}
+};
 
 class Menu {
 public:
     Menu(const Cube& cube, const Problem& problem, Units limit, const Monitor& monitor);
 
-    static std::size_t most_bytes(int size, int threads);
+    // Under LWF a line leads routes into a node just as an arrow does, so stages that differ only
+    // in which placed nodes are in the component can share their choices and bounds.
+    static bool shares_stages(const Rules& rules);
+    static std::size_t most_choices(const Rules& rules);
+    static std::size_t most_bytes(const Rules& rules, int threads);
 
-    int stages() const { return static_cast<int>(within.size()); }
-    int stage(Set placed, Set lacking) const { return ternary_[placed] + 2 * ternary_[lacking]; }
+    int stages() const { return static_cast<int>(within_.size()); }
+    int index(Stage stage) const {
+        if (shared_) return ternary_[stage.placed] + 2 * ternary_[stage.lacking()];
+        const int whole = ternary_[stage.placed & ~stage.component] + 2 * ternary_[stage.component];
+        return whole * size_of(nodes_) + stage.node();
+    }
 
-    // For the first node that the component lacks, cheapest first.
-    std::span<const Choice> choices(int stage) const { return choices_[stage]; }
+    // The stage without what its bounds do not depend on.
+    Stage essence(Stage stage) const {
+        return shared_ ? Stage{stage.placed, stage.lacking()} : stage;
+    }
+
+    Outlook& outlook(Stage stage) { return (stage.siblings() ? within_ : starting_)[index(stage)]; }
+
+    // The bound at a stage, whose component may be complete.
+    const std::atomic<Units>& least(Stage stage) {
+        return (stage.lacking() ? outlook(stage) : between_[stage.placed]).least;
+    }
+
+    // Raises the bounds that follow from the stage's own.
+    void pass_on(Stage stage);
+
+    // Cheapest first.
+    std::span<const Choice> choices(Stage stage) const { return choices_[index(stage)]; }
 
     // Calls `visit(component)` for each set that may be the next component.
     template <class Visit>
@@ -56,16 +70,13 @@ public:
         }
     }
 
-    // Brings `between` up to date with `starting`.
+private:
     void refresh(Set placed);
 
-    // By stage, when part of the component is placed and when none is; by placed set, between two.
-    std::vector<Outlook> within, starting;
-    std::vector<std::atomic<Units>> between;
-
-private:
     Set nodes_;
-    bool has_lines_;
+    bool has_lines_, shared_;
+    // By stage, when part of the component is placed and when none is; by placed set, between two.
+    std::vector<Outlook> within_, starting_, between_;
     std::vector<int> ternary_;
     std::vector<std::vector<Choice>> choices_;
 };

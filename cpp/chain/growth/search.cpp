@@ -7,15 +7,15 @@ namespace exactpgm::chain::growth {
 
 bool Search::applies(const Problem& problem, const Pool& pool, const Resources& resources) {
     const Rules& rules = problem.rules;
-    return problem.size() <= kMostNodes && rules.model == Model::kLwf &&
-           (rules.edge_kinds() & kArrows) && rules.same_for_whole_class() &&
+    return problem.size() <= kMostNodes && (rules.edge_kinds() & kArrows) &&
+           rules.same_for_whole_class() &&
            std::ranges::none_of(problem.evidence.must_separate, &Bits::any) &&
            pool.limit() < kInfinite / 4 &&
-           Menu::most_bytes(problem.size(), resources.threads) <= resources.memory / 4 * 3;
+           Menu::most_bytes(rules, resources.threads) <= resources.memory / 4 * 3;
 }
 
 Work Search::set_up_work(const Problem& problem) {
-    return Work{16} << 2 * std::min(problem.size(), kMostNodes);
+    return problem.size() <= kMostNodes ? 16 * Menu::most_choices(problem.rules) : 1'000'000'000;
 }
 
 Search::Search(const Problem& problem, Pool& pool, Monitor& monitor, const Resources& resources,
@@ -26,9 +26,10 @@ Search::Search(const Problem& problem, Pool& pool, Monitor& monitor, const Resou
       resources_(resources),
       cube_(problem, pool.limit()),
       menu_(cube_, problem, limit(), monitor),
-      shops_(resources.threads, Workshop{cube_, menu_, problem.kernel, monitor, {}}),
+      shops_(resources.threads,
+             Workshop{cube_, menu_, problem.rules.model, problem.kernel, monitor, {}}),
       workers_(resources.threads) {
-    if (!monitor.stopped()) proved_ = std::max(menu_.between[0].load(), cube_.in_units(skipped));
+    if (!monitor.stopped()) proved_ = std::max(menu_.least({}).load(), cube_.in_units(skipped));
 }
 
 Cost Search::bound() const {
@@ -43,7 +44,7 @@ std::uint64_t Search::steps() const {
 
 Work Search::run_round(Work most) {
     const Work a_step = 150 + 100 * cube_.chunks;
-    constexpr std::uint64_t kStepsToADescent = 1 << 14;
+    constexpr std::uint64_t kStepsToADescent = 1 << 17;
     if (proved_ > limit() || monitor_.stopped()) return 0;
     Units aim = limit();
     while (aim - aim / 4 - 1 >= proved_ + proved_ / 16) aim -= aim / 4 + 1;

@@ -13,7 +13,9 @@ constexpr std::uint32_t kSetUpSteps = 20, kNeverAgain = ~0u;
 }  // namespace
 
 Walker::Walker(Workshop& shop)
-    : shop_(shop), cube_(shop.cube), frames_(cube_.size + 1, Frame(cube_)) {}
+    : shop_(shop),
+      cube_(shop.cube),
+      frames_(cube_.size + 1, Frame(cube_, shop.model != Model::kLwf)) {}
 
 void Walker::walk(const Goal& goal) {
     goal_ = &goal;
@@ -23,41 +25,39 @@ void Walker::walk(const Goal& goal) {
 
 void Walker::start_components(int depth, Set placed) {
     if (depth == cube_.size) return reach_end();
-    shop_.menu.for_each_component(
-        placed, [&](Set component) { visit(depth, placed, component, component); });
+    shop_.menu.for_each_component(placed,
+                                  [&](Set component) { visit(depth, {placed, component}); });
 }
 
-void Walker::visit(int depth, Set placed, Set component, Set lacking) {
-    const bool starting = component == lacking;
-    const int stage = shop_.menu.stage(placed, lacking);
-    Outlook& outlook = (starting ? shop_.menu.starting : shop_.menu.within)[stage];
+void Walker::visit(int depth, Stage stage) {
+    const Outlook& outlook = shop_.menu.outlook(stage);
     if (frames_[depth].cost() + outlook.least.load(std::memory_order_relaxed) > limit_) return;
     const std::uint64_t before = work_;
-    add_node(depth, placed, component, lacking);
+    add_node(depth, stage);
     const std::uint32_t effort = outlook.effort.load(std::memory_order_relaxed);
-    if (effort == kNeverAgain || depth < kSharedDepth) return;
-    std::uint32_t& credit = shop_.credit[2 * stage + starting];
+    if (effort == kNeverAgain || depth < kSharedDepth || work_ == before) return;
+    std::uint32_t& credit = shop_.credit[2 * shop_.menu.index(stage) + !stage.siblings()];
     credit += static_cast<std::uint32_t>(work_ - before);
     if (credit < 2 * (effort + kSetUpSteps)) return;
     credit = 0;
     if (!helper_) helper_ = std::make_unique<Walker>(shop_);
-    helper_->raise(placed, lacking, starting, outlook);
+    helper_->raise(stage);
 }
 
-void Walker::add_node(int depth, Set placed, Set component, Set lacking) {
+void Walker::add_node(int depth, Stage stage) {
     if (shop_.halted()) return;
-    Menu& menu = shop_.menu;
     const Frame& from = frames_[depth];
     Frame& to = frames_[depth + 1];
-    const int node = first_of(lacking);
-    const Set later = lacking & ~only(node), grown = placed | only(node);
-    const std::atomic<Units>& after =
-        later ? menu.within[menu.stage(grown, later)].least : menu.between[grown];
+    const auto [placed, component] = stage;
+    const int node = stage.node();
+    const Stage next = stage.next();
+    const bool later = next.lacking();
+    const std::atomic<Units>& after = shop_.menu.least(next);
     // A boundary that connects too much rules out its supersets.
     std::array<std::uint16_t, 32> excessive;
     std::size_t excesses = 0;
 
-    for (const Choice& choice : menu.choices(menu.stage(placed, lacking))) {
+    for (const Choice& choice : shop_.menu.choices(stage)) {
         if (goal_ && depth <= kSharedDepth + 1) limit_ = goal_->limit();
         const Units slack = limit_ - from.cost() - after.load(std::memory_order_relaxed);
         if (choice.cost > slack) return;
@@ -67,7 +67,7 @@ void Walker::add_node(int depth, Set placed, Set component, Set lacking) {
         }
         Step& step = to.step;
         step = {node, placed, choice.boundary, component & placed, component, 0};
-        if (component != begun_) {
+        if (component != begun_ || component & unknown_) {
             step.parents = (step.siblings ? from.step.parents : 0) | (step.boundary & ~component);
         }
         boundary_[node] = step.boundary;
@@ -75,14 +75,7 @@ void Walker::add_node(int depth, Set placed, Set component, Set lacking) {
 
         ++work_;
         ++shop_.steps;
-        const Units added = vectorised(shop_.kernel, [&] {
-            Units cost = cube_.edge_cost * size_of(step.boundary);
-            if (!cube_.digits) return cost;
-            cost += to.assumed.join<true>(from.assumed, step);
-            if (cost + choice.for_separations > slack) return cost;
-            to.lines.extend_lines(from.lines, step);
-            return cost + to.assumed.pass_through(from.assumed, to.lines, step, ~unknown_);
-        });
+        const Units added = connect(depth, slack - choice.for_separations);
         if (added > slack && excesses < excessive.size()) excessive[excesses++] = choice.boundary;
         if (added + choice.for_separations > slack) continue;
         if (goal_ && depth + 1 == kSharedDepth && !claim(depth + 1)) continue;
@@ -93,18 +86,37 @@ void Walker::add_node(int depth, Set placed, Set component, Set lacking) {
         to.overtakers = from.overtakers;
         to.has_actual = false;
         if (later) {
-            visit(depth + 1, grown, component, later);
+            visit(depth + 1, next);
         } else if (finish_component(depth + 1, slack - added + from.pending)) {
-            start_components(depth + 1, grown);
+            start_components(depth + 1, next.placed);
         }
     }
+}
+
+// What the next step's edges and connections cost. It may stop once that passes the slack.
+Units Walker::connect(int depth, Units slack) {
+    const Frame& from = frames_[depth];
+    Frame& to = frames_[depth + 1];
+    const Step& step = to.step;
+    Units cost = cube_.edge_cost * size_of(step.boundary);
+    if (!cube_.digits) return cost;
+    return vectorised(shop_.kernel, [&] {
+        if (shop_.model != Model::kLwf && step.component != only(step.node)) {
+            return cost +
+                   to.assumed.pass_by_ports<true>(from.assumed, step, shop_.model, ~unknown_);
+        }
+        cost += to.assumed.join<true>(from.assumed, step);
+        if (cost > slack) return cost;
+        to.lines.extend_lines(from.lines, step);
+        return cost + to.assumed.pass_through(from.assumed, to.lines, step, ~unknown_);
+    });
 }
 
 // Of all the ways to grow the members of a class, one passes these tests. A component comes as soon
 // as its parents are placed, unless one with an earlier first node can come. It cannot be split. A
 // covered arrow between two lone nodes points to the later one.
 bool Walker::is_canonical(int depth, const Step& step) const {
-    if (step.component == begun_) return true;
+    if (step.component == begun_) return is_indivisible(step);
     const Set overtakers = frames_[depth].overtakers[first_of(step.component)];
     if (overtakers && !(overtakers & step.parents)) return false;
     if (step.siblings) return is_indivisible(step);
@@ -118,20 +130,33 @@ bool Walker::is_canonical(int depth, const Step& step) const {
     return true;
 }
 
-// A node can leave its component, to become a child of it, if each of its neighbours has all the
-// rest of its boundary in its own.
+// A component must be connected, and no node can be able to leave it and become its child. Under
+// LWF a node can if each neighbour has all the rest of its boundary; under MVR, if it has all the
+// rest of each neighbour's; under AMP, if it has their parents and they are all adjacent.
 bool Walker::is_indivisible(const Step& step) const {
-    std::array<Set, kMostNodes> whole = boundary_;
-    for (int v : Members(step.component)) {
-        for (int u : Members(boundary_[v] & step.component)) whole[u] |= only(v);
+    const bool begun = step.component == begun_;
+    const Set known = step.component & ~unknown_;
+    const Set members = step.component | (begun && known == step.component ? unknown_ : 0);
+    std::array<Set, kMostNodes> whole{};
+    for (int v : Members(known)) {
+        whole[v] |= boundary_[v];
+        for (int u : Members(boundary_[v] & members)) whole[u] |= only(v);
     }
-    for (int v : Members(step.component)) {
-        Set shared = whole[v];
-        for (int u : Members(whole[v] & step.component)) shared &= whole[u] | only(u);
-        if (shared == whole[v]) return false;
+    for (int v : Members(known)) {
+        const Set neighbours = whole[v] & members;
+        Set obstacles = shop_.model == Model::kLwf ? 0 : neighbours & unknown_;
+        for (int u : Members(neighbours)) {
+            const Set only_at_v = whole[v] & ~whole[u] & ~only(u),
+                      only_at_u = whole[u] & ~whole[v] & ~only(v);
+            obstacles |= shop_.model == Model::kLwf ? only_at_v
+                         : shop_.model == Model::kMvr
+                             ? only_at_u
+                             : (only_at_v & members) | (only_at_u & ~members);
+        }
+        if (!obstacles) return false;
     }
-    return reachable(only(step.node), [&](int v) { return whole[v] & step.component; }) ==
-           step.component;
+    const Set start = begun ? members & unknown_ : only(step.node);
+    return reachable(start, [&](int v) { return whole[v] & members; }) == members;
 }
 
 // Later nodes cannot change the statements among the placed ones. Charges those that are separated.
@@ -147,13 +172,14 @@ bool Walker::finish_component(int depth, Units slack) {
             if (~Cube::live(chunk) & ~placed) continue;
             Bits sets, old_sets;
             cube_.subsets(chunk, placed, sets);
-            cube_.subsets(chunk, placed & ~step.component, old_sets);
+            const Set fresh = step.component & ~unknown_;
+            cube_.subsets(chunk, placed & ~fresh, old_sets);
             for (int x : Members(live)) {
                 for (int y : Members(live & below(x))) {
                     const int pair = pair_index(x, y), row = chunk * cube_.pairs + pair;
                     Bits missed{sets.words & cube_.dependent[row].words &
                                 ~frame.actual.at(chunk, x, y).words};
-                    if (!(step.component & (only(x) | only(y)))) missed.words &= ~old_sets.words;
+                    if (!(fresh & (only(x) | only(y)))) missed.words &= ~old_sets.words;
                     if (!missed.any()) continue;
                     for_each_slot(chunk, missed,
                                   [&](Set given) { total += cube_.separation_cost(pair, given); });
@@ -184,6 +210,10 @@ void Walker::compute_actual(int depth) {
     compute_actual(depth - 1);
     const Frame& from = frames_[depth - 1];
     vectorised(shop_.kernel, [&] {
+        if (shop_.model != Model::kLwf && to.step.component != only(to.step.node)) {
+            to.actual.pass_by_ports<false>(from.actual, to.step, shop_.model, 0);
+            return;
+        }
         if (!cube_.digits) to.lines.extend_lines(from.lines, to.step);
         to.actual.join<false>(from.actual, to.step);
         to.actual.pass_through(from.actual, to.lines, to.step, 0);
@@ -220,30 +250,38 @@ bool Walker::claim(int depth) const {
 }
 
 // Walks from a stage with a limit a little above its bound.
-void Walker::raise(Set placed, Set lacking, bool starting, Outlook& outlook) {
+void Walker::raise(Stage stage) {
+    Outlook& outlook = shop_.menu.outlook(stage);
     const Units least = outlook.least, aim = least + least / 6;
-    unknown_ = placed;
-    begun_ = starting ? 0 : lacking;
+    if (least >= kUnreachable) return;
+    const Stage known = shop_.menu.essence(stage);
+    unknown_ = stage.placed;
+    begun_ = stage.siblings() ? known.component : 0;
     limit_ = aim;
     work_ = 0;
-    assume_placed(placed, starting ? placed : placed | lacking);
-    add_node(size_of(placed), placed, lacking, lacking);
+    assume_placed(known, stage.placed | begun_);
+    add_node(size_of(stage.placed), known);
     if (shop_.halted()) return;
-    raise_to(outlook.least, limit_ + 1);
+    outlook.raise(limit_ + 1);
+    shop_.menu.pass_on(stage);
     outlook.effort = limit_ < aim
                          ? kNeverAgain
-                         : static_cast<std::uint32_t>(std::min<std::uint64_t>(work_, 1 << 28));
-    Menu& menu = shop_.menu;
-    raise_to(menu.starting[menu.stage(placed, lacking)].least, limit_ + 1);
-    menu.refresh(placed);
+                         : static_cast<std::uint32_t>(std::min<std::uint64_t>(work_, 1 << 26));
 }
 
 // No edge leads into `closed` from outside, so a hard dependence within it stays connected whatever
 // else is observed.
-void Walker::assume_placed(Set placed, Set closed) {
+void Walker::assume_placed(Stage stage, Set closed) {
+    const Set placed = stage.placed;
     Frame& frame = frames_[size_of(placed)];
     frame.connecting = frame.separating = frame.pending = 0;
     frame.overtakers = {};
+    frame.step = {};
+    frame.lines.clear(stage.siblings());
+    if (shop_.model != Model::kLwf) {
+        frame.assumed.fill_ports(stage.siblings(), placed, false);
+        frame.actual.fill_ports(stage.siblings(), placed, true);
+    }
     frame.has_actual = true;
     vectorised(shop_.kernel, [&] {
         for (int chunk = 0; chunk < cube_.chunks; ++chunk) {

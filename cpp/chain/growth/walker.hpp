@@ -18,6 +18,7 @@ namespace exactpgm::chain::growth {
 struct alignas(64) Workshop {
     const Cube& cube;
     Menu& menu;
+    Model model;
     Kernel kernel;
     const Monitor& monitor;
     // The work done below each stage since its last walk: within a component, then starting one.
@@ -52,13 +53,15 @@ private:
         Connections assumed, actual, lines;
         bool has_actual = true;
 
-        explicit Frame(const Cube& cube) : assumed(cube), actual(cube), lines(cube) {}
+        Frame(const Cube& cube, bool with_ports)
+            : assumed(cube, with_ports), actual(cube, with_ports), lines(cube, false) {}
         Units cost() const { return connecting + separating + pending; }
     };
 
     void start_components(int depth, Set placed);
-    void visit(int depth, Set placed, Set component, Set lacking);
-    void add_node(int depth, Set placed, Set component, Set lacking);
+    void visit(int depth, Stage stage);
+    void add_node(int depth, Stage stage);
+    Units connect(int depth, Units slack);
     bool is_canonical(int depth, const Step& step) const;
     bool is_indivisible(const Step& step) const;
     bool finish_component(int depth, Units slack);
@@ -66,8 +69,8 @@ private:
     void reach_end();
     bool claim(int depth) const;
 
-    void raise(Set placed, Set lacking, bool starting, Outlook& outlook);
-    void assume_placed(Set placed, Set closed);
+    void raise(Stage stage);
+    void assume_placed(Stage stage, Set closed);
 
     Workshop& shop_;
     const Cube& cube_;
