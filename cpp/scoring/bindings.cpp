@@ -1,9 +1,9 @@
 // The scorer as Python sees it. evidence/subset_terms.py builds the terms, and
 // evidence/parent_sets.py lists parent sets with them.
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/unique_ptr.h>
 
+#include "common/python_arrays.hpp"
 #include "common/python_poll.hpp"
 #include "scoring/discrete_terms.hpp"
 #include "scoring/gaussian_terms.hpp"
@@ -14,25 +14,6 @@
 namespace nb = nanobind;
 using namespace exactpgm;
 using namespace exactpgm::scoring;
-
-namespace {
-
-template <class T>
-using Array = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
-
-template <class T>
-std::span<const T> flat(const Array<T>& array) {
-    return {array.data(), array.size()};
-}
-
-template <class T>
-nb::ndarray<nb::numpy, T> owned(std::vector<T>&& items) {
-    auto* kept = new std::vector<T>(std::move(items));
-    const nb::capsule owner(kept, [](void* p) noexcept { delete static_cast<std::vector<T>*>(p); });
-    return {kept->data(), {kept->size()}, owner};
-}
-
-}  // namespace
 
 NB_MODULE(_scoring, module) {
     const auto no_gil = nb::call_guard<nb::gil_scoped_release>();

@@ -23,20 +23,20 @@ def chain_graph_score(source: TableScore, graph: Graph, budget: Budget | None = 
 
     Raises InputError for a graph that has a model which cannot be fitted here.
     """
-    data = source.data
-    found = blocks_of(data, graph)
+    found = blocks_of(source.data, graph)
     if found is None:
         return -math.inf
-    scores = []
-    for block in found:
-        if len(block.nodes) == 1:
-            scores.append(family_score(source, block.nodes[0], block.parents))
-        elif source.score in ("bic", "aic"):
-            log_likelihood, dimension = _block_likelihood(data, block, budget or Budget())
-            scores.append(log_likelihood - parameter_price(source) * dimension)
-        else:
-            raise InputError(f"{source.score} scores only graphs that are equivalent to a DAG")
-    return math.fsum(scores)
+    return math.fsum(block_score(source, block, budget or Budget()) for block in found)
+
+
+def block_score(source: TableScore, block: Block, budget: Budget) -> float:
+    """The log score of one factor."""
+    if len(block.nodes) == 1:
+        return family_score(source, block.nodes[0], block.parents)
+    if source.score not in ("bic", "aic"):
+        raise InputError(f"{source.score} scores only graphs that are equivalent to a DAG")
+    log_likelihood, dimension = _block_likelihood(source.data, block, budget)
+    return log_likelihood - parameter_price(source) * dimension
 
 
 def blocks_of(data: Data, graph: Graph) -> list[Block] | None:

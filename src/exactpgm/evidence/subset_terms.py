@@ -88,7 +88,7 @@ class SubsetTerms:
         return values
 
     @cached_property
-    def _root(self) -> _Matrix:
+    def root(self) -> _Matrix:
         """A few rows whose sums of products are the correlations, or under BGe the posterior."""
         data, size = self.source.data, len(self.arities)
         if isinstance(data, Covariance):
@@ -109,7 +109,7 @@ class SubsetTerms:
 
     def _gaussian(self, variables: Sequence[int]) -> _scoring.Terms:
         rows, sizes = self.source.data.rows, range(len(variables) + 1)
-        root = np.ascontiguousarray(self._root[:, variables])
+        root = np.ascontiguousarray(self.root[:, variables])
         matrix = root.T @ root
         tops = np.full(len(variables), math.inf)
         if self.source.score == "bge":

@@ -5,13 +5,13 @@ splits at complete separators. Most pieces are single nodes, which are ordinary 
 hold a chordless cycle, and have no closed form.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
 
-_Adjacency = dict[int, set[int]]
+Adjacency = dict[int, set[int]]
 
 
 class Block(NamedTuple):
@@ -27,6 +27,11 @@ def blocks(graph: Graph, discrete: Collection[int] = ()) -> list[Block]:
 
     Where it can be avoided, no `discrete` node is given a parent that is not.
     """
+    return peeled(graph, lambda joined, inside: _last_piece(joined, inside, set(discrete)))
+
+
+def peeled(graph: Graph, last_piece: Callable[[Adjacency, set[int]], set[int]]) -> list[Block]:
+    """Factors, found by taking off each component's `last_piece` until nothing is left."""
     found: list[Block] = []
     for component in components(graph):
         inside = {graph.index[node] for node in component}
@@ -39,22 +44,27 @@ def blocks(graph: Graph, discrete: Collection[int] = ()) -> list[Block]:
                 joined[u].add(v)
         last_first = []
         while inside:
-            piece = _last_piece(joined, inside, set(discrete))
-            boundary = _boundary(joined, piece)
-            cliques = (c for c in _cliques(joined, piece | boundary, set()) if c & piece)
-            listed = tuple(sorted(tuple(sorted(clique)) for clique in cliques))
-            last_first.append(Block(tuple(sorted(piece)), tuple(sorted(boundary)), listed))
+            piece = last_piece(joined, inside)
+            last_first.append(block_of(joined, piece))
             inside -= piece
             joined = {v: near - piece for v, near in joined.items() if v not in piece}
         found += reversed(last_first)
     return found
 
 
-def _last_piece(joined: _Adjacency, inside: set[int], discrete: set[int]) -> set[int]:
+def block_of(joined: Adjacency, piece: set[int]) -> Block:
+    """The piece given its boundary, which is complete."""
+    boundary = boundary_of(joined, piece)
+    cliques = (c for c in largest_cliques(joined, piece | boundary, set()) if c & piece)
+    listed = tuple(sorted(tuple(sorted(clique)) for clique in cliques))
+    return Block(tuple(sorted(piece)), tuple(sorted(boundary)), listed)
+
+
+def _last_piece(joined: Adjacency, inside: set[int], discrete: set[int]) -> set[int]:
     """A small connected set of the inside nodes whose boundary is complete."""
 
     def can_be_last(piece: set[int]) -> bool:
-        boundary = _boundary(joined, piece)
+        boundary = boundary_of(joined, piece)
         return (piece.isdisjoint(discrete) or piece | boundary <= discrete) and all(
             boundary - {u} <= joined[u] for u in boundary
         )
@@ -64,33 +74,35 @@ def _last_piece(joined: _Adjacency, inside: set[int], discrete: set[int]) -> set
             return {v}
     pieces = (
         piece
-        for clique in _cliques(joined, set(joined), set())
-        for piece in _connected(joined, set(joined) - clique)
+        for clique in largest_cliques(joined, set(joined), set())
+        for piece in connected_pieces(joined, set(joined) - clique)
         if piece <= inside and can_be_last(piece)
     )
     return min(pieces, key=lambda piece: (len(piece), sorted(piece)), default=set(inside))
 
 
-def _boundary(joined: _Adjacency, piece: set[int]) -> set[int]:
+def boundary_of(joined: Adjacency, piece: set[int]) -> set[int]:
     return {u for v in piece for u in joined[v]} - piece
 
 
-def _connected(joined: _Adjacency, nodes: set[int]) -> Iterator[set[int]]:
+def connected_pieces(joined: Adjacency, nodes: set[int]) -> Iterator[set[int]]:
     while nodes:
         piece, pending = set(), {min(nodes)}
         while pending:
             piece |= pending
-            pending = _boundary(joined, pending) & nodes - piece
+            pending = boundary_of(joined, pending) & nodes - piece
         nodes = nodes - piece
         yield piece
 
 
-def _cliques(joined: _Adjacency, nodes: set[int], done: set[int]) -> Iterator[set[int]]:
+def largest_cliques(joined: Adjacency, nodes: set[int], done: set[int]) -> Iterator[set[int]]:
     """The largest complete subsets of `nodes` that no node of `done` extends (Bron-Kerbosch)."""
     if not nodes:
         yield from () if done else (set(),)
         return
     pivot = max(nodes | done, key=lambda v: len(joined[v] & nodes))
     for v in nodes - joined[pivot]:
-        yield from (rest | {v} for rest in _cliques(joined, nodes & joined[v], done & joined[v]))
+        yield from (
+            rest | {v} for rest in largest_cliques(joined, nodes & joined[v], done & joined[v])
+        )
         nodes, done = nodes - {v}, done | {v}

@@ -1,4 +1,4 @@
-"""Finds a chain graph that is equivalent to a given DAG and obeys the rules.
+"""Finds a chain graph that is equivalent to a given arrangement and obeys the rules.
 
 Every member of the class is its largest chain graph with some lines turned into arrows. The search
 starts there. Each fault names the few arrows of which any lawful member must have one, and is
@@ -7,53 +7,87 @@ mended by trying them in turn; a fault that more arrows cannot mend names none.
 
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from exactpgm.budget import Budget
-from exactpgm.graphs.dag import extension
+from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.graphs.lwf import complex_arrows, complexes, largest_chain_graph
+from exactpgm.graphs.lwf import complexes, largest_chain_graph
+from exactpgm.graphs.separation import separated
 from exactpgm.graphs.structure import anterior, with_arrows
 from exactpgm.knowledge.rules import FORWARD, SYMMETRIC, Rules
 
 
 class MemberSearch:
-    """The DAG itself must meet the rules on adjacency, immoralities and separations."""
+    """An arrangement given to it has every required adjacency, and no forbidden one."""
 
     def __init__(
-        self, names: Sequence[str], rules: Rules, discrete: Collection[str], budget: Budget
+        self,
+        names: Sequence[str],
+        rules: Rules,
+        limits: Limits,
+        discrete: Collection[int],
+        budget: Budget,
     ) -> None:
-        self.rules, self.discrete, self.budget = rules, frozenset(discrete), budget
+        self.names, self.rules, self.limits, self.budget = names, rules, limits, budget
+        self.discrete = frozenset(names[v] for v in discrete)
         self.index = {name: place for place, name in enumerate(names)}
         self.ancestry = [(names[a], names[b], required) for a, b, required in rules.ancestry]
 
-    def member(self, dag: Graph) -> Graph | None:
-        """A lawful member with few arrows, or None."""
-        return self._search(dag, self.ancestry)
+    def is_lawful(self, arrangement: Graph) -> bool:
+        return (
+            all(self._may_point(*arrow) for arrow in arrangement.directed)
+            and next(self._unlawful(arrangement, self.ancestry), None) is None
+            and self._suits_class(arrangement, whole=True)
+        )
 
-    def is_obstacle(self, dag: Graph, nodes: Collection[str]) -> bool:
-        """Whether no DAG that has the same edges among these nodes has a lawful member.
+    def member(self, arrangement: Graph) -> Graph | None:
+        """The arrangement if it is lawful, or else a lawful member with few arrows, or None."""
+        return arrangement if self.is_lawful(arrangement) else self._search(arrangement, whole=True)
 
-        A lawful member is lawful on any subset of its nodes, except for required ancestry.
+    def is_obstacle(self, arrangement: Graph, nodes: Collection[str]) -> bool:
+        """Whether no graph that has the same edges among these nodes has a lawful member.
+
+        A lawful member is lawful on any subset of its nodes, except for required ancestry, required
+        dependences and the limits on blocks.
         """
         inside = set(nodes)
-        part = Graph(inside, [arrow for arrow in dag.directed if inside.issuperset(arrow)])
-        forbidden = [rule for rule in self.ancestry if not rule[2] and inside.issuperset(rule[:2])]
-        return self._search(part, forbidden) is None
+        arrows, lines = arrangement.directed, arrangement.undirected
+        part = Graph(inside, filter(inside.issuperset, arrows), filter(inside.issuperset, lines))
+        return self._search(part, whole=False) is None
 
-    def directed(self, graph: Graph) -> Graph | None:
-        """The equivalent DAG that keeps the graph's arrows and that the score allows, or None."""
-        across = [
-            (a, b)
-            for a in graph.nodes
-            if a in self.discrete
-            for b in graph.neighbours[a] - self.discrete
+    def arrangement(self, graph: Graph, limited: bool = True) -> Graph | None:
+        """The equivalent arrangement that keeps the graph's arrows, if the score allows one."""
+        size = len(graph.nodes)
+        discrete = [place for place, node in enumerate(graph.nodes) if node in self.discrete]
+        pieces = pieces_within(
+            graph, self.limits if limited else Limits(size, size, size), discrete
+        )
+        return None if pieces is None else arrangement_of(graph.nodes, pieces)
+
+    def _suits_class(self, graph: Graph, whole: bool) -> bool:
+        """Whether the rules hold on which all members of a class agree."""
+        for triple in self.rules.no_immoralities:
+            a, child, b = (self.names[v] for v in triple)
+            if {a, b} <= graph.parents.get(child, set()) and b not in graph.adjacent[a]:
+                return False
+        for x, y, given, independent in self.rules.separations:
+            ends = self.names[x], self.names[y]
+            if (whole or independent) and all(end in graph.index for end in ends):
+                present = [self.names[z] for z in given if self.names[z] in graph.index]
+                if separated(graph, "lwf", *ends, present) != independent:
+                    return False
+        return True
+
+    def _search(self, given: Graph, whole: bool) -> Graph | None:
+        if not self._suits_class(given, whole):
+            return None
+        ancestry = [
+            (a, b, required)
+            for a, b, required in self.ancestry
+            if whole or (not required and a in given.index and b in given.index)
         ]
-        dag = extension(with_arrows(graph, [*graph.directed, *across]))
-        return dag if dag and complex_arrows(dag) == complex_arrows(graph) else None
-
-    def _search(self, dag: Graph, ancestry: Sequence[tuple[str, str, bool]]) -> Graph | None:
-        largest, immoralities = largest_chain_graph(dag), set(complexes(dag))
+        largest, kept = largest_chain_graph(given), set(complexes(given))
         if not all(self._may_point(*arrow) for arrow in largest.directed):
             return None
         forced = {
@@ -68,26 +102,26 @@ class MemberSearch:
         while pending:
             self.budget.check()
             arrows, refused = pending.pop()
-            graph = with_arrows(dag, arrows)
-            mends = next(self._faults(graph, immoralities, ancestry), None)
+            graph = with_arrows(given, arrows)
+            mends = next(chain(self._unlawful(graph, ancestry), _misshapen(graph, kept)), None)
             if mends is None:
-                return graph
+                # More arrows would leave fewer ways to arrange it.
+                if self.arrangement(graph, limited=whole):
+                    return graph
+                continue
             mends = [
                 (a, b)
                 for a, b in mends
                 if b in graph.neighbours[a] and self._may_point(a, b) and (a, b) not in refused
             ]
-            # If the DAG is lawful, its own arrows lead to a member with no backtracking.
-            mends.sort(key=lambda arrow: arrow[0] not in dag.parents[arrow[1]])
+            # The arrangement's own arrows fit together, so they are tried first.
+            mends.sort(key=lambda arrow: arrow[0] not in given.parents[arrow[1]])
             for place in reversed(range(len(mends))):
                 pending.append((arrows | {mends[place]}, refused | set(mends[:place])))
         return None
 
-    def _faults(
-        self,
-        graph: Graph,
-        immoralities: set[tuple[str, ...]],
-        ancestry: Sequence[tuple[str, str, bool]],
+    def _unlawful(
+        self, graph: Graph, ancestry: Sequence[tuple[str, str, bool]]
     ) -> Iterator[list[Pair]]:
         """For each fault, the arrows that could mend it. Those with fewer choices come first."""
         for node in graph.nodes:
@@ -96,13 +130,7 @@ class MemberSearch:
         for a, b, required in ancestry:
             if required and a not in anterior(graph, [b]):
                 yield []
-        barred = [(a, b) for a, b, required in ancestry if not required]
-        for start, end in [*barred, *((head, tail) for tail, head in graph.directed)]:
-            if path := _shortest_path(graph, start, end):
-                yield list(pairwise(path[::-1]))
-        for path in complexes(graph):
-            if path not in immoralities:
-                yield [*pairwise(path[1:-1]), *pairwise(path[-2:0:-1])]
+        yield from _cutting(graph, [(a, b) for a, b, required in ancestry if not required])
         for a, b in graph.undirected:
             if not self._state(a, b) & SYMMETRIC:
                 yield [(a, b), (b, a)]
@@ -110,14 +138,27 @@ class MemberSearch:
             if len(graph.neighbours[node]) > self.rules.max_neighbours[self.index[node]]:
                 others = sorted(graph.neighbours[node])
                 yield [arrow for other in others for arrow in ((node, other), (other, node))]
-        if self.discrete and not self.directed(graph):
-            yield []
 
     def _state(self, a: str, b: str) -> int:
         return int(self.rules.states[self.index[a], self.index[b]])
 
     def _may_point(self, a: str, b: str) -> bool:
         return bool(self._state(a, b) & FORWARD) and (a in self.discrete or b not in self.discrete)
+
+
+def _misshapen(graph: Graph, kept: set[tuple[str, ...]]) -> Iterator[list[Pair]]:
+    """The arrows that could mend each cycle, and each complex that the class does not have."""
+    yield from _cutting(graph, [(head, tail) for tail, head in graph.directed])
+    for path in complexes(graph):
+        if path not in kept:
+            yield [*pairwise(path[1:-1]), *pairwise(path[-2:0:-1])]
+
+
+def _cutting(graph: Graph, barred: Sequence[Pair]) -> Iterator[list[Pair]]:
+    """The arrows that could cut a path, for each pair that must have none."""
+    for start, end in barred:
+        if path := _shortest_path(graph, start, end):
+            yield list(pairwise(path[::-1]))
 
 
 def _shortest_path(graph: Graph, start: str, end: str) -> tuple[str, ...] | None:

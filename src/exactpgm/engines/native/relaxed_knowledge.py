@@ -1,12 +1,8 @@
-"""Knowledge of chain graphs, weakened to knowledge of DAGs.
+"""Knowledge of chain graphs, weakened to knowledge of arrangements.
 
-A chain graph that is equivalent to a DAG becomes one when its lines are given directions. If the
-chain graph obeys the knowledge, that DAG obeys the weakened form.
+A chain graph becomes an arrangement when some of its lines are given directions. If the chain graph
+obeys the knowledge, that arrangement obeys the weakened form.
 """
-
-from dataclasses import replace
-
-import numpy as np
 
 from exactpgm.knowledge.constraints import (
     Ancestor,
@@ -14,6 +10,7 @@ from exactpgm.knowledge.constraints import (
     Constraint,
     Edge,
     EdgeKind,
+    NoImmorality,
     OnlyEdges,
     Separation,
 )
@@ -21,8 +18,8 @@ from exactpgm.knowledge.rules import SYMMETRIC
 from exactpgm.problem import ScoreProblem
 
 
-def relaxed(problem: ScoreProblem) -> ScoreProblem:
-    """A limit on the parents of all nodes is kept as it is: it also limits the equivalent DAG."""
+def relaxed(problem: ScoreProblem, with_blocks: bool) -> ScoreProblem:
+    """A limit on the parents of all nodes is kept as it is: it also limits the arrangement."""
     rules, index = problem.rules, {name: place for place, name in enumerate(problem.names)}
     has_room = rules.max_neighbours > 0
     lines = (rules.states & SYMMETRIC > 0) & has_room & has_room[:, None]
@@ -43,17 +40,10 @@ def relaxed(problem: ScoreProblem) -> ScoreProblem:
                 return AtMost(limit + int(most_lines), "parents", node)
             case Ancestor(a, b, required=True):
                 return Separation(a, b, independent=False)
+            # The families that replace a block have more edges, so they can break these.
+            case Separation(independent=True) | NoImmorality() if with_blocks:
+                return None
         return constraint
 
     knowledge = tuple(filter(None, map(weakened, problem.knowledge)))
-    return ScoreProblem("dag", knowledge, problem.source)
-
-
-def is_tight(problem: ScoreProblem, relaxation: ScoreProblem) -> bool:
-    """Whether every DAG of the relaxation itself obeys the problem's knowledge."""
-    strict, loose = replace(problem, model="dag").rules, relaxation.rules
-    return (
-        np.array_equal(strict.states, loose.states)
-        and bool((loose.max_parents <= strict.max_parents).all())
-        and strict.ancestry == loose.ancestry
-    )
+    return ScoreProblem("lwf" if with_blocks else "dag", knowledge, problem.source)

@@ -1,0 +1,67 @@
+// The listing of blocks as Python sees it. evidence/block_lists.py calls it.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/unique_ptr.h>
+
+#include "blocks/listing.hpp"
+#include "common/python_arrays.hpp"
+#include "common/python_poll.hpp"
+
+namespace nb = nanobind;
+using namespace exactpgm;
+using namespace exactpgm::blocks;
+
+namespace {
+
+// A row for each block: its variables, padded with -1; the neighbours of each that is a node, as a
+// mask of places in the row; and the two ends of its score.
+nb::tuple arrays_of(const Listing& listing, std::size_t width) {
+    std::vector<std::int32_t> variables(listing.blocks.size() * width, -1);
+    std::vector<Mask> neighbours(variables.size());
+    std::vector<double> scores;
+    std::size_t start = 0;
+    for (const Block& block : listing.blocks) {
+        std::ranges::copy(block.variables, variables.begin() + start);
+        for (const int v : Members{block.shape.nodes}) neighbours[start + v] = block.shape.near[v];
+        scores.insert(scores.end(), {block.score.lower, block.score.upper});
+        start += width;
+    }
+    return nb::make_tuple(owned(std::move(variables)), owned(std::move(neighbours)),
+                          owned(std::move(scores)));
+}
+
+}  // namespace
+
+NB_MODULE(_blocks, module) {
+    module.attr("MOST_MEMBERS") = kMostMembers;
+    nb::class_<Model>(module, "Model");
+    module.def("log_linear_model",
+               [](const Array<std::int32_t>& codes, std::vector<int> arities, double price) {
+                   return log_linear_model(flat(codes), std::move(arities), price);
+               });
+    module.def("gaussian_model", [](const Array<double>& correlations, int rows, double price) {
+        return gaussian_model(flat(correlations), static_cast<int>(correlations.shape(0)), rows,
+                              price);
+    });
+
+    nb::class_<Listing>(module, "Listing")
+        .def("arrays", &arrays_of)
+        .def_ro("finished", &Listing::finished)
+        .def_ro("candidates", &Listing::candidates)
+        .def_ro("searched", &Listing::searched)
+        .def_ro("singular", &Listing::singular)
+        .def_ro("fits", &Listing::fits);
+
+    nb::class_<Lister>(module, "Lister")
+        .def(nb::init<const scoring::Terms&, const Model&>(), nb::keep_alive<1, 2>(),
+             nb::keep_alive<1, 3>())
+        .def("list", [](Lister& lister, const Array<std::uint8_t>& states,
+                        const Array<std::int32_t>& limits, const Array<std::int32_t>& required,
+                        int max_nodes, int max_parents, double margin, double memory, int threads,
+                        const nb::callable& poll) {
+            const Task task{flat(states), flat(limits), flat(required), max_nodes,
+                            max_parents,  margin,       memory,         threads};
+            Listing listing;
+            run_supervised(poll, [&](Monitor& monitor) { listing = lister.list(task, monitor); });
+            return listing;
+        });
+}

@@ -1,0 +1,146 @@
+// Fits a Gaussian shape through its dual: complete the correlations on the edges so that the
+// determinant is largest (Dempster 1972).
+//
+// Every completion bounds the likelihood from above, so a hopeless shape is left after a step or
+// two. The objective is self-concordant, so Newton's decrement bounds it from below.
+#include <algorithm>
+#include <cmath>
+
+#include "blocks/model.hpp"
+
+namespace exactpgm::blocks {
+namespace {
+
+// Overwrites the lower triangle with its Cholesky factor, unless the matrix is singular.
+bool factorise(std::vector<double>& matrix, int size) {
+    for (int i = 0; i < size; ++i) {
+        for (int j = 0; j <= i; ++j) {
+            double rest = matrix[i * size + j];
+            for (int k = 0; k < j; ++k) rest -= matrix[i * size + k] * matrix[j * size + k];
+            if (i == j && !(rest > 1e-12)) return false;
+            matrix[i * size + j] = i == j ? std::sqrt(rest) : rest / matrix[j * size + j];
+        }
+    }
+    return true;
+}
+
+void solve(const std::vector<double>& factor, int size, double* vector) {
+    for (int i = 0; i < size; ++i) {
+        for (int k = 0; k < i; ++k) vector[i] -= factor[i * size + k] * vector[k];
+        vector[i] /= factor[i * size + i];
+    }
+    for (int i = size - 1; i >= 0; --i) {
+        vector[i] /= factor[i * size + i];
+        for (int k = 0; k < i; ++k) vector[k] -= factor[i * size + k] * vector[i];
+    }
+}
+
+class GaussianModel : public Model {
+public:
+    GaussianModel(std::span<const double> matrix, int variables, int cases, double parameter_price)
+        : Model(std::vector<int>(variables), parameter_price),
+          correlations(matrix.begin(), matrix.end()),
+          rows(cases) {}
+
+    std::unique_ptr<Fitter> fitter() const override;
+
+    const std::vector<double> correlations;
+    const double rows;
+};
+
+class GaussianFitter : public Fitter {
+public:
+    explicit GaussianFitter(const GaussianModel& model) : model_(model) {}
+
+    void select(std::span<const int> variables) override {
+        size_ = static_cast<int>(variables.size());
+        sample_.clear();
+        for (const int u : variables) {
+            const double* row = &model_.correlations[u * model_.arities.size()];
+            for (const int v : variables) sample_.push_back(row[v]);
+        }
+    }
+
+    Interval fit(const Shape& shape, double needed) override {
+        gaps_.clear();
+        for (int i = 0; i < size_; ++i) {
+            for (const int j : Members{(bit(i) - 1) & ~shape.near[i]}) gaps_.push_back({i, j});
+        }
+        completion_ = sample_;
+        Interval known{-kInfinity, kInfinity};
+        for (int step = 0; step < kMostSteps; ++step) {
+            factor_ = completion_;
+            if (!factorise(factor_, size_)) break;
+            double root = 1, least = 1;
+            for (int i = 0; i < size_; ++i) {
+                root *= factor_[i * size_ + i];
+                least = std::min(least, factor_[i * size_ + i] * factor_[i * size_ + i]);
+            }
+            const bool trusted = least > kLeastTrusted;
+            known.upper = model_.rows * ((trusted ? 0 : kRoundOff / least) - std::log(root));
+            if (known.upper < needed || !find_step()) break;
+            const double shortfall = model_.rows / 2 * decrement_ * decrement_;
+            if (shortfall < kPrecision) return {trusted ? known.upper : known.lower, known.upper};
+            if (trusted && decrement_ < 0.68) known.lower = known.upper - shortfall;
+            const double length = decrement_ < 0.25 ? 1 : 1 / (1 + decrement_);
+            for (std::size_t g = 0; g < gaps_.size(); ++g) {
+                completion_[gaps_[g].row * size_ + gaps_[g].column] += length * step_[g];
+            }
+        }
+        return known;
+    }
+
+private:
+    static constexpr int kMostSteps = 200;
+    static constexpr double kPrecision = 1e-9;
+    // A variable with less variance left than this costs so many digits that only a bound is given.
+    static constexpr double kLeastTrusted = 1e-5, kRoundOff = 1e-14;
+
+    struct Gap {
+        int row, column;
+    };
+
+    bool find_step() {
+        inverse_.assign(size_ * size_, 0);
+        for (int i = 0; i < size_; ++i) {
+            inverse_[i * size_ + i] = 1;
+            solve(factor_, size_, &inverse_[i * size_]);
+        }
+        const auto at = [&](int i, int j) { return inverse_[i * size_ + j]; };
+        step_.clear();
+        curvature_.clear();
+        for (const auto [i, j] : gaps_) {
+            step_.push_back(at(i, j));
+            for (const auto [k, l] : gaps_) {
+                curvature_.push_back(at(i, k) * at(j, l) + at(i, l) * at(j, k));
+            }
+        }
+        const int gaps = static_cast<int>(gaps_.size());
+        for (int g = 0; g < gaps; ++g) curvature_[g * gaps + g] *= 1 + kRoundOff;
+        if (!factorise(curvature_, gaps)) return false;
+        solve(curvature_, gaps, step_.data());
+        double gain = 0;
+        for (int g = 0; g < gaps; ++g) gain += step_[g] * at(gaps_[g].row, gaps_[g].column);
+        decrement_ = std::sqrt(2 * std::max(gain, 0.0));
+        return true;
+    }
+
+    const GaussianModel& model_;
+    int size_ = 0;
+    double decrement_ = 0;
+    std::vector<Gap> gaps_;
+    std::vector<double> sample_, completion_, factor_, inverse_, curvature_, step_;
+};
+
+std::unique_ptr<Fitter> GaussianModel::fitter() const {
+    return std::make_unique<GaussianFitter>(*this);
+}
+
+}  // namespace
+
+std::unique_ptr<Model> gaussian_model(std::span<const double> correlations, int variables, int rows,
+                                      double price) {
+    return std::make_unique<GaussianModel>(correlations, variables, rows, price);
+}
+
+}  // namespace exactpgm::blocks

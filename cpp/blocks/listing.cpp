@@ -1,0 +1,122 @@
+#include "blocks/listing.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "blocks/rivals.hpp"
+#include "blocks/shape_search.hpp"
+
+namespace exactpgm::blocks {
+namespace {
+
+// The smallest prime graph is a cycle of four.
+constexpr int kSmallestScope = 4;
+// Here, in the index, in the arrays for Python and in the network search.
+constexpr double kBytesPerBlock = 800;
+
+class Worker {
+public:
+    Worker(const SubsetTable& table, const Model& model, const Task& task, const BlockIndex& index,
+           const Monitor& monitor)
+        : scope_(table, model, task), rivals_(scope_, index), search_(scope_, monitor) {}
+
+    // Returns the number of blocks that it added to `found`.
+    std::size_t examine(const std::vector<int>& members, std::span<const Mask> choices) {
+        scope_.select(members);
+        found.candidates += std::ssize(choices);
+        if (scope_.singular()) {
+            found.singular += std::ssize(choices);
+            return 0;
+        }
+        const std::size_t first = found.blocks.size();
+        for (const Mask nodes : choices) {
+            const double reach = search_.ceiling(nodes) + scope_.task.margin;
+            if (reach < rivals_.of_families(nodes)) continue;
+            const double rival = rivals_.of_any(nodes, std::span(found.blocks).subspan(first));
+            if (reach < rival) continue;
+            ++found.searched;
+            search_.run(nodes, rival, found.blocks, found);
+        }
+        return found.blocks.size() - first;
+    }
+
+    Listing found;
+
+private:
+    Scope scope_;
+    Rivals rivals_;
+    ShapeSearch search_;
+};
+
+// The ways to choose the nodes of a scope, fewest first. Below the limit on parents, a block with
+// under two of them has a node that splits off.
+std::vector<Mask> choices_of_nodes(int size, const Task& task) {
+    std::vector<Mask> choices;
+    for (Mask nodes = 1; nodes < bit(size); ++nodes) {
+        const int parents = size - count(nodes);
+        if (count(nodes) >= 2 && count(nodes) <= task.max_nodes && parents <= task.max_parents &&
+            parents >= std::min(2, task.max_parents)) {
+            choices.push_back(nodes);
+        }
+    }
+    std::ranges::stable_sort(choices, {}, count);
+    return choices;
+}
+
+}  // namespace
+
+Listing Lister::list(const Task& task, Monitor& monitor) {
+    const int variables = task.variables();
+    const int wanted = std::min(variables, task.max_nodes + task.max_parents);
+    // A scope's own likelihood is needed only where all of it can be one family.
+    const auto tabulated = [&](int size) { return size <= task.max_parents + 1 ? size : size - 1; };
+    int largest = std::min(wanted, kMostMembers);
+    while (largest > 0 && SubsetTable::bytes(variables, tabulated(largest)) > 0.75 * task.memory) {
+        --largest;
+    }
+    Listing listing;
+    listing.finished = wanted < kSmallestScope;
+    if (largest < kSmallestScope) return listing;
+    if (!table_ || table_->largest() != tabulated(largest)) {
+        table_.emplace(variables, tabulated(largest));
+    }
+    if (!table_->fill_likelihoods(terms_, task.threads, monitor)) return listing;
+    if (!table_->fill_families(model_, task, monitor)) return listing;
+
+    BlockIndex index(table_->ranks());
+    std::deque<Worker> workers;
+    for (int w = 0; w < task.threads; ++w)
+        workers.emplace_back(*table_, model_, task, index, monitor);
+    const double room = task.memory - SubsetTable::bytes(variables, table_->largest());
+    std::atomic<std::size_t> kept{0};
+    const auto has_room = [&] { return kept * kBytesPerBlock <= room; };
+    for (int size = kSmallestScope; size <= largest && has_room() && !monitor.stopped(); ++size) {
+        const std::vector<Mask> choices = choices_of_nodes(size, task);
+        for_each_subset(table_->ranks(), variables, size, task.threads, monitor,
+                        [&](int w, const std::vector<int>& members, std::size_t) {
+                            if (const auto more = workers[w].examine(members, choices))
+                                kept += more;
+                            return has_room();
+                        });
+        const std::size_t first = listing.blocks.size();
+        for (Worker& worker : workers) {
+            std::ranges::move(worker.found.blocks, std::back_inserter(listing.blocks));
+            worker.found.blocks.clear();
+        }
+        const auto fresh = std::span(listing.blocks).subspan(first);
+        if (monitor.stopped()) break;
+        std::ranges::stable_sort(fresh, {}, &Block::variables);
+        if (size == largest) break;
+        index.add(fresh);
+    }
+    for (const Worker& worker : workers) {
+        listing.candidates += worker.found.candidates;
+        listing.searched += worker.found.searched;
+        listing.singular += worker.found.singular;
+        listing.fits += worker.found.fits;
+    }
+    listing.finished = largest == wanted && has_room() && !monitor.stopped();
+    return listing;
+}
+
+}  // namespace exactpgm::blocks

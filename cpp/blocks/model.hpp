@@ -1,0 +1,45 @@
+// What the search for blocks needs from one kind of data: the number of parameters, and a fit.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "blocks/task.hpp"
+
+namespace exactpgm::blocks {
+
+class Fitter {
+public:
+    virtual ~Fitter() = default;
+
+    // Chooses the variables of the shapes that follow.
+    virtual void select(std::span<const int> variables) = 0;
+    // The maximum log-likelihood of all the variables, on the scale of the subset terms. The fit
+    // may stop once it is known to be below `needed`. Its ends are equal if it converged.
+    virtual Interval fit(const Shape& shape, double needed) = 0;
+};
+
+class Model {
+public:
+    Model(std::vector<int> levels, double parameter_price)
+        : arities(std::move(levels)), price(parameter_price) {}
+    virtual ~Model() = default;
+
+    // Each thread has its own.
+    virtual std::unique_ptr<Fitter> fitter() const = 0;
+
+    bool discrete() const { return arities[0] > 0; }
+
+    // 0 for a continuous variable.
+    const std::vector<int> arities;
+    const double price;
+};
+
+// `codes` holds one column after another.
+std::unique_ptr<Model> log_linear_model(std::span<const std::int32_t> codes,
+                                        std::vector<int> arities, double price);
+std::unique_ptr<Model> gaussian_model(std::span<const double> correlations, int variables, int rows,
+                                      double price);
+
+}  // namespace exactpgm::blocks

@@ -1,0 +1,207 @@
+#include "blocks/shape_search.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace exactpgm::blocks {
+namespace {
+
+// Scores this close differ by round-off.
+constexpr double kRoundOff = 1e-8;
+
+}  // namespace
+
+double ShapeSearch::ceiling(Mask nodes) {
+    const Mask parents = scope_.all() ^ nodes;
+    const int size = count(nodes);
+    // The nodes are connected, and each parent has an edge.
+    double dimension = 3 * size - 1 + count(parents);
+    if (scope_.model.discrete()) {
+        double least = kInfinity, product = 1, sum = 0, linear = 0;
+        for (const int v : Members{nodes}) {
+            least = std::min(least, scope_.arity(v) - 1);
+            product *= scope_.arity(v) - 1;
+            sum += scope_.arity(v) - 1;
+        }
+        for (const int u : Members{parents}) {
+            product *= scope_.arity(u);
+            linear += least * (scope_.arity(u) - 1);
+        }
+        // The nodes' tables given their parents multiply to at least `product`.
+        const double mean = size == 2 ? std::sqrt(product) : std::pow(product, 1.0 / size);
+        dimension = std::max(sum + linear, size * mean) + least * (sum - least);
+    }
+    return likelihood_ceiling(nodes) - scope_.model.price * dimension;
+}
+
+// A chordless cycle lacks two edges, and one of them is at any node of the cycle. In a block of
+// two, both nodes are on it.
+double ShapeSearch::likelihood_ceiling(Mask nodes) {
+    const Mask parents = scope_.all() ^ nodes, others = count(nodes) == 2 ? parents : scope_.all();
+    double first = -kInfinity, second = -kInfinity;
+    for (const int v : Members{nodes}) {
+        double best = -kInfinity;
+        for (const int u : Members{others & ~bit(v)}) best = std::max(best, scope_.unjoined(u, v));
+        second = std::max(second, std::min(first, best));
+        first = std::max(first, best);
+    }
+    return second - scope_.likelihood(parents);
+}
+
+void ShapeSearch::run(Mask nodes, double rival, std::vector<Block>& found, Listing& tally) {
+    sure_ = possible_ = Shape(nodes, scope_.all() ^ nodes);
+    rival_ = rival;
+    tally_ = &tally;
+    if (!list_edges()) return;
+    if (eliminated_.size() <= nodes) eliminated_.resize(scope_.all() + 1);
+    double dimension = 0;
+    for (const int v : Members{nodes})
+        dimension += scope_.model.discrete() ? scope_.arity(v) - 1 : 2;
+    kept_.clear();
+    branch(0, std::min(likelihood_ceiling(nodes), triangulated()), dimension);
+    for (Block& block : kept_) {
+        const bool is_best = block.score.lower == rival_;
+        if (is_best || block.score.upper > needed()) found.push_back(std::move(block));
+    }
+}
+
+// The lawful edges, those that the fit would miss most first. False if no shape is lawful.
+bool ShapeSearch::list_edges() {
+    edges_.clear();
+    for (const int v : Members{sure_.nodes}) {
+        int required = 0;
+        for (const int u : Members{scope_.all() ^ bit(v)}) {
+            required += scope_.task.required(scope_.variables()[v], scope_.variables()[u]);
+            const bool is_line = sure_.nodes & bit(u);
+            if (!(scope_.state(v, u) & (is_line ? kLine : kBackward))) {
+                if (!(scope_.state(v, u) & kAbsent)) return false;
+            } else if (!is_line || u < v) {
+                edges_.push_back({v, u});
+                possible_.toggle(v, u);
+            }
+        }
+        if (required < scope_.task.required_counts[scope_.variables()[v]]) return false;
+    }
+    std::ranges::sort(edges_, {}, [&](const Edge& e) { return scope_.unjoined(e.node, e.other); });
+    return true;
+}
+
+// `likelihood` bounds that of `possible_` given the parents, and `dimension` is that of `sure_`.
+void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) {
+    const double penalty = scope_.model.price * (dimension + dimension_to_come());
+    if (likelihood - penalty <= needed() || monitor_.stopped()) return;
+    if (next == edges_.size()) return finish(likelihood, dimension);
+    const auto [v, u] = edges_[next];
+
+    if (scope_.state(v, u) & kAbsent) {
+        possible_.toggle(v, u);
+        const double quick = scope_.unjoined(u, v) - scope_.likelihood(sure_.parents);
+        if (quick - penalty > needed() && may_be_prime(edges_[next])) {
+            branch(next + 1, std::min({likelihood, quick, triangulated()}), dimension);
+        }
+        possible_.toggle(v, u);
+    }
+
+    const double added = added_dimension(v, u);
+    sure_.toggle(v, u);
+    const int arrows = count(sure_.near[v] & sure_.parents), parents = count(sure_.parents);
+    // A node that has all the parents can be a family, and a parent of the other nodes.
+    const bool splits =
+        arrows == parents && (parents < scope_.task.max_parents || count(sure_.nodes) == 2);
+    if (!splits && arrows <= scope_.task.limits[scope_.variables()[v]]) {
+        branch(next + 1, likelihood, dimension + added);
+    }
+    sure_.toggle(v, u);
+}
+
+void ShapeSearch::finish(double likelihood, double dimension) {
+    if (!sure_.prime()) return;
+    const double penalty = scope_.model.price * dimension;
+    const Interval fitted = fit(sure_, needed() + penalty);
+    if (fitted.upper == kInfinity && !scope_.model.discrete()) {
+        ++tally_->singular;
+        return;
+    }
+    const double upper = std::min(fitted.upper, std::max(likelihood, fitted.lower));
+    if (upper - penalty <= needed()) return;
+    kept_.push_back({scope_.variables(), sure_, {fitted.lower - penalty, upper - penalty}});
+    rival_ = std::max(rival_, fitted.lower - penalty);
+}
+
+// The log-likelihood given the parents.
+Interval ShapeSearch::fit(const Shape& shape, double needed) {
+    if (fitted_variables_ != scope_.variables()) {
+        fitter_->select(fitted_variables_ = scope_.variables());
+    }
+    ++tally_->fits;
+    const double given = scope_.likelihood(shape.parents);
+    const Interval joint = fitter_->fit(shape, needed + given);
+    return {joint.lower - given, joint.upper - given};
+}
+
+// The least likelihood over the orders in which the nodes of `possible_` can be eliminated.
+double ShapeSearch::triangulated() {
+    const Mask nodes = possible_.nodes;
+    for (Mask part = next_subset(0, nodes); part; part = next_subset(part, nodes)) {
+        const Mask piece = possible_.piece(std::countr_zero(part), part);
+        double least = kInfinity;
+        if (piece != part) {
+            least = eliminated_[piece] + eliminated_[part ^ piece];
+        } else {
+            const Mask around = possible_.boundary(part);
+            for (const int v : Members{part}) {
+                least = std::min(least,
+                                 eliminated_[part ^ bit(v)] + scope_.likelihood(around | bit(v)));
+            }
+            least -= scope_.likelihood(around);
+        }
+        eliminated_[part] = least;
+    }
+    return eliminated_[nodes];
+}
+
+// A discrete model has parameters for each complete set, so an edge brings one lot for each
+// complete set of the neighbours that its ends share.
+double ShapeSearch::added_dimension(int v, int u) const {
+    if (!scope_.model.discrete()) return 1;
+    return (scope_.arity(v) - 1) * (scope_.arity(u) - 1) *
+           complete_sets(sure_.near[v] & sure_.near[u]);
+}
+
+double ShapeSearch::complete_sets(Mask among) const {
+    double total = 1;
+    for (const int u : Members{among & sure_.parents}) total *= scope_.arity(u);
+    for (const int v : Members{among & sure_.nodes}) {
+        among ^= bit(v);
+        total += (scope_.arity(v) - 1) * complete_sets(among & sure_.near[v]);
+    }
+    return total;
+}
+
+// What it must still cost to give each parent an edge, and to connect the nodes.
+double ShapeSearch::dimension_to_come() const {
+    double total = -1;
+    for (Mask rest = sure_.nodes; rest; rest ^= sure_.piece(std::countr_zero(rest), rest)) ++total;
+    for (const int u : Members{sure_.parents & ~sure_.boundary(sure_.nodes)}) {
+        double least = kInfinity;
+        for (const int v : Members{possible_.near[u] & sure_.nodes}) {
+            least = std::min(least, added_dimension(v, u));
+        }
+        total += least;
+    }
+    return total;
+}
+
+bool ShapeSearch::may_be_prime(const Edge& removed) const {
+    const auto [v, u] = removed;
+    const auto has_cycle = [&](int x) { return !sure_.complete(possible_.near[x]); };
+    return has_cycle(v) && has_cycle(u) && possible_.piece(v, sure_.nodes) == sure_.nodes;
+}
+
+// A shape is wanted if it scores more than this.
+double ShapeSearch::needed() const {
+    const double margin = scope_.task.margin;
+    return margin > 0 ? rival_ - margin - kRoundOff : rival_ + kRoundOff;
+}
+
+}  // namespace exactpgm::blocks

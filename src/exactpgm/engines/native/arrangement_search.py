@@ -1,0 +1,196 @@
+"""The best arrangements of families and blocks, from the network search.
+
+The knowledge here speaks of the arrangement itself. One class can be returned several times.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.engines.listed_families import _row_of as row_of
+from exactpgm.engines.listed_families import with_families
+from exactpgm.engines.native.networks import Blocks, search_rows
+from exactpgm.engines.parent_set_search import Share, TableSearch
+from exactpgm.engines.parent_set_search import _direct_links as direct_links
+from exactpgm.errors import InputError, LimitReached
+from exactpgm.evidence.block_lists import BlockList, BlockLister
+from exactpgm.evidence.chain_graph_scores import block_score
+from exactpgm.evidence.local_scores import LocalScores, TableScore
+from exactpgm.evidence.parent_sets import list_parent_sets
+from exactpgm.graphs.arrangements import Limits, arrangement_of
+from exactpgm.graphs.blocks import Block, peeled
+from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.rules import SYMMETRIC, Rules
+from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+
+# A listing stops at this share of the time and of the memory left, so that the search has the rest.
+_LISTING_TIME, _LISTING_MEMORY = 0.7, 0.5
+
+
+class Pieces:
+    """The families and blocks of one table. What one search has scored, the next can use.
+
+    While `windows` is set, blocks are looked for only within those sets of variables.
+    """
+
+    def __init__(self, source: TableScore, limits: Limits, budget: Budget) -> None:
+        self.source, self.lister = source, BlockLister(source, limits, budget)
+        self.windows: Collection[Sequence[int]] | None = None
+        self.counts: Counter[str] = Counter()
+        self._families: tuple[object, LocalScores] | None = None
+        self._scores: dict[Block, float] = {}
+
+    def families(self, rules: Rules, budget: Budget, margin: float) -> LocalScores:
+        key = rules.states.tobytes(), rules.max_parents.tobytes(), margin
+        if self._families is None or self._families[0] != key:
+            share = Share.of(budget, _LISTING_TIME, _LISTING_MEMORY)
+            self._families = key, list_parent_sets(self.source, rules, share, margin)
+        return self._families[1]
+
+    def blocks(self, rules: Rules, budget: Budget, margin: float) -> BlockList:
+        budget.report("scoring blocks" if self.windows is None else "scoring blocks near the graph")
+        share = Share.of(budget, _LISTING_TIME, _LISTING_MEMORY)
+        if self.windows is None:
+            listed = self.lister.everywhere(rules, share, margin)
+        else:
+            parts = [self.lister.among(w, rules, share) for w in self.windows if not share.spent()]
+            listed = replace(BlockList.joined(parts, self.lister.width).distinct(), finished=False)
+        self.counts += listed.counts
+        return listed
+
+    def score(self, block: Block, budget: Budget) -> float:
+        """By a fit that is slower and surer than the listing's, or -inf if that fails too."""
+        if block not in self._scores:
+            try:
+                self._scores[block] = block_score(self.source, block, budget)
+            except InputError:
+                self._scores[block] = -math.inf
+                self.counts["unfitted"] += 1
+        return self._scores[block]
+
+
+def best_arrangements(
+    pieces: Pieces, problem: ScoreProblem, request: Request, budget: Budget
+) -> Outcome:
+    """Under the model dag there are no blocks. The request's start is an arrangement."""
+    return _ArrangementSearch(pieces, problem, request, budget).run()
+
+
+class _ArrangementSearch(TableSearch):
+    def __init__(
+        self, pieces: Pieces, problem: ScoreProblem, request: Request, budget: Budget
+    ) -> None:
+        super().__init__(problem, pieces.source, request, budget, self._solve_quietly)
+        self.pieces = pieces
+        self.blocks = BlockList.joined([], pieces.lister.width)
+        self.starting_blocks: list[Block] = []
+
+    def _list(self, margin: float, start: Graph | None) -> LocalScores:
+        pieces, rules = self.pieces, self.problem.rules
+        given = _pieces_of(start)
+        self.starting_blocks = [piece for piece in given if len(piece.nodes) > 1]
+        families = [(piece.nodes[0], piece.parents) for piece in given if len(piece.nodes) == 1]
+        listed = pieces.families(_without_lines(rules), self.budget, margin)
+        listed = with_families(listed, self.source, [*direct_links(rules), *families])
+        if self.problem.model == "dag":
+            return listed
+        width = pieces.lister.width
+        parts = [BlockList.of(b, pieces.score(b, self.budget), width) for b in self.starting_blocks]
+        self.blocks = BlockList.joined([*parts, pieces.blocks(rules, self.budget, margin)], width)
+        return replace(listed, finished=listed.finished and self.blocks.finished)
+
+    def _solve(self, listed: LocalScores, request: Request, bounds_hold: bool) -> Outcome:
+        return self._solve_rows(listed, self.problem.rules, request, self.budget, bounds_hold)
+
+    def _solve_quietly(self, problem: ScoreProblem, request: Request, budget: Budget) -> Outcome:
+        assert isinstance(problem.source, LocalScores)
+        rules = replace(problem, model=self.problem.model).rules
+        return self._solve_rows(problem.source, rules, request, budget, bounds_hold=False)
+
+    def _solve_rows(
+        self, listed: LocalScores, rules: Rules, request: Request, budget: Budget, bounds_hold: bool
+    ) -> Outcome:
+        """Search again whenever an answer has used a block whose score was only a bound."""
+
+        def report(value: float | None, bound: float | None, rows: Sequence[int] | None) -> None:
+            is_sure = rows is not None and not self._unsure(listed, [rows])
+            graph, value = self._solution(listed, rows) if rows and is_sure else (None, None)
+            budget.report("searching", value, bound if bounds_hold else None, graph)
+
+        nodes, parents = self.blocks.bit_sets(listed.parents.shape[1])
+        while True:
+            answer = search_rows(
+                listed,
+                _without_lines(rules),
+                budget,
+                blocks=Blocks(nodes, parents, self.blocks.scores),
+                top=request.top,
+                most=request.top,
+                cutoff=request.cutoff,
+                start=self._rows_of(listed, request.start),
+                on_progress=report,
+            )
+            unsure = self._unsure(listed, answer.networks)
+            if not unsure or not self._refit(unsure, budget):
+                break
+        sure = (rows for rows in answer.networks if not self._unsure(listed, [rows]))
+        least = -math.inf if request.cutoff is None else request.cutoff - SCORE_TOLERANCE
+        solutions = [self._solution(listed, rows) for rows in sure]
+        solutions = [s for s in solutions if s.value is not None and s.value >= least]
+        solutions.sort(key=lambda solution: -(solution.value or 0))
+        if not answer.proved or unsure:
+            notes = ("the memory limit stopped the search",) if answer.out_of_memory else ()
+            status: Literal["limit", "unknown"] = "limit" if solutions else "unknown"
+            return Outcome(status, tuple(solutions), answer.bound, notes=notes)
+        if not solutions:
+            return Outcome("infeasible", complete=True)
+        return Outcome("optimal", tuple(solutions), solutions[0].value, complete=True)
+
+    def _unsure(self, listed: LocalScores, networks: Sequence[Sequence[int]]) -> set[int]:
+        """The blocks of these networks whose scores are only bounds."""
+        chosen = {row - len(listed.scores) for rows in networks for row in rows}
+        return {row for row in chosen if row >= 0 and not self.blocks.exact[row]}
+
+    def _refit(self, rows: Collection[int], budget: Budget) -> bool:
+        try:
+            for row in rows:
+                self.blocks.scores[row] = self.pieces.score(self.blocks.block(row), budget)
+                self.blocks.exact[row] = True
+        except LimitReached:
+            return False
+        return True
+
+    def _rows_of(self, listed: LocalScores, start: Graph | None) -> list[int]:
+        """The start in the network search's coding, if all its pieces are listed."""
+        rows: dict[int, int] = {}
+        for piece in _pieces_of(start):
+            if piece in self.starting_blocks:
+                row = len(listed.scores) + self.starting_blocks.index(piece)
+                rows |= dict.fromkeys(piece.nodes, row)
+            elif (own := row_of(listed, piece.nodes[0], piece.parents)) is not None:
+                rows[piece.nodes[0]] = own
+        return [rows[v] for v in sorted(rows)] if len(rows) == len(listed.names) else []
+
+    def _solution(self, listed: LocalScores, rows: Sequence[int]) -> Solution:
+        first_block = len(listed.scores)
+        scores = {}
+        for v, row in enumerate(rows):
+            if row >= first_block:
+                scores[self.blocks.block(row - first_block)] = self.blocks.scores[row - first_block]
+            else:
+                parents = tuple(listed.parent_indices(row))
+                scores[Block((v,), parents, (tuple(sorted((v, *parents))),))] = listed.scores[row]
+        return Solution(arrangement_of(listed.names, scores), math.fsum(scores.values()))
+
+
+def _without_lines(rules: Rules) -> Rules:
+    return replace(rules, states=rules.states & ~np.uint8(SYMMETRIC))
+
+
+def _pieces_of(arrangement: Graph | None) -> list[Block]:
+    return peeled(arrangement, lambda _, inside: set(inside)) if arrangement else []

@@ -1,0 +1,84 @@
+"""What a chain graph gains over a DAG, and which of its blocks make the difference."""
+
+import math
+import time
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.errors import LimitReached
+from exactpgm.evidence.block_lists import on_columns
+from exactpgm.evidence.chain_graph_scores import block_score
+from exactpgm.evidence.local_scores import TableScore
+from exactpgm.evidence.parent_sets import list_parent_sets
+from exactpgm.graphs.arrangements import arrangement_of
+from exactpgm.graphs.blocks import Block
+from exactpgm.knowledge.constraints import AtMost
+from exactpgm.knowledge.rules import compile_rules
+from exactpgm.problem import Outcome
+
+# How long the blocks may still be compared for, once the budget is spent.
+_GRACE_SECONDS = 0.2
+
+
+def comparison(
+    source: TableScore, value: float, pieces: Sequence[Block], dags: Outcome, budget: Budget
+) -> dict[str, Any]:
+    """The statistics of a graph with these pieces, given the search for the best DAG.
+
+    docs/blocks.md describes the keys.
+    """
+    seconds = max(budget.seconds_left(), _GRACE_SECONDS)
+    short = Budget(time.monotonic() + min(seconds, 10), budget.memory)
+    blocks = [_described(source, piece, short) for piece in pieces if len(piece.nodes) > 1]
+    best_dag = dags.solutions[0].value if dags.solutions else None
+    gain = None if best_dag is None else max(0.0, value - best_dag) if blocks else 0.0
+    gains = [block["gain"] for block in blocks]
+    own = None if gain is None or None in gains else max(0.0, min(gain, math.fsum(gains)))
+    return {
+        "best_dag": best_dag,
+        "best_dag_proved": dags.status in ("optimal", "infeasible"),
+        "gain_over_dag": gain,
+        "gain_of_blocks": own,
+        "blocks": sorted(blocks, key=lambda block: -(block["gain"] or 0)),
+    }
+
+
+def _described(source: TableScore, block: Block, budget: Budget) -> dict[str, Any]:
+    names = source.names
+    try:
+        gain = block_score(source, block, budget) - _best_families(source, block, budget)
+    except LimitReached:
+        gain = math.nan
+    return {
+        "nodes": [names[v] for v in block.nodes],
+        "parents": [names[u] for u in block.parents],
+        "edges": [list(edge) for edge in arrangement_of(names, [block]).edges()],
+        "gain": gain if math.isfinite(gain) else None,
+    }
+
+
+def _best_families(source: TableScore, block: Block, budget: Budget) -> float:
+    """The best DAG on the block's nodes given its parents, with no limit and no knowledge."""
+    variables = sorted([*block.nodes, *block.parents])
+    local = on_columns(source, variables)
+    roots = tuple(AtMost(0, "parents", source.names[u]) for u in block.parents)
+    listed = list_parent_sets(local, compile_rules(roots, local.names, "dag"), budget)
+    if not listed.finished:
+        return math.nan
+
+    @cache
+    def best(later: int) -> float:
+        """Of the nodes in this bit set, given all the other variables."""
+        scores = []
+        for v in range(len(variables)):
+            if later >> v & 1:
+                rows = slice(listed.starts[v], listed.starts[v + 1])
+                fitting = listed.scores[rows][listed.parents[rows, 0] & np.uint64(later) == 0]
+                scores.append(float(fitting.max(initial=-math.inf)) + best(later ^ 1 << v))
+        return max(scores, default=0.0)
+
+    return best(sum(1 << variables.index(v) for v in block.nodes))

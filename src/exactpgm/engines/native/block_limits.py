@@ -1,0 +1,54 @@
+"""The limits on blocks: the user's, or else ones that the size of the table sets."""
+
+from typing import Any
+
+from exactpgm.evidence.family_scores import kinds_of
+from exactpgm.evidence.local_scores import TableScore
+from exactpgm.graphs.arrangements import Limits
+
+_MOST_UNRESTRICTED = 7
+# The nodes and the parents of a block, and the most discrete and continuous columns that get them.
+_LADDER = ((4, 4, 9, 11), (3, 4, 11, 14), (3, 3, 17, 24), (2, 3, 40, 60))
+_SMALLEST = 2, 2
+_MANY_ROWS = 50_000
+
+
+def limits_for(source: TableScore, nodes: int | None, parents: int, parents_given: bool) -> Limits:
+    """The limits of a search. A user who sets both `nodes` and `parents` gets just those."""
+    most_nodes, block_parents = default_block(source)
+    if nodes is not None and parents_given:
+        block_parents = parents
+    size = len(source.names)
+    nodes = most_nodes if nodes is None else nodes
+    return Limits(min(nodes, size), parents, min(block_parents, parents))
+
+
+def default_block(source: TableScore) -> tuple[int, int]:
+    """The most nodes and parents for which the blocks of a table of this size are soon listed."""
+    kinds = kinds_of(source.data)
+    discrete, continuous = kinds.count("discrete"), kinds.count("continuous")
+    if max(discrete, continuous) <= _MOST_UNRESTRICTED:
+        return len(kinds), len(kinds)
+    # Counting takes time for each row.
+    weight = max(1, source.data.rows / _MANY_ROWS) ** 0.2
+    for nodes, parents, most_discrete, most_continuous in _LADDER:
+        if discrete * weight <= most_discrete and continuous <= most_continuous:
+            return nodes, parents
+    return _SMALLEST
+
+
+def is_slow(source: TableScore, limits: Limits) -> bool:
+    """Whether listing every block can take more than a few seconds."""
+    nodes, parents = default_block(source)
+    is_wide = len(source.names) > _LADDER[-1][-1]
+    return is_wide or limits.nodes > nodes or limits.block_parents > parents
+
+
+def restrictions_of(limits: Limits, size: int) -> dict[str, Any]:
+    """The limits on blocks that narrow a search over so many variables."""
+    restrictions: dict[str, Any] = {}
+    if limits.nodes < size:
+        restrictions["max_block"] = limits.nodes
+    if limits.nodes > 1 and limits.block_parents < min(limits.parents, size - 2):
+        restrictions["max_block_parents"] = limits.block_parents
+    return restrictions

@@ -1,0 +1,99 @@
+"""Chain graphs as arrangements of families and blocks, within limits. See docs/blocks.md."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from exactpgm.graphs.blocks import (
+    Adjacency,
+    Block,
+    boundary_of,
+    connected_pieces,
+    largest_cliques,
+    peeled,
+)
+from exactpgm.graphs.graph import Graph
+
+
+class Limits(NamedTuple):
+    """The most nodes of a block, parents of a family, and parents of a block."""
+
+    nodes: int
+    parents: int
+    block_parents: int
+
+
+class _BeyondLimits(Exception):
+    pass
+
+
+def arrangement_of(names: Sequence[str], pieces: Iterable[Block]) -> Graph:
+    """The chain graph whose components are these families and blocks."""
+    arrows, lines = [], []
+    for nodes, _, cliques in pieces:
+        for u, v in {pair for clique in cliques for pair in combinations(clique, 2)}:
+            if u in nodes and v in nodes:
+                lines.append((names[u], names[v]))
+            elif u in nodes or v in nodes:
+                arrows.append((names[u], names[v]) if v in nodes else (names[v], names[u]))
+    return Graph(names, arrows, lines)
+
+
+def pieces_within(graph: Graph, limits: Limits, discrete: Collection[int]) -> list[Block] | None:
+    """An equivalent arrangement that keeps the graph's arrows, or None if none is within limits.
+
+    Its blocks are of one kind of variable, and `discrete` nodes have only discrete parents.
+    """
+    counted = set(discrete)
+
+    def fits(joined: Adjacency, piece: set[int]) -> bool:
+        parents = boundary_of(joined, piece)
+        if not (piece.isdisjoint(counted) or piece | parents <= counted):
+            return False
+        if len(piece) == 1:
+            return len(parents) <= limits.parents and all(
+                parents - {u} <= joined[u] for u in parents
+            )
+        return (
+            len(piece) <= limits.nodes
+            and len(parents) <= limits.block_parents
+            and (piece <= counted or parents.isdisjoint(counted))
+            and _is_prime(joined, piece | parents)
+        )
+
+    # A piece that fits can be taken off at once: what is left fits if the whole does.
+    def last_piece(joined: Adjacency, inside: set[int]) -> set[int]:
+        for v in sorted(inside, reverse=True):
+            if fits(joined, {v}):
+                return {v}
+        ends = sorted(
+            _ends(joined, inside, limits.block_parents), key=lambda p: (len(p), sorted(p))
+        )
+        for piece in ends:
+            if fits(joined, piece):
+                return piece
+        raise _BeyondLimits
+
+    try:
+        return peeled(graph, last_piece)
+    except _BeyondLimits:
+        return None
+
+
+def _ends(joined: Adjacency, inside: set[int], most_parents: int) -> Iterator[set[int]]:
+    """The sets that a largest clique cuts off, each with the parents that it has no room for."""
+    for clique in largest_cliques(joined, set(joined), set()):
+        for piece in connected_pieces(joined, set(joined) - clique):
+            if piece <= inside:
+                parents = boundary_of(joined, piece)
+                spare = sorted(u for u in parents & inside if joined[u] <= piece | parents)
+                yield piece.union(spare[: max(0, len(parents) - most_parents)])
+
+
+def _is_prime(joined: Adjacency, nodes: set[int]) -> bool:
+    """Whether these nodes are not complete, and no complete set separates them."""
+    for clique in largest_cliques(joined, nodes, set()):
+        rest = list(connected_pieces(joined, nodes - clique))
+        if len(rest) != 1 or not clique <= boundary_of(joined, rest[0]):
+            return False
+    return True
