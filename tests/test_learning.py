@@ -65,6 +65,21 @@ def test_ties_leave_only_shared_edges_determined(tmp_path):
     assert "not in every optimum" in str(result)
 
 
+def test_summary_says_whether_a_chain_graph_is_needed(complex_table):
+    """It names the block that beats every DAG, or says that a DAG does as well."""
+    frame = pd.read_csv(complex_table)
+    summary = " ".join(str(exactpgm.learn(frame, objective="bic")).split())
+    assert "more than the best DAG" in summary and "the block a -> b, d -> c, b -- c" in summary
+    assert "the best DAG scores as well" in str(exactpgm.learn(frame[["a", "b"]], objective="bic"))
+
+
+def test_conflict_names_the_limit_on_blocks(complex_table):
+    """A required complex cannot be had from families alone."""
+    knowledge = {"require": ["a->b", "b--c", "d->c"], "forbid": ["a~c", "b~d", "a~d"]}
+    with pytest.raises(exactpgm.KnowledgeError, match="the limit max_block 1"):
+        exactpgm.learn(complex_table, objective="bic", max_block=1, **knowledge)
+
+
 def test_top_classes(complex_table):
     """The runners-up come in order, and the summary says how far behind they are."""
     result = exactpgm.learn(complex_table, top=3)

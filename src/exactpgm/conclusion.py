@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from exactpgm.budget import Budget
 from exactpgm.check import tolerance, verify
+from exactpgm.check.limits import verify_limits
 from exactpgm.errors import CheckError
 from exactpgm.graphs.equivalence import representative
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import common_part
-from exactpgm.problem import Outcome, Problem, Request, Solution
+from exactpgm.problem import Outcome, Problem, Request, ScoreProblem, Solution
 from exactpgm.result import RankedClass, Result
 
 # How long the runners-up may still be checked for, once the budget is spent.
@@ -48,6 +49,9 @@ def conclude(
         graph=classes[0].graph,
         equivalence_class=classes[0].equivalence_class,
     )
+    if isinstance(problem, ScoreProblem) and problem.model == "lwf":
+        for each in classes:
+            verify_limits(each.graph, result.restrictions)
     # A user's own objective ranks the graphs by more than their value, and leaves no bound on it.
     if "asp_objective" not in outcome.restrictions:
         _verify_bound(result, problem)

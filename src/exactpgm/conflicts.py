@@ -1,6 +1,8 @@
 """Why no graph is feasible: a conflicting set from which nothing can be left out."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,20 +13,28 @@ from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.evidence.statements import MAX_VARIABLES, Statements
 from exactpgm.knowledge.constraints import Constraint
 from exactpgm.minimal_subsets import minimal_subset
+from exactpgm.options import Options
 from exactpgm.problem import Problem, Request, ScoreProblem, StatementProblem
 
 _MOST_SHOWN = 20
 
 
-def explain(problem: Problem, budget: Budget) -> KnowledgeError:
-    """The error for a problem that an engine proved infeasible."""
+def explain(
+    problem: Problem,
+    budget: Budget,
+    max_block: int | None = None,
+    restrictions: Iterable[tuple[str, Any]] = (),
+) -> KnowledgeError:
+    """The error for a problem that an engine proved infeasible within these restrictions."""
     budget.report("looking for the constraints that conflict")
-    search = _ConflictSearch(problem, replace(budget, listeners=[]))
+    search = _ConflictSearch(problem, Request(options=Options(max_block=max_block)), budget)
     conflict, evidence = search.run()
     lines = [constraint.cited() for constraint in conflict[:_MOST_SHOWN]]
     if len(conflict) > _MOST_SHOWN:
         lines.append(f"and {len(conflict) - _MOST_SHOWN} more")
     lines += evidence
+    if evidence:
+        lines += [f"the limit {name} {size}" for name, size in restrictions if name.startswith("max")]
     doubt = "" if search.decided_all else " (a limit ended the search for a shorter list)"
     heading = f"no graph of the model {problem.model} obeys all of these together{doubt}:"
     return KnowledgeError("\n  ".join([heading, *lines]))
@@ -33,8 +43,8 @@ def explain(problem: Problem, budget: Budget) -> KnowledgeError:
 class _ConflictSearch:
     """Asks the native engine about parts of the problem, with all costs set to zero."""
 
-    def __init__(self, problem: Problem, budget: Budget) -> None:
-        self.problem, self.budget = problem, budget
+    def __init__(self, problem: Problem, request: Request, budget: Budget) -> None:
+        self.problem, self.request, self.budget = problem, request, budget
         self.decided_all = True
 
     def run(self) -> tuple[list[Constraint], list[str]]:
@@ -68,7 +78,7 @@ class _ConflictSearch:
     def _infeasible(self, problem: Problem) -> bool:
         try:
             self.budget.check()
-            status = solve(problem, Request(), self.budget).status
+            status = solve(problem, self.request, self.budget.share()).status
         except LimitReached:
             status = "unknown"
         self.decided_all &= status != "unknown"

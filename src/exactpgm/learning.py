@@ -116,7 +116,7 @@ class Learning:
         if outcome.status == "infeasible":
             from exactpgm.conflicts import explain
 
-            raise explain(problem, budget)
+            raise explain(problem, budget, self._options.max_block, outcome.restrictions.items())
         blank = replace(self._result, seconds=seconds)
         result = conclude(blank, task.nodes, problem, request, outcome, budget)
         if isinstance(problem, TestingProblem):

@@ -1,7 +1,8 @@
 """A result in plain words: what was optimised, what is proved, and what the data determine."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from exactpgm.display.wording import (
     MODEL_NAMES,
@@ -13,6 +14,7 @@ from exactpgm.display.wording import (
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import heads
 from exactpgm.knowledge.constraints import Edge
+from exactpgm.problem import SCORE_TOLERANCE
 from exactpgm.result import Result
 
 _WIDTH, _LABEL_WIDTH, _MOST_CLASSES_SHOWN = 100, 12, 20
@@ -67,6 +69,28 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
         yield "" if place else "Restricted", describe_restriction(*restriction)
     if result.status == "optimal":
         yield "Ties", _ties(result)
+    if result.statistics.get("gain_over_dag") is not None and result.restrictions.get("max_block") != 1:
+        for place, text in enumerate(_comparison_with_dag(result.statistics)):
+            yield "" if place else "Or a DAG?", text
+
+
+def _comparison_with_dag(statistics: Mapping[str, Any]) -> Iterator[str]:
+    dag = "the best DAG" if statistics["best_dag_proved"] else "the best DAG found"
+    gain, of_blocks = round(statistics["gain_over_dag"], 2), statistics["gain_of_blocks"]
+    if not statistics["blocks"] or statistics["gain_over_dag"] <= SCORE_TOLERANCE:
+        yield f"{dag} scores as well: nothing found here needs a chain graph"
+        return
+    if of_blocks is None:
+        verdict = ""
+    elif of_blocks > 0:
+        verdict = f"; {number(round(of_blocks, 2))} of that needs a chain graph"
+    else:
+        verdict = ", but only because its blocks stand in for families that a restriction bars"
+    yield f"this graph scores {number(gain)} more than {dag}{verdict}"
+    for block in statistics["blocks"]:
+        edges = ", ".join(f"{shown(a)} {mark} {shown(b)}" for a, mark, b in block["edges"])
+        gained = "" if block["gain"] is None else f" gains {number(round(block['gain'], 2))}"
+        yield f"the block {edges}{gained}"
 
 
 def _ties(result: Result) -> str:

@@ -26,6 +26,10 @@ _RESTRICTIONS = {
     "max_parents": "no node has more than {} parents",
     "max_neighbours": "no node has more than {} neighbours",
     "no_continuous_to_discrete": "no arrow goes from a continuous to a discrete variable",
+    "max_block": "blocks of at most {} nodes (max_block)",
+    "max_block_parents": "blocks with at most {} parents",
+    "blocks_of_one_kind": "no block mixes discrete and continuous variables",
+    "only_fitted_blocks": "blocks that are singular, or whose fit does not converge, are left out",
     "listed_parent_sets": "only the parent sets that the file lists",
     "max_given": "only conditioning sets of up to {} variables count",
 }
