@@ -8,6 +8,7 @@ import numpy as np
 
 from exactpgm.budget import Budget
 from exactpgm.engines.dispatch import solve
+from exactpgm.engines.parent_set_search import Share
 from exactpgm.errors import KnowledgeError, LimitReached
 from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.evidence.statements import MAX_VARIABLES, Statements
@@ -34,7 +35,9 @@ def explain(
         lines.append(f"and {len(conflict) - _MOST_SHOWN} more")
     lines += evidence
     if evidence:
-        lines += [f"the limit {name} {size}" for name, size in restrictions if name.startswith("max")]
+        lines += [
+            f"the limit {name} {size}" for name, size in restrictions if name.startswith("max")
+        ]
     doubt = "" if search.decided_all else " (a limit ended the search for a shorter list)"
     heading = f"no graph of the model {problem.model} obeys all of these together{doubt}:"
     return KnowledgeError("\n  ".join([heading, *lines]))
@@ -78,7 +81,7 @@ class _ConflictSearch:
     def _infeasible(self, problem: Problem) -> bool:
         try:
             self.budget.check()
-            status = solve(problem, self.request, self.budget.share()).status
+            status = solve(problem, self.request, Share.of(self.budget)).status
         except LimitReached:
             status = "unknown"
         self.decided_all &= status != "unknown"

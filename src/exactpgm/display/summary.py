@@ -69,7 +69,10 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
         yield "" if place else "Restricted", describe_restriction(*restriction)
     if result.status == "optimal":
         yield "Ties", _ties(result)
-    if result.statistics.get("gain_over_dag") is not None and result.restrictions.get("max_block") != 1:
+    if (
+        result.statistics.get("gain_over_dag") is not None
+        and result.restrictions.get("max_block") != 1
+    ):
         for place, text in enumerate(_comparison_with_dag(result.statistics)):
             yield "" if place else "Or a DAG?", text
 
