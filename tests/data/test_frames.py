@@ -69,3 +69,10 @@ def test_what_is_no_table(source, message):
     """Anything else is refused with the reason."""
     with pytest.raises(InputError, match=message):
         load(source)
+
+
+def test_durations():
+    """A duration is a measurement, in seconds."""
+    pandas = pytest.importorskip("pandas")
+    table = load(pandas.DataFrame({"wait": pandas.to_timedelta([90, None, 1.5, 30], unit="s")}))
+    assert table.columns[0].values.tolist() == [1.5, 30, 90]

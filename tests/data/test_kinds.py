@@ -65,6 +65,12 @@ def test_codes_with_many_levels():
         ("Unnamed: 0", range(ROWS)),
         ("seen", [f"{1 + row % 20}/03/2024" for row in range(ROWS)]),
         ("visit date", range(45_000, 45_020)),
+        ("Unnamed: 0.1", range(ROWS)),
+        ("index", AMOUNTS),
+        ("X", [1 + 3 * row // 2 for row in range(ROWS)]),
+        ("pid", AMOUNTS),
+        ("born", [f"{day:02}jan1960" for day in range(1, 21)]),
+        ("month", [f"2020m{month}" for month in range(1, 13)]),
         ("blank", [None]),
     ],
 )
@@ -124,6 +130,73 @@ def test_missing_numbers(mark):
 
 
 def test_own_missing_marks():
-    """A number in --na adds to the usual marks, and a word replaces them."""
+    """--na adds to the usual marks, unless an empty one switches those off."""
     assert beside_noise([-999, "NA", *AMOUNTS], na="-999").rows == ROWS - 2
-    assert beside_noise(["NA", "SA", "unknown"], na="unknown").columns[0].levels == ("NA", "SA")
+    words = ["NA", "SA", "AS", "AS", "unknown"]
+    assert beside_noise(words, na="unknown").columns[0].levels == ("AS", "SA")
+    assert beside_noise(words, na=["unknown", ""]).columns[0].levels == ("AS", "NA", "SA")
+
+
+def test_missing_mark_of_one_column():
+    """COL=MARK spares the same value in other columns."""
+    table = load({"item": [9, 1, 2, 3] * 15, "age": [1, 9, *range(20, 78)]}, na="item=9")
+    assert (table.rows, table.columns[0].values.min()) == (45, 9)
+
+
+@pytest.mark.parametrize("mark", [".a", ".z", "#NULL!"])
+def test_marks_of_stata_and_spss(mark):
+    """However common, a package's mark of a missing value is no level."""
+    assert beside_noise([mark, 1, 2, 3]).columns[0].levels == ("1", "2", "3")
+
+
+@pytest.mark.parametrize("codes", [[-99], [-9, -9], [9999, 9999], [99998, 99998, 99999]])
+def test_codes_among_measurements(codes):
+    """A usual code for a missing value is never taken for a measurement unasked."""
+    values = [*codes, *AMOUNTS]
+    with pytest.raises(InputError, match=f"row 0, column 'a'.*--na a={codes[0]}"):
+        beside_noise(values)
+    assert beside_noise(values, na=[f"a={code}" for code in codes]).rows == ROWS - len(codes)
+    assert beside_noise(values, continuous="a").rows == ROWS
+
+
+@pytest.mark.parametrize(
+    "values", [[99, 99, *range(40, 98)], [99, *range(20)] + [1] * 40, [-1, -1, *range(30)]]
+)
+def test_values_that_only_look_like_codes(values):
+    """99 and -1 are ordinary next to their neighbours, and so is one large count."""
+    assert beside_noise(values).notes == ()
+
+
+def test_code_among_levels():
+    """Among levels such a code is a level, and the user is told."""
+    table = beside_noise([1, 2, 3, 4, 5, 9])
+    assert table.columns[0].levels[-1] == "9"
+    assert "--na a=9" in table.notes[0]
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_few_doses(unit):
+    """Few doses are levels in any unit, and the user is told."""
+    table = beside_noise([unit * dose for dose in (0, 0.5, 1, 2.5)])
+    assert kinds(table)["a"] == "discrete"
+    assert "--continuous" in table.notes[0]
+
+
+def test_count_beside_flags():
+    """Yes-or-no columns do not make a count a category."""
+    flags = {f"flag{place}": np.random.default_rng(place).integers(0, 2, 300) for place in range(6)}
+    assert kinds(load({**flags, "visits": np.arange(300) % 14}))["visits"] == "continuous"
+
+
+def test_wide_counts():
+    """In a wide table of counts, a gene with low counts is a measurement like the others."""
+    rng = np.random.default_rng(0)
+    genes = {f"g{place}": rng.poisson(2 + 50 * (place % 2), 30) for place in range(40)}
+    found = kinds(load({**genes, "treated": [0, 1] * 15}))
+    assert [name for name, kind in found.items() if kind != "continuous"] == ["treated"]
+
+
+@pytest.mark.parametrize("name", ["subject", "site", "zip", "county_code"])
+def test_numbered_groups(name):
+    """The numbers of people or places are levels, however many."""
+    assert kinds(beside_noise(range(101, 121), name))[name] == "discrete"

@@ -54,6 +54,9 @@ FORMS = {
     "comments": joined("# a, b, c, d", *LINES[:9], "# checked", *LINES[9:]),
     "group names": joined("money,money,place,place", *LINES),
     "units": joined(LINES[0], "%,EUR,,", *LINES[1:]),
+    "survey questions": joined(
+        LINES[0], "Up?,Pay?,Where?,Mark?", "{Q1},{Q2},{Q3},{Q4}", *LINES[1:]
+    ),
     "blank rows": joined(*LINES[:5], "", " ", ",,,", *LINES[5:], ",,,", ""),
     "totals and remarks": joined(*LINES, "Total,1234,,", "", "Source: our own survey"),
     "two files joined": joined(*LINES[:9], LINES[0], *LINES[9:]),
@@ -265,3 +268,18 @@ def test_csv_needs_no_pandas(tmp_path, pytestconfig):
     )
     command = [sys.executable, "-c", program, saved(tmp_path, TEXT)]
     assert subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True) == "set()\n"
+
+
+def test_questions_over_categories(tmp_path):
+    """A row of questions below the names is no case, even if no column holds numbers."""
+    answers = {**WORDS, "wind": ["calm", "calm", "gale"] * 5}
+    lines = as_lines(answers)
+    text = joined(lines[0], "Did it rain?,How was the road?,And the wind?", *lines[1:])
+    assert contents(load(saved(tmp_path, text))) == contents(load(answers))
+
+
+@pytest.mark.parametrize("name", ["survey.sav", "panel.dta", "table.csv.zip"])
+def test_formats_that_are_not_read(tmp_path, name):
+    """A statistics package's own file is refused with the way out, and not read as text."""
+    with pytest.raises(InputError, match=r"save the table as \.csv"):
+        load(saved(tmp_path, TEXT, name))

@@ -83,6 +83,8 @@ def column_values(column: Any) -> tuple[NDArray[Any], bool]:
     series = nw.from_native(column, series_only=True, pass_through=True)
     if not isinstance(series, nw.Series):
         return _objects(list(column)), False
+    if series.dtype == nw.Duration:
+        series = series.dt.total_microseconds() / 1e6
     if series.dtype.is_numeric():
         return series.cast(nw.Float64).to_numpy(), False
     values = _objects(series.to_list())

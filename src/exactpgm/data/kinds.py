@@ -1,24 +1,23 @@
-"""Which columns are variables, and whether each is continuous or discrete.
+"""Whether each column is continuous or discrete.
 
 docs/inputs.md lists the rules. Each looks at a column's values as a set with counts, so that none
 depends on the order of the rows.
 """
 
-import re
-from dataclasses import dataclass
-from functools import cached_property
+import shlex
 
 import numpy as np
-from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.cells import Cells, RawTable
 from exactpgm.data.limits import MAX_LEVELS
 from exactpgm.data.messages import listed
 from exactpgm.data.numerals import read_numeral, spelled
+from exactpgm.data.profiles import FEW_VALUES, Profile
+from exactpgm.data.roles import holds_labels, why_no_variable
+from exactpgm.data.sentinels import sentinels
 from exactpgm.data.table import Column, Kind
 from exactpgm.data.words import (
-    are_dates,
     with_numerals_read,
     with_spellings_merged,
     without_missing_words,
@@ -27,52 +26,8 @@ from exactpgm.errors import InputError
 from exactpgm.names import in_order, name_key, require_known
 from exactpgm.options import Options
 
-FEW_VALUES = 10
-_ROWS_A_LEVEL = 3
 _ROWS_A_CODE = 10
 _RAREST_WORDS = 0.05
-_ROW_NAMES = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.1|(?i:row[_. ]?names?)")
-_IDENTIFIER = re.compile(
-    r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*|(row|case|subj\w*|pat\w*)id)|.*[a-z]I[Dd]"
-)
-_DATE_NAME = re.compile(r"(?i)(.*[\W_])?(date|datetime|timestamp)([\W_].*)?")
-_COUNTER = re.compile(
-    r"X|#|(?i:(index|idx|no|nr|number|row|case|obs|observation|record|subject|patient|participant"
-    r"|respondent|sample|serial)[\W_]*(no|nr|num|number)?\.?)"
-)
-
-
-@dataclass(frozen=True, eq=False)
-class _Profile:
-    """A column with the counts that decide its kind."""
-
-    cells: Cells
-
-    @cached_property
-    def values(self) -> NDArray[np.float64]:
-        """The distinct numbers, in order."""
-        numbers = self.cells.numbers
-        return np.unique(numbers[~np.isnan(numbers)], return_counts=True)[0]
-
-    @cached_property
-    def worded(self) -> int:
-        return int(np.count_nonzero(self.cells.codes >= 0))
-
-    @cached_property
-    def filled(self) -> int:
-        return self.worded + int(np.count_nonzero(~np.isnan(self.cells.numbers)))
-
-    @property
-    def distinct(self) -> int:
-        return len(self.values) + len(self.cells.words)
-
-    @property
-    def whole(self) -> bool:
-        return not self.cells.words and bool((self.values == np.floor(self.values)).all())
-
-    def few(self, count: int) -> bool:
-        """Whether so many values are better read as levels than as measurements."""
-        return count <= 2 or count <= min(FEW_VALUES, self.filled // _ROWS_A_LEVEL)
 
 
 def typed_columns(
@@ -82,7 +37,7 @@ def typed_columns(
     named = _named_kinds(raw, options)
     for_all = named.pop(None, None)
     notes: list[str] = []
-    profiles: list[_Profile] = []
+    profiles: list[Profile] = []
     kinds: list[Kind | None] = []
     for cells in sorted(raw.columns, key=lambda cells: name_key(cells.name)):
         budget.check()
@@ -92,22 +47,17 @@ def typed_columns(
         profile = _read_words(cells, kind, options, notes)
         if not profile.filled:
             notes += [f"The column {cells.name!r} is empty, and is left out."] * bool(cells.name)
-        elif cells.name not in named and (reason := _why_no_variable(profile, kind)):
+        elif cells.name not in named and (reason := why_no_variable(profile, kind)):
             notes.append(_left_out(cells.name, reason))
         else:
             _refuse_strays(raw, profile, kind)
             profiles.append(profile)
-            kinds.append(kind or _evident_kind(profile))
-    if _are_codes(profiles, kinds):
-        many = [p.cells.name for p, kind in zip(profiles, kinds, strict=True) if kind is None]
-        notes.append(
-            f"The whole table looks like category codes, so {listed(many)} will be discrete "
-            "too, despite many values; --continuous overrides this."
-        )
-        kinds = ["discrete"] * len(kinds)
+            kinds.append(kind)
     columns = []
-    for profile, kind in zip(profiles, kinds, strict=True):
+    for profile, kind in zip(profiles, _all_kinds(profiles, kinds, notes), strict=True):
         budget.check()
+        if profile.cells.name not in named:
+            _question_sentinels(raw, profile, kind, notes)
         if kind == "discrete":
             columns.append(_discrete(raw.origin, profile))
         else:
@@ -136,13 +86,13 @@ def _declared_kind(cells: Cells) -> Kind | None:
     return "discrete" if cells.categorical or cells.arity else None
 
 
-def _read_words(cells: Cells, kind: Kind | None, options: Options, notes: list[str]) -> _Profile:
-    profile = _Profile(without_missing_words(cells, options.na))
+def _read_words(cells: Cells, kind: Kind | None, options: Options, notes: list[str]) -> Profile:
+    profile = Profile(without_missing_words(cells, options.na))
     if not profile.cells.words:
         return profile
     if kind == "continuous" or (kind is None and not profile.few(profile.distinct)):
         cells, unit = with_numerals_read(profile.cells, options.decimal is not None)
-        numeric = _Profile(cells)
+        numeric = Profile(cells)
         if kind == "continuous" or len(numeric.values) > len(cells.words):
             notes += [f"The column {cells.name!r} is read as numbers, without {unit!r}."] * bool(
                 unit
@@ -155,31 +105,7 @@ def _read_words(cells: Cells, kind: Kind | None, options: Options, notes: list[s
         notes.append(
             f"In {cells.name!r}, other spellings of a level are merged: {listed(replaced)}."
         )
-    return _Profile(cells)
-
-
-def _why_no_variable(profile: _Profile, kind: Kind | None) -> str | None:
-    name, words = profile.cells.name, profile.cells.words
-    if _ROW_NAMES.fullmatch(name):
-        return "row names"
-    if profile.cells.arity or profile.distinct < 4:
-        return None
-    all_differ = profile.distinct == profile.filled
-    most_differ = all_differ or profile.distinct > max(FEW_VALUES, profile.filled / 2)
-    if len(words) > len(profile.values):
-        if len(words) > FEW_VALUES and are_dates(words):
-            return "dates or times"
-        return "identifiers or free text" if most_differ else None
-    if _DATE_NAME.fullmatch(name) and profile.distinct > FEW_VALUES and profile.values[0] > 10_000:
-        return "dates or times"
-    if not profile.whole:
-        return None
-    if _IDENTIFIER.fullmatch(name):
-        return "identifiers" if most_differ else None
-    counts_rows = all_differ and profile.values[-1] - profile.values[0] < 2 * profile.filled
-    if name == "X":  # R's name for row numbers, but also anyone's name for a variable
-        counts_rows = kind is None and all_differ and profile.values[-1] == profile.filled
-    return "row numbers" if counts_rows and _COUNTER.fullmatch(name) else None
+    return Profile(cells)
 
 
 def _left_out(name: str, reason: str) -> str:
@@ -191,7 +117,7 @@ def _left_out(name: str, reason: str) -> str:
     )
 
 
-def _refuse_strays(raw: RawTable, profile: _Profile, kind: Kind | None) -> None:
+def _refuse_strays(raw: RawTable, profile: Profile, kind: Kind | None) -> None:
     """Refuse a word, or an infinity, among numbers."""
     cells = profile.cells
     stray = np.isinf(cells.numbers)
@@ -217,28 +143,82 @@ def _refuse_strays(raw: RawTable, profile: _Profile, kind: Kind | None) -> None:
     )
 
 
-def _evident_kind(profile: _Profile) -> Kind | None:
-    """Discrete, or None for many numbers: those are continuous unless all the table is codes."""
-    labels = profile.cells.words or (profile.whole and _IDENTIFIER.fullmatch(profile.cells.name))
-    return "discrete" if labels or profile.few(profile.distinct) else None
-
-
-def _are_codes(profiles: list[_Profile], kinds: list[Kind | None]) -> bool:
-    """Whether the table is all category codes, counted from one base, some with many levels."""
-    undecided = [profile for profile, kind in zip(profiles, kinds, strict=True) if kind is None]
-    if not undecided or "continuous" in kinds or not all(profile.whole for profile in profiles):
-        return False
-    base = undecided[0].values[0]
-    alike = sum(profile.values[0] == base for profile in profiles) - len(undecided)
-    return bool(base in (0, 1) and 3 * alike >= 2 * len(profiles)) and all(
-        profile.values[0] == base
-        and 4 * profile.distinct >= 3 * (profile.values[-1] - base + 1)
-        and _ROWS_A_CODE * profile.distinct <= profile.filled
-        for profile in undecided
+def _question_sentinels(raw: RawTable, profile: Profile, kind: Kind, notes: list[str]) -> None:
+    """As a level, a code for a missing value does little harm. As an amount it ruins the fit."""
+    cells, codes = profile.cells, sentinels(profile)
+    if not codes:
+        return
+    marks = " ".join(f"--na {shlex.quote(f'{cells.name}={spelled(code)}')}" for code in codes)
+    if kind == "discrete":
+        shown = listed(list(map(spelled, codes)), str)
+        notes.append(f"{cells.name!r} has {shown} among its levels; for missing values, {marks}.")
+        return
+    row = int(np.isin(cells.numbers, codes).argmax())
+    raise InputError(
+        f"{raw.cell(cells, row)}: {cells.text(row)} lies far from the other values, like a code "
+        f"for a missing value; say {marks} if it is one, "
+        f"or --continuous {shlex.quote(cells.name)} if not"
     )
 
 
-def _discrete(origin: str, profile: _Profile) -> Column:
+def _all_kinds(profiles: list[Profile], given: list[Kind | None], notes: list[str]) -> list[Kind]:
+    """Few numbers are levels and many are measurements, unless the table as a whole says not."""
+    numeric = [
+        profile
+        for profile, kind in zip(profiles, given, strict=True)
+        if not (kind or profile.cells.words or profile.distinct <= 2 or holds_labels(profile))
+    ]
+    few = [profile for profile in numeric if profile.few(profile.distinct)]
+    many = [profile for profile in numeric if not profile.few(profile.distinct)]
+    continuous = set(many)
+    if few and len(numeric) > len(few[0].cells.numbers) and 4 * len(many) >= len(numeric):
+        continuous.update(few)
+        notes.append(
+            f"The table looks like wide measurements, so {_names(few)} will be continuous too, "
+            "despite few values; --discrete overrides this."
+        )
+    elif many and "continuous" not in given and _are_codes(profiles, many):
+        continuous.clear()
+        notes.append(
+            f"The whole table looks like category codes, so {_names(many)} will be discrete too, "
+            "despite many values; --continuous overrides this."
+        )
+    elif amounts := [profile for profile in few if not _may_be_codes(profile)]:
+        notes.append(
+            f"Few different numbers occur in {_names(amounts)}, so they are read as categories; "
+            "--continuous reads them as amounts."
+        )
+    return [
+        kind or ("continuous" if profile in continuous else "discrete")
+        for profile, kind in zip(profiles, given, strict=True)
+    ]
+
+
+def _names(profiles: list[Profile]) -> str:
+    return listed([profile.cells.name for profile in profiles])
+
+
+def _may_be_codes(profile: Profile) -> bool:
+    return profile.whole and bool(profile.values[-1] <= FEW_VALUES or sentinels(profile))
+
+
+def _are_codes(profiles: list[Profile], many: list[Profile]) -> bool:
+    """Whether the table is all category codes, counted from one base, some with many levels."""
+    base = many[0].values[0]
+    if base not in (0, 1) or not all(profile.whole for profile in profiles):
+        return False
+    alike = [p for p in set(profiles).difference(many) if p.values[0] == base]
+    # Yes-or-no columns stand beside counts as often as beside codes.
+    graded = sum(profile.distinct > 2 for profile in alike)
+    return (3 * len(alike) >= 2 * len(profiles) and graded >= len(many)) and all(
+        profile.values[0] == base
+        and 4 * profile.distinct >= 3 * (profile.values[-1] - base + 1)
+        and _ROWS_A_CODE * profile.distinct <= profile.filled
+        for profile in many
+    )
+
+
+def _discrete(origin: str, profile: Profile) -> Column:
     """Levels are the numbers in order, then the words in name order, then declared spare ones."""
     cells, values = profile.cells, profile.values
     limit = min(cells.arity or MAX_LEVELS, MAX_LEVELS)

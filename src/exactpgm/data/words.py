@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from string import ascii_lowercase
 from unicodedata import normalize
 
 import numpy as np
@@ -12,8 +13,8 @@ from exactpgm.data.cells import Cells
 from exactpgm.data.numerals import Numeral, plain_number, read_numeral
 
 MISSING_WORDS = frozenset(
-    ("NA", "N/A", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "NaT", "#N/A", "?", "*", ".")
-)
+    ("NA", "N/A", "N/a", "n/a", "NaN", "nan", "NAN", "NULL", "null", "<NA>", "NaT", "?", "*", ".")
+).union(("#N/A", "#NULL!"), (f".{letter}" for letter in ascii_lowercase))  # Excel, SPSS, Stata
 # These could be levels, so they stand for a missing value only among numbers.
 MISSING_AMONG_NUMBERS = frozenset(
     ("-", "--", "\u2013", "\u2014", "..", "na", "n.a.", "N.A.", "\\N")
@@ -21,23 +22,23 @@ MISSING_AMONG_NUMBERS = frozenset(
 _REGIONS = frozenset(("EU", "EMEA", "APAC", "LATAM"))
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
-    rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d{{4}}-\d\d$|\d\d?:\d\d"
-    rf"|(?:\d\d?[-. ]+)?{_MONTH}[-, ]+\d",
+    rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d{{4}}(?:-\d\d|-?[mqw]\d\d?)$|\d\d?:\d\d"
+    rf"|(?:\d\d?[-. ]+)?{_MONTH}[-, ]+\d|\d\d?{_MONTH}\d\d",
     re.IGNORECASE,
 )
 
 
 def without_missing_words(cells: Cells, marks: Collection[str]) -> Cells:
     """Empty the cells that say that a value is missing. `marks` are those of `--na`."""
+    marks = {mark.removeprefix(f"{cells.name}=") for mark in marks}
     as_numbers = {mark: plain_number(mark, cells.mark) for mark in marks}
     if sentinels := [number for number in as_numbers.values() if number is not None]:
         numbers = np.where(np.isin(cells.numbers, sentinels), np.nan, cells.numbers)
         cells = replace(cells, numbers=numbers)
     missing = {mark for mark, number in as_numbers.items() if number is None}
-    if not missing and not cells.categorical:
-        missing = set(MISSING_WORDS)
-        if not _REGIONS.isdisjoint(cells.words):
-            missing.remove("NA")  # North America
+    if "" not in missing and not cells.categorical:
+        is_north_america = not _REGIONS.isdisjoint(cells.words)
+        missing |= MISSING_WORDS - {"NA"} if is_north_america else MISSING_WORDS
         others = (word for word in cells.words if word not in missing | MISSING_AMONG_NUMBERS)
         if all(read_numeral(word, cells.mark) for word in others) and _has_digits(cells):
             missing |= MISSING_AMONG_NUMBERS

@@ -13,6 +13,7 @@ from exactpgm.formats.grid import Grid, Row
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 100_000
 _TITLE_ROWS = 30
+_LABEL_ROWS = 2  # Survey tools write each question, and then its key, below the names.
 _RULE = re.compile(r"\s*+([:+]?(?:---|===|___)[-=_:+\s]*)?")
 _SUMMARY = re.compile(
     r"(grand )?(totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\.?):?", re.IGNORECASE
@@ -89,9 +90,14 @@ def find_layout(grid: Grid, header: str | None, gobnilp: bool = False) -> Layout
         if not layout.arities or len(layout.arities) != len(layout.names):
             raise InputError(f"{grid.at(rows[0])}: expected an arity, from 1 up, for each column")
         layout.sample = rows[1:]
-    elif header == "names" and rows and _are_units(rows[0], rows[1:]):
-        notes.append(f"The {grid.place_word} {rows[0].place} is taken for units, and is skipped.")
-        layout.sample = rows[1:]
+    elif header == "names":
+        for row in rows[:_LABEL_ROWS]:
+            if not _are_labels(row, layout.sample[1:]):
+                break
+            notes.append(
+                f"The {grid.place_word} {row.place} is taken for units or labels, and is skipped."
+            )
+            layout.sample = layout.sample[1:]
     # What follows the last heading may be a case, even if it looked like a comment.
     headings = table[: len(table) - len(layout.sample)]
     below = [row for row in everything if row.place > headings[-1].place] if headings else table
@@ -247,8 +253,8 @@ def _are_arities(grid: Grid, row: Row, below: list[Row]) -> bool:
     return False
 
 
-def _are_units(row: Row, below: list[Row]) -> bool:
-    """Whether a row has words, and no number, over columns of numbers; or only marks of no unit."""
+def _are_labels(row: Row, below: list[Row]) -> bool:
+    """Whether a row has words of its own over numbers or categories; or only marks of no unit."""
     if any(read_numeral(cell, mark) for cell in row.cells for mark in ".,") or not below:
         return False
     columns = [column - MISSING_WORDS - {""} for column in _columns(row.cells, below)]
@@ -260,5 +266,10 @@ def _are_units(row: Row, below: list[Row]) -> bool:
     if len(over_numbers) > 1:
         words = [cell for cell in over_numbers if cell and cell not in MISSING_WORDS]
         return len(words) > 1 and not any(_is_data(row.cells, below))
+    over_levels = [
+        cell
+        for cell, column in zip(row.cells, columns, strict=True)
+        if cell and cell not in MISSING_WORDS and 0 < 5 * len(column) <= len(below)
+    ]
     marked = all(re.fullmatch(r"-|\(.*\)|\[.*\]", cell) for cell in row.filled())
-    return marked and not any(_is_data(row.cells, below))
+    return (marked or len(over_levels) > 2) and not any(_is_data(row.cells, below))

@@ -19,6 +19,10 @@ from exactpgm.formats.workbooks import Sheet
 from exactpgm.options import Options
 
 TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet")
+_NOT_READ = (
+    *(".xls", ".xlsm", ".xlsb", ".ods", ".sav", ".dta", ".sas7bdat", ".xpt", ".rds", ".rda"),
+    *(".rdata", ".mat", ".npy", ".npz", ".pkl", ".feather", ".h5", ".json", ".zip", ".bz2"),
+)
 _BLOCK_CELLS = 100_000
 _FOOTER_LINES = 50
 # The bytes, the text, and the text cut into lines.
@@ -42,6 +46,8 @@ def read_table_file(
 
 def open_grid(path: FilePath, options: Options, budget: Budget) -> Grid:
     """The rows of a text file or of a workbook's sheet."""
+    if extension(path) in _NOT_READ:
+        raise InputError(f"cannot read {path}: save the table as .csv, .xlsx or .parquet")
     size = 0
     with reading(path) as stream:
         while block := stream.read(1 << 22):
@@ -52,8 +58,6 @@ def open_grid(path: FilePath, options: Options, budget: Budget) -> Grid:
             budget.require_memory(_COPIES_OF_TEXT * size, f"reading {path}", MEMORY_ADVICE)
     if extension(path) == ".xlsx":
         return Sheet(path, options, budget)
-    if extension(path) in (".xls", ".ods"):
-        raise InputError(f"cannot read {path}: save the workbook as .xlsx or .csv")
     return DelimitedText(str(path), read_text(path))
 
 
