@@ -49,8 +49,9 @@ def check_output(path: FilePath, model: Model | None, inputs: Iterable[FilePath]
             tool, models = _LIMITED[MODULES[kind]]
             if model not in models:
                 raise InputError(
-                    f"{tool} has no edge that means what {'<->' if model == 'mvr' else 'a line'} "
-                    f"does in the model {model}; use --model dag, or .graphml, .dot or .json"
+                    f"the model {model} can have {'<->' if model == 'mvr' else 'lines'}, and "
+                    f"{tool} has no edge that means the same; use --model dag for a Bayesian "
+                    "network, or write .graphml, .dot or .json"
                 )
 
 

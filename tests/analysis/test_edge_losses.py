@@ -77,3 +77,13 @@ def test_contradictions():
     for x, y, given, independent, _ in listed:
         assert exactpgm.separated(graph, "lwf", x, y, given) != independent
         assert sum(each[:2] == (x, y) for each in listed) <= MOST_PER_PAIR
+
+
+@pytest.mark.parametrize("model", ["lwf", "dag"])
+def test_no_lingering_after_a_limit(monkeypatch, model):
+    """Past a limit or Ctrl-C, losses that do not fit the short allowance are left out."""
+    monkeypatch.setattr("exactpgm.analysis.allowance._SECONDS_PAST_A_LIMIT", 0)
+    result = exactpgm.learn(collider_table(), model=model)
+    assert removal_losses(result)
+    assert not removal_losses(replace(result, status="limit"))
+    assert not removal_losses(replace(result, interrupted=True))

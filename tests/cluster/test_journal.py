@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -42,3 +44,14 @@ def test_no_cache(cache):
     journal.add({"n": 1})
     assert journal.records() == []
     assert "could not be kept" in journal.failure
+
+
+def test_abandoned_journals():
+    """A run clears other jobs' old journals from the cache, but not its own or recent ones."""
+    journals = [Journal(job, None) for job in ("own", "old", "recent")]
+    for journal in journals:
+        journal.add({"n": 1})
+    for journal in journals[:2]:
+        os.utime(journal.path, (0, 0))
+    Journal("own", None)
+    assert [journal.path.exists() for journal in journals] == [True, False, True]

@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -76,3 +78,11 @@ def test_durations():
     pandas = pytest.importorskip("pandas")
     table = load(pandas.DataFrame({"wait": pandas.to_timedelta([90, None, 1.5, 30], unit="s")}))
     assert table.columns[0].values.tolist() == [1.5, 30, 90]
+
+
+def test_wide_integers_and_decimals():
+    """Arrow's 64-bit integers and decimals are numbers, also beside a gap."""
+    arrow = pytest.importorskip("pyarrow")
+    prices = [Decimal("1.5"), Decimal("2.5"), Decimal(7), None]
+    table = load(arrow.table({"large": [2**60, 2**61, 2**62, None], "price": prices}))
+    assert [c.values.tolist() for c in table.columns] == [[2**60, 2**61, 2**62], [1.5, 2.5, 7]]

@@ -1,11 +1,16 @@
 import gzip
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactpgm.errors import InputError
+from exactpgm.budget import Budget
+from exactpgm.errors import InputError, LimitReached
+from exactpgm.formats import files
 from exactpgm.formats.files import check_writable, extension, read_text, write_file
+from exactpgm.inputs.sources import read_input
+from exactpgm.options import Options
 
 NUMBERS = "".join(f"\n{row * 1.37:.2f},{row % 7}" for row in range(200))
 
@@ -58,3 +63,37 @@ def test_unwritable_paths(tmp_path):
     for path, cause in [(".", "folder"), ("no/out.json", "no folder"), ("link.csv", "an input")]:
         with pytest.raises(InputError, match=cause):
             check_writable(tmp_path / path, [tmp_path / "input.csv"])
+
+
+def test_paths_that_the_system_refuses(tmp_path):
+    """A name that is too long, or a loop of links, is bad input and no fault of ours."""
+    (tmp_path / "loop.json").symlink_to("loop.json")
+    for name in ("x" * 300 + ".json", "loop.json/out.json"):
+        with pytest.raises(InputError, match="cannot write"):
+            check_writable(tmp_path / name)
+
+
+def test_private_files_stay_private(tmp_path):
+    """A replaced file keeps its permissions."""
+    (tmp_path / "out.json").touch(0o600)
+    write_file(tmp_path / "out.json", "{}")
+    assert (tmp_path / "out.json").stat().st_mode & 0o777 == 0o600
+
+
+@given(st.text("ab\r\n"), st.integers(0, 5))
+def test_pieces(text, length):
+    """Wherever a text is cut, its lines are the same."""
+    with patch.object(files, "_PIECE_LENGTH", length):
+        whole = "\n".join(files.pieces(text, Budget()))
+    assert whole == text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@pytest.mark.parametrize("limit", [{"memory": 20}, {"deadline": 0}, {"interrupted": True}])
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.jkl", "1\nA 1\n-7.5 0\n"), ("a.lp", "node(1..2). dep(1,2,0,7).")]
+)
+def test_limits_hold_for_every_input(tmp_path, name, text, limit):
+    """Scores and statements are read under the limits, as tables are."""
+    write_file(tmp_path / name, text)
+    with pytest.raises(LimitReached):
+        read_input(tmp_path / name, Options(), Budget(**limit))

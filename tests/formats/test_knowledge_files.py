@@ -122,6 +122,11 @@ def test_tetrad_variants(read, text):
     assert read(text) == (Tiers((("M. Work", "A"), ("B",))),)
 
 
+def test_gobnilp_order(read):
+    """A<B<C lets no later node be an ancestor of an earlier one, even with B left out."""
+    assert lines_of(read("A<B\nB<C")) == ["forbid B ~> A", "forbid C ~> B", "forbid C ~> A"]
+
+
 def test_gobnilp(read):
     """Each of GOBNILP's forms is translated; its A-B is any edge, not a line."""
     text = "# note\nB<-A\n~A-C\n~A->D<-B\nA,B_|_C|D,X1\nA_|_X2\n~D<--C\nsink X2\n"
@@ -146,7 +151,8 @@ def test_gobnilp(read):
         ("max-parents two", "line 1: max-parents takes a whole number"),
         ("tiers A, B", "line 1: cannot read"),
         ('require "A\\x" -> B', "backslash"),
-        ("B<-A\nA<C", "line 2: the order constraint A<C is not supported"),
+        ("A<B\nC<D", "line 2: the orders after 'A' and after 'C' are unrelated"),
+        ("A<B\nB<A", "line 1: the order puts 'A' before itself"),
         ("B<-A\n~A_|_C", "line 2: cannot read"),
         ("B<-a", "line 1: there is no variable 'a'; the nearest is 'A'"),
         ("/knowledge\nA B", "line 2: expected addtemporal"),

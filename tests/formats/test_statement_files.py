@@ -45,7 +45,7 @@ def test_nodes_alone(tmp_path):
     [
         ("node(1..3).\ndep(1,2,0,7)\n", "line 2: cannot read"),
         ("node(1..3).\n\ndep(1,2,0,-7).", "line 3: cannot read"),
-        ("node(1..3).\nnot dep(1,2,0,7).", "line 2: cannot read 'not'"),
+        ("node(1..3).\nnot dep(1,2,0,7).", "line 2: cannot read 'not dep"),
         ("node(1..3).\ndep(1,4,0,7).", "line 2.*not among"),
         ("node(1..3).\ndep(1,2,8,7).", "not among"),
         ("node(1..3).\ndep(2,2,0,7).", "the same"),

@@ -3,8 +3,9 @@ import io
 import pandas as pd
 import pytest
 
+from exactpgm.budget import Budget
 from exactpgm.errors import InputError
-from exactpgm.formats.statement_files import read_statement_table
+from exactpgm.formats.statement_tables import read_statement_table
 from exactpgm.options import Options
 from tests.support.tables import saved
 
@@ -15,7 +16,7 @@ EXPECTED = [(0, 1, 12, True, 25, False), (1, 2, 0, False, 250, False), (2, 3, 1,
 
 
 def rows(source):
-    read = read_statement_table(source, Options())
+    read = read_statement_table(source, Options(), Budget())
     fields = (read.x, read.y, read.given, read.independent, read.weight, read.hard)
     return list(zip(*(field.tolist() for field in fields), strict=True)), read.decimals
 

@@ -283,3 +283,17 @@ def test_formats_that_are_not_read(tmp_path, name):
     """A statistics package's own file is refused with the way out, and not read as text."""
     with pytest.raises(InputError, match=r"save the table as \.csv"):
         load(saved(tmp_path, TEXT, name))
+
+
+def test_far_cell_in_a_workbook(tmp_path):
+    """A value in the sheet's last cell is refused before it takes memory; a format there is not."""
+    book, path = openpyxl.Workbook(), tmp_path / "table.xlsx"
+    for row in (list(COLUMNS), *zip(*COLUMNS.values(), strict=True)):
+        book.active.append(row)
+    book.active["XFD90000"].number_format = "0.0"
+    book.save(path)
+    assert contents(load(path)) == contents(load(COLUMNS))
+    book.active["XFD90000"] = 1
+    book.save(path)
+    with pytest.raises(LimitReached, match="stray cells"):
+        load(path)

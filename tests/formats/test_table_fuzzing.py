@@ -3,14 +3,18 @@
 import os
 import random
 import re
+import zipfile
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from exactpgm.budget import Budget
 from exactpgm.data.table import Table
-from exactpgm.errors import InputError
-from exactpgm.formats.statement_files import read_facts, read_statement_table
+from exactpgm.errors import InputError, LimitReached
+from exactpgm.formats.statement_files import read_facts
+from exactpgm.formats.statement_tables import read_statement_table
 from exactpgm.options import Options
 from tests.support.tables import as_text, load, mixed_columns, saved
 
@@ -72,7 +76,7 @@ SAMPLES = {
     ),
     "statements.csv": (
         "x,y,given,independent,weight\na,b,,false,2.5\na,d,b;c,true,hard\n",
-        lambda path, _: check_statements(read_statement_table(path, Options())),
+        lambda path, _: check_statements(read_statement_table(path, Options(), Budget())),
     ),
     "facts.lp": (
         "node(1..3).\ndep(1,2,0,7). % x\nindep(1,3,2,5).\n",
@@ -88,10 +92,44 @@ def test_damaged_files(tmp_path, name):
     text, read_and_check = SAMPLES[name]
     for seed in range(FILES):
         rng = random.Random(seed)
-        tokens = re.findall(r"\w+|\W", text)
-        for _ in range(rng.choice([1, 1, 2, 3, 8])):
-            start = rng.randrange(len(tokens) + 1)
-            stop = start + rng.choice([0, 1, 1, 1, 4, 12, 999])
-            tokens[start:stop] = [rng.choice(PIECES + tokens)]
         with suppress(InputError):
-            read_and_check(saved(tmp_path, "".join(tokens), name), rng)
+            read_and_check(saved(tmp_path, damaged(text, rng), name), rng)
+
+
+def damaged(text, rng):
+    tokens = re.findall(r"\w+|\W", text)
+    for _ in range(rng.choice([1, 1, 2, 3, 8])):
+        start = rng.randrange(len(tokens) + 1)
+        stop = start + rng.choice([0, 1, 1, 1, 4, 12, 999])
+        tokens[start:stop] = [rng.choice(PIECES + tokens)]
+    return "".join(tokens)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "xlsx"])
+def test_damaged_bytes(tmp_path, kind):
+    """A binary file with changed bytes gives sound data or a refusal."""
+    path, frame = tmp_path / f"table.{kind}", pd.DataFrame(mixed_columns(7))
+    (frame.to_parquet if kind == "parquet" else frame.to_excel)(path)
+    whole = path.read_bytes()
+    for seed in range(FILES // 2):
+        rng, content = random.Random(seed), bytearray(whole)
+        for _ in range(rng.choice([1, 2, 8])):
+            content[rng.randrange(len(content))] = rng.randrange(256)
+        path.write_bytes(content)
+        with suppress(InputError, LimitReached):
+            check_data(load(path))
+
+
+def test_damaged_sheets(tmp_path):
+    """So does a sound archive with a damaged sheet inside."""
+    path = tmp_path / "table.xlsx"
+    pd.DataFrame(mixed_columns(7)).to_excel(path)
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    for seed in range(FILES // 2):
+        rng = random.Random(seed)
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, text in members.items():
+                archive.writestr(name, damaged(text, rng) if "sheets/" in name else text)
+        with suppress(InputError, LimitReached):
+            check_data(load(path))

@@ -5,13 +5,13 @@ be judged against, and so another cost.
 """
 
 import math
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
+from exactpgm.analysis.allowance import allowance
 from exactpgm.budget import Budget
 from exactpgm.check import value_of
 from exactpgm.data.table import Data, Table
@@ -25,8 +25,6 @@ from exactpgm.result import Result
 
 # Statements times nodes times edges. Each edge needs its own pass over every statement.
 MAX_STATEMENT_WORK = 10**9
-# The work of an iterative fit is not known beforehand, so scores are limited by the clock.
-MAX_SCORING_SECONDS = 5
 
 
 def removal_losses(result: Result) -> dict[Pair, float]:
@@ -39,31 +37,39 @@ def removal_losses(result: Result) -> dict[Pair, float]:
     if result.graph is None or not isinstance(problem, StatementProblem | ScoreProblem):
         return {}
     graph = result.graph.with_nodes(problem.names)
-    if isinstance(problem, ScoreProblem):
-        return _score_losses(problem.source, graph)
-    problem = replace(problem, knowledge=())
+    try:
+        if isinstance(problem, ScoreProblem):
+            return _score_losses(problem.source, graph, allowance(result))
+        return _statement_losses(replace(problem, knowledge=()), graph, allowance(result))
+    except LimitReached:
+        return {}
+
+
+def _statement_losses(problem: StatementProblem, graph: Graph, budget: Budget) -> dict[Pair, float]:
     if len(problem.statements) * len(graph.nodes) * len(graph.edges()) > MAX_STATEMENT_WORK:
         return {}
     cost = value_of(problem, graph)
     if cost is None:
         return {}
-    costs = {(a, b): value_of(problem, _without(graph, a, b)) for a, _, b in graph.edges()}
-    return {pair: math.inf if other is None else other - cost for pair, other in costs.items()}
+    losses = {}
+    for a, _, b in graph.edges():
+        budget.check()
+        other = value_of(problem, _without(graph, a, b))
+        losses[a, b] = math.inf if other is None else other - cost
+    return losses
 
 
-def _score_losses(source: LocalScores | TableScore, graph: Graph) -> dict[Pair, float]:
+def _score_losses(
+    source: LocalScores | TableScore, graph: Graph, budget: Budget
+) -> dict[Pair, float]:
     """A score is a sum over components, so only the edge's own component is scored again."""
-    budget = Budget(deadline=time.monotonic() + MAX_SCORING_SECONDS)
     losses: dict[Pair, float] = {}
-    try:
-        for component in components(graph):
-            if len(component) == 1:
-                losses.update(_family_losses(source, graph, component[0]))
-            elif isinstance(source, TableScore):
-                losses.update(_component_losses(source, graph, component, budget))
-            budget.check()
-    except LimitReached:
-        return {}
+    for component in components(graph):
+        budget.check()
+        if len(component) == 1:
+            losses.update(_family_losses(source, graph, component[0]))
+        elif isinstance(source, TableScore):
+            losses.update(_component_losses(source, graph, component, budget))
     return {pair: loss for pair, loss in losses.items() if math.isfinite(loss)}
 
 

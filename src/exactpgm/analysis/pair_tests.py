@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactpgm.budget import Budget
+from exactpgm.analysis.allowance import allowance
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.formats.exchange import MarkedEdge
 from exactpgm.graphs.graph import Graph, Model, Pair
@@ -81,9 +81,9 @@ def _tests(result: Result, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:
         by_size.setdefault(len(given), {})[a, b] = given
     index = {name: place for place, name in enumerate(run.data.names)}
     tests = {}
-    # The sets grow, so what is left out is what the rows or the memory cannot support.
+    # The sets grow, so what is left out is what the rows, the memory or the time cannot support.
     with suppress(InputError, LimitReached):
-        tester = Tester(run.data, run.options, Budget())
+        tester = Tester(run.data, run.options, allowance(result))
         for size, batch in sorted(by_size.items()):
             tester.require_rows(size)
             listed = [[index[v] for v in in_order(pair) + given] for pair, given in batch.items()]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
@@ -18,6 +19,7 @@ from exactpgm.errors import InputError
 from exactpgm.formats.files import check_writable
 
 _HEADER = b"exactpgm journal"
+_SECONDS_KEPT = 30 * 24 * 3600
 
 
 class Journal:
@@ -37,6 +39,8 @@ class Journal:
         self.failure: str | None = None
         if path is not None:
             check_writable(path)
+        else:
+            _clear_abandoned(self.path)
 
     def records(self) -> list[Record]:
         try:
@@ -70,6 +74,13 @@ class Journal:
 def _cache() -> Path:
     folder = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     return Path(folder) / "exactpgm"
+
+
+def _clear_abandoned(own: Path) -> None:
+    with suppress(OSError):
+        for other in own.parent.glob("*.journal"):
+            if other != own and time.time() - other.stat().st_mtime > _SECONDS_KEPT:
+                other.unlink()
 
 
 def _sealed(text: bytes) -> bytes:

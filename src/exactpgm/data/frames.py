@@ -86,7 +86,7 @@ def column_values(column: Any) -> tuple[NDArray[Any], bool]:
     if series.dtype == nw.Duration:
         series = series.dt.total_microseconds() / 1e6
     if series.dtype.is_numeric():
-        return series.cast(nw.Float64).to_numpy(), False
+        return series.to_numpy().astype(np.float64, copy=False), False
     values = _objects(series.to_list())
     values[series.is_null().to_numpy()] = None
     return values, series.dtype in (nw.Categorical, nw.Enum)

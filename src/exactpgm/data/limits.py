@@ -3,7 +3,6 @@
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 
-MAX_FILE_BYTES = 4 << 30
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 100_000
 MAX_LEVELS = 10_000

@@ -8,7 +8,10 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.budget import Budget
+from exactpgm.data.limits import require_room
 from exactpgm.errors import InputError
+from exactpgm.formats.files import pieces
 from exactpgm.formats.grid import Grid, Row
 
 COMMENT = re.compile(r"\s*(#(\s|#|$)|//|```)")
@@ -23,13 +26,14 @@ _BYTES_A_LINE = 64
 class DelimitedText(Grid):
     place_word = "line"
 
-    def __init__(self, origin: str, text: str) -> None:
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        self._lines = text.rstrip("\n\x1a").split("\n")
+    def __init__(self, origin: str, text: str, budget: Budget) -> None:
         self.origin = origin
-        self.size = len(self._lines)
-        self.held = len(text) + _BYTES_A_LINE * self.size
+        self._lines: list[str] = []
+        for piece in pieces(text.rstrip("\r\n\x1a"), budget):
+            self._lines += piece.split("\n")
+            self.size = len(self._lines)
+            self.held = len(text) + _BYTES_A_LINE * self.size
+            require_room(origin, self.size, 0, budget, self.held)
         if stated := _SEPARATOR_LINE.fullmatch(self._lines[0]):
             self.separator, self._lines[0] = stated[1].replace('"', ","), ""
         else:

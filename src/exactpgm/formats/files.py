@@ -3,6 +3,8 @@
 import gzip
 import lzma
 import os
+import re
+import shutil
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
@@ -10,9 +12,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
+from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 
 FilePath = str | os.PathLike[str]
+MAX_FILE_BYTES = 4 << 30
+_PIECE_LENGTH = 1 << 20
+_LINE_BREAK = re.compile(r"\r\n?|(?<!\r)\n")
 _OPENERS = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -39,37 +45,80 @@ def reading(path: FilePath) -> Iterator[IO[bytes]]:
         ) from error
 
 
-def read_text(path: FilePath) -> str:
+def read_bytes(path: FilePath, budget: Budget, copies: int = 2) -> bytes:
+    """All of the file, if the memory limit allows the reader `copies` times its size."""
+    blocks, size = [], 0
+    with reading(path) as stream:
+        while block := stream.read(1 << 22):
+            budget.check()
+            blocks.append(block)
+            size += len(block)
+            if size > MAX_FILE_BYTES:
+                raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GiB")
+            budget.require_memory(copies * size, f"reading {path}", "raise --memory-limit")
+    return b"".join(blocks)
+
+
+def read_text(path: FilePath, budget: Budget | None = None, copies: int = 2) -> str:
     """The file's text, saved as UTF-8, as UTF-16 with its mark, or as Windows-1252."""
     import charset_normalizer
 
-    with reading(path) as stream:
-        # With a sample of one byte, the first encoding that fits wins. Guessing by the look of
-        # the text misreads tables, which are nearly all digits.
-        text = charset_normalizer.from_bytes(
-            stream.read(),
-            steps=1,
-            chunk_size=1,
-            threshold=float("inf"),
-            cp_isolation=["utf_8", "utf_16", "cp1252"],
-            preemptive_behaviour=False,
-        ).best()
+    # With a sample of one byte, the first encoding that fits wins. Guessing by the look of the
+    # text misreads tables, which are nearly all digits.
+    text = charset_normalizer.from_bytes(
+        read_bytes(path, budget or Budget(), copies),
+        steps=1,
+        chunk_size=1,
+        threshold=float("inf"),
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        preemptive_behaviour=False,
+    ).best()
     if text is None:
         raise InputError(f"cannot read {path}: it is not text that we can decode; use UTF-8")
     return str(text)
 
 
+def pieces(text: str, budget: Budget) -> Iterator[str]:
+    """The text cut at some of its line breaks, with each kind of break made a line feed.
+
+    Joined by line feeds, the pieces give the whole. Each is quick to parse, so limits can hold.
+    """
+    start = 0
+    while True:
+        budget.check()
+        cut = _LINE_BREAK.search(text, start + _PIECE_LENGTH)
+        piece = text[start : cut.start() if cut else None]
+        yield piece.replace("\r\n", "\n").replace("\r", "\n") if "\r" in piece else piece
+        if not cut:
+            return
+        start = cut.end()
+
+
 def check_writable(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before any work is done, a path that cannot be written or that is an input."""
-    target = Path(path).resolve()
+    try:
+        reason = _why_unwritable(Path(path).resolve(), inputs)
+    except (OSError, RuntimeError) as error:  # Python 3.11 gives the second for a loop of links.
+        reason = getattr(error, "strerror", None) or str(error)
+    if reason:
+        raise InputError(f"cannot write {path}: {reason}")
+
+
+def _why_unwritable(target: Path, inputs: Iterable[FilePath]) -> str | None:
     if target.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
+        return "it is a folder"
     if not target.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {target.parent}")
+        return f"there is no folder {target.parent}"
     if not os.access(target.parent, os.W_OK):
-        raise InputError(f"cannot write {path}: no permission to write in {target.parent}")
-    if target.exists() and any(Path(other).exists() and target.samefile(other) for other in inputs):
-        raise InputError(f"cannot write {path}: it is an input, and would be lost")
+        return f"no permission to write in {target.parent}"
+    for other in map(Path, inputs):
+        if target == other.resolve() or (
+            target.exists() and other.exists() and target.samefile(other)
+        ):
+            return "it is an input, and would be lost"
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        return "it is read-only, or not an ordinary file"
+    return None
 
 
 def write_file(path: FilePath, content: str | bytes) -> None:
@@ -79,6 +128,8 @@ def write_file(path: FilePath, content: str | bytes) -> None:
     try:
         with _open(draft, "wb") as stream:
             stream.write(content.encode() if isinstance(content, str) else content)
+        if target.exists():
+            shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error

@@ -6,39 +6,49 @@ a million words and reading it must not take longer than solving it.
 
 import math
 import re
-from collections.abc import Sequence
-from itertools import repeat
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.evidence.local_scores import LocalScores
-from exactpgm.formats.files import FilePath, extension, read_text, write_file
+from exactpgm.formats.files import FilePath, extension, pieces, read_text, write_file
 from exactpgm.names import in_order, require_known
 
 EXTENSIONS = (".jkl", ".scores", ".pss")
 _Indices = NDArray[np.int64]
+_BLOCK_WORDS = 1 << 18
+_COPIES_OF_TEXT = 3
+_BYTES_A_WORD = 100  # The word as a Python object, and its share of the arrays.
 
 
 class _Lines:
     """The lines that are neither blank nor comments. Line i has the words from `first[i]` on."""
 
-    def __init__(self, path: FilePath) -> None:
-        self.path = path
-        text = read_text(path).encode()
-        if b"\r" in text:
-            text = re.sub(rb"\r\n?", b"\n", text)
-        if b"#" in text:
-            text = re.sub(rb"(?m)^[ \t]*#.*", b"", text)
-        self.words = text.split()
-        codes = np.frombuffer(b"\n" + text + b"\n", np.uint8)
-        blank = (codes == ord(" ")) | ((codes >= ord("\t")) & (codes <= ord("\r")))
-        word_starts = np.flatnonzero(blank[:-1] > blank[1:])
-        before = np.searchsorted(word_starts, np.flatnonzero(codes == ord("\n")))
-        self.numbers = np.flatnonzero(np.diff(before))
-        self.first, self.widths = before[self.numbers], np.diff(before)[self.numbers]
+    def __init__(self, path: FilePath, budget: Budget) -> None:
+        self.path, self.budget = path, budget
+        self.words: list[bytes] = []
+        widths = []
+        for piece in pieces(read_text(path, budget, _COPIES_OF_TEXT), budget):
+            text = piece.encode()
+            if b"#" in text:
+                text = re.sub(rb"(?m)^[ \t]*#.*", b"", text)
+            self.words += text.split()
+            budget.require_memory(
+                _BYTES_A_WORD * len(self.words), f"reading {path}", "raise --memory-limit"
+            )
+            codes = np.frombuffer(b"\n" + text + b"\n", np.uint8)
+            blank = (codes == ord(" ")) | ((codes >= ord("\t")) & (codes <= ord("\r")))
+            word_starts = np.flatnonzero(blank[:-1] > blank[1:])
+            widths.append(np.diff(np.searchsorted(word_starts, np.flatnonzero(codes == ord("\n")))))
+        every = np.concatenate(widths)
+        self.numbers = np.flatnonzero(every)
+        self.widths = every[self.numbers]
+        self.first = self.widths.cumsum() - self.widths
 
     def __len__(self) -> int:
         return len(self.first)
@@ -47,8 +57,14 @@ class _Lines:
         start = self.first[line]
         return [word.decode() for word in self.words[start : start + self.widths[line]]]
 
-    def pick(self, places: _Indices) -> list[bytes]:
-        return list(map(self.words.__getitem__, places.tolist()))
+    def pick(self, places: _Indices) -> Iterator[bytes]:
+        blocks = self.in_blocks(places)
+        return chain.from_iterable(map(self.words.__getitem__, block.tolist()) for block in blocks)
+
+    def in_blocks(self, items: Any) -> Iterator[Any]:
+        for start in range(0, len(items), _BLOCK_WORDS):
+            self.budget.check()
+            yield items[start : start + _BLOCK_WORDS]
 
     def place(self, line: int) -> str:
         return f"{self.path}, line {self.numbers[line] + 1}"
@@ -65,9 +81,9 @@ class _Block(NamedTuple):
     lines: _Indices
 
 
-def read_scores(path: FilePath) -> LocalScores:
+def read_scores(path: FilePath, budget: Budget | None = None) -> LocalScores:
     """Read the scores, with variables in name order and each variable's best set first."""
-    lines = _Lines(path)
+    lines = _Lines(path, budget or Budget())
     if not lines:
         raise InputError(f"{path}: the file holds no scores")
     is_pss = lines.split(0)[0].upper() in ("META", "VAR")
@@ -85,8 +101,10 @@ def read_scores(path: FilePath) -> LocalScores:
         _check_sizes(lines, rows)
     parents = _parents(lines, rows, children, names, skip=1 if is_pss else 2)
 
+    lines.budget.check()
     kept = _without_repeats(lines, rows, children, parents, scores)
     kept = kept[scores[kept] > -math.inf]
+    lines.budget.check()
     kept = kept[np.lexsort((-scores[kept], children[kept]))]
     starts = np.searchsorted(children[kept], np.arange(len(names) + 1))
     for child in np.flatnonzero(np.diff(starts) == 0):
@@ -133,12 +151,11 @@ def _pss_blocks(lines: _Lines) -> list[_Block]:
 
 
 def _scores(lines: _Lines, rows: _Indices) -> NDArray[np.float64]:
-    words = lines.pick(lines.first[rows])
-    unread = iter(words)
+    unread = lines.pick(lines.first[rows])
     try:
-        scores = np.fromiter(map(float, unread), np.float64, len(words))
+        scores = np.fromiter(map(float, unread), np.float64, len(rows))
     except ValueError:
-        culprit = len(words) - len(list(unread)) - 1
+        culprit = len(rows) - len(list(unread)) - 1
         raise lines.error(rows[culprit], "expected a score, with a decimal point") from None
     for row in rows[~(scores < math.inf)]:
         raise lines.error(row, "a score must be a number, or -inf for a set that is ruled out")
@@ -161,7 +178,7 @@ def _parents(
     sizes = lines.widths[rows] - skip
     owners = np.repeat(np.arange(len(rows)), sizes)
     places = np.arange(len(owners)) + (lines.first[rows] + skip + sizes - sizes.cumsum())[owners]
-    members = _looked_up(lines.words, index)[places]
+    members = _looked_up(chain.from_iterable(lines.in_blocks(lines.words)), index)[places]
     for wrong in np.flatnonzero(members < 0):
         require_known(lines.words[places[wrong]].decode(), names, lines.place(rows[owners[wrong]]))
     for row in rows[owners[members == children[owners]]]:
@@ -175,8 +192,8 @@ def _parents(
     return parents
 
 
-def _looked_up(words: list[bytes], meanings: dict[bytes, int]) -> _Indices:
-    return np.fromiter(map(meanings.get, words, repeat(-1)), np.int64, len(words))
+def _looked_up(words: Iterable[bytes], meanings: dict[bytes, int]) -> _Indices:
+    return np.fromiter(map(meanings.get, words, repeat(-1)), np.int64)
 
 
 def _without_repeats(

@@ -1,15 +1,13 @@
-"""Files of weighted statements: the facts of a logic program, or a table."""
+"""Weighted statements as the facts of a logic program."""
 
 import re
-from typing import Any
 
 import numpy as np
 
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.evidence.statements import MAX_VARIABLES, Statements
-from exactpgm.formats.files import FilePath, read_text
-from exactpgm.options import Options
+from exactpgm.formats.files import FilePath, pieces, read_text
 
 MAX_TOTAL_WEIGHT = 2**53 - 1
 
@@ -17,38 +15,48 @@ _COMMENT = re.compile(r"%\*.*?(?:\*%|\Z)|%[^\n]*", re.DOTALL)
 _NUMBER = r"\s*(\d{1,20})\s*"
 _FACT = re.compile(rf"(indep|dep)\s*\({_NUMBER},{_NUMBER},{_NUMBER},{_NUMBER}\)\s*\.", re.ASCII)
 _NODES = re.compile(rf"node\s*\({_NUMBER}(?:\.\.{_NUMBER})?\)\s*\.", re.ASCII)
+_FACT_OR_NODES = re.compile(rf"\s*(?:({_FACT.pattern})|{_NODES.pattern})", re.ASCII)
+_COPIES_OF_TEXT = 16  # A fact takes far more memory as Python objects than as text.
+_FACTS_A_CHECK = 10_000
 
 
-def read_facts(path: FilePath) -> Statements:
+def read_facts(path: FilePath, budget: Budget | None = None) -> Statements:
     """Read `node(1..n).`, `indep(X,Y,C,W).` and `dep(X,Y,C,W).`, where bit i-1 of C is node i.
 
     As in any logic program, a fact that is repeated counts once.
     """
-    text = _COMMENT.sub(_blank, "\n".join(read_text(path).splitlines()))
-    parts = _FACT.split(text)
-    rest = " ".join(parts[::6])
-    if _NODES.sub("", rest).strip():
-        stray = _NODES.sub(_blank, _FACT.sub(_blank, text)).split("\n")
-        line, words = next((n, words.strip()) for n, words in enumerate(stray, 1) if words.strip())
+    budget = budget or Budget()
+    text = _COMMENT.sub(_blank, "\n".join(pieces(read_text(path, budget, _COPIES_OF_TEXT), budget)))
+    rows, end, size = [], 0, 0
+
+    def at(place: int) -> str:
+        line = text.count("\n", 0, place) + 1
+        return f"{path}, line {line}"
+
+    while fact := _FACT_OR_NODES.match(text, end):
+        end = fact.end()
+        if fact[2]:
+            x, y, given, weight = map(int, fact.group(3, 4, 5, 6))
+            size = size or _count_nodes(text, path)
+            if fault := _fault(x, y, given, size):
+                raise InputError(f"{at(fact.start(1))}: in {fact[1]} {fault}")
+            rows.append((x, y, given, fact[2] == "indep", weight))
+            if not len(rows) % _FACTS_A_CHECK:
+                budget.check()
+    if stray := text[end:].lstrip():
         raise InputError(
-            f"{path}, line {line}: cannot read {words[:60]!r}; expected node(1..N)., "
-            "indep(X,Y,C,W). or dep(X,Y,C,W)., with whole numbers that are not negative"
+            f"{at(len(text) - len(stray))}: cannot read {stray[:60].splitlines()[0].strip()!r}; "
+            "expected node(1..N)., indep(X,Y,C,W). or dep(X,Y,C,W)., with whole numbers that are "
+            "not negative"
         )
-    size = _count_nodes(rest, path)
-    x, y, given, weight = (list(map(int, parts[place::6])) for place in range(2, 6))
-    for place, (a, b, mask) in enumerate(zip(x, y, given, strict=True)):
-        if fault := _fault(a, b, mask, size):
-            fact = list(_FACT.finditer(text))[place]
-            line = text.count("\n", 0, fact.start()) + 1
-            raise InputError(f"{path}, line {line}: in {fact[0]} {fault}")
-    if sum(weight) > MAX_TOTAL_WEIGHT:
+    size = size or _count_nodes(text, path)
+    if sum(row[-1] for row in rows) > MAX_TOTAL_WEIGHT:
         raise InputError(f"{path}: the weights must sum to less than 2**53; scale them down")
 
-    independent = [claim == "indep" for claim in parts[1::6]]
-    facts = np.array([x, y, given, independent, weight], dtype=np.uint64)
+    facts = np.array(rows, dtype=np.uint64).reshape(-1, 5).T
     facts[:2].sort(axis=0)
     facts = facts[:, np.lexsort(facts[::-1])]
-    is_new = np.ones(len(x), dtype=bool)
+    is_new = np.ones(len(rows), dtype=bool)
     is_new[1:] = (facts[:, 1:] != facts[:, :-1]).any(axis=0)
     facts = facts.compress(is_new, axis=1)
     return Statements(
@@ -60,13 +68,6 @@ def read_facts(path: FilePath) -> Statements:
         weight=facts[4].astype(np.int64),
         hard=np.zeros(facts.shape[1], dtype=bool),
     )
-
-
-def read_statement_table(source: Any, options: Options, budget: Budget | None = None) -> Statements:
-    """Read a file or a frame of x, y, given, independent and weight."""
-    from exactpgm.formats.statement_tables import statements_of_table
-
-    return statements_of_table(source, options, budget or Budget())
 
 
 def _blank(match: re.Match[str]) -> str:

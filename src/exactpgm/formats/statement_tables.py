@@ -45,7 +45,7 @@ class _Entry(NamedTuple):
     weight: str
 
 
-def statements_of_table(source: Any, options: Options, budget: Budget) -> Statements:
+def read_statement_table(source: Any, options: Options, budget: Budget) -> Statements:
     """Read a file or a frame. Each row counts, even if it repeats another."""
     origin = str(source) if isinstance(source, str | os.PathLike) else ORIGIN
     if not isinstance(source, str | os.PathLike):

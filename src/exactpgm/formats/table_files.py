@@ -7,7 +7,7 @@ import numpy as np
 from exactpgm.budget import Budget
 from exactpgm.data.cells import CellCollector, RawTable
 from exactpgm.data.frames import read_object
-from exactpgm.data.limits import MAX_FILE_BYTES, MEMORY_ADVICE, require_room
+from exactpgm.data.limits import require_room
 from exactpgm.errors import InputError, import_extra
 from exactpgm.formats.covariance_files import is_tetrad_matrix, read_matrix
 from exactpgm.formats.decimal_marks import find_marks
@@ -18,7 +18,6 @@ from exactpgm.formats.layout import Layout, find_layout, is_filler, without_foot
 from exactpgm.formats.workbooks import Sheet
 from exactpgm.options import Options
 
-TABLE_EXTENSIONS = (".csv", ".tsv", ".txt", ".dat", ".xlsx", ".parquet")
 _NOT_READ = (
     *(".xls", ".xlsm", ".xlsb", ".ods", ".sav", ".dta", ".sas7bdat", ".xpt", ".rds", ".rda"),
     *(".rdata", ".mat", ".npy", ".npz", ".pkl", ".feather", ".h5", ".json", ".zip", ".bz2"),
@@ -48,17 +47,9 @@ def open_grid(path: FilePath, options: Options, budget: Budget) -> Grid:
     """The rows of a text file or of a workbook's sheet."""
     if extension(path) in _NOT_READ:
         raise InputError(f"cannot read {path}: save the table as .csv, .xlsx or .parquet")
-    size = 0
-    with reading(path) as stream:
-        while block := stream.read(1 << 22):
-            budget.check()
-            size += len(block)
-            if size > MAX_FILE_BYTES:
-                raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GiB")
-            budget.require_memory(_COPIES_OF_TEXT * size, f"reading {path}", MEMORY_ADVICE)
     if extension(path) == ".xlsx":
         return Sheet(path, options, budget)
-    return DelimitedText(str(path), read_text(path))
+    return DelimitedText(str(path), read_text(path, budget, _COPIES_OF_TEXT), budget)
 
 
 def read_parquet(path: FilePath, budget: Budget) -> object:
@@ -68,7 +59,9 @@ def read_parquet(path: FilePath, budget: Budget) -> object:
         try:
             file = parquet.ParquetFile(stream)
             require_room(str(path), file.metadata.num_rows, file.metadata.num_columns, budget)
-            return file.read(use_threads=False)
+            table = file.read(use_threads=False)
+            table.validate(full=True)
+            return table
         except (arrow.ArrowException, UnicodeError) as error:
             raise InputError(f"cannot read {path} as Parquet: {error}") from error
 

@@ -1,6 +1,8 @@
 """A sheet of a workbook, as rows of text."""
 
 import io
+import re
+import zlib
 from typing import Any
 
 from exactpgm.budget import Budget
@@ -8,12 +10,16 @@ from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.data.messages import listed
 from exactpgm.data.numerals import MARKS, spelled
 from exactpgm.errors import InputError, import_extra
-from exactpgm.formats.files import FilePath, reading
+from exactpgm.formats.files import FilePath, read_bytes
 from exactpgm.formats.grid import Grid, Row
 from exactpgm.options import Options
 
 # Memory for each byte of a workbook's XML: the parsed cells, and the same as Python objects.
 _EXPANSION = 4
+_BYTES_A_PLACE = 40
+_DAMAGED_ARCHIVE = (RuntimeError, EOFError, OSError, ValueError, OverflowError, zlib.error)
+_STATED_END = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
 
 
 class Sheet(Grid):
@@ -23,12 +29,15 @@ class Sheet(Grid):
         import zipfile
 
         calamine = import_extra("python_calamine", "files")
-        with reading(path) as stream:
-            content = io.BytesIO(stream.read())
+        content = io.BytesIO(read_bytes(path, budget))
         try:
             with zipfile.ZipFile(content) as archive:
                 self.held = _EXPANSION * sum(member.file_size for member in archive.infolist())
-            budget.require_memory(self.held, f"reading {path}", MEMORY_ADVICE)
+                budget.require_memory(self.held, f"reading {path}", MEMORY_ADVICE)
+                for member in archive.namelist():
+                    budget.check()
+                    if "worksheets/" in member:
+                        _require_room_for_gaps(archive.read(member), path, budget)
             content.seek(0)
             workbook = calamine.CalamineWorkbook.from_filelike(content)
             name = options.sheet or _table_sheet(path, workbook, calamine.SheetVisibleEnum.Visible)
@@ -37,7 +46,9 @@ class Sheet(Grid):
                 raise InputError(f"{path} has no sheet {name!r}; it has {known}")
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
             self._cells = sheet.to_python(skip_empty_area=False)
-        except (calamine.CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
+        except InputError:
+            raise
+        except (calamine.CalamineError, zipfile.BadZipFile, *_DAMAGED_ARCHIVE) as error:
             raise InputError(f"cannot read {path} as a workbook: {error}") from error
         self.origin = f"{path}, sheet {name!r}"
         self.size = len(self._cells)
@@ -52,6 +63,22 @@ class Sheet(Grid):
         if isinstance(cell, float):
             return spelled(cell).replace(".", self._mark)
         return str(cell).upper() if isinstance(cell, bool) else str(cell)
+
+
+def _require_room_for_gaps(sheet: bytes, path: FilePath, budget: Budget) -> None:
+    """A sheet is held as a full rectangle, so one stray cell far away can take all the memory."""
+
+    def size(cells: list[tuple[bytes, bytes]]) -> int:
+        columns = {letters for letters, _ in cells}
+        width = max(
+            (sum((c - 64) * 26**p for p, c in enumerate(x[::-1])) for x in columns), default=0
+        )
+        return _BYTES_A_PLACE * width * max((int(row) for _, row in cells), default=0)
+
+    # The stated end is quick to read, but counts cells that are only formatted.
+    if not 0 < size(_STATED_END.findall(sheet[:5000])) <= budget.memory:
+        advice = "delete any stray cells far below or beside the table, or raise --memory-limit"
+        budget.require_memory(size(_FILLED_CELL.findall(sheet)), f"reading {path}", advice)
 
 
 def _table_sheet(path: FilePath, workbook: Any, visible: Any) -> str:

@@ -28,13 +28,13 @@ def read_input(source: Any, options: Options, budget: Budget) -> Input:
     if path and extension(path) in (".jkl", ".scores", ".pss"):
         from exactpgm.formats.score_files import read_scores
 
-        return read_scores(path)
+        return read_scores(path, budget)
     if path and extension(path) == ".lp":
         from exactpgm.formats.statement_files import read_facts
 
-        return read_facts(path)
+        return read_facts(path, budget)
     if options.statements:
-        from exactpgm.formats.statement_files import read_statement_table
+        from exactpgm.formats.statement_tables import read_statement_table
 
         return read_statement_table(source, options, budget)
     from exactpgm.inputs.tables import load_data
