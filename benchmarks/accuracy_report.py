@@ -1,5 +1,6 @@
 """Tables and ROC plots of the accuracy benchmark, with bootstrap intervals over the graphs."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -64,13 +65,28 @@ def print_accuracy(records: Records) -> None:
             cells = interval(tpr), interval(fpr), interval(tpr - fpr), interval(distance, ".2f")
             print_row(method, level or "", *cells, sum(r["stopped"] for r in levels[place]))
     rivals = [method for method in records if method in RIVALS]
-    if rivals and len(rivals) < len(records):
-        print("\nTPR at the default level, less the rival's at the same FPR:\n")
-        print_header("Method", *rivals)
-        for method in (method for method in records if method not in rivals):
-            tpr, fpr, _ = means[method][:, default_place(method)]
-            margins = (tpr - best_tpr_at(fpr, means[rival]) for rival in rivals)
-            print_row(method, *(interval(margin, "+.3f") for margin in margins))
+    exact = [method for method in records if method not in RIVALS]
+    if rivals and exact:
+        print("\nEach objective at its default level, less the rival:\n")
+        print_header(
+            "Objective", "Rival", "TPR at the same FPR", "Its best TPR - FPR", "Its best distance"
+        )
+        for method, rival in product(exact, rivals):
+            print_row(
+                method, rival, *margins(means[method][:, default_place(method)], means[rival])
+            )
+
+
+def margins(point: NDArray[np.float64], curve: NDArray[np.float64]) -> tuple[str, str, str]:
+    """How a point differs from a curve. The curve's best levels are chosen with hindsight."""
+    (tpr, fpr, distance), (tprs, fprs, distances) = point, curve
+    height = interval(tpr - best_tpr_at(fpr, curve), "+.3f")
+    youden = tprs - fprs
+    return (
+        height if fpr[0] >= fprs[:, 0].min() else "never reaches it",
+        interval(tpr - fpr - youden[youden[:, 0].argmax()], "+.3f"),
+        interval(distance - distances[distances[:, 0].argmin()], "+.2f"),
+    )
 
 
 def plot_roc(records: Records, setting: Setting, path: Path) -> None:
@@ -87,6 +103,9 @@ def plot_roc(records: Records, setting: Setting, path: Path) -> None:
         axes.hlines(tpr[place, 0], *across, colour, alpha=0.5, linewidth=1)
         axes.vlines(fpr[place, 0], *up, colour, alpha=0.5, linewidth=1)
     axes.set_xscale("symlog", linthresh=0.001)
+    limits, ticks = axes.get_xlim(), [0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1]
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.set_xlim(limits)
     axes.set(xlabel="false positive rate of dependences", ylabel="true positive rate")
     axes.set_title(f"{len(levels[0])} chain graphs: {setting}")
     axes.grid(alpha=0.3)

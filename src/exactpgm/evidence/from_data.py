@@ -28,6 +28,7 @@ MAX_STATEMENTS = 20_000_000
 CONTINUOUS_ESS, DISCRETE_ESS = 1.5, 10.0
 WEIGHT_SCALE = 1000
 _BYTES_PER_STATEMENT = 48
+_A_SCORE = "--model lwf or dag with --objective bic"
 
 # x, y, given, and a number that is positive for an independence.
 _Batch = tuple[Indices, Indices, NDArray[np.uint64], Floats]
@@ -81,7 +82,7 @@ def _largest_given(data: Data, options: Options, budget: Budget) -> int:
     if variables > MAX_VARIABLES:
         raise InputError(
             f"statements reach {MAX_VARIABLES} variables, even with --max-given, and there are "
-            f"{variables}; use a score (--objective bic) or a heuristic (--engine pc)"
+            f"{variables}; use {_A_SCORE}, or --model lwf with --engine pc"
         )
     largest = max(variables - 2, 0)
     if options.max_given is not None:
@@ -91,7 +92,7 @@ def _largest_given(data: Data, options: Options, budget: Budget) -> int:
         most = max(k for k in range(largest) if count_triples(variables, k) <= MAX_STATEMENTS)
         raise InputError(
             f"{variables} variables make {count:,} statements, and the limit is "
-            f"{MAX_STATEMENTS:,}; use --max-given {most} or less, or a score (--objective bic)"
+            f"{MAX_STATEMENTS:,}; use --max-given {most} or less, or {_A_SCORE}"
         )
     budget.require_memory(
         count * _BYTES_PER_STATEMENT, f"weighing {count:,} statements", "lower --max-given"
