@@ -39,6 +39,13 @@ public:
         return rows_[chunk * pairs_ + pair_index(x, y)];
     }
 
+    // The sets given which u is connected to an unobserved node of `from`.
+    void reach(int chunk, Set from, int u, Bits& result) const {
+        Bits::Vector reached{};
+        for (int v : Members(from)) reached |= at(chunk, v, u).words & ~observed(chunk, v);
+        result.words = reached;
+    }
+
     // Becomes the paths of unobserved lines among the step's node and its siblings.
     void extend_lines(const Connections& before, const Step& step) {
         for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
@@ -209,13 +216,6 @@ public:
 private:
     const Bits::Vector& observed(int chunk, int v) const {
         return cube_->observed[chunk * cube_->size + v].words;
-    }
-
-    // The sets given which u is connected to an unobserved node of `from`.
-    void reach(int chunk, Set from, int u, Bits& result) const {
-        Bits::Vector reached{};
-        for (int v : Members(from)) reached |= at(chunk, v, u).words & ~observed(chunk, v);
-        result.words = reached;
     }
 
     const Cube* cube_;

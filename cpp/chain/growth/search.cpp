@@ -1,9 +1,16 @@
 #include "chain/growth/search.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_set>
 
 namespace exactpgm::chain::growth {
+namespace {
+
+// Too few to share among threads, or to foretell the next round by.
+constexpr std::uint64_t kFewSteps = 1000;
+
+}  // namespace
 
 bool Search::applies(const Problem& problem, const Pool& pool, const Resources& resources) {
     const Rules& rules = problem.rules;
@@ -25,9 +32,10 @@ Search::Search(const Problem& problem, Pool& pool, Monitor& monitor, const Resou
       monitor_(monitor),
       resources_(resources),
       cube_(problem, pool.limit()),
+      foresight_(cube_),
       menu_(cube_, problem, limit(), monitor),
       shops_(resources.threads,
-             Workshop{cube_, menu_, problem.rules.model, problem.kernel, monitor, {}}),
+             Workshop{cube_, foresight_, menu_, problem.rules.model, problem.kernel, monitor, {}}),
       workers_(resources.threads) {
     if (!monitor.stopped()) proved_ = std::max(menu_.least({}).load(), cube_.in_units(skipped));
 }
@@ -42,15 +50,24 @@ std::uint64_t Search::steps() const {
     return total;
 }
 
+// Spaces the remaining rounds evenly, so that each takes about five times the work of the last.
+Units Search::next_aim() const {
+    const double stride = std::clamp(std::log(5) / steepness_, 0.03, 0.35);
+    const double distance = std::log((limit() + 1.0) / std::max(proved_, 1));
+    const long rounds = std::lround(distance / stride);
+    if (rounds <= 1) return limit();
+    const double aim = (limit() + 1.0) * std::exp(distance / double(rounds) - distance);
+    return std::clamp(static_cast<Units>(aim) - 1, proved_, limit());
+}
+
 Work Search::run_round(Work most) {
     const Work a_step = 150 + 100 * cube_.chunks;
     constexpr std::uint64_t kStepsToADescent = 1 << 17;
     if (proved_ > limit() || monitor_.stopped()) return 0;
-    Units aim = limit();
-    while (aim - aim / 4 - 1 >= proved_ + proved_ / 16) aim -= aim / 4 + 1;
-
+    pool_.report_bound(bound());
+    const Units aim = next_aim();
     const std::uint64_t before = steps();
-    const int threads = before < 1000 && aim < limit() ? 1 : resources_.threads;
+    const int threads = before < kFewSteps && aim < limit() ? 1 : resources_.threads;
     std::mutex mutex;
     std::unordered_set<std::uint64_t> claimed;
     monitor_.parallel(threads, [&](int index) {
@@ -73,9 +90,16 @@ Work Search::run_round(Work most) {
         worker->walker.walk({[&] { return std::min(aim, limit()); },
                              [&](const Graph& graph) { worker->local.consider(graph); }, claim});
     });
-    if (std::none_of(shops_.begin(), shops_.begin() + threads, std::mem_fn(&Workshop::halted)))
+    const std::uint64_t taken = steps() - before;
+    if (std::none_of(shops_.begin(), shops_.begin() + threads, std::mem_fn(&Workshop::halted))) {
+        if (last_steps_ > kFewSteps && taken > last_steps_) {
+            steepness_ = std::log(double(taken) / double(last_steps_)) /
+                         std::log((aim + 2.0) / (proved_ + 1.0));
+        }
+        last_steps_ = taken;
         proved_ = aim + 1;
-    return (steps() - before) * a_step;
+    }
+    return taken * a_step;
 }
 
 }  // namespace exactpgm::chain::growth

@@ -37,6 +37,7 @@ private:
         LocalSearch local;
     };
 
+    Units next_aim() const;
     Units limit() const { return pool_.satisfied() ? -1 : cube_.in_units(pool_.limit()); }
 
     const Problem& problem_;
@@ -44,11 +45,15 @@ private:
     Monitor& monitor_;
     const Resources resources_;
     const Cube cube_;
+    const Foresight foresight_;
     Menu menu_;
     std::vector<Workshop> shops_;
     std::vector<std::unique_ptr<Worker>> workers_;
     // Every graph that the cube prices below this has been offered to the pool.
     Units proved_ = 0;
+    // The steps of the last round, and the power of the limit by which they rose.
+    std::uint64_t last_steps_ = 0;
+    double steepness_ = 1;
 };
 
 }  // namespace exactpgm::chain::growth

@@ -38,7 +38,7 @@ void Walker::visit(int depth, Stage stage) {
     if (effort == kNeverAgain || depth < kSharedDepth || work_ == before) return;
     std::uint32_t& credit = shop_.credit[2 * shop_.menu.index(stage) + !stage.siblings()];
     credit += static_cast<std::uint32_t>(work_ - before);
-    if (credit < 2 * (effort + kSetUpSteps)) return;
+    if (credit < (effort + kSetUpSteps) / 2) return;
     credit = 0;
     if (!helper_) helper_ = std::make_unique<Walker>(shop_);
     helper_->raise(stage);
@@ -53,6 +53,12 @@ void Walker::add_node(int depth, Stage stage) {
     const Stage next = stage.next();
     const bool later = next.lacking();
     const std::atomic<Units>& after = shop_.menu.least(next);
+    // A component that began among unknown nodes may have lines to any of them, so it has no
+    // parents.
+    const bool has_parents = component != begun_ || component & unknown_;
+    Set parents = stage.siblings() ? from.step.parents : 0;
+    if (shop_.model == Model::kLwf && !stage.siblings())
+        parents = shop_.foresight.sure_parents(placed, component);
     // A boundary that connects too much rules out its supersets.
     std::array<std::uint16_t, 32> excessive;
     std::size_t excesses = 0;
@@ -67,9 +73,7 @@ void Walker::add_node(int depth, Stage stage) {
         }
         Step& step = to.step;
         step = {node, placed, choice.boundary, component & placed, component, 0};
-        if (component != begun_ || component & unknown_) {
-            step.parents = (step.siblings ? from.step.parents : 0) | (step.boundary & ~component);
-        }
+        if (has_parents) step.parents = parents | (step.boundary & ~component);
         boundary_[node] = step.boundary;
         if (!later && !is_canonical(depth, step)) continue;
 
@@ -102,13 +106,16 @@ Units Walker::connect(int depth, Units slack) {
     if (!cube_.digits) return cost;
     return vectorised(shop_.kernel, [&] {
         if (shop_.model != Model::kLwf && step.component != only(step.node)) {
-            return cost +
-                   to.assumed.pass_by_ports<true>(from.assumed, step, shop_.model, ~unknown_);
+            cost += to.assumed.pass_by_ports<true>(from.assumed, step, shop_.model, ~unknown_);
+        } else {
+            cost += to.assumed.join<true>(from.assumed, step);
+            if (cost > slack) return cost;
+            to.lines.extend_lines(from.lines, step);
+            cost += to.assumed.pass_through(from.assumed, to.lines, step, ~unknown_);
         }
-        cost += to.assumed.join<true>(from.assumed, step);
-        if (cost > slack) return cost;
-        to.lines.extend_lines(from.lines, step);
-        return cost + to.assumed.pass_through(from.assumed, to.lines, step, ~unknown_);
+        if (cost > slack || !shop_.foresight.sees_anything()) return cost;
+        return cost + shop_.foresight.connect(to.assumed, step.placed | only(step.node),
+                                              step.placed | step.component, ~unknown_);
     });
 }
 
@@ -252,7 +259,9 @@ bool Walker::claim(int depth) const {
 // Walks from a stage with a limit a little above its bound.
 void Walker::raise(Stage stage) {
     Outlook& outlook = shop_.menu.outlook(stage);
-    const Units least = outlook.least, aim = least + least / 6;
+    // Work rises steeply with the limit, so only cheap walks take long strides.
+    const Units least = outlook.least;
+    const Units aim = least + least / (outlook.effort < 5 * kSetUpSteps ? 6 : 14);
     if (least >= kUnreachable) return;
     const Stage known = shop_.menu.essence(stage);
     unknown_ = stage.placed;
@@ -307,6 +316,7 @@ void Walker::assume_placed(Stage stage, Set closed) {
                 }
             }
         }
+        if (cube_.digits) shop_.foresight.connect(frame.assumed, placed, closed, 0);
     });
 }
 

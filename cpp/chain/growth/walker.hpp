@@ -9,7 +9,7 @@
 #include <functional>
 #include <memory>
 
-#include "chain/growth/connections.hpp"
+#include "chain/growth/foresight.hpp"
 #include "chain/growth/menu.hpp"
 
 namespace exactpgm::chain::growth {
@@ -17,6 +17,7 @@ namespace exactpgm::chain::growth {
 // What the walks of one thread share.
 struct alignas(64) Workshop {
     const Cube& cube;
+    const Foresight& foresight;
     Menu& menu;
     Model model;
     Kernel kernel;

@@ -1,0 +1,29 @@
+#include "chain/growth/foresight.hpp"
+
+namespace exactpgm::chain::growth {
+
+Foresight::Foresight(const Cube& cube)
+    : cube_(cube),
+      dependent_on_(cube.size << cube.size),
+      joined_to_(dependent_on_.size()),
+      arriving_(cube.chunks * cube.size * cube.size) {
+    const int size = cube.size;
+    for (Set set = only(size); set--;) {
+        for (int v = 0; v < size; ++v) {
+            std::uint16_t& dependent = dependent_on_[set * size + v];
+            for (int x : Members(set & ~only(v))) {
+                const Set given = set & ~only(v) & ~only(x), with_v = given | only(v);
+                if (cube.separation_cost(pair_index(v, x), given) < kUnreachable) continue;
+                dependent |= only(x);
+                arriving_[(with_v / Bits::kCount * size + v) * size + x].set(with_v % Bits::kCount);
+            }
+            std::uint16_t& joined = joined_to_[set * size + v] = dependent;
+            for (int other : Members(below(size) & ~set & ~only(v))) {
+                joined &= joined_to_[(set | only(other)) * size + v];
+            }
+        }
+    }
+    sees_anything_ = std::ranges::any_of(cube.hard, &Bits::any);
+}
+
+}  // namespace exactpgm::chain::growth

@@ -1,0 +1,79 @@
+// Colliders that are sure to come.
+//
+// A partial graph would otherwise be credited with separations that any later node destroys when it
+// is observed. Hard dependences tell what reaches such a node by an arrowhead, wherever it is
+// placed.
+#pragma once
+
+#include "chain/growth/connections.hpp"
+
+namespace exactpgm::chain::growth {
+
+class Foresight {
+public:
+    explicit Foresight(const Cube& cube);
+
+    // The parents that an LWF component must have among the earlier nodes.
+    Set sure_parents(Set earlier, Set component) const {
+        Set parents = 0;
+        for (int v : Members(component))
+            parents |= dependent_on_[(earlier | component) * cube_.size + v];
+        return parents & earlier;
+    }
+
+    // Connects placed nodes through the nodes outside `closed`, a set that no edge leads into.
+    // Returns what that adds to the cost of the pairs with an end in `charged`.
+    Units connect(Connections& graph, Set placed, Set closed, Set charged) const {
+        const int size = cube_.size;
+        Bits totals;
+        for (int chunk = 0; chunk < cube_.chunks; ++chunk) {
+            const Set live = Cube::live(chunk), ends = placed & live;
+            const Set coming = below(size) & ~closed & (below(kChunkNodes) | ~live);
+            // By placed node and coming node: the sets that hold the second, and let the first
+            // reach it.
+            Bits::Vector reaches[kMostNodes][kMostNodes];
+            int colliders = 0;
+            for (int v : Members(coming)) {
+                const Set parents = joined_to_[closed * size + v] & ends;
+                Bits only_v;
+                cube_.subsets(chunk, closed | only(v), only_v);
+                for (int x : Members(ends)) {
+                    Bits reached;
+                    graph.reach(chunk, parents, x, reached);
+                    reaches[x][colliders] =
+                        (reached.words & cube_.observed[chunk * size + v].words) |
+                        (only_v.words & arriving_[(chunk * size + v) * size + x].words);
+                }
+                ++colliders;
+            }
+            if (!colliders) continue;
+            for (int x : Members(ends)) {
+                for (int y : Members(ends & below(x))) {
+                    Bits& row = graph.at(chunk, x, y);
+                    Bits::Vector gained{};
+                    for (int i = 0; i < colliders; ++i) gained |= reaches[x][i] & reaches[y][i];
+                    if (charged & (only(x) | only(y))) {
+                        cube_.tally(chunk * cube_.pairs + pair_index(x, y), {gained & ~row.words},
+                                    totals);
+                    }
+                    row.words |= gained;
+                }
+            }
+        }
+        return static_cast<Units>(totals.sum());
+    }
+
+    bool sees_anything() const { return sees_anything_; }
+
+private:
+    const Cube& cube_;
+    // By set and node: the members on which the node depends given the rest of the set; and, for a
+    // node outside, those on which it depends whatever is observed besides, which must be its
+    // parents.
+    std::vector<std::uint16_t> dependent_on_, joined_to_;
+    // By chunk, node v and node x: the sets that hold v, given the rest of which v depends on x.
+    Rows arriving_;
+    bool sees_anything_ = false;
+};
+
+}  // namespace exactpgm::chain::growth

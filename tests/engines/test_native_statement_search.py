@@ -1,0 +1,182 @@
+"""What brute force is too small to show: larger problems, threads, kernels and limits."""
+
+import csv
+import time
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+import pytest
+
+from exactpgm._chain import Method, supported_kernels
+from exactpgm.budget import Budget
+from exactpgm.check import value_of, verify
+from exactpgm.check.moral import separated_in
+from exactpgm.engines.native import statements as engine
+from exactpgm.engines.native.statement_core import Settings
+from exactpgm.engines.native.statements import solve
+from exactpgm.errors import LimitReached
+from exactpgm.evidence.statements import Statements
+from exactpgm.formats.statement_files import read_facts
+from exactpgm.graphs.graph import Graph
+from exactpgm.objectives import statement_problem
+from exactpgm.problem import Request, StatementProblem
+from tests.support.random_problems import MODELS, all_statements, letters, random_graph
+
+CHAIN_MODELS = ("lwf", "amp", "mvr")
+EVERY_OPTIMUM = Request(all_optimal=True)
+
+
+def noisy_problem(rng, model, size, objective="weight", errors=0.02):
+    """A sparse graph and its statements, in which mostly dependences go unnoticed."""
+    graph = random_graph(rng, model, size, 2.6 / size)
+    every = all_statements(letters(size))
+    truth = separated_in(graph, model, every)
+    independent = truth ^ (rng.random(len(every)) < np.where(truth, errors / 4, errors))
+    weight = np.where(independent, 1, 10) * rng.integers(1, 300, len(every))
+    statements = replace(every, independent=independent, weight=weight)
+    return graph, statement_problem(statements, objective, model)
+
+
+def listing(names, rows, decimals=0):
+    """Soft statements from rows of x, y, given, independent and weight."""
+    types = (np.int32, np.int32, np.uint64, bool, np.int64)
+    columns = [np.array([row[i] for row in rows], dtype=kind) for i, kind in enumerate(types)]
+    return Statements(tuple(names), *columns, np.zeros(len(rows), bool), decimals)
+
+
+@pytest.mark.parametrize("objective", ["weight", "indep", "edge"])
+@pytest.mark.parametrize("model", [*CHAIN_MODELS, "dag"])
+def test_the_two_searches_agree(model, objective):
+    """At six variables, growth and the search over pairs give the same optima."""
+    rng = np.random.default_rng(3)
+    for _ in range(2):
+        _, problem = noisy_problem(rng, model, 6, objective)
+        grown, paired = (
+            solve(problem, EVERY_OPTIMUM, Budget(), Settings(method=method))
+            for method in (Method.growth, Method.pairs)
+        )
+        verify(problem, *grown.solutions[0])
+        assert grown.solutions == paired.solutions
+
+
+@pytest.mark.parametrize("rule", ["few_members", "separators", "faces", "probing"])
+@pytest.mark.parametrize("model", MODELS)
+def test_no_rule_changes_the_optima(model, rule):
+    """At six variables, the search over pairs gives the same optima with a pruning rule off."""
+    _, problem = noisy_problem(np.random.default_rng(9), model, 6)
+    settings = Settings(method=Method.pairs, local_search=False)
+    plain = solve(problem, EVERY_OPTIMUM, Budget(), replace(settings, **{rule: False}))
+    assert solve(problem, EVERY_OPTIMUM, Budget(), settings).solutions == plain.solutions
+
+
+@pytest.mark.parametrize("method", [Method.pairs, Method.growth])
+@pytest.mark.parametrize("model", CHAIN_MODELS)
+def test_kernels_are_equal(model, method):
+    """Every vector kernel takes the same steps to the same graph."""
+    _, problem = noisy_problem(np.random.default_rng(4), model, 6, errors=0.1)
+    outcomes = [
+        solve(problem, Request(), Budget(), Settings(kernel, method))
+        for kernel in supported_kernels()
+    ]
+    assert len({(outcome.solutions, outcome.statistics["nodes"]) for outcome in outcomes}) == 1
+
+
+@pytest.mark.parametrize("model", CHAIN_MODELS)
+def test_growth_over_several_chunks(model):
+    """Past nine variables, where sets span chunks, growth finds the true graph's cost or less."""
+    size = 10
+    graph, problem = noisy_problem(np.random.default_rng(5), model, size, "indep", errors=0)
+    outcome = solve(problem, Request(settle_ties=True), Budget(), Settings(method=Method.growth))
+    assert (outcome.bound, outcome.complete, len(outcome.solutions)) == (0, True, 1)
+    assert len(outcome.solutions[0].graph.edges()) == len(graph.edges())
+
+
+@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("request_", [Request(), Request(top=3), Request(settle_ties=True)])
+def test_threads_give_the_same_graphs(method, request_):
+    """A proved result does not depend on the number of threads."""
+    rng = np.random.default_rng(6)
+    settings = Settings(method=method, local_search=False)
+    for objective in ("indep", "edge"):
+        _, problem = noisy_problem(rng, "lwf", 6, objective, errors=0.1)
+        one, three = (solve(problem, request_, Budget(threads=n), settings) for n in (1, 3))
+        assert one.solutions == three.solutions
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_countless_ties_lead_with_one_graph(model, monkeypatch):
+    """When the ties cannot all be listed, the first graph is still the same for any threads."""
+    monkeypatch.setattr(engine, "LEAST_TIE_SECONDS", 0.02)
+    rows = [(0, 5, 0, False, 3), (5, 19, 1, False, 2), (0, 7, 0, True, 1)]
+    problem = StatementProblem(model, (), listing(letters(20), rows))
+    one, two = (solve(problem, Request(settle_ties=True), Budget(threads=n)) for n in (1, 2))
+    assert (one.status, one.complete) == ("optimal", False)
+    assert one.solutions[0] == two.solutions[0]
+
+
+def test_64_variables_with_few_sets():
+    """The marginal statements of 32 separate edges give those edges."""
+    names = [str(number) for number in range(64)]
+    rows = [(x, y, 0, x // 2 != y // 2, 1) for x, y in combinations(range(64), 2)]
+    outcome = solve(StatementProblem("lwf", (), listing(names, rows)), Request(), Budget())
+    lines = list(zip(names[::2], names[1::2], strict=True))
+    assert (outcome.status, outcome.solutions) == ("optimal", ((Graph(names, (), lines), 0),))
+
+
+def test_no_variables():
+    """The empty graph is the one optimum."""
+    outcome = solve(StatementProblem("lwf", (), listing((), [])), EVERY_OPTIMUM, Budget())
+    assert (outcome.status, outcome.solutions) == ("optimal", ((Graph(()), 0),))
+
+
+@pytest.mark.parametrize(("cutoff", "status"), [(0.29, "optimal"), (0.289, "infeasible")])
+def test_cutoff_is_in_the_users_units(cutoff, status):
+    """A graph that costs exactly the cutoff counts, although 0.29 * 100 rounds down."""
+    statements = listing("ab", [(0, 1, 0, True, 29), (0, 1, 0, False, 50)], decimals=2)
+    outcome = solve(StatementProblem("lwf", (), statements), Request(cutoff=cutoff), Budget())
+    assert outcome.status == status
+
+
+@pytest.mark.parametrize("method", Method)
+def test_a_limit_gives_a_true_bound(method):
+    """A stopped search returns at least the start, and reports only values and bounds that hold."""
+    graph, problem = noisy_problem(np.random.default_rng(7), "lwf", 10, errors=0.3)
+    reports = []
+    budget = Budget(threads=2, listeners=[reports.append])
+
+    def stop_at_a_bound(progress):
+        budget.interrupted |= bool(progress.bound) and progress.graph is not None
+
+    budget.listeners.append(stop_at_a_bound)
+    outcome = solve(problem, Request(start=graph), budget, Settings(method=method))
+    verify(problem, *outcome.solutions[0])
+    verify(problem, reports[-1].graph, reports[-1].value)
+    assert (outcome.status, outcome.complete) == ("limit", False)
+    assert 0 < reports[-1].bound <= outcome.bound < outcome.solutions[0].value
+    assert outcome.solutions[0].value <= value_of(problem, graph)
+
+
+def test_a_spent_budget_is_reported():
+    """With no time to lay out the statements, there is neither a graph nor a bound."""
+    _, problem = noisy_problem(np.random.default_rng(8), "lwf", 4)
+    with pytest.raises(LimitReached, match="time limit"):
+        solve(problem, Request(), Budget(deadline=time.monotonic()))
+
+
+def test_too_little_memory_names_the_option():
+    """A problem that cannot fit is refused before the search."""
+    _, problem = noisy_problem(np.random.default_rng(8), "lwf", 8)
+    with pytest.raises(LimitReached, match="--max-given"):
+        solve(problem, Request(), Budget(memory=10_000))
+
+
+def test_listed_optima(shared):
+    """Each listed instance of up to seven variables, and those of ten under `edge`, is proved."""
+    for row in csv.DictReader((shared / "cg/optima.csv").read_text().splitlines()):
+        if int(row["variables"]) <= 7 or (row["variables"], row["objective"]) == ("10", "edge"):
+            statements = read_facts(shared / "cg" / row["file"])
+            outcome = solve(
+                statement_problem(statements, row["objective"], "lwf"), Request(), Budget()
+            )
+            assert (outcome.status, outcome.bound) == ("optimal", int(row["best_cost"])), row
