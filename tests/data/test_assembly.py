@@ -1,9 +1,15 @@
+import threading
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactpgm.errors import InputError
+from exactpgm.budget import Budget
+from exactpgm.data import assembly
+from exactpgm.errors import InputError, LimitReached
+from exactpgm.inputs.tables import load_data
+from exactpgm.options import Options
 from tests.support.tables import contents, load, mixed_columns
 
 
@@ -80,3 +86,20 @@ def test_more_columns_than_rows():
 def test_discrete_copies():
     """Discrete columns may determine each other."""
     assert load({"a": [0, 1] * 9, "b": [0, 1] * 9}).names == ("a", "b")
+
+
+def test_long_sort(monkeypatch):
+    """A long table is sorted to the same order, and Ctrl-C does not wait for the sort."""
+    columns = {"a": [3.5, 1.5, 2.5, 0.5]}
+    monkeypatch.setattr(assembly, "_ROWS_SORTED_QUICKLY", 0)
+    assert load(columns).columns[0].values.tolist() == [0.5, 1.5, 2.5, 3.5]
+    budget, released = Budget(), threading.Event()
+
+    def endless(*_):
+        budget.interrupted = True
+        released.wait(30)
+
+    monkeypatch.setattr(assembly, "_row_order", endless)
+    with pytest.raises(LimitReached):
+        load_data(columns, Options(), budget)
+    released.set()

@@ -140,7 +140,7 @@ def test_class_of_dags(tmp_path, kind):
         (".csv", ",a,b\na,0,-1\nb,1,0", "line 2, column 'b'"),
         (".csv", ",a,b\na,0,2\nb,2,0", "other codes"),
         (".csv", ",a,b\na,0,1\nc,0,0", "'b' must label both"),
-        (".csv", "from,to\na,b\nb,c\nc,d", "as many rows"),
+        (".csv", "tail,head\na,b\nb,c\nc,d", "as many rows"),
         (".graphml", "<graphml><graph><node/></graph></graphml>", "no id"),
         (".bif", BIF[: BIF.index("probability ( c")], "'c' needs one"),
         (".json", '{"nodes": ["a", "b"], "edges": [["a", "b"]]}', '"edges" is not read'),
@@ -182,3 +182,17 @@ def test_damaged_files(sample, edits):
         assert str(error)
     else:
         assert Graph.from_dict(graph.to_dict()) == graph
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "from,to\na,b\nb,c\nc,b\nd,\n",
+        "Source;Target\r\nd\r\na;b\r\nb;c\r\nc;b",
+        '"","from","to"\n"1","a","b"\n"2","b","c"\n"3","c","b"\n"4","d",""\n',
+    ],
+)
+def test_lists_of_arrows(tmp_path, text):
+    """A list of arrows is a graph, in which a pair listed both ways is a line."""
+    (tmp_path / "arcs.csv").write_text(text)
+    assert read_graph(tmp_path / "arcs.csv") == (Graph("abcd", [("a", "b")], [("b", "c")]), None)

@@ -1,8 +1,11 @@
 """From typed columns to a Table: missing values, constant columns, and the one order of rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import replace
+from functools import partial
 from itertools import compress
+from threading import Thread
 from typing import Any
 
 import numpy as np
@@ -14,6 +17,9 @@ from exactpgm.data.messages import listed
 from exactpgm.data.table import Column, Table
 from exactpgm.errors import InputError
 from exactpgm.names import name_key
+
+_Order = tuple[NDArray[np.intp], int]
+_ROWS_SORTED_QUICKLY = 300_000
 
 
 def assemble(
@@ -47,7 +53,8 @@ def assemble(
     if constant:
         names = listed([column.name for column in constant])
         notes.append(f"Only one value occurs in {names}: such a column is a node without edges.")
-    order, cases = _row_order(varying, len(kept), budget)
+    sort = partial(_row_order, varying, len(kept), budget)
+    order, cases = sort() if len(kept) < _ROWS_SORTED_QUICKLY else _unless_spent(sort, budget)
     for place, column in enumerate(varying):
         budget.check()
         varying[place] = replace(column, values=column.values[order])
@@ -102,9 +109,23 @@ def _without_unused_levels(column: Column) -> Column:
     return replace(column, values=codes, levels=tuple(compress(column.levels, used)))
 
 
-def _row_order(
-    columns: Sequence[Column], rows: int, budget: Budget
-) -> tuple[NDArray[np.intp], int]:
+def _unless_spent(step: Callable[[], _Order], budget: Budget) -> _Order:
+    """NumPy's sort cannot be stopped, but it releases the GIL, so it can be left behind."""
+    outcome: Future[_Order] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(step())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    while not wait([outcome], timeout=0.1).done:
+        budget.check()
+    return outcome.result()
+
+
+def _row_order(columns: Sequence[Column], rows: int, budget: Budget) -> _Order:
     """The rows in lexicographic order, and how many differ.
 
     Columns are packed into one key, as many as fit, and the rest are skipped once all rows differ.

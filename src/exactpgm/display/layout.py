@@ -68,7 +68,9 @@ def laid_out(drawing: Drawing) -> Any:
         return page
     for number, group in enumerate(groups):
         if len(group) > 1:
-            page.add_subgraph([ids[v] for v in group], f"cluster{number}", **DEFAULTS["group"])
+            # Given the nodes at once, pygraphviz would go through every edge for each group.
+            box = page.add_subgraph(name=f"cluster{number}", **DEFAULTS["group"])
+            box.add_nodes_from(ids[node] for node in group)
     joined = {end for stroke in drawing.strokes for end in stroke[:2]}
     if len(joined) - len(drawing.strokes) > MANY_PIECES:
         page.graph_attr.update(pack=8)

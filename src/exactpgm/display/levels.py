@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from exactpgm.display.drawing import Drawing
 
+_MOST_ROOTS_TRIED = 40
+
 
 def components(drawing: Drawing) -> list[tuple[str, ...]]:
     """Sets of nodes that reach each other along arrows and symmetric edges, ancestors first."""
@@ -37,7 +39,8 @@ def rows_within(component: tuple[str, ...], drawing: Drawing) -> dict[str, int]:
         level_edges = sum(row[a] == row[b] for a in adjacent for b in adjacent[a])
         return level_edges, max(row.values())
 
-    return min((_distances(root, adjacent) for root in component), key=untidiness)
+    roots = component[:_MOST_ROOTS_TRIED]
+    return min((_distances(root, adjacent) for root in roots), key=untidiness)
 
 
 def _distances(root: str, adjacent: Mapping[str, list[str]]) -> dict[str, int]:

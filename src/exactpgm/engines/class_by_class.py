@@ -129,7 +129,7 @@ def _at_limit(search: Search, proved: list[Found], limit: LimitReached) -> Outco
         return Outcome("limit", solutions, search.bound, notes=notes, statistics=search.statistics)
     if not search.budget.spent():
         raise limit
-    return Outcome("unknown", bound=search.bound, statistics=search.statistics)
+    return Outcome("unknown", bound=search.bound, notes=(str(limit),), statistics=search.statistics)
 
 
 def _in_order(search: Search, proved: list[Found]) -> tuple[Solution, ...]:

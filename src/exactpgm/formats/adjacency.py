@@ -1,7 +1,7 @@
 """An adjacency matrix with labels, as CSV.
 
 The cell in row a and column b is 1 for a -> b. A line has 1 in both cells, and a bidirected edge 2.
-The corner names the model.
+The corner names the model. A list of arrows under the heading from,to is read too.
 """
 
 import csv
@@ -15,6 +15,9 @@ from exactpgm.graphs.graph import Graph, Model
 # A leading apostrophe keeps a name from being trimmed, or run as a spreadsheet's formula.
 _GUARDED = re.compile(r"'*[\s=+\-@]|.*\s\Z", re.DOTALL)
 _LAST_CELL = re.compile(r'([,;\t])[ "]*[-+]?\w+([.,]0+)?([eE]\+0+)?[ "]*\Z')
+_LIST_HEADING = re.compile(
+    r'(?i)(?:(?:"")?[,;\t])?"?(from|source)"?([,;\t]) *"?(?:to|target)"? *[\r\n]'
+)
 _Row = tuple[int, list[str]]
 
 
@@ -36,7 +39,16 @@ def format_graph(graph: Graph, model: Model) -> str:
 
 
 def parse(text: str) -> Stored:
-    (_, header), *body = _rows(text)
+    heading = _LIST_HEADING.match(text)
+    # A matrix can have nodes of those names, but then they also open its rows.
+    if heading and not re.search(rf'(?m)^"?{heading[1]}"?{heading[2]}"?\d', text):
+        return _parse_list(_rows(text, heading[2])), None
+    # The last row ends in numbers, so it shows the separator. Titles and notes fill one cell.
+    ending = _LAST_CELL.search(text.rstrip(",; \t\r\n")[-60:])
+    rows = [(line, row) for line, row in _rows(text, ending[1] if ending else ",") if len(row) > 1]
+    if not rows:
+        raise InputError("there is no adjacency matrix in it")
+    (_, header), *body = rows
     # R leaves the corner out; pandas leaves it empty.
     has_corner = len(header) > len(body)
     model = named_model(header[0].strip()) if has_corner else None
@@ -45,7 +57,7 @@ def parse(text: str) -> Stored:
     if len(columns) != len(body):
         raise InputError(
             "an adjacency matrix has a header and as many rows as columns, but this has "
-            f"{len(body)} rows under {len(header)} labels"
+            f"{len(body)} rows under {len(header)} labels; a list of arrows is headed from,to"
         )
     edges, rows = [], []
     for line, (label, *cells) in body:
@@ -60,12 +72,21 @@ def parse(text: str) -> Stored:
     return from_arcs(columns, edges), model
 
 
-def _rows(text: str) -> list[_Row]:
-    """The rows that hold something, split where the last one, which ends in numbers, is split."""
-    ending = _LAST_CELL.search(text.rstrip(",; \t\r\n")[-60:])
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=ending[1] if ending else ",", skipinitialspace=True
-    )
+def _parse_list(rows: list[_Row]) -> Graph:
+    """A row with no head is a node without edges."""
+    (_, header), *body = rows
+    numbered = len(header) > 2  # R and pandas write row numbers first.
+    listed = [(line, list(map(_name, cells[numbered:]))) for line, cells in body]
+    for line, ends in listed:
+        if not (0 < len(ends) <= 2 and ends[0]):
+            raise InputError(f"line {line}: expected the two ends of an arrow, or one name")
+    nodes = {name for _, ends in listed for name in ends}
+    return from_arcs(nodes, ((ends[0], ends[1], "directed") for _, ends in listed if ends[1:]))
+
+
+def _rows(text: str, separator: str) -> list[_Row]:
+    """The rows that hold something."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         rows = [(reader.line_num, row) for row in reader if "".join(row).strip()]
     except csv.Error as error:
@@ -73,10 +94,6 @@ def _rows(text: str) -> list[_Row]:
     for _, row in rows:
         while not row[-1].strip():
             row.pop()
-    # Titles and notes around the matrix fill one cell.
-    rows = [(line, row) for line, row in rows if len(row) > 1]
-    if not rows:
-        raise InputError("there is no adjacency matrix in it")
     return rows
 
 
