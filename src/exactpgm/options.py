@@ -100,7 +100,8 @@ class Options:
     missing: str = _option("input", one_of("rows", "testwise"), "rows",
         "leave incomplete rows out of everything, or only out of the tests that need them")
     na: tuple[str, ...] = _option("input", several("TEXT"), (),
-        "what marks a missing value, such as -999; a word replaces the usual ones (NA, ?, ...)")
+        "a further mark of a missing value, such as -999, or COL=99 for one column; an empty one "
+        "switches off NA, ? and the like")
     sheet: str | None = _option("input", Values("NAME", "a name", str), None,
         "the sheet of a workbook")
     decimal: str | None = _option("input", one_of("point", "comma"), None,
@@ -117,7 +118,7 @@ class Options:
         one_of("wilks", "fisher-z", "g2", "g2-adjusted", "g2-classical", "cg"), None,
         "the test of independence (default: wilks, g2 or cg, by the columns' kinds)")
     alpha: float = _option("evidence", PROBABILITY, 0.01, "the level of the test")
-    prior: float = _option("evidence", PROBABILITY, 0.5,
+    prior: float = _option("evidence", PROBABILITY, 0.3,
         "the prior probability of independence, for weight")
     ess: float | None = _option("evidence", real("a positive number", lambda v: 0 < v < math.inf),
         None, "equivalent sample size (default: bdeu 1; weight 10 if discrete, 1.5 if continuous)")

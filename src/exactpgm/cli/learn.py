@@ -36,11 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
     # Pictures and reports weigh every edge, which would hold up the search. They come last.
     slow = [path for path in arguments.output if extension(path) in (*PICTURES, ".html")]
     quick = [path for path in arguments.output if path not in slow]
+    taken = [*files_read(arguments.input, options), *filter(None, [options.emit])]
     for path in arguments.output:
-        check_output(path, options.model, files_read(arguments.input, options))
-        for other in filter(None, (options.emit, options.resume)):
-            if Path(path).resolve() == Path(other).resolve():
-                raise InputError(f"{path} is named by -o and also by --emit or --resume")
+        check_output(path, options.model, taken)
 
     def check_outputs(task: Task) -> None:
         for path in arguments.output:

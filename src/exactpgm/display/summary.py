@@ -59,7 +59,7 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
         yield "Value", number(result.value)
     if result.status == "limit":
         if result.bound is None or result.gap is None:
-            yield "Bound", "none, as the evidence was not finished"
+            yield "Bound", "none is proved, as a limit came first"
         else:
             yield (
                 "Bound",
