@@ -103,3 +103,13 @@ def test_long_sort(monkeypatch):
     with pytest.raises(LimitReached):
         load_data(columns, Options(), budget)
     released.set()
+
+
+def test_measurement_fixed_by_a_group():
+    """A value of the group, repeated for its members, is refused until one member differs."""
+    school = [f"s{row % 12}" for row in range(48)]
+    funds = [1.5 * (row % 12) for row in range(48)]
+    with pytest.raises(InputError, match="'funds' has one value for each level of 'school'"):
+        load({"school": school, "funds": funds})
+    assert load({"school": school, "funds": funds}, discrete="funds").rows == 48
+    assert load({"school": school, "funds": [*funds[:-1], 0.25]}).rows == 48

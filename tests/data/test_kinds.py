@@ -104,6 +104,7 @@ def test_overrides():
     ("options", "message"),
     [
         ({"drop": "nois"}, "--drop.*nearest is 'noise'"),
+        ({"na": "nois=0"}, "--na.*nearest is 'noise'"),
         ({"discrete": "a", "continuous": "a"}, "both"),
         ({"continuous": "a"}, "row 0, column 'a': 'x'"),
         ({"drop": ["a", "noise"]}, "no column is left"),

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.collinearity import refuse_collinear
+from exactpgm.data.collinearity import refuse_collinear, refuse_fixed_by_levels
 from exactpgm.data.messages import listed
 from exactpgm.data.table import Column, Table
 from exactpgm.errors import InputError
@@ -53,6 +53,7 @@ def assemble(
     if constant:
         names = listed([column.name for column in constant])
         notes.append(f"Only one value occurs in {names}: such a column is a node without edges.")
+    refuse_fixed_by_levels(origin, varying, budget)
     sort = partial(_row_order, varying, len(kept), budget)
     order, cases = sort() if len(kept) < _ROWS_SORTED_QUICKLY else _unless_spent(sort, budget)
     for place, column in enumerate(varying):

@@ -15,6 +15,8 @@ from exactpgm.errors import InputError
 NO_VARIANCE = 1e-11
 MOST_CHECKED_JOINTLY = 1000
 _BLOCK_CELLS = 1 << 20
+# With fewer rows, values can follow the levels by chance.
+_ROWS_A_LEVEL, _LEAST_ROWS = 2, 20
 
 
 def refuse_collinear(origin: str, columns: Sequence[Column], cases: int, budget: Budget) -> None:
@@ -51,6 +53,31 @@ def refuse_collinear(origin: str, columns: Sequence[Column], cases: int, budget:
             block = standard[:, start : start + step]
             correlation += block @ block.T
         refuse_singular(origin, names, correlation)
+
+
+def refuse_fixed_by_levels(origin: str, columns: Sequence[Column], budget: Budget) -> None:
+    """Refuse a continuous column that has one value for each level of a discrete one."""
+    factors = [c for c in columns if 0 < _ROWS_A_LEVEL * len(c.levels) <= len(c.values)]
+    most = max((len(factor.levels) for factor in factors), default=0)
+    for column in columns if factors else ():
+        budget.check()
+        # Nearly every measurement shows more values than that in its first rows.
+        first = column.values[: 10 * most]
+        if column.levels or len(set(first[~np.isnan(first)].tolist())) > most:
+            continue
+        for factor in factors:
+            budget.check()
+            both = (factor.values >= 0) & ~np.isnan(column.values)
+            codes, values = factor.values[both], column.values[both]
+            of_level = np.zeros(len(factor.levels))
+            of_level[codes] = values
+            is_evident = len(codes) >= max(_LEAST_ROWS, _ROWS_A_LEVEL * len(factor.levels))
+            if is_evident and np.ptp(values) and (of_level[codes] == values).all():
+                raise InputError(
+                    f"{origin}: the column {column.name!r} has one value for each level of "
+                    f"{factor.name!r}, so it has no likelihood; leave one of them out with --drop, "
+                    "or name the first in --discrete"
+                )
 
 
 def refuse_singular(origin: str, names: Sequence[str], correlation: NDArray[np.float64]) -> None:

@@ -71,6 +71,9 @@ def _named_kinds(raw: RawTable, options: Options) -> dict[str | None, Kind]:
     names = {cells.name for cells in raw.columns}
     for name in options.drop:
         require_known(name, names, "--drop")
+    for mark in options.na:
+        if "=" in mark and not any(mark in cells.words for cells in raw.columns):
+            require_known(mark.rpartition("=")[0], names, "--na")
     named: dict[str | None, Kind] = {}
     kind: Kind
     for kind in ("discrete", "continuous"):

@@ -45,10 +45,10 @@ def parse(text: str) -> Stored:
         return _parse_list(_rows(text, heading[2])), None
     # The last row ends in numbers, so it shows the separator. Titles and notes fill one cell.
     ending = _LAST_CELL.search(text.rstrip(",; \t\r\n")[-60:])
-    rows = [(line, row) for line, row in _rows(text, ending[1] if ending else ",") if len(row) > 1]
-    if not rows:
+    full = [(line, row) for line, row in _rows(text, ending[1] if ending else ",") if len(row) > 1]
+    if not full:
         raise InputError("there is no adjacency matrix in it")
-    (_, header), *body = rows
+    (_, header), *body = full
     # R leaves the corner out; pandas leaves it empty.
     has_corner = len(header) > len(body)
     model = named_model(header[0].strip()) if has_corner else None

@@ -127,7 +127,9 @@ def write_file(path: FilePath, content: str | bytes) -> None:
     draft = target.with_name(f".{uuid.uuid4().hex}{Path(path).suffix}")
     try:
         with _open(draft, "wb") as stream:
-            stream.write(content.encode() if isinstance(content, str) else content)
+            stream.write(
+                content.encode(errors="backslashreplace") if isinstance(content, str) else content
+            )
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
