@@ -1,4 +1,3 @@
-
 import polars as pl
 import pytest
 from pgmpy.base import DAG, PDAG
@@ -88,3 +87,10 @@ def test_bad_settings(settings, cause):
     estimator = ExactNetworkSearch(**settings)
     with pytest.raises(exactpgm.InputError, match=cause):
         estimator.fit(collider_table())
+
+
+def test_what_is_left_out_is_a_warning():
+    """Nobody reads an estimator's notes, so a column that is left out must be heard of."""
+    frame = collider_table().assign(id=lambda table: range(len(table)))
+    with pytest.warns(UserWarning, match="'id' seems to hold identifiers"):
+        ExactNetworkSearch().fit(frame)

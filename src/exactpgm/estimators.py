@@ -63,6 +63,8 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
             raise KeyboardInterrupt
         if result.graph is None or result.equivalence_class is None:
             raise LimitReached(" ".join([headline(result), *result.notes]))
+        for note in result.run.data.notes if result.run and result.run.data else ():
+            warnings.warn(note, stacklevel=2)
         if result.status == "limit":
             warnings.warn(headline(result), _ConvergenceWarning, stacklevel=2)
         is_class = self.return_type in ("pdag", "class")

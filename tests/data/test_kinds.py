@@ -201,3 +201,9 @@ def test_wide_counts():
 def test_numbered_groups(name):
     """The numbers of people or places are levels, however many."""
     assert kinds(beside_noise(range(101, 121), name))[name] == "discrete"
+
+
+@pytest.mark.parametrize("values", [[-1, 0, 1], [0, 1, 2, 9]])
+def test_small_amounts_are_no_codes(values):
+    """Contrasts and low counts can be read as amounts without more ado."""
+    assert beside_noise(values, continuous="all").notes == ()

@@ -93,9 +93,10 @@ def test_other_writers(tmp_path, kind, text, start, end):
 
 
 def test_accents(tmp_path):
-    """A letter with a separate accent is the same name as the composed one."""
-    path = saved(tmp_path, ".bnlearn", "[e\u0301][b|\xe9]")
-    assert read_graph(path)[0] == Graph(["\xe9", "b"], [("\xe9", "b")])
+    """A name is read back as its table spells it, also with a combining accent."""
+    graph = Graph(["e\u0301", "b"], [("e\u0301", "b")])
+    write_graph(graph, "dag", tmp_path / "graph.dot")
+    assert read_graph(tmp_path / "graph.dot") == (graph, "dag")
 
 
 def test_compressed(tmp_path):

@@ -61,6 +61,8 @@ def tightest(restrictions: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
         earlier = merged.setdefault(name, limit)
         if isinstance(limit, int) and isinstance(earlier, int):
             merged[name] = min(limit, earlier)
+        elif isinstance(limit, list):
+            merged[name] = list(dict.fromkeys([*earlier, *limit]))
     return merged
 
 

@@ -1,6 +1,6 @@
 """Continuous variables that determine each other exactly, and so have no likelihood."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.messages import listed
-from exactpgm.data.table import Column
+from exactpgm.data.table import Column, Table
 from exactpgm.errors import InputError
 
 # Less variance than this, in a combination of standardised columns, is rounding error.
@@ -78,6 +78,21 @@ def refuse_fixed_by_levels(origin: str, columns: Sequence[Column], budget: Budge
                     f"{factor.name!r}, so it has no likelihood; leave one of them out with --drop, "
                     "or name the first in --discrete"
                 )
+
+
+def fixed_in_some_level(table: Table) -> Iterator[tuple[str, str]]:
+    """Each discrete column with each continuous one that does not vary in one of its levels."""
+    amounts = [column for column in table.columns if not column.levels]
+    for factor in table.columns if amounts else ():
+        if not factor.levels:
+            continue
+        order = np.argsort(factor.values.astype(np.int16), kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(factor.values[order])) + 1)
+        firsts, lasts = (np.array([rows[end] for rows in groups]) for end in (0, -1))
+        for column in amounts:
+            suspects = np.flatnonzero(column.values[firsts] == column.values[lasts])
+            if any(not np.ptp(column.values[groups[level]]) for level in suspects):
+                yield factor.name, column.name
 
 
 def refuse_singular(origin: str, names: Sequence[str], correlation: NDArray[np.float64]) -> None:

@@ -149,6 +149,8 @@ def _refuse_strays(raw: RawTable, profile: Profile, kind: Kind | None) -> None:
 def _question_sentinels(raw: RawTable, profile: Profile, kind: Kind, notes: list[str]) -> None:
     """As a level, a code for a missing value does little harm. As an amount it ruins the fit."""
     cells, codes = profile.cells, sentinels(profile)
+    if kind == "continuous":  # Among small counts, 9 is common.
+        codes = [code for code in codes if code != 9]
     if not codes:
         return
     marks = " ".join(f"--na {shlex.quote(f'{cells.name}={spelled(code)}')}" for code in codes)

@@ -24,6 +24,7 @@ def sentinels(profile: Profile) -> list[float]:
         # One large count can be 99 by chance.
         repeats = np.count_nonzero(profile.cells.numbers == code) > 1
         is_meant = repeats or (abs(code) in _NINES and (code < 0 or (rest % 1).any()))
-        if is_meant and (is_far or (code < -1 and rest[0] >= 0)):
+        is_apart = is_far and rest[0] > 0 if code == -1 else is_far or code < 0 <= rest[0]
+        if is_meant and is_apart:
             found.append(code)
     return found

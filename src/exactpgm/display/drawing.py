@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple
 
 from exactpgm.analysis.edge_losses import removal_losses
 from exactpgm.analysis.pair_tests import edge_tests
+from exactpgm.display.imposed import imposed_arrows
 from exactpgm.graphs.graph import Graph, Model, Pair
-from exactpgm.knowledge.rules import ANY_EDGE, FORWARD
 from exactpgm.result import Result
 
 Look = Literal["arrow", "imposed", "line", "bidirected", "disputed", "optional"]
@@ -51,7 +51,7 @@ def of_result(result: Result, losses: Mapping[Pair, float] | None = None) -> Dra
     assert result.graph is not None
     shown = result.equivalence_class or result.graph
     determined = result.determined or shown
-    settled, imposed = set(determined.edges()), _imposed_arrows(result)
+    settled, imposed = set(determined.edges()), imposed_arrows(result)
     strokes = []
     for a, mark, b in shown.edges():
         if b not in determined.adjacent[a]:
@@ -101,16 +101,6 @@ def _caveats(result: Result) -> list[str]:
     if result.determined is None and result.unique is False:
         return ["Other classes are equally good."]
     return []
-
-
-def _imposed_arrows(result: Result) -> set[Pair]:
-    """The arrows between nodes that the knowledge allows to be joined in no other way."""
-    problem = result.run.problem if result.run else None
-    if problem is None or result.graph is None or not problem.knowledge:
-        return set()
-    index = {name: place for place, name in enumerate(problem.names)}
-    states = problem.rules.states & ANY_EDGE
-    return {(a, b) for a, b in result.graph.directed if states[index[a], index[b]] == FORWARD}
 
 
 def _on_log_scale(losses: Mapping[Pair, float]) -> dict[Pair, float]:

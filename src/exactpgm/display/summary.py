@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from exactpgm.display.imposed import imposed_arrows
 from exactpgm.display.wording import (
     MODEL_NAMES,
     describe_objective,
@@ -114,11 +115,14 @@ def _edges(result: Result, graph: Graph) -> Iterator[str]:
     in_all = heads(result.determined) if result.determined else None
     problem = result.run.problem if result.run else None
     knowledge = problem.knowledge if problem else ()
+    imposed = imposed_arrows(result)
     rows = []
     for a, mark, b in graph.edges():
         own = {"->": {(a, b)}, "--": set(), "<->": {(a, b), (b, a)}}[mark]
         if result.determined and b not in result.determined.adjacent[a]:
             remark = "not in every optimum"
+        elif (a, b) in imposed:
+            remark = "direction given by the knowledge"
         elif not own:
             remark = "" if result.model == "undirected" else "no direction determined"
         elif not own <= in_class:

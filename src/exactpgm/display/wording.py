@@ -22,7 +22,10 @@ _OBJECTIVES = {
     "bge": "log marginal likelihood under the BGe prior; higher is better",
     "score": "sum of the listed local scores; higher is better",
 }
+_MOST_LISTED = 5
 _RESTRICTIONS = {
+    "unfit_arrows": "none of these arrows, whose head does not vary within some level of its tail "
+    "(--objective weight allows them): {}",
     "max_parents": "no node has more than {} parents",
     "max_neighbours": "no node has more than {} neighbours",
     "no_continuous_to_discrete": "no arrow goes from a continuous to a discrete variable",
@@ -42,10 +45,11 @@ def describe_objective(objective: str) -> str:
 def describe_restriction(name: str, value: Any) -> str:
     if name == "max_block" and value == 1:
         return "only chain graphs that are equivalent to a DAG (max_block 1)"
+    if isinstance(value, list):
+        more = [f"and {len(value) - _MOST_LISTED:,} more"] * (len(value) > _MOST_LISTED)
+        value = "; ".join([*value[:_MOST_LISTED], *more])
     if name in _RESTRICTIONS:
         return _RESTRICTIONS[name].format(value)
-    if isinstance(value, list):
-        value = "; ".join(value) if len(value) <= 5 else f"{len(value)} constraints"
     words = name.replace("_", " ")
     return words if value is True else f"{words}: {value}"
 

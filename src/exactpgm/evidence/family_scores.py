@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.data.collinearity import fixed_in_some_level
 from exactpgm.data.table import Column, Covariance, Data, Kind, Table
 from exactpgm.errors import InputError
 from exactpgm.evidence.local_scores import TableScore
+from exactpgm.knowledge.constraints import quoted
 
 # A variable counts as determined when others leave less than this share of its variance.
 DETERMINED = 1e-12
@@ -56,7 +58,10 @@ def validate_score(source: TableScore) -> None:
 
 def score_restrictions(source: TableScore) -> dict[str, Any]:
     """What the score itself rules out, for a result's `restrictions`."""
-    return {"no_continuous_to_discrete": True} if len(set(kinds_of(source.data))) > 1 else {}
+    if not isinstance(source.data, Table) or len(set(kinds_of(source.data))) < 2:
+        return {}
+    unfit = [f"{quoted(a)} -> {quoted(b)}" for a, b in fixed_in_some_level(source.data)]
+    return {"no_continuous_to_discrete": True} | ({"unfit_arrows": unfit} if unfit else {})
 
 
 def parameter_price(source: TableScore) -> float:

@@ -93,7 +93,7 @@ class Tester:
         """Refuse a conditioning set that is too large for the rows."""
         if self.rows < size + SPARE_ROWS:
             most = self.rows - SPARE_ROWS
-            advice = f"; use --max-given {most} or less" if most >= 0 else ", whatever --max-given"
+            advice = f"; use --max-given {most} or less" if most >= 0 else ""
             raise InputError(
                 f"{self.rows} rows are too few: a test given {size} variables needs at least "
                 f"{size + SPARE_ROWS} rows{advice}"

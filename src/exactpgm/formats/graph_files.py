@@ -1,7 +1,6 @@
 """Reading a graph, or a saved result, from a file in any format that exactpgm writes as text."""
 
 from importlib import import_module
-from unicodedata import normalize
 
 from exactpgm.errors import InputError
 from exactpgm.formats.exchange import Stored
@@ -29,8 +28,7 @@ def read_saved(path: FilePath) -> Result | Stored:
 
     A graph of the model `dag` may have lines, for arrows of unknown direction.
     """
-    # Tables' names are composed too, so that an accent matches however it was typed.
-    text = normalize("NFC", read_text(path))
+    text = read_text(path)
     module = MODULES.get(extension(path) or ".json")
     if module is None:
         raise InputError(f"cannot read {path}: a graph's extension is one of {' '.join(MODULES)}")
