@@ -12,7 +12,7 @@ Bounder::Bounder(const Problem& problem, const Faces& faces, Pool& pool, const M
       monitor_(monitor),
       few_members_(problem.techniques.few_members && problem.rules.same_for_whole_class()),
       edge_kinds_(problem.rules.edge_kinds()),
-      for_routes_(40 * problem.evidence.lanes.rows()),
+      for_routes_(routes_work(problem.evidence)),
       for_sweep_(100 * faces.batches.size()),
       arrivals_(problem.evidence.lanes.rows()),
       trial_(problem.size()),
@@ -24,7 +24,7 @@ Bounder::Bounder(const Problem& problem, const Faces& faces, Pool& pool, const M
     reduced_.emplace(problem.evidence.lanes);
 }
 
-std::optional<Branching> Bounder::examine(Domains& domains, Cost& bound) {
+std::optional<Branching> Bounder::examine(Domains& domains, Cost& bound, bool is_root) {
     while (!monitor_.stopped() && narrow_structure(domains)) {
         const Cost limit = pool_.limit(domains.joined_pairs());
         decided_ = decide_statements(domains);
@@ -37,9 +37,10 @@ std::optional<Branching> Bounder::examine(Domains& domains, Cost& bound) {
         has_reduced_ = false;
         bound = std::max(bound, bound_after({}));
         if (bound > limit) break;
-        if (diffusion_) diffuse(limit);
+        if (diffusion_) diffuse(limit, is_root);
         bound = std::max(bound, bound_after({}));
         if (bound > limit) break;
+        if (is_root) pool_.report_bound(bound);
         if (const auto branching = probe(domains, bound)) return branching;
     }
     return std::nullopt;
@@ -106,13 +107,17 @@ Cost Bounder::charge_separators(const Domains& domains) {
     return total;
 }
 
-// Goes on while the bound climbs fast enough to reach the limit soon.
-void Bounder::diffuse(Cost limit) {
-    constexpr int kSweeps = 3, kPatience = 8, kRounds = 30;
+// Goes on while the bound climbs fast enough to reach the limit soon. The root's bound is the
+// one that a stopped search of many variables reports, so it gets longer.
+void Bounder::diffuse(Cost limit, bool is_root) {
+    constexpr int kSweeps = 3, kRounds = 30;
+    const int patience = is_root ? 64 : 8;
     diffusion_->fix(connected_, separated_);
     Cost before = 0;
     for (int round = 0; round < kRounds; ++round) {
-        for (int sweep = 0; sweep < kSweeps; ++sweep) diffusion_->sweep();
+        for (int sweep = 0; sweep < kSweeps; ++sweep) {
+            if (!sweep || !monitor_.stopped()) diffusion_->sweep();
+        }
         work_ += (kSweeps + 2) * for_sweep_;
         const Cost now = diffusion_->bound(), gap = limit - decided_ - now;
         if (gap < 0) {
@@ -120,7 +125,7 @@ void Bounder::diffuse(Cost limit) {
             for_pairs_ = 0;
             return;
         }
-        if (monitor_.stopped() || (now - before) * kPatience <= gap) break;
+        if (monitor_.stopped() || (now - before) * patience <= gap) break;
         before = now;
     }
     for_faces_ = diffusion_->reduce(*reduced_);

@@ -24,7 +24,7 @@ public:
 
     // Narrows the domains and raises their bound. Returns how to split them, or nothing if they
     // hold no more graphs for the pool. If the monitor stops it, only the bound has a meaning.
-    std::optional<Branching> examine(Domains& domains, Cost& bound);
+    std::optional<Branching> examine(Domains& domains, Cost& bound, bool is_root);
 
     // The work done since the last call.
     Work take_work() { return std::exchange(work_, 0); }
@@ -38,7 +38,7 @@ private:
     bool narrow_structure(Domains& domains) const;
     Cost decide_statements(const Domains& domains);
     Cost charge_separators(const Domains& domains);
-    void diffuse(Cost limit);
+    void diffuse(Cost limit, bool is_root);
     std::optional<Branching> probe(Domains& domains, Cost bound);
     Cost bound_with(const Domains& domains, int u, int v, States state, Cost limit);
     Cost bound_after(const Gain& gain) const;

@@ -54,6 +54,7 @@ LocalSearch::Value LocalSearch::evaluate(const Graph& graph, Value worst) {
     const Prices& prices = evidence.prices;
     Value value{problem_.rules.broken_by(graph) * kPerRule,
                 evidence.constant + problem_.edge_cost * graph.edge_count()};
+    work_ += routes_work(evidence);
     vectorised(problem_.kernel, [&] {
         for (std::size_t first = 0; first < evidence.lanes.rows() && value <= worst;
              first += graph.size) {
@@ -86,10 +87,14 @@ void LocalSearch::consider(const Graph& graph) {
 // Changes one pair at a time while that helps. Turning an edge at no cost is allowed, since moves
 // within a class open the way to better ones.
 LocalSearch::Value LocalSearch::descend(Graph& graph) {
+    // Most descents add edges only to the most dependent pairs, which come first.
+    const std::size_t likely = descents_ % 8 == 7 ? pairs_.size() : 4 * graph.size;
     Value value = evaluate(graph, {});
     for (std::size_t idle = 0, next = 0; idle < pairs_.size() && !monitor_.stopped(); ++idle) {
-        const auto [u, v] = pairs_[next++ % pairs_.size()];
+        const std::size_t rank = next++ % pairs_.size();
+        const auto [u, v] = pairs_[rank];
         const States before = graph.state(u, v);
+        if (before == kAbsent && rank >= likely && !value.broken) continue;
         States best = before;
         const int offset = pick(4);
         for (int i = 0; i < 4; ++i) {
@@ -162,6 +167,10 @@ void LocalSearch::run(int descents) {
             value_ = value;
         }
     }
+}
+
+void LocalSearch::catch_up(Work work) {
+    while (work_ < work && !monitor_.stopped() && !pool_.satisfied()) run(1);
 }
 
 }  // namespace exactpgm::chain

@@ -8,6 +8,7 @@
 #include "chain/pool.hpp"
 #include "chain/problem.hpp"
 #include "chain/routes.hpp"
+#include "chain/search.hpp"
 
 namespace exactpgm::chain {
 
@@ -21,6 +22,9 @@ public:
 
     // Makes this many descents, each from a changed copy of a good graph.
     void run(int descents);
+
+    // Makes descents until all its work so far comes to this much.
+    void catch_up(Work work);
 
 private:
     struct Value {
@@ -42,6 +46,7 @@ private:
     std::vector<std::pair<int, int>> pairs_;
     Graph current_;
     Value value_;
+    Work work_ = 0;
     int failures_ = 0, descents_ = 0;
 };
 

@@ -26,24 +26,18 @@ void PairSearch::run(Work turn) {
     turn_ends_ = work_ + turn + 1;
     monitor_.parallel(turn < kWorthSharing ? 1 : resources_.threads, [&](int index) {
         std::unique_ptr<Worker>& worker = workers_[index];
-        std::vector<Node> first;
-        if (!exchange(index, first)) return;
         if (!worker) {
             worker.reset(new Worker{{problem_, faces_, pool_, monitor_},
                                     {problem_, pool_, monitor_, resources_.seed + index + 1},
                                     {}});
         }
-        worker->nodes = std::move(first);
-        do {
-            dive(*worker);
-        } while (exchange(index, worker->nodes));
+        while (exchange(index)) dive(*worker);
     });
 }
 
 // Longer and longer dives keep the queue small and the shifted costs warm.
 void PairSearch::dive(Worker& worker) {
     constexpr int kShortestDive = 32;
-    constexpr int kNodesToADescent = 16;
     std::vector<Node>& nodes = worker.nodes;
     for (auto left = kShortestDive + examined_ / 64; left && !nodes.empty() && !paused();) {
         if (nodes.back().bound > pool_.limit() || pool_.satisfied()) {
@@ -51,9 +45,12 @@ void PairSearch::dive(Worker& worker) {
             continue;
         }
         expand(worker);
-        work_ += worker.bounder.take_work();
+        const Work work = worker.bounder.take_work();
+        work_ += work;
+        ++examined_;
         --left;
-        if (++examined_ % kNodesToADescent == 0) worker.local.run(1);
+        worker.work += work;
+        worker.local.catch_up(is_large() ? worker.work : worker.work / 8);
         if (nodes.size() > 1 && waiting_.load(std::memory_order_relaxed)) return;
     }
 }
@@ -62,7 +59,7 @@ void PairSearch::dive(Worker& worker) {
 void PairSearch::expand(Worker& worker) {
     std::vector<Node>& nodes = worker.nodes;
     Node node = nodes.back();
-    const auto branching = worker.bounder.examine(node.domains, node.bound);
+    const auto branching = worker.bounder.examine(node.domains, node.bound, examined_ == 0);
     if (monitor_.stopped()) {
         nodes.back().bound = node.bound;
         return;
@@ -79,7 +76,9 @@ void PairSearch::expand(Worker& worker) {
 }
 
 // Replaces what is left of a worker's nodes by the best open one. False when the turn is over.
-bool PairSearch::exchange(int index, std::vector<Node>& nodes) {
+bool PairSearch::exchange(int index) {
+    Worker& worker = *workers_[index];
+    std::vector<Node>& nodes = worker.nodes;
     std::unique_lock lock(mutex_);
     const bool full = queue_.size() * sizeof(Node) > resources_.memory / 4;
     if (full && !nodes.empty() && !paused()) return true;
@@ -91,7 +90,12 @@ bool PairSearch::exchange(int index, std::vector<Node>& nodes) {
     changed_.notify_all();
     ++waiting_;
     while (queue_.empty() && bound() < kInfinite && !paused()) {
-        changed_.wait_for(lock, std::chrono::milliseconds(20));
+        if (is_large()) {
+            lock.unlock();
+            worker.local.run(1);
+            lock.lock();
+        }
+        if (queue_.empty()) changed_.wait_for(lock, std::chrono::milliseconds(is_large() ? 1 : 20));
     }
     --waiting_;
     if (queue_.empty() || paused()) return false;

@@ -35,11 +35,14 @@ private:
         LocalSearch local;
         // The nodes of its dive, the next one last.
         std::vector<Node> nodes;
+        Work work = 0;
     };
 
     void dive(Worker& worker);
     void expand(Worker& worker);
-    bool exchange(int index, std::vector<Node>& nodes);
+    bool exchange(int index);
+    // A proof is then unlikely, so local search gets half the work, and that of idle threads.
+    bool is_large() const { return problem_.size() > 13; }
     bool paused() const { return monitor_.stopped() || work_ >= turn_ends_; }
 
     const Problem& problem_;

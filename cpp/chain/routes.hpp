@@ -69,6 +69,11 @@ inline void spread(const Graph& graph, const Bits* source, const Bits* observed,
     }
 }
 
+// About the nanoseconds that it takes to follow the routes of every chunk.
+inline std::uint64_t routes_work(const Evidence& evidence) {
+    return 40 * (evidence.lanes.rows() + 1);
+}
+
 // Completes the arrivals `at` each node for the chunk that starts at `row`. They must be complete
 // for a subgraph, whose missing edges have both ends in `stale`; or empty, with every node stale.
 inline void follow_routes(const Evidence& evidence, Model model, const Graph& graph,

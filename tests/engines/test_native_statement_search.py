@@ -18,6 +18,7 @@ from exactpgm.engines.native.statements import solve
 from exactpgm.errors import LimitReached
 from exactpgm.evidence.statements import Statements
 from exactpgm.formats.statement_files import read_facts
+from exactpgm.graphs.equivalence import equivalent
 from exactpgm.graphs.graph import Graph
 from exactpgm.objectives import statement_problem
 from exactpgm.problem import Request, StatementProblem
@@ -27,12 +28,12 @@ CHAIN_MODELS = ("lwf", "amp", "mvr")
 EVERY_OPTIMUM = Request(all_optimal=True)
 
 
-def noisy_problem(rng, model, size, objective="weight", errors=0.02):
+def noisy_problem(rng, model, size, objective="weight", errors=0.02, false_alarms=0.25):
     """A sparse graph and its statements, in which mostly dependences go unnoticed."""
     graph = random_graph(rng, model, size, 2.6 / size)
     every = all_statements(letters(size))
     truth = separated_in(graph, model, every)
-    independent = truth ^ (rng.random(len(every)) < np.where(truth, errors / 4, errors))
+    independent = truth ^ (rng.random(len(every)) < np.where(truth, errors * false_alarms, errors))
     weight = np.where(independent, 1, 10) * rng.integers(1, 300, len(every))
     statements = replace(every, independent=independent, weight=weight)
     return graph, statement_problem(statements, objective, model)
@@ -82,14 +83,17 @@ def test_kernels_are_equal(model, method):
     assert len({(outcome.solutions, outcome.statistics["nodes"]) for outcome in outcomes}) == 1
 
 
+@pytest.mark.parametrize("objective", ["weight", "indep"])
 @pytest.mark.parametrize("model", CHAIN_MODELS)
-def test_growth_over_several_chunks(model):
-    """Past nine variables, where sets span chunks, growth finds the true graph's cost or less."""
-    size = 10
-    graph, problem = noisy_problem(np.random.default_rng(5), model, size, "indep", errors=0)
-    outcome = solve(problem, Request(settle_ties=True), Budget(), Settings(method=Method.growth))
-    assert (outcome.bound, outcome.complete, len(outcome.solutions)) == (0, True, 1)
-    assert len(outcome.solutions[0].graph.edges()) == len(graph.edges())
+def test_growth_reaches_a_planted_graph(model, objective):
+    """No bound passes the cost of a known graph, also where the sets span several vectors."""
+    rng = np.random.default_rng(5)
+    settings = Settings(method=Method.growth, local_search=False)
+    for size in (7, 7, 8, 10 if model == "lwf" or objective == "indep" else 8):
+        graph, problem = noisy_problem(rng, model, size, objective, errors=0.05, false_alarms=0)
+        request = Request(top=1000, cutoff=value_of(problem, graph))
+        solutions = solve(problem, request, Budget(), settings).solutions
+        assert any(equivalent(graph, found, model) for found, _ in solutions)
 
 
 @pytest.mark.parametrize("method", Method)

@@ -98,12 +98,15 @@ public:
             };
             Bits::Vector opened{};
             for (int v : Members(step.component)) opened |= observed(chunk, v);
-            // What reaches a parent of the component, and what reaches the new node by lines.
-            auto& [upward, sideways] = scratch_;
+            // What reaches a parent of the component; the new node by lines; the new node at all.
+            Bits *upward = scratch_[0].data(), *sideways = scratch_[1].data(),
+                 *direct = scratch_[2].data();
             const Set siblings = has(live, step.node) ? step.siblings & live : 0;
             for (int x : Members(old)) {
+                direct[x] = at(chunk, step.node, x);
+                sideways[x] = {};
                 if (alone && step.parents == step.boundary) {
-                    upward[x] = at(chunk, step.node, x);
+                    upward[x] = direct[x];
                 } else {
                     before.reach(chunk, step.parents & live, x, upward[x]);
                 }
@@ -123,17 +126,16 @@ public:
                 const Bits::Vector to_collider = opened & upward[x].words;
                 for (int y : Members(old & below(x))) {
                     Bits::Vector gained = to_collider & upward[y].words;
-                    if (has(siblings, x))
-                        gained |= sideways[x].words & at(chunk, step.node, y).words;
-                    if (has(siblings, y))
-                        gained |= sideways[y].words & at(chunk, step.node, x).words;
+                    if (siblings) {
+                        gained |= (sideways[x].words & direct[y].words) |
+                                  (sideways[y].words & direct[x].words);
+                    }
                     update(x, y, before.at(chunk, x, y), gained);
                 }
             }
             if (alone || !has(live, step.node)) continue;
             for (int x : Members(old)) {
-                update(step.node, x, at(chunk, step.node, x),
-                       opened & upward[x].words & from_node.words);
+                update(step.node, x, direct[x], opened & upward[x].words & from_node.words);
             }
         }
         return static_cast<Units>(totals.sum());
@@ -221,7 +223,7 @@ private:
     const Cube* cube_;
     int pairs_;
     Rows rows_;
-    std::array<std::array<Bits, 2 * kMostNodes>, 2> scratch_;
+    std::array<std::array<Bits, 2 * kMostNodes>, 3> scratch_;
 };
 
 }  // namespace exactpgm::chain::growth

@@ -58,11 +58,13 @@ struct Cube {
 
     // Adds the cost of connecting some statements of a row to `totals`, word by word.
     void tally(int row, const Bits& connected, Bits& totals) const {
-        for (int digit = 0; digit < digits; ++digit) {
-            Bits counts{connected.words & if_connected[row * digits + digit].words};
+        const auto add = [&](int place, int digit) {
+            Bits counts{connected.words & if_connected[place].words};
             counts.count_each_word();
             totals.words += counts.words << digit;
-        }
+        };
+        if (digits == 1) return add(row, 0);
+        for (int digit = 0; digit < digits; ++digit) add(row * digits + digit, digit);
     }
 };
 

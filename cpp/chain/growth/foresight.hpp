@@ -32,17 +32,21 @@ public:
             // By placed node and coming node: the sets that hold the second, and let the first
             // reach it.
             Bits::Vector reaches[kMostNodes][kMostNodes];
+            // Where only one coming node is observed, a route can reach it only downwards.
+            Bits::Vector some{}, several{};
+            for (int v : Members(coming)) {
+                several |= some & cube_.observed[chunk * size + v].words;
+                some |= cube_.observed[chunk * size + v].words;
+            }
             int colliders = 0;
             for (int v : Members(coming)) {
                 const Set parents = joined_to_[closed * size + v] & ends;
-                Bits only_v;
-                cube_.subsets(chunk, closed | only(v), only_v);
                 for (int x : Members(ends)) {
                     Bits reached;
                     graph.reach(chunk, parents, x, reached);
                     reaches[x][colliders] =
                         (reached.words & cube_.observed[chunk * size + v].words) |
-                        (only_v.words & arriving_[(chunk * size + v) * size + x].words);
+                        (~several & arriving_[(chunk * size + v) * size + x].words);
                 }
                 ++colliders;
             }

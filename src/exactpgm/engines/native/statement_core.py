@@ -58,6 +58,7 @@ class Core:
         arrays = _arrays(problem)
         lanes = _chain.index_statements(size, arrays, self._poll())
         budget.check()
+        self.slots = lanes.slots
         needed = lanes.slots * (_BYTES_A_SLOT + budget.threads)
         budget.require_memory(needed, "the search", "use a smaller --max-given, or --drop columns")
         for_faces = (lanes.face_bytes + lanes.slots * _BYTES_A_SLOT_WITH_FACES) * (

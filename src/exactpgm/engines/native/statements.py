@@ -32,7 +32,7 @@ def solve(
     core = Core(problem, budget, settings)
     top = min(request.top, _room(budget))
     wanted = Wanted(top, cutoff=_cutoff(problem, request))
-    descents = _descents(len(problem.names)) if settings.local_search else 0
+    descents = _descents(len(problem.names), core.slots) if settings.local_search else 0
     guessed = core.improve(wanted, request.start, descents)
     ranked, bound = core.prove(wanted, guessed)
     if not ranked and bound is None:
@@ -89,8 +89,10 @@ def _settle(
     return ranked[:kept], complete
 
 
-def _descents(size: int) -> int:
-    return max(2, min(size - 3, 12)) ** 2 // 2
+def _descents(size: int, slots: int) -> int:
+    """Few where the proof is quick anyway, and few where each one is slow."""
+    affordable = 1_000_000_000 // max(1, slots * size**2)
+    return max(1, min(affordable, max(2, min(size - 3, 12)) ** 2 // 2))
 
 
 def _room(budget: Budget) -> int:
