@@ -6,6 +6,8 @@
 // maximum is on the boundary it stalls, and the caller is left with the two bounds.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 #include <unordered_map>
 #include <utility>
 
@@ -15,6 +17,7 @@
 namespace exactpgm::blocks {
 namespace {
 
+using Cell = std::uint16_t;
 using Table = std::vector<double>;
 
 class LogLinearModel : public Model {
@@ -48,6 +51,7 @@ public:
         arities_.clear();
         margins_.clear();
         counts_.clear();
+        occupied_.clear();
         double cells = 1;
         for (const int v : variables) cells *= arities_.emplace_back(model_.arities[v]);
         if (cells > kMostCells) return;
@@ -56,7 +60,7 @@ public:
         for (const int v : variables) {
             const std::uint16_t* codes = model_.columns[v].data();
             const auto arity = static_cast<std::uint16_t>(model_.arities[v]);
-            std::uint16_t* cell = cell_of_row_.data();
+            Cell* cell = cell_of_row_.data();
             for (std::size_t row = 0; row < rows; ++row) cell[row] = cell[row] * arity + codes[row];
         }
         // Neighbouring rows often share a cell, and four tallies keep them from waiting in line.
@@ -66,18 +70,22 @@ public:
         }
         for (std::size_t t = 0; t < tallies_.size(); t += 4) {
             counts_.push_back(tallies_[t] + tallies_[t + 1] + tallies_[t + 2] + tallies_[t + 3]);
+            if (counts_.back() > 0) occupied_.push_back(static_cast<Cell>(t / 4));
         }
     }
 
     Interval fit(const Shape& shape, double needed) override {
         if (counts_.empty()) return {-kInfinity, kInfinity};
         if (margins_.size() * counts_.size() > kMostCachedCells) margins_.clear();
+        find_live_cells(shape);
+        fitted_.clear();
+        for (const Cell cell : live_) fitted_.push_back(counts_[cell]);
         const double upper = descend(shape, needed);
         if (upper < needed) return {-kInfinity, upper};
-        const bool converged = fit_proportionally(shape);
+        const bool converged = fit_proportionally();
         double lower = 0;
-        for (std::size_t cell = 0; cell < counts_.size(); ++cell) {
-            if (counts_[cell] > 0) lower += counts_[cell] * std::log(fitted_[cell]);
+        for (std::size_t i = 0; i < live_.size(); ++i) {
+            if (counts_[live_[i]] > 0) lower += counts_[live_[i]] * std::log(fitted_[i]);
         }
         return {lower, converged ? lower : std::max(lower, upper)};
     }
@@ -87,10 +95,12 @@ private:
     static constexpr std::size_t kMostCachedCells = 1 << 22;
     static constexpr int kMostDescents = 30, kMostSweeps = 200;
     // Pearson's statistic over the margins, which is about twice what one more sweep would gain.
-    static constexpr double kMisfit = 1e-12;
+    static constexpr double kMisfit = 1e-10;
+    // Makes 0 / 0 come out as 0.
+    static constexpr double kTiny = 1e-300;
 
     struct Margin {
-        std::vector<std::uint16_t> of_cell{0};
+        std::vector<Cell> of_cell{0};
         Table observed;
     };
 
@@ -104,25 +114,39 @@ private:
             const std::size_t run = made.of_cell.size(), stride = set & bit(member) ? size : 0;
             made.of_cell.resize(run * arities_[member]);
             for (std::size_t cell = run; cell < made.of_cell.size(); ++cell) {
-                made.of_cell[cell] = static_cast<std::uint16_t>(made.of_cell[cell - run] + stride);
+                made.of_cell[cell] = static_cast<Cell>(made.of_cell[cell - run] + stride);
             }
             if (stride) size *= arities_[member];
         }
         made.observed.resize(size);
-        add_up(counts_, made, made.observed);
+        for (const Cell cell : occupied_) made.observed[made.of_cell[cell]] += counts_[cell];
         return made;
     }
 
-    static void add_up(const Table& table, const Margin& margin, Table& sums) {
-        sums.assign(margin.observed.size(), 0);
-        for (std::size_t cell = 0; cell < table.size(); ++cell) {
-            sums[margin.of_cell[cell]] += table[cell];
+    // A cell under an empty margin is empty in every table that is made here.
+    void find_live_cells(const Shape& shape) {
+        cliques_.clear();
+        for (const Mask clique : shape.cliques()) cliques_.push_back(&margin(clique));
+        std::ranges::sort(cliques_, std::greater{}, [](auto* m) { return m->observed.size(); });
+        live_.resize(counts_.size());
+        std::iota(live_.begin(), live_.end(), 0);
+        for (const Margin* clique : cliques_) {
+            std::size_t kept = 0;
+            for (const Cell cell : live_) {
+                live_[kept] = cell;
+                kept += clique->observed[clique->of_cell[cell]] > 0;
+            }
+            live_.resize(kept);
         }
+    }
+
+    void add_up(const Margin& margin, Table& sums) const {
+        sums.assign(margin.observed.size(), 0);
+        for (std::size_t i = 0; i < live_.size(); ++i) sums[margin.of_cell[live_[i]]] += fitted_[i];
     }
 
     // The upper bound, lowered for as long as it may still fall below `needed`.
     double descend(const Shape& shape, double needed) {
-        fitted_ = counts_;
         double bound = kInfinity;
         for (int round = 0; round < kMostDescents; ++round) {
             for (const int u : Members{shape.all()}) {
@@ -139,33 +163,30 @@ private:
 
     void separate(Mask all, Mask u, Mask v) {
         const Margin &left = margin(all ^ u), &right = margin(all ^ v), &rest = margin(all ^ u ^ v);
-        add_up(fitted_, left, sums_[0]);
-        add_up(fitted_, right, sums_[1]);
-        add_up(fitted_, rest, sums_[2]);
-        for (double& sum : sums_[2]) sum = sum > 0 ? 1 / sum : 0;
-        for (std::size_t cell = 0; cell < fitted_.size(); ++cell) {
-            fitted_[cell] = sums_[0][left.of_cell[cell]] * sums_[1][right.of_cell[cell]] *
-                            sums_[2][rest.of_cell[cell]];
+        add_up(left, sums_[0]);
+        add_up(right, sums_[1]);
+        add_up(rest, sums_[2]);
+        for (std::size_t i = 0; i < live_.size(); ++i) {
+            const Cell cell = live_[i];
+            fitted_[i] = sums_[0][left.of_cell[cell]] * sums_[1][right.of_cell[cell]] /
+                         std::max(sums_[2][rest.of_cell[cell]], kTiny);
         }
     }
 
-    bool fit_proportionally(const Shape& shape) {
-        std::vector<const Margin*> cliques;
-        for (const Mask clique : shape.cliques()) cliques.push_back(&margin(clique));
-        fitted_.assign(counts_.size(), static_cast<double>(model_.cases) / counts_.size());
+    bool fit_proportionally() {
+        fitted_.assign(live_.size(), 1);
         Table& ratios = sums_[0];
         for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
             double misfit = 0;
-            for (const Margin* clique : cliques) {
-                add_up(fitted_, *clique, ratios);
+            for (const Margin* clique : cliques_) {
+                add_up(*clique, ratios);
                 for (std::size_t cell = 0; cell < ratios.size(); ++cell) {
-                    if (ratios[cell] == 0) continue;
                     const double excess = clique->observed[cell] - ratios[cell];
-                    ratios[cell] = clique->observed[cell] / ratios[cell];
+                    ratios[cell] = clique->observed[cell] / std::max(ratios[cell], kTiny);
                     misfit += excess * (ratios[cell] - 1);
                 }
-                for (std::size_t cell = 0; cell < fitted_.size(); ++cell) {
-                    fitted_[cell] *= ratios[clique->of_cell[cell]];
+                for (std::size_t i = 0; i < live_.size(); ++i) {
+                    fitted_[i] *= ratios[clique->of_cell[live_[i]]];
                 }
             }
             if (misfit < kMisfit) return true;
@@ -175,11 +196,15 @@ private:
 
     const LogLinearModel& model_;
     std::vector<int> arities_;
-    std::vector<std::uint16_t> cell_of_row_;
+    std::vector<Cell> cell_of_row_;
     std::vector<std::int32_t> tallies_;
     // Empty if the variables have too many cells.
     Table counts_;
-    Table fitted_, sums_[3];
+    std::vector<Cell> occupied_, live_;
+    // A value for each live cell.
+    Table fitted_;
+    Table sums_[3];
+    std::vector<const Margin*> cliques_;
     std::unordered_map<Mask, Margin> margins_;
 };
 

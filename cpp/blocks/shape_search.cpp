@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace exactpgm::blocks {
 namespace {
 
 // Scores this close differ by round-off.
 constexpr double kRoundOff = 1e-8;
+constexpr std::size_t kMostWaiting = 256;
 
 }  // namespace
 
@@ -59,6 +61,7 @@ void ShapeSearch::run(Mask nodes, double rival, std::vector<Block>& found, Listi
         dimension += scope_.model.discrete() ? scope_.arity(v) - 1 : 2;
     kept_.clear();
     branch(0, std::min(likelihood_ceiling(nodes), triangulated()), dimension);
+    fit_waiting();
     for (Block& block : kept_) {
         const bool is_best = block.score.lower == rival_;
         if (is_best || block.score.upper > needed()) found.push_back(std::move(block));
@@ -90,7 +93,11 @@ bool ShapeSearch::list_edges() {
 void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) {
     const double penalty = scope_.model.price * (dimension + dimension_to_come());
     if (likelihood - penalty <= needed() || monitor_.stopped()) return;
-    if (next == edges_.size()) return finish(likelihood, dimension);
+    if (next == edges_.size()) {
+        if (sure_.prime()) waiting_.push_back({sure_, likelihood - penalty, penalty});
+        if (waiting_.size() == kMostWaiting) fit_waiting();
+        return;
+    }
     const auto [v, u] = edges_[next];
 
     if (scope_.state(v, u) & kAbsent) {
@@ -114,18 +121,23 @@ void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) 
     sure_.toggle(v, u);
 }
 
-void ShapeSearch::finish(double likelihood, double dimension) {
-    if (!sure_.prime()) return;
-    const double penalty = scope_.model.price * dimension;
-    const Interval fitted = fit(sure_, needed() + penalty);
-    if (fitted.upper == kInfinity && !scope_.model.discrete()) {
-        ++tally_->singular;
-        return;
+// The most promising go first, so that their scores spare the others a fit.
+void ShapeSearch::fit_waiting() {
+    std::ranges::stable_sort(waiting_, std::greater{}, &Candidate::ceiling);
+    for (const auto& [shape, ceiling, penalty] : waiting_) {
+        if (ceiling <= needed() || monitor_.stopped()) break;
+        const Interval fitted = fit(shape, needed() + penalty);
+        if (fitted.upper == kInfinity && !scope_.model.discrete()) {
+            ++tally_->singular;
+            continue;
+        }
+        const double lower = fitted.lower - penalty;
+        const double upper = std::min(fitted.upper - penalty, std::max(ceiling, lower));
+        if (upper <= needed()) continue;
+        kept_.push_back({scope_.variables(), shape, {lower, upper}});
+        rival_ = std::max(rival_, lower);
     }
-    const double upper = std::min(fitted.upper, std::max(likelihood, fitted.lower));
-    if (upper - penalty <= needed()) return;
-    kept_.push_back({scope_.variables(), sure_, {fitted.lower - penalty, upper - penalty}});
-    rival_ = std::max(rival_, fitted.lower - penalty);
+    waiting_.clear();
 }
 
 // The log-likelihood given the parents.
