@@ -18,7 +18,10 @@ class Worker {
 public:
     Worker(const SubsetTable& table, const Model& model, const Task& task, const BlockIndex& index,
            const Monitor& monitor)
-        : scope_(table, model, task), rivals_(scope_, index), search_(scope_, monitor) {}
+        : monitor_(monitor),
+          scope_(table, model, task),
+          rivals_(scope_, index),
+          search_(scope_, monitor) {}
 
     // Returns the number of blocks that it added to `found`.
     std::size_t examine(const std::vector<int>& members, std::span<const Mask> choices) {
@@ -30,6 +33,7 @@ public:
         }
         const std::size_t first = found.blocks.size();
         for (const Mask nodes : choices) {
+            if (monitor_.stopped()) break;
             const double reach = search_.ceiling(nodes) + scope_.task.margin;
             if (reach < rivals_.of_families(nodes)) continue;
             const double rival = rivals_.of_any(nodes, std::span(found.blocks).subspan(first));
@@ -43,6 +47,7 @@ public:
     Listing found;
 
 private:
+    const Monitor& monitor_;
     Scope scope_;
     Rivals rivals_;
     ShapeSearch search_;

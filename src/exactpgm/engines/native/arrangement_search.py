@@ -40,28 +40,39 @@ class Pieces:
 
     def __init__(self, source: TableScore, limits: Limits, budget: Budget) -> None:
         self.source, self.lister = source, BlockLister(source, limits, budget)
-        self.windows: Collection[Sequence[int]] | None = None
+        self.windows: Collection[tuple[int, ...]] | None = None
         self.counts: Counter[str] = Counter()
         self._families: tuple[object, LocalScores] | None = None
+        self._near: dict[object, dict[tuple[int, ...], BlockList]] = {}
         self._scores: dict[Block, float] = {}
 
     def families(self, rules: Rules, budget: Budget, margin: float) -> LocalScores:
-        key = rules.states.tobytes(), rules.max_parents.tobytes(), margin
+        key = _key(rules), margin
         if self._families is None or self._families[0] != key:
             share = Share.of(budget, _LISTING_TIME, _LISTING_MEMORY)
             self._families = key, list_parent_sets(self.source, rules, share, margin)
         return self._families[1]
 
     def blocks(self, rules: Rules, budget: Budget, margin: float) -> BlockList:
-        budget.report("scoring blocks" if self.windows is None else "scoring blocks near the graph")
+        """A list that is not finished also has the blocks of all windows so far."""
         share = Share.of(budget, _LISTING_TIME, _LISTING_MEMORY)
+        width, near = self.lister.width, self._near.setdefault(_key(rules), {})
         if self.windows is None:
-            listed = self.lister.everywhere(rules, share, margin)
+            budget.report("scoring blocks")
+            parts = [self.lister.everywhere(rules, share, margin)]
+            self.counts += parts[0].counts
+            if parts[0].finished:
+                return parts[0]
         else:
-            parts = [self.lister.among(w, rules, share) for w in self.windows if not share.spent()]
-            listed = replace(BlockList.joined(parts, self.lister.width).distinct(), finished=False)
-        self.counts += listed.counts
-        return listed
+            budget.report("scoring blocks near the graph")
+            parts = []
+            for window in self.windows:
+                if window not in near and not share.spent():
+                    near[window] = self.lister.among(window, rules, share)
+                    self.counts += near[window].counts
+        budget.check()
+        parts.append(BlockList.joined(list(near.values()), width).distinct())
+        return replace(BlockList.joined(parts, width), finished=False)
 
     def score(self, block: Block, budget: Budget) -> float:
         """By a fit that is slower and surer than the listing's, or -inf if that fails too."""
@@ -93,13 +104,13 @@ class _ArrangementSearch(TableSearch):
     def _list(self, margin: float, start: Graph | None) -> LocalScores:
         pieces, rules = self.pieces, self.problem.rules
         given = _pieces_of(start)
-        self.starting_blocks = [piece for piece in given if len(piece.nodes) > 1]
+        width = pieces.lister.width
+        self.starting_blocks = [b for b in given if 1 < len(b.nodes) <= width - len(b.parents)]
         families = [(piece.nodes[0], piece.parents) for piece in given if len(piece.nodes) == 1]
         listed = pieces.families(_without_lines(rules), self.budget, margin)
         listed = with_families(listed, self.source, [*direct_links(rules), *families])
         if self.problem.model == "dag":
             return listed
-        width = pieces.lister.width
         parts = [BlockList.of(b, pieces.score(b, self.budget), width) for b in self.starting_blocks]
         self.blocks = BlockList.joined([*parts, pieces.blocks(rules, self.budget, margin)], width)
         return replace(listed, finished=listed.finished and self.blocks.finished)
@@ -186,6 +197,11 @@ class _ArrangementSearch(TableSearch):
                 parents = tuple(listed.parent_indices(row))
                 scores[Block((v,), parents, (tuple(sorted((v, *parents))),))] = listed.scores[row]
         return Solution(arrangement_of(listed.names, scores), math.fsum(scores.values()))
+
+
+def _key(rules: Rules) -> object:
+    """All that a listing depends on."""
+    return rules.states.tobytes(), rules.max_parents.tobytes()
 
 
 def _without_lines(rules: Rules) -> Rules:

@@ -6,11 +6,13 @@ from exactpgm.evidence.family_scores import kinds_of
 from exactpgm.evidence.local_scores import TableScore
 from exactpgm.graphs.arrangements import Limits
 
-_MOST_UNRESTRICTED = 7
+# The most discrete and continuous columns that get no limit on blocks.
+_UNRESTRICTED = 7, 9
 # The nodes and the parents of a block, and the most discrete and continuous columns that get them.
-_LADDER = ((4, 4, 9, 11), (3, 4, 11, 14), (3, 3, 17, 24), (2, 3, 40, 60))
-_SMALLEST = 2, 2
-_MANY_ROWS = 50_000
+_LADDER = ((4, 4, 7, 11), (3, 4, 8, 14), (3, 3, 13, 26), (2, 3, 30, 60), (2, 2, 200, 200))
+# No wider table is proved, so these are limits for the local search.
+_WIDE = 3, 3
+_QUICK_COLUMNS = 60
 
 
 def limits_for(source: TableScore, nodes: int | None, parents: int, parents_given: bool) -> Limits:
@@ -27,20 +29,20 @@ def default_block(source: TableScore) -> tuple[int, int]:
     """The most nodes and parents for which the blocks of a table of this size are soon listed."""
     kinds = kinds_of(source.data)
     discrete, continuous = kinds.count("discrete"), kinds.count("continuous")
-    if max(discrete, continuous) <= _MOST_UNRESTRICTED:
+    if discrete <= _UNRESTRICTED[0] and continuous <= _UNRESTRICTED[1]:
         return len(kinds), len(kinds)
-    # Counting takes time for each row.
-    weight = max(1, source.data.rows / _MANY_ROWS) ** 0.2
+    # More rows take longer to count, and make more blocks worth their parameters.
+    weight = (source.data.rows / 20_000) ** 0.1
     for nodes, parents, most_discrete, most_continuous in _LADDER:
         if discrete * weight <= most_discrete and continuous <= most_continuous:
             return nodes, parents
-    return _SMALLEST
+    return _WIDE
 
 
 def is_slow(source: TableScore, limits: Limits) -> bool:
     """Whether listing every block can take more than a few seconds."""
     nodes, parents = default_block(source)
-    is_wide = len(source.names) > _LADDER[-1][-1]
+    is_wide = len(source.names) > _QUICK_COLUMNS
     return is_wide or limits.nodes > nodes or limits.block_parents > parents
 
 

@@ -41,7 +41,9 @@ def relaxed(problem: ScoreProblem, with_blocks: bool) -> ScoreProblem:
             case Ancestor(a, b, required=True):
                 return Separation(a, b, independent=False)
             # The families that replace a block have more edges, so they can break these.
-            case Separation(independent=True) | NoImmorality() if with_blocks:
+            case Separation(x, y, _, independent=True) if with_blocks:
+                return Edge(x, "~", y, required=False)
+            case NoImmorality() if with_blocks:
                 return None
         return constraint
 

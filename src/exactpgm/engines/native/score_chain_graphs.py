@@ -24,7 +24,7 @@ from exactpgm.knowledge.constraints import AtMost, Knowledge
 from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 
 # The shares of the time left for the best DAG, and for each round of the local search.
-_DAG_SHARE, _LOCAL_SHARE = 0.5, 0.3
+_DAG_SHARE, _LOCAL_SHARE = 0.5, 0.15
 _WINDOW_SIZES = 6, 8
 
 
@@ -59,11 +59,14 @@ class _ChainGraphSearch:
             outcome = dags = self._search(self.request, with_blocks=False)
         else:
             dags = self._search(Request(options=self.request.options), False, _DAG_SHARE)
-            if is_slow(self.source, self.limits) or dags.status == "limit":
+            if is_slow(self.source, self.limits):
                 self._search_locally()
             outcome = self._search(self.request, with_blocks=True)
         if outcome.bound is None and outcome.solutions and not self.budget.spent():
-            notes.append("too many families or blocks to list within the limits; nothing is proved")
+            notes.append(
+                "nothing is proved: the time or the memory was too short to list every family and "
+                "block; lower --max-block or --max-parents"
+            )
         return replace(
             outcome,
             restrictions=self._restrictions(),
