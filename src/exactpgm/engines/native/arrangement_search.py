@@ -107,8 +107,11 @@ class _ArrangementSearch(TableSearch):
         width = pieces.lister.width
         self.starting_blocks = [b for b in given if 1 < len(b.nodes) <= width - len(b.parents)]
         families = [(piece.nodes[0], piece.parents) for piece in given if len(piece.nodes) == 1]
+        # A variable that must have a line has no family.
+        may_be_alone = (rules.states != SYMMETRIC).all(axis=1)
+        links = [(child, parents) for child, parents in direct_links(rules) if may_be_alone[child]]
         listed = pieces.families(_without_lines(rules), self.budget, margin)
-        listed = with_families(listed, self.source, [*direct_links(rules), *families])
+        listed = with_families(listed, self.source, [*links, *families])
         if self.problem.model == "dag":
             return listed
         parts = [BlockList.of(b, pieces.score(b, self.budget), width) for b in self.starting_blocks]

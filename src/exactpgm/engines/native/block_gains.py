@@ -25,22 +25,27 @@ _GRACE_SECONDS = 0.2
 
 
 def comparison(
-    source: TableScore, value: float, pieces: Sequence[Block], dags: Outcome, budget: Budget
+    source: TableScore, found: Outcome, pieces: Sequence[Block], dags: Outcome, budget: Budget
 ) -> dict[str, Any]:
-    """The statistics of a graph with these pieces, given the search for the best DAG.
+    """The statistics of the best graph `found`, which has these pieces, given the best DAG.
 
     docs/blocks.md describes the keys.
     """
+    value = found.solutions[0].value
+    assert value is not None
     seconds = max(budget.seconds_left(), _GRACE_SECONDS)
     short = Budget(time.monotonic() + min(seconds, 10), budget.memory)
     blocks = [_described(source, piece, short) for piece in pieces if len(piece.nodes) > 1]
-    best_dag = dags.solutions[0].value if dags.solutions else None
-    gain = None if best_dag is None else max(0.0, value - best_dag) if blocks else 0.0
+    best_dag = value if not blocks else dags.solutions[0].value if dags.solutions else None
+    gain = None if best_dag is None else max(0.0, value - best_dag)
     gains = [block["gain"] for block in blocks]
     own = None if gain is None or None in gains else max(0.0, min(gain, math.fsum(gains)))
+    is_proved = dags.status in ("optimal", "infeasible") or (
+        found.status == "optimal" and not blocks
+    )
     return {
         "best_dag": best_dag,
-        "best_dag_proved": dags.status in ("optimal", "infeasible"),
+        "best_dag_proved": is_proved,
         "gain_over_dag": gain,
         "gain_of_blocks": own,
         "blocks": sorted(blocks, key=lambda block: -(block["gain"] or 0)),

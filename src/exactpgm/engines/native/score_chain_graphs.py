@@ -132,10 +132,9 @@ class _ChainGraphSearch:
         statistics = {"block_candidates": counts["candidates"], "block_fits": counts["fits"]}
         if not outcome.solutions:
             return statistics
-        graph, value = outcome.solutions[0]
-        pieces = pieces_within(graph, self.limits, self.discrete)
-        assert pieces is not None and value is not None
-        return comparison(self.source, value, pieces, dags, self.budget) | statistics
+        pieces = pieces_within(outcome.solutions[0].graph, self.limits, self.discrete)
+        assert pieces is not None
+        return comparison(self.source, outcome, pieces, dags, self.budget) | statistics
 
 
 def _beats(solution: Solution, other: Solution | None) -> bool:
