@@ -189,6 +189,7 @@ def test_damaged_files(sample, edits):
     "text",
     [
         "from,to\na,b\nb,c\nc,b\nd,\n",
+        " to , from ,\nb,a,\nc,b,\nb,c,\n,d,\n",
         "Source;Target\r\nd\r\na;b\r\nb;c\r\nc;b",
         '"","from","to"\n"1","a","b"\n"2","b","c"\n"3","c","b"\n"4","d",""\n',
     ],
@@ -197,3 +198,12 @@ def test_lists_of_arrows(tmp_path, text):
     """A list of arrows is a graph, in which a pair listed both ways is a line."""
     (tmp_path / "arcs.csv").write_text(text)
     assert read_graph(tmp_path / "arcs.csv") == (Graph("abcd", [("a", "b")], [("b", "c")]), None)
+
+
+def test_what_is_no_list_of_arrows(tmp_path):
+    """A matrix may have nodes named from and to, and a list with strengths is no graph."""
+    graph = Graph(["from", "to"], [("to", "from")])
+    write_graph(graph, "dag", tmp_path / "graph.csv")
+    assert read_graph(tmp_path / "graph.csv") == (graph, "dag")
+    with pytest.raises(InputError, match="'strength' might change"):
+        read_graph(saved(tmp_path, ".csv", "from,to,strength\na,b,0.01\n"))

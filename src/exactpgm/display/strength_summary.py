@@ -25,6 +25,8 @@ def strength_facts(result: "Bootstrap") -> Iterator[str]:
     yield f"Proved optimal: {result.proved:,} of the {result.learnt:,} resamples that are counted."
     for restriction in result.restrictions.items():
         yield f"Restricted to: {describe_restriction(*restriction)}."
+    if "knowledge" in result.restrictions:
+        yield "Directions are those of the classes, so one that the knowledge gives can show as --."
 
 
 def strength_rows(result: "Bootstrap") -> Iterator[tuple[str, str | None, str, list[float]]]:

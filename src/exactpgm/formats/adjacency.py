@@ -15,9 +15,7 @@ from exactpgm.graphs.graph import Graph, Model
 # A leading apostrophe keeps a name from being trimmed, or run as a spreadsheet's formula.
 _GUARDED = re.compile(r"'*[\s=+\-@]|.*\s\Z", re.DOTALL)
 _LAST_CELL = re.compile(r'([,;\t])[ "]*[-+]?\w+([.,]0+)?([eE]\+0+)?[ "]*\Z')
-_LIST_HEADING = re.compile(
-    r'(?i)(?:(?:"")?[,;\t])?"?(from|source)"?([,;\t]) *"?(?:to|target)"? *[\r\n]'
-)
+_LIST_HEADINGS = (("from", "to"), ("source", "target"))
 _Row = tuple[int, list[str]]
 
 
@@ -39,10 +37,8 @@ def format_graph(graph: Graph, model: Model) -> str:
 
 
 def parse(text: str) -> Stored:
-    heading = _LIST_HEADING.match(text)
-    # A matrix can have nodes of those names, but then they also open its rows.
-    if heading and not re.search(rf'(?m)^"?{heading[1]}"?{heading[2]}"?\d', text):
-        return _parse_list(_rows(text, heading[2])), None
+    if (listed := _parse_list(text)) is not None:
+        return listed, None
     # The last row ends in numbers, so it shows the separator. Titles and notes fill one cell.
     ending = _LAST_CELL.search(text.rstrip(",; \t\r\n")[-60:])
     full = [(line, row) for line, row in _rows(text, ending[1] if ending else ",") if len(row) > 1]
@@ -72,16 +68,27 @@ def parse(text: str) -> Stored:
     return from_arcs(columns, edges), model
 
 
-def _parse_list(rows: list[_Row]) -> Graph:
-    """A row with no head is a node without edges."""
-    (_, header), *body = rows
-    numbered = len(header) > 2  # R and pandas write row numbers first.
-    listed = [(line, list(map(_name, cells[numbered:]))) for line, cells in body]
-    for line, ends in listed:
-        if not (0 < len(ends) <= 2 and ends[0]):
+def _parse_list(text: str) -> Graph | None:
+    """The graph, if the text is a list of arrows. A row with one name is a node without edges."""
+    first_line = text.lstrip().partition("\n")[0]
+    rows = _rows(text, max(",;\t", key=first_line.count))
+    header = [cell.strip().lower() for cell in rows[0][1]] if rows else []
+    headings = next((pair for pair in _LIST_HEADINGS if set(pair) <= set(header)), None)
+    # A matrix can have nodes of those names, but then they also open its rows.
+    if not headings or set(headings) <= {cells[0].lower() for _, cells in rows[1:]}:
+        return None
+    places = [header.index(heading) for heading in headings]
+    for other in sorted(set(header) - {"", *headings}):
+        raise InputError(f"a list of arrows has two columns; {other!r} might change their meaning")
+    listed = []
+    for line, cells in rows[1:]:
+        if len(cells) > len(header):
             raise InputError(f"line {line}: expected the two ends of an arrow, or one name")
-    nodes = {name for _, ends in listed for name in ends}
-    return from_arcs(nodes, ((ends[0], ends[1], "directed") for _, ends in listed if ends[1:]))
+        listed.append([name for at in places if at < len(cells) and (name := _name(cells[at]))])
+    nodes = {name for ends in listed for name in ends}
+    if not nodes:
+        raise InputError("the list of arrows is empty")
+    return from_arcs(nodes, ((ends[0], ends[1], "directed") for ends in listed if ends[1:]))
 
 
 def _rows(text: str, separator: str) -> list[_Row]:
