@@ -98,6 +98,12 @@ def test_constant_column(complex_table):
         exactpgm.learn(frame, require="site->a")
 
 
+def test_notes_are_not_silent(complex_table, caplog):
+    """A caller who never looks at `notes` still hears of a column that was left out."""
+    exactpgm.learn(pd.read_csv(complex_table).head(50).assign(name=[f"p{n}" for n in range(50)]))
+    assert "'name'" in caplog.text
+
+
 def test_restrictions_are_reported(complex_table):
     """Every limit that narrows the meaning of optimal is in the result and the summary."""
     result = exactpgm.learn(complex_table, max_given=1, max_parents=2, require="a~d")

@@ -48,8 +48,8 @@ class Budget:
         """Refuse, before allocating them, `size` bytes that the limit does not allow."""
         if size > self.memory:
             raise LimitReached(
-                f"{purpose} needs about {size / 2**20:,.0f} MiB, and the memory limit leaves "
-                f"{self.memory / 2**20:,.0f} MiB; {advice}"
+                f"{purpose} needs about {math.ceil(size / 2**20):,} MiB, and beside what Python "
+                f"holds already the memory limit leaves {self.memory >> 20:,} MiB; {advice}"
             )
 
     def report(

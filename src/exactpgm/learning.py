@@ -1,5 +1,6 @@
 """The main job: input, evidence, engine, check, result."""
 
+import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,11 +30,15 @@ def learn(source: Any, **options: Any) -> Result:
 
     `source` is a path, a data frame or an array. The keywords are the command's options, with
     underscores. At a limit or Ctrl-C the result holds the best graph so far. Bad input raises
-    `InputError`.
+    `InputError`. Notes, such as on columns that are left out, go to the logger "exactpgm".
     """
     settings = Options.from_keywords(options)
     with budget_for(settings) as budget:
-        return Learning(source, settings, budget).run()
+        return Learning(source, settings, budget, on_note=log_note).run()
+
+
+def log_note(note: str) -> None:
+    logging.getLogger("exactpgm").warning("note: %s", note)
 
 
 def files_read(source: Any, options: Options) -> list[str]:
