@@ -3,12 +3,19 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "network/acyclicity.hpp"
 
 namespace exactpgm::network {
 
 namespace {
+
+// As shares of the best order's cost for each variable: the lowest temperature at which a run
+// starts, and how much worse an order may be and still be the start of the next run.
+constexpr double kCoolestStart = 0.03, kWandering = 0.05;
+constexpr double kCoolingOfRun = 0.1;
+constexpr double kSmallestRegion = 10;
 
 std::optional<Families> without_blocks(const Families& families) {
     if (families.blocks.empty()) return std::nullopt;
@@ -76,7 +83,7 @@ Annealer::Annealer(const Families& table, const Monitor& monitor, std::uint64_t 
 Network Annealer::descend(const std::vector<int>& order) {
     State state = state_of(order);
     const State start = state;
-    settle(state, nullptr);
+    settle(state, order, nullptr);
     if (complete(state)) return network_of(state);
     return complete(start) ? network_of(start) : Network{};
 }
@@ -96,9 +103,9 @@ Network Annealer::network_of(const State& state) {
 void Annealer::anneal(double target, Findings& findings) {
     while (work_ < target && !monitor_.stopped()) {
         if (sweeps_left_ == 0) reheat();
-        sweep(state_, temperature_, &findings);
+        sweep(state_, region_, temperature_, &findings);
         temperature_ *= cooling_;
-        if (--sweeps_left_ == 0) settle(state_, &findings);
+        if (--sweeps_left_ == 0) settle(state_, region_, &findings);
     }
 }
 
@@ -108,29 +115,59 @@ void Annealer::reheat() {
         std::vector<int> order(families_.variables);
         std::iota(order.begin(), order.end(), 0);
         State first = state_of(order);
-        settle(first, nullptr);
+        settle(first, order, nullptr);
     }
-    state_ = best_;
-    const double loss = best_.cost / families_.variables;
-    const double coldest = 0.02 * loss;
-    const double ratio = 4 * std::pow(12, uniform());
-    sweeps_left_ = 10 + 5 * runs_++;
-    temperature_ = coldest * ratio;
-    cooling_ = std::pow(ratio, -1.0 / sweeps_left_);
+    const double variables = families_.variables;
+    const double loss = best_.cost / variables;
+    if (runs_ == 0 || state_.cost > best_.cost + kWandering * loss) state_ = best_;
+    // Half of the runs move all variables.
+    choose_region(kSmallestRegion *
+                  std::pow(std::max(variables / kSmallestRegion, 1.0), 2 * uniform()));
+    temperature_ = loss * std::pow(kCoolestStart, uniform());
+    sweeps_left_ = static_cast<int>(8 + 3 * std::sqrt(runs_++));
+    cooling_ = std::pow(kCoolingOfRun, 1.0 / sweeps_left_);
 }
 
-void Annealer::settle(State& state, Findings* findings) {
+// A connected piece of the best network. Heating all of a large network at once would spoil more
+// than it mends.
+void Annealer::choose_region(double size) {
+    const int n = families_.variables;
+    std::vector<std::vector<int>> neighbours(n);
+    for (int v = 0; v < n; ++v) {
+        if (best_.choice[v] == families_.starts[v + 1]) continue;
+        families_.for_each_parent(best_.choice[v], [&](int parent) {
+            neighbours[v].push_back(parent);
+            neighbours[parent].push_back(v);
+        });
+    }
+    region_.clear();
+    Flags inside(n);
+    std::vector<int> border;
+    while (std::ssize(region_) < std::min<double>(size, n)) {
+        if (border.empty()) border.push_back(static_cast<int>(uniform() * n));
+        std::swap(border[static_cast<std::size_t>(uniform() * border.size())], border.back());
+        const int v = border.back();
+        border.pop_back();
+        if (std::exchange(inside[v], true)) continue;
+        region_.push_back(v);
+        border.insert(border.end(), neighbours[v].begin(), neighbours[v].end());
+    }
+    work_ += 100.0 * n;
+}
+
+void Annealer::settle(State& state, const std::vector<int>& moved, Findings* findings) {
     for (double before = kInfinity; state.cost < before - 1e-6;) {
         before = state.cost;
-        sweep(state, 0, findings);
+        sweep(state, moved, 0, findings);
     }
 }
 
-void Annealer::sweep(State& state, double temperature, Findings* findings) {
-    for (int v = 0; v < families_.variables && !monitor_.stopped(); ++v) {
-        move(state, v, temperature);
+void Annealer::sweep(State& state, const std::vector<int>& moved, double temperature,
+                     Findings* findings) {
+    for (const int v : moved) {
+        if (!monitor_.stopped()) move(state, v, temperature);
     }
-    if (best_.order.empty() || state.cost < best_.cost) best_ = state;
+    if (best_.order.empty() || state.cost < best_.cost + 1e-9) best_ = state;
     if (findings && state.cost - block_saving_ <= findings->threshold() && complete(state)) {
         findings->offer(findings->families(), network_of(state));
     }
@@ -176,7 +213,7 @@ void Annealer::move(State& state, int v, double temperature) {
     choice[v] = own_[place];
     order.insert(order.begin() + place, v);
     cost += totals_[place] - totals_[current];
-    work_ += 50 + 12.0 * last;
+    work_ += 100 + 20.0 * last;
 }
 
 int Annealer::draw_place(int current, double temperature) {
@@ -223,7 +260,7 @@ int Annealer::first_within(int v, int from, const VariableSet& set) {
     const Word* words = set.words.data();
     int f = from;
     while (f < end && !families_.within(f, words)) ++f;
-    work_ += 0.7 * (f - from);
+    work_ += f - from;
     return f;
 }
 
@@ -233,7 +270,7 @@ int Annealer::better_with(int v, int parent, int current, const VariableSet& set
     const Word* words = set.words.data();
     int k = first;
     while (k < end && with_parent_[k] < current && !families_.within(with_parent_[k], words)) ++k;
-    work_ += k - first;
+    work_ += 2 * (k - first);
     return k < end ? std::min(with_parent_[k], current) : current;
 }
 

@@ -41,11 +41,12 @@ private:
     int better_with(int v, int parent, int current, const VariableSet& set);
     void move(State& state, int v, double temperature);
     int draw_place(int current, double temperature);
-    void sweep(State& state, double temperature, Findings* findings);
-    void settle(State& state, Findings* findings);
+    void sweep(State& state, const std::vector<int>& moved, double temperature, Findings* findings);
+    void settle(State& state, const std::vector<int>& moved, Findings* findings);
     Network network_of(const State& state);
     bool complete(const State& state) const;
     void reheat();
+    void choose_region(double size);
     double uniform();
 
     const Families& whole_;
@@ -58,6 +59,8 @@ private:
     std::vector<int> with_parent_, with_parent_starts_;
 
     State state_, best_;
+    // The variables that the current run moves.
+    std::vector<int> region_;
     // The most that blocks have saved on any network.
     double block_saving_ = 0;
     int runs_ = 0, sweeps_left_ = 0;

@@ -1,7 +1,8 @@
 // The general exact method: branch and bound over the relaxation, with rows added as needed.
 //
 // It serves any number of variables, all rules, and the listing of several classes. Each thread
-// dives from the open subproblem with the lowest bound. Annealing gets a share of the work.
+// dives from the open subproblem with the lowest bound. Annealing gets a share of the work, and
+// the time of threads that have no subproblem.
 #pragma once
 
 #include "network/findings.hpp"

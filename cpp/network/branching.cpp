@@ -8,7 +8,10 @@
 namespace exactpgm::network {
 namespace {
 
-constexpr double kWhole = 1e-4;
+// A feature is tried, with this many pivots a side, until its record has this many entries.
+constexpr int kTrialPivots = 25, kReliable = 4;
+// Trials end after so many, or after so many candidates that are no better than the best.
+constexpr int kMostTrials = 20, kLookAhead = 6;
 
 bool gives(const Families& families, int f, const Feature& feature) {
     const int child = families.child[f];
@@ -57,7 +60,7 @@ double trial_gain(const Relaxation& relaxation, const Feature& feature, bool pre
     }
     if (present) trial.add_row(std::move(entries), 1, false);
     const double before = trial.objective();
-    return std::min(trial.estimate(threshold, 25, monitor), threshold) - before;
+    return std::min(trial.estimate(threshold, kTrialPivots, monitor), threshold) - before;
 }
 
 }  // namespace
@@ -92,11 +95,7 @@ void Brancher::learn(const Split& split, bool present, double gain) {
 
 std::optional<Split> Brancher::on_feature(const Relaxation& relaxation, const Support& support,
                                           double threshold, const Monitor& monitor, double& work) {
-    std::map<Feature, double> shares;
-    for (const Share& share : support) {
-        for_each_feature(share.child, share.parents,
-                         [&](const Feature& feature) { shares[feature] += share.value; });
-    }
+    const auto shares = fractional_features(support);
     struct Candidate {
         Split split;
         double merit;
@@ -106,8 +105,6 @@ std::optional<Split> Brancher::on_feature(const Relaxation& relaxation, const Su
     {
         const std::scoped_lock lock(mutex_);
         for (const auto& [feature, share] : shares) {
-            if (share < kWhole || share > 1 - kWhole) continue;
-            if (feature.size() > 3) continue;
             const Split split{feature, share};
             const Record& own = records_[feature];
             const auto gain = [&](bool present) {
@@ -115,8 +112,8 @@ std::optional<Split> Brancher::on_feature(const Relaxation& relaxation, const Su
                 const int count = record.count[present];
                 return distance(split, present) * (count ? record.total[present] / count : 1);
             };
-            candidates.push_back(
-                {split, merit(gain(false), gain(true)), std::min(own.count[0], own.count[1]) >= 4});
+            candidates.push_back({split, merit(gain(false), gain(true)),
+                                  std::min(own.count[0], own.count[1]) >= kReliable});
         }
     }
     if (candidates.empty()) return std::nullopt;
@@ -127,7 +124,7 @@ std::optional<Split> Brancher::on_feature(const Relaxation& relaxation, const Su
     int trials = 0, since_best = 0;
     for (Candidate& candidate : candidates) {
         if (!candidate.reliable && candidates.size() > 1) {
-            if (++trials > 20 || monitor.stopped()) break;
+            if (++trials > kMostTrials || monitor.stopped()) break;
             double gains[2];
             for (const bool present : {false, true}) {
                 gains[present] = trial_gain(relaxation, candidate.split.feature, present, threshold,
@@ -138,7 +135,7 @@ std::optional<Split> Brancher::on_feature(const Relaxation& relaxation, const Su
             candidate.merit = merit(gains[0], gains[1]);
         }
         if (!best || candidate.merit > best->merit) best = &candidate, since_best = 0;
-        if (++since_best > 6) break;
+        if (++since_best > kLookAhead) break;
     }
     return (best ? best : &candidates[0])->split;
 }

@@ -12,19 +12,39 @@ namespace {
 
 // Up to the first size, subsets are searched at once. Above the second, they never are.
 constexpr int kFewVariables = 20, kManyVariables = 34;
-constexpr std::size_t kNarrowWidth = 1000;
+// Blocks slow the search over subsets, which tries each at each state.
+constexpr std::size_t kManyBlocks = 1000;
+// Before the search over subsets, for each variable above the few.
+constexpr double kAnnealingWork = 5e6;
 // With its successors and its record, while a layer is made.
 constexpr std::size_t kBytesPerState = 400;
+
+// Subsets nearly double in cost with each variable. Many families speak against branch and cut.
+double trial_work(const Families& families) {
+    const double base =
+        5e6 * std::min(1.0, 5000.0 / families.size()) + 2e4 * families.blocks.size();
+    return base * std::pow(1.9, std::max(families.variables - kFewVariables, 0));
+}
 
 int group_size(int variables, const Resources& resources) {
     // A few tables of two-byte entries must fit in a quarter of the memory.
     const int affordable = static_cast<int>(std::bit_width(resources.memory / 32)) - 1;
-    const int wanted = resources.method == Method::subsets ? (variables + 3) / 2 : 22;
+    const int wanted = resources.method == Method::subsets ? (variables + 3) / 2
+                                                           : std::clamp(variables - 4, 22, 25);
     return std::max({std::min(wanted, affordable), variables / 8 + 1});
 }
 
 std::size_t most_states(const Resources& resources) {
     return std::min(resources.memory / kBytesPerState + 1, SubsetSearch::kMostWidth / 8);
+}
+
+// Narrow searches are cheap, and find the incumbent that keeps the last one small.
+bool widen(SubsetSearch& subsets, Resources& resources) {
+    const std::size_t widest = most_states(resources);
+    for (const std::size_t width : {std::size_t{1} << 9, std::size_t{1} << 13, widest}) {
+        if (subsets.find_best(std::min(width, widest))) return true;
+    }
+    return false;
 }
 
 }  // namespace
@@ -38,23 +58,24 @@ bool prove(Findings& findings, Resources& resources) {
         (!plain && !families.blocks.empty())) {
         return branch_and_cut(families, findings, resources);
     }
-    if (automatic && (variables > kFewVariables || !plain || families.blocks.size() > 1000)) {
-        const double trial = (1e7 + 2e4 * families.blocks.size()) *
-                             std::pow(1.4, std::max(variables - kFewVariables, 0));
-        if (branch_and_cut(families, findings, resources, trial)) return true;
+    if (automatic &&
+        (variables > kFewVariables || !plain || families.blocks.size() > kManyBlocks) &&
+        branch_and_cut(families, findings, resources, trial_work(families))) {
+        return true;
     }
     if (resources.halted()) return false;
+
+    if (variables > kFewVariables) {
+        Annealer(families, resources.monitor, resources.seed)
+            .anneal(kAnnealingWork * (variables - kFewVariables), findings);
+    }
 
     std::optional<Flags> useful;
     {
         SubsetSearch subsets(findings, group_size(variables, resources), resources);
         if (resources.halted()) return false;
-        if (!plain) {
-            useful = subsets.useful_families(most_states(resources));
-        } else if (subsets.find_best(std::min(kNarrowWidth, most_states(resources))) ||
-                   subsets.find_best(most_states(resources))) {
-            return true;
-        }
+        if (plain && widen(subsets, resources)) return true;
+        if (!plain) useful = subsets.useful_families(most_states(resources));
     }
     return branch_and_cut(useful ? families.only(*useful) : families, findings, resources);
 }

@@ -124,7 +124,7 @@ PatternTable::PatternTable(const Families& families, Word group, double unit,
         ++place;
     }
 
-    const int page_bits = std::min(bits, (int)kPageBits), length = 1 << page_bits;
+    const int page_bits = std::min(bits, kPageBits), length = 1 << page_bits;
     units_.assign(std::size_t{1} << bits, kFull);
     units_.back() = 0;
     std::vector<Units> cheapest(static_cast<std::size_t>(page_bits) * length);

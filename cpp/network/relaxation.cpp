@@ -10,8 +10,10 @@
 namespace exactpgm::network {
 namespace {
 
-constexpr int kFirstColumns = 8;
-constexpr int kNewColumns = 12;
+// For each variable: columns at the start, and from one round of pricing.
+constexpr int kFirstColumns = 8, kNewColumns = 12;
+// Columns outside the basis that are kept, for each row.
+constexpr int kIdleColumns = 3;
 constexpr int kMostPricingRounds = 200;
 constexpr double kPricingTolerance = 1e-10;
 constexpr double kSmallestShare = 1e-6;
@@ -169,9 +171,7 @@ bool Relaxation::solve(double threshold, const Monitor& monitor) {
         bound_ = std::max(bound_, bound);
         drop_dear(priced, cheapest, threshold - bound);
         const bool stopped_early = status == Simplex::Status::cut_off && cutoff < kInfinity;
-        if (add_favoured(priced) == 0 && !stopped_early) {
-            break;
-        }
+        if (add_favoured(priced) == 0 && !stopped_early) break;
         // An early stop that pricing does not confirm is unlikely to be confirmed next time.
         if (stopped_early) cutoff = kInfinity;
     }
@@ -184,7 +184,7 @@ void Relaxation::tidy() {
     int kept_rows = 0;
     for (int i = 0; i < rows(); ++i) {
         dropped_rows[variables + i] = !rows_[i]->permanent && simplex_.loose(variables + i) &&
-                                      simplex_.surplus(variables + i) > -1e-6;
+                                      simplex_.surplus(variables + i) > -kSmallestShare;
         if (!dropped_rows[variables + i]) std::swap(rows_[kept_rows++], rows_[i]);
     }
     rows_.resize(kept_rows);
@@ -197,7 +197,7 @@ void Relaxation::tidy() {
         dropped_columns[j] = simplex_.banned(j) && j >= variables;
         if (simplex_.tag(j) != Simplex::kUntagged) idle.emplace_back(simplex_.reduced_cost(j), j);
     }
-    const std::size_t most_idle = 4 * (variables + kept_rows);
+    const std::size_t most_idle = kIdleColumns * (variables + kept_rows);
     if (idle.size() > most_idle) {
         std::ranges::nth_element(idle, idle.begin() + most_idle);
         for (auto next = idle.begin() + most_idle; next != idle.end(); ++next) {

@@ -13,17 +13,9 @@
 #include "network/families.hpp"
 #include "network/row.hpp"
 #include "network/simplex.hpp"
+#include "network/support.hpp"
 
 namespace exactpgm::network {
-
-// A family with a positive share in the relaxation's solution.
-struct Share {
-    int family;
-    int child;
-    std::vector<int> parents;
-    double value;
-};
-using Support = std::vector<Share>;
 
 class Relaxation {
 public:
@@ -40,7 +32,7 @@ public:
 
     // Returns false if no network costs `threshold` or less.
     bool solve(double threshold, const Monitor& monitor);
-    // Drops loose rows, dear columns and dead families.
+    // Drops rows that hold with room to spare, dear columns and dead families.
     void tidy();
 
     Support support() const;
@@ -52,6 +44,7 @@ public:
     // A row's coefficients for the columns of the simplex method.
     std::vector<Simplex::Entry> entries(const Row& row) const;
 
+    void shed_inverse() { simplex_.shed_inverse(); }
     std::size_t bytes() const;
     double take_work();
 

@@ -1,17 +1,20 @@
 // Clusters of rank 1 are grown from each variable by a small branch and bound, whose first descent
-// is the greedy heuristic. Those of higher rank are looked for within the families in use, and by
-// greedy growth.
+// is the greedy heuristic. Clusters of rank 1 and 2 are also grown greedily from each pair that the
+// solution joins in part.
 #include "network/separation.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 namespace exactpgm::network {
 namespace {
 
 constexpr double kLeastShortfall = 1e-3;
+// Steps of the search from one seed, beyond the number of variables.
+constexpr int kSpareSteps = 50;
+// Greedy growth tries ranks up to the first, and gives up after so many steps without gain.
+constexpr int kMostRank = 2, kPatience = 6;
 
 // By how much each cluster falls short of its rank.
 using Shortfalls = std::map<Cluster, double>;
@@ -111,6 +114,28 @@ public:
         }
     }
 
+    // Each variable in turn is the seed, and is then barred. Those that can come early in a network
+    // go first, which strips away the dead ends before the search meets them.
+    void run(const Monitor& monitor) {
+        const int variables = static_cast<int>(barred_.size());
+        for (int round = 0; round < variables && !monitor.stopped(); ++round) {
+            int seed = -1;
+            double most = -1;
+            for (int v = 0; v < variables; ++v) {
+                if (!barred_[v] && stranded_at(v) > most) most = stranded_at(v), seed = v;
+            }
+            grow_from(seed, variables + kSpareSteps);
+            bar(seed, true);
+        }
+    }
+
+private:
+    double stranded_at(int v) const {
+        double total = 0;
+        for (const int s : index_.own[v]) total += open_parents_[s] ? 0 : support_[s].value;
+        return total;
+    }
+
     void grow_from(int seed, int most_steps) {
         steps_left_ = most_steps;
         best_ = 1 - kLeastShortfall;
@@ -131,9 +156,8 @@ public:
         return stranded;
     }
 
-private:
     void include(int v, double stranded) {
-        for (const int s : index_.own[v]) stranded += open_parents_[s] ? 0 : support_[s].value;
+        stranded += stranded_at(v);
         if (stranded >= best_) return;
         growth_.add(v);
         if (growth_.value() < best_) {
@@ -176,7 +200,7 @@ void grow_greedily(Growth& growth, const std::vector<int>& seed, int rank, int v
     for (const int v : seed) growth.add(v);
     double best = rank - kLeastShortfall;
     std::size_t best_size = 0;
-    for (int since_best = 0; since_best < 6; ++since_best) {
+    for (int since_best = 0; since_best < kPatience; ++since_best) {
         if (std::ssize(growth.members()) > rank && growth.value() < best) {
             best = growth.value() - kLeastShortfall;
             best_size = growth.members().size();
@@ -201,11 +225,7 @@ std::vector<Cluster> broken_clusters(const Support& support, int variables, int 
                                      const Monitor& monitor) {
     const Index index(support, variables);
     Shortfalls found;
-    ClusterSearch search(support, index, found);
-    for (int seed = 0; seed < variables && !monitor.stopped(); ++seed) {
-        search.grow_from(seed, variables + 50);
-        search.bar(seed, true);
-    }
+    ClusterSearch(support, index, found).run(monitor);
 
     std::vector<std::vector<int>> pairs;
     for (const Share& share : support) {
@@ -216,7 +236,7 @@ std::vector<Cluster> broken_clusters(const Support& support, int variables, int 
     }
     std::ranges::sort(pairs);
     pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
-    for (int rank = 1; rank <= 3; ++rank) {
+    for (int rank = 1; rank <= kMostRank; ++rank) {
         Growth growth(support, index, rank);
         for (const auto& pair : pairs) {
             if (!monitor.stopped()) grow_greedily(growth, pair, rank, variables, found);
@@ -225,7 +245,7 @@ std::vector<Cluster> broken_clusters(const Support& support, int variables, int 
 
     std::vector<std::pair<double, Cluster>> ranked;
     for (const auto& [cluster, shortfall] : found) {
-        ranked.emplace_back(-shortfall / std::pow(cluster.members.size(), 0.5), cluster);
+        ranked.emplace_back(-shortfall / std::sqrt(cluster.members.size()), cluster);
     }
     std::ranges::sort(ranked);
     std::vector<Cluster> clusters;

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "common/monitor.hpp"
-#include "network/relaxation.hpp"
 #include "network/row.hpp"
+#include "network/support.hpp"
 
 namespace exactpgm::network {
 

@@ -218,7 +218,7 @@ void Simplex::rebuild_inverse(const Monitor& monitor) {
     Flags settled(rows());
     for (int i = 0; i < rows(); ++i) settled[i] = loose(i);
     std::ranges::fill(position_, -1);
-    std::ranges::fill(inverse_, 0);
+    inverse_.assign(static_cast<std::size_t>(rows()) * stride_, 0);
     for (int i = 0; i < rows(); ++i) {
         basis_[i] = slack_[i];
         position_[slack_[i]] = i;
@@ -295,8 +295,7 @@ double Simplex::refresh_prices() {
 }
 
 void Simplex::refresh(const Monitor& monitor) {
-    const bool values_hold = refresh_values() < 10 * kDrift;
-    if (values_hold && refresh_prices() < kDrift) return;
+    if (!inverse_.empty() && refresh_values() < 10 * kDrift && refresh_prices() < kDrift) return;
     rebuild_inverse(monitor);
     std::ranges::fill(value_, 0);
     std::ranges::fill(prices_, 0);

@@ -55,6 +55,8 @@ public:
     int tag(int column) const { return tag_[column]; }
     void set_tag(int column, int tag) { tag_[column] = tag; }
 
+    // Frees most of the memory. Until the next `solve` makes it again, rows must stay as they are.
+    void shed_inverse();
     std::size_t bytes() const;
     // Arithmetic done since the last call, in the units of `Effort`.
     double take_work();

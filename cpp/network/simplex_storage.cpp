@@ -130,8 +130,16 @@ void Simplex::index_columns() {
     work_ += 2.0 * by_column_.size();
 }
 
+void Simplex::shed_inverse() {
+    inverse_ = std::vector<double>();
+    by_column_ = std::vector<Entry>();
+    column_starts_.clear();
+}
+
 std::size_t Simplex::bytes() const {
-    return bytes_of(inverse_) + 2 * bytes_of(by_column_) + 5 * bytes_of(cost_);
+    std::size_t total = bytes_of(inverse_) + bytes_of(by_column_) + 6 * bytes_of(cost_);
+    for (const auto& entries : by_row_) total += bytes_of(entries);
+    return total;
 }
 
 double Simplex::take_work() { return std::exchange(work_, 0); }

@@ -1,31 +1,80 @@
 #include "network/subset_bound.hpp"
 
 #include <optional>
+#include <utility>
 
 namespace exactpgm::network {
 namespace {
 
-// What a group costs if the others are free: at most its cost in the order, or in the reverse.
-double group_cost(const std::vector<FamilyFinder>& finders, const std::vector<int>& order,
-                  Word group, double ceiling) {
-    const auto cost_in = [&](auto&& sequence) {
+constexpr int kPartitions = 2;
+
+// What a group costs if the others are free parents, estimated from above by a few orders.
+class GroupCost {
+public:
+    GroupCost(const std::vector<FamilyFinder>& finders, const std::vector<int>& order,
+              double ceiling)
+        : finders_(finders), ceiling_(ceiling), orders_{order, {order.rbegin(), order.rend()}} {}
+
+    double operator()(Word group) const {
+        double least = kInfinity;
+        for (const auto& order : orders_) least = std::min(least, in_order(order, group));
+        return least;
+    }
+
+    // Adds an order that suits this group, so that its estimate is no longer flattering.
+    void learn(Word group) {
+        std::vector<int> best;
+        for (std::vector<int> order : {orders_[0], orders_[1], orders_.back()}) {
+            std::ranges::stable_partition(order, [&](int v) { return !(group & bit(v)); });
+            for (int sweep = 0; sweep < 3; ++sweep) {
+                for (const int v : orders_[0]) {
+                    if (group & bit(v)) move_to_best_place(order, v, group);
+                }
+            }
+            if (best.empty() || in_order(order, group) < in_order(best, group)) best = order;
+        }
+        orders_.push_back(std::move(best));
+    }
+
+private:
+    double cost(int v, Word available) const {
+        return std::min(finders_[v].cost(available), ceiling_);
+    }
+
+    double in_order(const std::vector<int>& order, Word group) const {
         double total = 0;
         Word available = ~group;
-        for (const int v : sequence) {
-            if (!(group & bit(v))) continue;
-            total += std::min(finders[v].cost(available), ceiling);
+        for (const int v : order) {
+            if (group & bit(v)) total += cost(v, available);
             available |= bit(v);
         }
         return total;
-    };
-    return std::min(cost_in(order), cost_in(order | std::views::reverse));
-}
+    }
+
+    void move_to_best_place(std::vector<int>& order, int v, Word group) const {
+        std::erase(order, v);
+        Word available = ~group;
+        double others = 0, least = cost(v, available);
+        std::size_t best = 0;
+        for (std::size_t place = 0; place < order.size(); ++place) {
+            const int u = order[place];
+            if (group & bit(u)) others += cost(u, available) - cost(u, available | bit(v));
+            available |= bit(u);
+            const double total = others + cost(v, available);
+            if (total <= least) least = total, best = place + 1;
+        }
+        order.insert(order.begin() + best, v);
+    }
+
+    const std::vector<FamilyFinder>& finders_;
+    double ceiling_;
+    std::vector<std::vector<int>> orders_;
+};
 
 // Fills the groups from `sequence`, then swaps variables while the sum of their costs rises. The
 // `pinned` ones stay.
-template <class Cost>
 std::vector<Word> partition(const std::vector<int>& sequence, int group_size, Word pinned,
-                            Cost&& cost) {
+                            const GroupCost& cost) {
     const int size = static_cast<int>(sequence.size());
     std::vector<Word> groups((size + group_size - 1) / group_size);
     std::vector<int> group_of(size);
@@ -57,17 +106,21 @@ SubsetBound::SubsetBound(const Families& families, const std::vector<FamilyFinde
                          Resources& resources)
     : unit_(std::max(ceiling, 1e-6) * 1.001 / PatternTable::kMostUnits),
       groups_((families.variables + group_size - 1) / group_size) {
-    const int partitions = groups_ == 1 ? 1 : std::min((int)2, kMostTables / groups_);
+    const int partitions = groups_ == 1 ? 1 : std::min(kPartitions, kMostTables / groups_);
     std::vector<Word> groups;
     std::vector<int> sequence = order;
+    GroupCost cost(finders, order, ceiling);
     Word pinned = 0;
     for (int p = 0; p < partitions; ++p) {
-        const auto next = partition(sequence, group_size, pinned, [&](Word group) {
-            return group_cost(finders, order, group, ceiling);
-        });
+        std::vector<Word> next = partition(sequence, group_size, pinned, cost);
+        for (int round = 0; round < families.variables - group_size; ++round) {
+            cost.learn(next[0]);
+            const auto before = std::exchange(next, partition(sequence, group_size, pinned, cost));
+            if (before == next) break;
+        }
         groups.insert(groups.end(), next.begin(), next.end());
         // The next partition's first group takes in those that this one left over.
-        pinned = (1 ? pinned : 0) | next.back();
+        pinned = pinned | next.back();
         std::ranges::stable_partition(sequence, [&](int v) { return pinned & bit(v); });
     }
     std::vector<std::optional<PatternTable>> made(groups.size());

@@ -62,6 +62,8 @@ bool SubsetSearch::find_best(std::size_t width) {
             least_dropped = std::min(least_dropped, layer[width].bound);
             layer.resize(width);
         }
+        // Neighbouring sets look up neighbouring entries of the pattern tables.
+        std::ranges::sort(layer, {}, &State::placed);
         double least = least_dropped;
         steps[size].reserve(layer.size());
         for (const State& state : layer) {

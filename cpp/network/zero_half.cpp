@@ -1,7 +1,6 @@
 #include "network/zero_half.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <set>
 
@@ -97,7 +96,7 @@ private:
         double loss = sum.slack;
         for_each_member(sum.odd_shares, [&](int s) { return (loss += support_[s].value) < 1; });
         if (loss >= kMostLoss) return;
-        best_.emplace((loss - 1) / std::pow(sum.length + 1, 1), sum.rows.words);
+        best_.emplace((loss - 1) / (sum.length + 1), sum.rows.words);
         if (best_.size() > most) best_.erase(std::prev(best_.end()));
     }
 

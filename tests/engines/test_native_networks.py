@@ -131,9 +131,9 @@ def ring_of_groups(rng, groups, size=7):
     return families, sum(map(best_score, parts))
 
 
-@pytest.mark.parametrize("groups", [10, 19])
+@pytest.mark.parametrize("groups", [10, 19, 72])
 def test_many_variables(groups):
-    """Past 64 and past 128 variables in one component, the optimum is proved."""
+    """Past 64, past 128 and at 500 variables in one component, the optimum is proved."""
     families, expected = ring_of_groups(np.random.default_rng(groups), groups)
     problem = problem_of(families)
     assert_optimum(problem, solve(problem, Request(), Budget(threads=2)), expected)

@@ -1,0 +1,34 @@
+// The points and subspaces of a small vector space over a prime field, as look-up tables.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+namespace exactpgm::network {
+
+// Points are vectors up to a factor. Point 0 is the zero vector, and subspace 0 holds it alone.
+class Geometry {
+public:
+    static constexpr int kMostPoints = 48;
+    // All bits are set for the points that are in a set, and none for the others.
+    using Indicator = std::array<std::int32_t, kMostPoints>;
+
+    Geometry(int dimension, int prime);
+
+    int dimension() const { return dimension_; }
+    int points() const { return points_; }
+    // The least subspace that holds both.
+    int join(int subspace, int point) const { return joins_[subspace][point]; }
+    bool holds(int subspace, int point) const { return join(subspace, point) == subspace; }
+    int rank(int subspace) const { return ranks_[subspace]; }
+    const Indicator& indicator(int subspace) const { return indicators_[subspace]; }
+
+private:
+    int dimension_, points_ = 0;
+    std::vector<std::array<std::uint16_t, kMostPoints>> joins_;
+    std::vector<int> ranks_;
+    std::vector<Indicator> indicators_;
+};
+
+}  // namespace exactpgm::network

@@ -1,0 +1,250 @@
+#include "network/span_cuts.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "network/geometry.hpp"
+#include "network/kernels.hpp"
+
+namespace exactpgm::network {
+namespace {
+
+// Shares are whole numbers here, and their low bits are left free to carry a point.
+constexpr int kOne = 1 << 20, kPointBits = 6;
+constexpr int kPoints = Geometry::kMostPoints;
+constexpr int kNoises = 4096, kNoiseUnit = 1024;
+// A run labels a connected region, of a random size in this range.
+constexpr int kSmallestRegion = 8, kLargestRegion = 32;
+// Sweeps while cooling from the first temperature to the second, and then at zero.
+constexpr int kSweeps = 30, kColdSweeps = 3;
+constexpr double kHot = 0.15, kCold = 0.04;
+// A label costs a little, which keeps the inequalities sparse.
+constexpr int kLabelCost = kOne / 100;
+constexpr double kLeastShortfall = 0.02;
+
+const Geometry& geometry_for(Word run) {
+    static const std::array<Geometry, 3> geometries{{{3, 3}, {4, 2}, {4, 3}}};
+    return geometries[run % geometries.size()];
+}
+
+// Adding Gumbel noise and taking the best is drawing by Boltzmann's law.
+const std::vector<std::int32_t>& gumbel_noise() {
+    static const auto noise = [] {
+        std::vector<std::int32_t> values;
+        for (int i = 0; i < kNoises + kPoints; ++i) {
+            const double uniform = ((scrambled(i + 1) >> 11) + 0.5) * 0x1p-53;
+            values.push_back(static_cast<std::int32_t>(-kNoiseUnit * std::log(-std::log(uniform))));
+        }
+        return values;
+    }();
+    return noise;
+}
+
+class Labelling {
+public:
+    Labelling(const Support& support, int variables) : uses_(variables), label_(variables) {
+        for (int v = 0; v < variables; ++v) {
+            for (const Share& share : support) {
+                if (share.child != v && !std::ranges::binary_search(share.parents, v)) continue;
+                Use use{static_cast<int>(share.value * kOne), share.child,
+                        static_cast<int>(others_.size()), 0};
+                for (const int parent : share.parents) {
+                    if (parent != v) others_.push_back(parent);
+                }
+                use.end = static_cast<int>(others_.size());
+                uses_[v].push_back(use);
+            }
+        }
+    }
+
+    // One point for each variable, most of them zero.
+    const std::vector<int>& anneal(const Geometry& geometry, int centre, std::uint64_t seed) {
+        geometry_ = &geometry;
+        random_ = scrambled(seed);
+        std::ranges::fill(label_, 0);
+        count_.fill(0);
+        span_ = 0;
+        const std::vector<int> region = random_region(centre);
+        for (int sweep = 0; sweep < kSweeps + kColdSweeps; ++sweep) {
+            const double temperature =
+                sweep < kSweeps ? kHot + (kCold - kHot) * sweep / kSweeps : 0;
+            for (const int v : region)
+                relabel(v, static_cast<int>(temperature * kOne / kNoiseUnit) + 1);
+        }
+        return label_;
+    }
+
+private:
+    // A share in which a variable is the child or a parent, with the other parents.
+    struct Use {
+        int weight, child, first, end;
+    };
+
+    Word next_random() { return scrambled(random_ += 0x9e3779b97f4a7c15); }
+
+    // Grown by taking in, time after time, a variable that shares much with the members.
+    std::vector<int> random_region(int centre) {
+        const std::size_t size =
+            kSmallestRegion + next_random() % (kLargestRegion - kSmallestRegion);
+        std::vector<int> region;
+        std::vector<double> pull(label_.size());
+        for (int next = centre; next >= 0 && region.size() < size;) {
+            region.push_back(next);
+            pull[next] = -kInfinity;
+            for (const Use& use : uses_[next]) {
+                pull[use.child] += use.weight;
+                for (int k = use.first; k < use.end; ++k) pull[others_[k]] += use.weight;
+            }
+            next = -1;
+            double strongest = 0;
+            for (int v = 0; v < std::ssize(pull); ++v) {
+                const double strength = pull[v] > 0 ? pull[v] * (64 + next_random() % 256) : 0;
+                if (strength > strongest) strongest = strength, next = v;
+            }
+        }
+        return region;
+    }
+
+    // Draws a new label for v, from the gain in shortfall that each point would bring.
+    EXACTPGM_NETWORK_KERNEL
+    void relabel(int v, int heat) {
+        const Geometry& geometry = *geometry_;
+        if (label_[v] && --count_[label_[v]] == 0) {
+            span_ = 0;
+            for (int p = 1; p < geometry.points(); ++p)
+                span_ = geometry.join(span_, count_[p] ? p : 0);
+        }
+        alignas(64) std::int32_t gain[kPoints];
+        const std::int32_t* noise = noise_ + next_random() % kNoises;
+        const std::int32_t* spanned = geometry.indicator(span_).data();
+#pragma GCC unroll 1
+        for (int p = 0; p < kPoints; ++p) gain[p] = heat * noise[p] + (kOne & ~spanned[p]);
+        gain[0] += kLabelCost + kNoiseUnit * heat;
+        for (const auto [weight, child, first, end] : uses_[v]) {
+            if (child != v && label_[child] == 0) continue;
+            int span = 0;
+            for (int k = first; k < end; ++k) span = geometry.join(span, label_[others_[k]]);
+            // The points that would put the child in its parents' span.
+            const int own = child == v;
+            const std::int32_t* within =
+                geometry.indicator(own ? span : geometry.join(span, label_[child])).data();
+            const std::int32_t* without = geometry.indicator(span).data();
+            const std::int32_t mask = own - 1;
+#pragma GCC unroll 1
+            for (int p = 0; p < kPoints; ++p) gain[p] += weight & within[p] & ~(without[p] & mask);
+        }
+        const int points = geometry.points();
+        std::int32_t best = -(1 << 30);
+#pragma GCC unroll 1
+        for (int p = 0; p < kPoints; ++p) {
+            best = std::max(best, p < points ? (gain[p] & -(1 << kPointBits)) | p : -(1 << 30));
+        }
+        label_[v] = best & ((1 << kPointBits) - 1);
+        ++count_[label_[v]];
+        span_ = geometry.join(span_, label_[v]);
+    }
+
+    std::vector<std::vector<Use>> uses_;
+    std::vector<int> others_, label_;
+    std::array<int, kPoints> count_{};
+    int span_ = 0;
+    const Geometry* geometry_ = nullptr;
+    const std::int32_t* noise_ = gumbel_noise().data();
+    Word random_ = 0;
+};
+
+int rank_of(const Geometry& geometry, const std::vector<int>& labels) {
+    int whole = 0;
+    for (const int point : labels) whole = geometry.join(whole, point);
+    return geometry.rank(whole);
+}
+
+bool is_outside(const Families& families, int f, const Geometry& geometry,
+                const std::vector<int>& labels) {
+    const int own = labels[families.child[f]];
+    if (own == 0) return false;
+    int span = 0;
+    families.for_each_parent(f, [&](int parent) { span = geometry.join(span, labels[parent]); });
+    return !geometry.holds(span, own);
+}
+
+Row row_of(const Families& families, const Geometry& geometry, const std::vector<int>& labels) {
+    std::vector<int> members;
+    for (int v = 0; v < families.variables; ++v) {
+        if (labels[v]) members.push_back(v);
+    }
+    Row row(families, members, rank_of(geometry, labels));
+    for (const int v : members) {
+        std::uint8_t* outside = row.segment(v);
+        for (const int f : families.of(v)) *outside++ = is_outside(families, f, geometry, labels);
+    }
+    return row;
+}
+
+// Splits labels into the smallest groups whose ranks add up. The inequality is the sum of theirs.
+std::vector<std::vector<int>> connected_parts(const Geometry& geometry,
+                                              const std::vector<int>& labels) {
+    std::vector<int> basis, group(geometry.points());
+    int whole = 0;
+    for (const int point : labels) {
+        if (geometry.holds(whole, point)) continue;
+        whole = geometry.join(whole, point);
+        basis.push_back(point);
+    }
+    // A point needs a basis point if the others do not span it.
+    std::vector<int> needs(labels.size());
+    for (std::size_t b = 0; b < basis.size(); ++b) {
+        int others = 0;
+        for (const int point : basis) others = geometry.join(others, point == basis[b] ? 0 : point);
+        for (std::size_t v = 0; v < labels.size(); ++v)
+            needs[v] |= !geometry.holds(others, labels[v]) << b;
+    }
+    std::vector<std::vector<int>> parts;
+    for (int left = (1 << basis.size()) - 1; left;) {
+        int joined = left & -left;
+        for (std::size_t pass = 0; pass < basis.size(); ++pass) {
+            for (const int need : needs) joined |= need & joined ? need : 0;
+        }
+        auto& part = parts.emplace_back(labels);
+        for (std::size_t v = 0; v < labels.size(); ++v) part[v] *= (needs[v] & joined) != 0;
+        left &= ~joined;
+    }
+    return parts;
+}
+
+}  // namespace
+
+std::vector<Row> span_cuts(const Families& families, const Support& support, int runs, int most,
+                           std::uint64_t seed, const Monitor& monitor) {
+    const std::vector<int> centres = divided_variables(support);
+    Labelling labelling(support, families.variables);
+    // Labellings that agree on the shares in use count as one.
+    std::set<std::vector<bool>> seen;
+    std::multimap<double, std::pair<const Geometry*, std::vector<int>>> by_merit;
+    for (int run = 0; run < runs && !centres.empty() && !monitor.stopped(); ++run) {
+        const Geometry& geometry = geometry_for(scrambled(seed + run));
+        const auto& found =
+            labelling.anneal(geometry, centres[run % centres.size()], scrambled(seed) + run);
+        for (const auto& labels : connected_parts(geometry, found)) {
+            double shortfall = rank_of(geometry, labels);
+            std::vector<bool> counted;
+            for (const Share& share : support) {
+                counted.push_back(is_outside(families, share.family, geometry, labels));
+                shortfall -= counted.back() * share.value;
+            }
+            if (shortfall < kLeastShortfall || !seen.insert(counted).second) continue;
+            const auto members = labels.size() - std::ranges::count(labels, 0);
+            by_merit.emplace(-shortfall / members, std::pair{&geometry, labels});
+        }
+    }
+    std::vector<Row> cuts;
+    for (const auto& [merit, cut] : by_merit) {
+        if (std::ssize(cuts) == most || monitor.stopped()) break;
+        cuts.push_back(row_of(families, *cut.first, cut.second));
+    }
+    return cuts;
+}
+
+}  // namespace exactpgm::network

@@ -1,0 +1,22 @@
+// Inequalities from linear algebra, which hold alike for all members of a Markov class.
+//
+// Give each variable a vector. In any network, the variables whose vectors lie outside the span of
+// their parents' vectors span everything, so there are at least as many as the rank. A cluster is
+// the case of one dimension. Higher dimensions catch what clusters miss in strongly dependent
+// data. The vectors are chosen by simulated annealing.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "common/monitor.hpp"
+#include "network/row.hpp"
+#include "network/support.hpp"
+
+namespace exactpgm::network {
+
+// At most `most` rows that the relaxation's solution breaks, from so many runs of annealing.
+std::vector<Row> span_cuts(const Families& families, const Support& support, int runs, int most,
+                           std::uint64_t seed, const Monitor& monitor);
+
+}  // namespace exactpgm::network
