@@ -137,7 +137,7 @@ Cost Bounder::bound_after(const Gain& gain) const {
     return decided_ + std::max({for_pairs_, gain.plain, by_faces});
 }
 
-Cost Bounder::bound_with(const Domains& domains, int u, int v, States state, Cost limit) {
+Bounder::Trial Bounder::try_state(const Domains& domains, int u, int v, States state, Cost limit) {
     const Evidence& evidence = problem_.evidence;
     const int size = problem_.size();
     const bool adds = state != kAbsent, was_open = has(domains.apart[u], v);
@@ -145,13 +145,14 @@ Cost Bounder::bound_with(const Domains& domains, int u, int v, States state, Cos
     const Cost for_edge = adds && was_open ? problem_.edge_cost : 0;
     const Cost other_pairs = for_pairs_ - std::min(apart, problem_.edge_cost);
     const Cost by_pairs = decided_ + other_pairs + (adds ? for_edge : apart);
-    if (by_pairs > limit || !problem_.techniques.probing) return by_pairs;
+    if (by_pairs > limit || !problem_.techniques.probing) return {by_pairs};
 
     work_ += for_routes_;
     Graph& graph = adds ? certain_ : possible_;
     const States before = graph.edges(u, v);
     graph.set(u, v, state);
-    const Cost bound = vectorised(problem_.kernel, [&] {
+    Trial trial;
+    trial.bound = vectorised(problem_.kernel, [&] {
         Gain gain;
         const auto total = [&] {
             const Cost with_pairs = adds ? by_pairs + gain.plain : by_pairs;
@@ -176,6 +177,7 @@ Cost Bounder::bound_with(const Domains& domains, int u, int v, States state, Cos
                     const Rows& costly = adds ? prices.if_connected : prices.if_separated;
                     return prices.sum(row, {fresh.words & costly[row].words});
                 };
+                trial.decides += fresh.count();
                 gain.plain += price(evidence.prices);
                 if (has_reduced_) gain.reduced += price(*reduced_);
             }
@@ -183,16 +185,18 @@ Cost Bounder::bound_with(const Domains& domains, int u, int v, States state, Cos
         return total();
     });
     graph.set(u, v, before);
-    return bound;
+    return trial;
 }
 
-// Returns nothing if it removed a state. It prefers the pair whose states leave the least slack.
+// Prefers the pair whose states leave the least slack. Where the faces are torn between choices the
+// reduced prices are zero and foretell nothing, so deciding many statements counts as well. Returns
+// nothing if the domains must be examined again.
 std::optional<Branching> Bounder::probe(Domains& domains, Cost bound) {
     const Cost limit = pool_.limit(domains.joined_pairs());
+    const double for_a_statement = 100 / double(problem_.evidence.lanes.slots() + 1);
     const Domains start = domains;
     std::optional<Branching> best;
     double least_work = 0;
-    bool narrowed = false;
     for (int u = 0; u < problem_.size(); ++u) {
         for (int v : Members(start.undecided(u) & above(u))) {
             if (monitor_.stopped()) return std::nullopt;
@@ -202,12 +206,13 @@ std::optional<Branching> Bounder::probe(Domains& domains, Cost bound) {
                 const States state = kEachState[i];
                 Cost& own = branching.bounds[i] = kInfinite;
                 if (!(start.states(u, v) & state)) continue;
-                own = std::max(bound, bound_with(start, u, v, state, limit));
+                const Trial trial = try_state(start, u, v, state, limit);
+                own = std::max(bound, trial.bound);
                 if (own > limit) {
                     domains.keep(u, v, ~state);
-                    narrowed = true;
                 } else {
-                    const double slack = double(limit - own + 1) / double(limit - bound + 1);
+                    const double slack = double(limit - own + 1) / double(limit - bound + 1) /
+                                         (1 + for_a_statement * double(trial.decides));
                     work += slack * slack * slack;
                 }
             }
@@ -218,7 +223,7 @@ std::optional<Branching> Bounder::probe(Domains& domains, Cost bound) {
             }
         }
     }
-    return narrowed ? std::nullopt : best;
+    return has(domains.undecided(best->u), best->v) ? best : std::nullopt;
 }
 
 }  // namespace exactpgm::chain

@@ -35,12 +35,19 @@ private:
         Cost plain = 0, reduced = 0;
     };
 
+    // What follows from giving a pair one state.
+    struct Trial {
+        Cost bound = 0;
+        // The statements that it decides.
+        Cost decides = 0;
+    };
+
     bool narrow_structure(Domains& domains) const;
     Cost decide_statements(const Domains& domains);
     Cost charge_separators(const Domains& domains);
     void diffuse(Cost limit, bool is_root);
     std::optional<Branching> probe(Domains& domains, Cost bound);
-    Cost bound_with(const Domains& domains, int u, int v, States state, Cost limit);
+    Trial try_state(const Domains& domains, int u, int v, States state, Cost limit);
     Cost bound_after(const Gain& gain) const;
 
     const Problem& problem_;
