@@ -17,7 +17,7 @@ constexpr std::size_t kManyBlocks = 1000;
 // Before the search over subsets, for each variable above the few.
 constexpr double kAnnealingWork = 5e6;
 // With its successors and its record, while a layer is made.
-constexpr std::size_t kBytesPerState = 400;
+constexpr std::size_t kBytesPerState = 600;
 
 // Subsets nearly double in cost with each variable. Many families speak against branch and cut.
 double trial_work(const Families& families) {

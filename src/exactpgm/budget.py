@@ -52,6 +52,13 @@ class Budget:
                 f"holds already the memory limit leaves {self.memory >> 20:,} MiB; {advice}"
             )
 
+    def share(self, seconds: float = 1, memory: float = 1) -> "Budget":
+        """These fractions of what is left. It ends with the whole, and passes on only phases."""
+        deadline = time.monotonic() + seconds * self.seconds_left()
+        part = _Share(deadline, int(memory * self.memory), self.threads, self.seed, whole=self)
+        part.listeners.append(lambda progress: self.report(progress.phase))
+        return part
+
     def report(
         self,
         phase: str,
@@ -69,3 +76,13 @@ class Budget:
         )
         for listener in self.listeners:
             listener(self.progress)
+
+
+@dataclass
+class _Share(Budget):
+    whole: Budget = field(default_factory=Budget)
+
+    def seconds_left(self) -> float:
+        seconds = min(super().seconds_left(), self.whole.seconds_left())
+        self.interrupted |= self.whole.interrupted
+        return seconds

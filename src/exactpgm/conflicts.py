@@ -8,7 +8,6 @@ import numpy as np
 
 from exactpgm.budget import Budget
 from exactpgm.engines.dispatch import solve
-from exactpgm.engines.parent_set_search import Share
 from exactpgm.errors import KnowledgeError, LimitReached
 from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.evidence.statements import MAX_VARIABLES, Statements
@@ -81,7 +80,7 @@ class _ConflictSearch:
     def _infeasible(self, problem: Problem) -> bool:
         try:
             self.budget.check()
-            status = solve(problem, self.request, Share.of(self.budget)).status
+            status = solve(problem, self.request, self.budget.share()).status
         except LimitReached:
             status = "unknown"
         self.decided_all &= status != "unknown"

@@ -95,6 +95,29 @@ def test_ties_are_broken_alike(seed):
     assert len(graphs) == 1
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_cuts_keep_the_optimum_of_dense_equivalent_scores(seed):
+    """Where clusters are not enough and span cuts are needed, the optimum is still found."""
+    families = gaussian_families(np.random.default_rng(seed), 14, twins=seed % 2)
+    problem = problem_of(families)
+    outcome = solve_listed(problem, Request(), Budget(), Method.branch_and_cut)
+    assert_optimum(problem, outcome, best_score(families))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_methods_agree_on_several_classes_under_knowledge(seed):
+    """Past the reach of brute force, filtering families by subsets loses none of the classes."""
+    rng = np.random.default_rng(seed)
+    a, b, c, d = rng.permutation(numbered(8)).tolist()[:4]
+    knowledge = [Ancestor(a, b), Separation(c, d, (a,), seed % 2 == 0)]
+    problem = problem_of(gaussian_families(rng, 8, most=2), knowledge)
+    first, second = (solve_listed(problem, Request(top=5), Budget(), m) for m in METHODS[1:])
+    assert first.complete
+    assert first.solutions == second.solutions
+    for solution in first.solutions:
+        verify(problem, *solution)
+
+
 def test_the_first_member_stands_for_its_class():
     """Among equivalent networks that score alike, the canonical one is returned."""
     problem = problem_of(gaussian_families(np.random.default_rng(1), 8))

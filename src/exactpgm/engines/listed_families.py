@@ -22,7 +22,7 @@ def families_of(graph: Graph) -> list[Family]:
 
 def rows_of(listed: LocalScores, graph: Graph) -> list[int] | None:
     """The row of each of the graph's families, or None if one is not listed."""
-    rows = [_row_of(listed, *family) for family in families_of(graph)]
+    rows = [row_of(listed, *family) for family in families_of(graph)]
     return None if None in rows else [row for row in rows if row is not None]
 
 
@@ -41,7 +41,7 @@ def with_families(
     from exactpgm.evidence.family_scores import family_score
 
     distinct = sorted({(child, tuple(parents)) for child, parents in families})
-    missing = [family for family in distinct if _row_of(listed, *family) is None]
+    missing = [family for family in distinct if row_of(listed, *family) is None]
     scored = [(*family, family_score(source, *family)) for family in missing]
     scored = [family for family in scored if math.isfinite(family[2])]
     if not scored:
@@ -56,7 +56,8 @@ def with_families(
     )
 
 
-def _row_of(listed: LocalScores, child: int, parents: Sequence[int]) -> int | None:
+def row_of(listed: LocalScores, child: int, parents: Sequence[int]) -> int | None:
+    """The family's row, or None if it is not listed."""
     first, end = listed.starts[child : child + 2]
     rows = first + np.flatnonzero((listed.parents[first:end] == _bits(listed, parents)).all(axis=1))
     return int(rows[listed.scores[rows].argmax()]) if len(rows) else None

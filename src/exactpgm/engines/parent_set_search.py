@@ -7,9 +7,8 @@ The margin is widened until that falls below every answer.
 """
 
 import math
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,7 +92,7 @@ class TableSearch:
         ceiling = None
         if is_relaxed:
             relaxed = ScoreProblem("dag", kept, listed)
-            quiet = Share.of(self.budget, seconds=0.5)
+            quiet = self.budget.share(seconds=0.5)
             first = self.solver(relaxed, Request(options=request.options), quiet)
             if first.status == "infeasible":
                 return first
@@ -146,32 +145,14 @@ class TableSearch:
     def _list(self, margin: float, start: Graph | None) -> LocalScores:
         from exactpgm.evidence.parent_sets import list_parent_sets
 
-        share = Share.of(self.budget, _SCORING_TIME, _SCORING_MEMORY)
+        share = self.budget.share(_SCORING_TIME, _SCORING_MEMORY)
         listed = list_parent_sets(self.source, self.problem.rules, share, margin)
-        extra = [*_direct_links(self.problem.rules), *(families_of(start) if start else ())]
+        extra = [*direct_links(self.problem.rules), *(families_of(start) if start else ())]
         return with_families(listed, self.source, extra)
 
     def _solve(self, listed: LocalScores, request: Request, bounds_hold: bool) -> Outcome:
         problem = replace(self.problem, source=listed)
         return _solve_listed(problem, request, self.budget, self.solver, bounds_hold)
-
-
-@dataclass
-class Share(Budget):
-    """A part of a budget. It ends when the whole does, and passes on only its phases."""
-
-    whole: Budget = field(default_factory=Budget)
-
-    @classmethod
-    def of(cls, whole: Budget, seconds: float = 1, memory: float = 1) -> "Share":
-        deadline = time.monotonic() + seconds * whole.seconds_left()
-        share = cls(deadline, int(memory * whole.memory), whole.threads, whole.seed, whole=whole)
-        share.listeners.append(lambda progress: whole.report(progress.phase))
-        return share
-
-    def seconds_left(self) -> float:
-        self.interrupted = self.whole.interrupted
-        return min(super().seconds_left(), self.whole.seconds_left())
 
 
 def _solve_listed(
@@ -187,7 +168,7 @@ def _solve_listed(
         else:
             budget.report(progress.phase, progress.value, bound, progress.graph)
 
-    share = Share.of(budget)
+    share = budget.share()
     share.listeners = [forward]
     outcome = solver(problem, request, share)
     if outcome.status != "optimal":
@@ -235,7 +216,7 @@ def default_cap(problem: ScoreProblem, source: TableScore) -> int | None:
     return cap if cap < problem.rules.max_parents.max() else None
 
 
-def _direct_links(rules: Rules) -> list[Family]:
+def direct_links(rules: Rules) -> list[Family]:
     """One-parent families that meet required ancestry and dependences, however badly they score."""
     links = [(a, b) for a, b, required in rules.ancestry if required]
     for x, y, _, independent in rules.separations:

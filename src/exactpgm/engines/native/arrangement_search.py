@@ -12,11 +12,9 @@ from typing import Literal
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.engines.listed_families import _row_of as row_of
-from exactpgm.engines.listed_families import with_families
+from exactpgm.engines.listed_families import row_of, with_families
 from exactpgm.engines.native.networks import Blocks, search_rows
-from exactpgm.engines.parent_set_search import Share, TableSearch
-from exactpgm.engines.parent_set_search import _direct_links as direct_links
+from exactpgm.engines.parent_set_search import TableSearch, direct_links
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.evidence.block_lists import BlockList, BlockLister
 from exactpgm.evidence.chain_graph_scores import block_score
@@ -49,13 +47,13 @@ class Pieces:
     def families(self, rules: Rules, budget: Budget, margin: float) -> LocalScores:
         key = _key(rules), margin
         if self._families is None or self._families[0] != key:
-            share = Share.of(budget, _LISTING_TIME, _LISTING_MEMORY)
+            share = budget.share(_LISTING_TIME, _LISTING_MEMORY)
             self._families = key, list_parent_sets(self.source, rules, share, margin)
         return self._families[1]
 
     def blocks(self, rules: Rules, budget: Budget, margin: float) -> BlockList:
         """A list that is not finished also has the blocks of all windows so far."""
-        share = Share.of(budget, _LISTING_TIME, _LISTING_MEMORY)
+        share = budget.share(_LISTING_TIME, _LISTING_MEMORY)
         width, near = self.lister.width, self._near.setdefault(_key(rules), {})
         if self.windows is None:
             budget.report("scoring blocks")

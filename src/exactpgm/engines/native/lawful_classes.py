@@ -14,7 +14,6 @@ from exactpgm.budget import Budget, Progress
 from exactpgm.engines.native.arrangement_search import Pieces, best_arrangements
 from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.networks import MOST_TIES, ranked
-from exactpgm.engines.parent_set_search import Share
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.equivalence import class_key
 from exactpgm.graphs.graph import Graph
@@ -139,7 +138,7 @@ class ClassSearch:
                 self.budget.report(progress.phase, value, graph=graph)
 
         seconds = _SHARE_WITH_KNOWLEDGE if self.lawful else _SHARE_WITH_NO_GRAPH
-        share = Share.of(self.budget, seconds if self._is_weakened() else 1)
+        share = self.budget.share(seconds if self._is_weakened() else 1)
         share.listeners = [forward]
         start = self.members.arrangement(self.best) if self.best and not extra else None
         request = Request(top, start=start, cutoff=self._cutoff(), options=self.request.options)

@@ -15,7 +15,7 @@ from exactpgm.engines.native.block_windows import windows
 from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.lawful_classes import ClassSearch, narrowed
 from exactpgm.engines.native.relaxed_knowledge import relaxed
-from exactpgm.engines.parent_set_search import Share, default_cap
+from exactpgm.engines.parent_set_search import default_cap
 from exactpgm.evidence.chain_graph_scores import chain_graph_score
 from exactpgm.evidence.family_scores import kinds_of
 from exactpgm.evidence.local_scores import TableScore
@@ -92,7 +92,7 @@ class _ChainGraphSearch:
             else:
                 self.budget.report(progress.phase, progress.value, bound, progress.graph)
 
-        share = Share.of(self.budget, seconds)
+        share = self.budget.share(seconds)
         share.listeners = [forward]
         limits = self.limits if with_blocks else self.limits._replace(nodes=1)
         members = MemberSearch(self.problem.names, self.problem.rules, limits, self.discrete, share)
