@@ -62,7 +62,7 @@ Units Search::next_aim() const {
 
 Work Search::run_round(Work most) {
     const Work a_step = 150 + 100 * cube_.chunks;
-    constexpr std::uint64_t kStepsToADescent = 1 << 17;
+    constexpr std::uint64_t kStepsToADescent = 1 << 16;
     if (proved_ > limit() || monitor_.stopped()) return 0;
     pool_.report_bound(bound());
     const Units aim = next_aim();

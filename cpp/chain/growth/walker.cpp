@@ -5,7 +5,8 @@
 namespace exactpgm::chain::growth {
 namespace {
 
-// Threads divide the graphs among them by this many first steps.
+// Threads divide the graphs among them by this many first steps; one fewer inside a component,
+// where the subtrees are many and small.
 constexpr int kSharedDepth = 3;
 // What it costs to begin a walk from a stage, and the effort of one whose bound is exact.
 constexpr std::uint32_t kSetUpSteps = 20, kNeverAgain = ~0u;
@@ -59,6 +60,9 @@ void Walker::add_node(int depth, Stage stage) {
     Set parents = stage.siblings() ? from.step.parents : 0;
     if (shop_.model == Model::kLwf && !stage.siblings())
         parents = shop_.foresight.sure_parents(placed, component);
+    const bool is_shared_out =
+        goal_ &&
+        (depth + 2 == kSharedDepth ? later : depth + 1 == kSharedDepth && !stage.siblings());
     // A boundary that connects too much rules out its supersets.
     std::array<std::uint16_t, 32> excessive;
     std::size_t excesses = 0;
@@ -76,13 +80,13 @@ void Walker::add_node(int depth, Stage stage) {
         if (has_parents) step.parents = parents | (step.boundary & ~component);
         boundary_[node] = step.boundary;
         if (!later && !is_canonical(depth, step)) continue;
+        if (is_shared_out && !claim(depth + 1)) continue;
 
         ++work_;
         ++shop_.steps;
         const Units added = connect(depth, slack - choice.for_separations);
         if (added > slack && excesses < excessive.size()) excessive[excesses++] = choice.boundary;
         if (added + choice.for_separations > slack) continue;
-        if (goal_ && depth + 1 == kSharedDepth && !claim(depth + 1)) continue;
 
         to.connecting = from.connecting + added;
         to.separating = from.separating;

@@ -23,6 +23,7 @@ Ranked = list[tuple[int, Edges]]
 _BYTES_A_SLOT = 9
 _BYTES_A_SLOT_WITH_FACES = 17
 _MOST_BYTES_FOR_TABLES = 1 << 30
+_MORE_BYTES_A_THREAD = 128 << 20
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,7 @@ class Core:
             budget.threads + 1
         )
         faces = settings.faces and needed + for_faces <= budget.memory
-        spare = budget.memory - needed - faces * for_faces
-        self._memory = min(spare, _MOST_BYTES_FOR_TABLES)
+        self._spare = budget.memory - needed - faces * for_faces
         self._compiled = _chain.make_problem(
             lanes,
             arrays,
@@ -140,7 +140,9 @@ class Core:
         poll: Callable[..., bool],
         threads: int | None = None,
     ) -> tuple[Ranked, int | None, int, _chain.Method]:
-        resources = _chain.Resources(threads or self.budget.threads, self.budget.seed, self._memory)
+        threads = threads or self.budget.threads
+        memory = min(self._spare, _MOST_BYTES_FOR_TABLES + (threads - 1) * _MORE_BYTES_A_THREAD)
+        resources = _chain.Resources(threads, self.budget.seed, memory)
         return _chain.search(self._compiled, method, wanted, known, resources, poll)
 
     def _poll(self, phase: str | None = None, seconds: float = math.inf) -> Callable[..., bool]:

@@ -20,7 +20,9 @@ TIE_SHARE = 3
 LEAST_TIE_SECONDS = 3.0
 
 _NO_CUTOFF = 1 << 55
-_BYTES_A_CLASS = 16 << 10
+_BYTES_A_CLASS = 64 << 10
+# Handing over more classes than this would hold up a run that has been told to stop.
+_MOST_AFTER_A_STOP = 500
 
 
 def solve(
@@ -44,6 +46,8 @@ def solve(
         share = max(LEAST_TIE_SECONDS, TIE_SHARE * (proved_at - started))
         ranked, settled = _settle(core, request, ranked, guessed, share)
         complete = complete and settled
+    if not complete and budget.spent():
+        ranked = ranked[:_MOST_AFTER_A_STOP]
     bound = min(cost for cost in (bound, ranked[0][0] if ranked else None) if cost is not None)
     in_units = problem.statements.in_user_units
     solutions = tuple(
