@@ -4,6 +4,7 @@ It finds the best DAG, improves on it with blocks nearby where listing them all 
 then searches with every block that can matter.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.lawful_classes import ClassSearch, narrowed
 from exactpgm.engines.native.relaxed_knowledge import relaxed
 from exactpgm.engines.parent_set_search import default_cap
+from exactpgm.errors import LimitReached
 from exactpgm.evidence.chain_graph_scores import chain_graph_score
 from exactpgm.evidence.family_scores import kinds_of
 from exactpgm.evidence.local_scores import TableScore
@@ -23,8 +25,9 @@ from exactpgm.graphs.arrangements import pieces_within
 from exactpgm.knowledge.constraints import AtMost, Knowledge
 from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 
-# The shares of the time left for the best DAG, and for each round of the local search.
-_DAG_SHARE, _LOCAL_SHARE = 0.5, 0.15
+# The shares of the time left: for a DAG where a proof is likely to follow, for one where it is not
+# or is done, and for each round of the local search.
+_DAG_SHARE, _LONG_DAG_SHARE, _LOCAL_SHARE = 0.05, 0.5, 0.15
 _WINDOW_SIZES = 6, 8
 
 
@@ -58,10 +61,7 @@ class _ChainGraphSearch:
         if self.limits.nodes < 2 or not self.problem.rules.max_neighbours.any():
             outcome = dags = self._search(self.request, with_blocks=False)
         else:
-            dags = self._search(Request(options=self.request.options), False, _DAG_SHARE)
-            if is_slow(self.source, self.limits):
-                self._search_locally()
-            outcome = self._search(self.request, with_blocks=True)
+            outcome, dags = self._search_with_blocks()
         if outcome.bound is None and outcome.solutions and not self.budget.spent():
             notes.append(
                 "nothing is proved: the time or the memory was too short to list every family and "
@@ -73,6 +73,23 @@ class _ChainGraphSearch:
             notes=(*notes, *outcome.notes),
             statistics=self._statistics(outcome, dags),
         )
+
+    def _search_with_blocks(self) -> tuple[Outcome, Outcome]:
+        """The best chain graphs, and the best DAG. The first proof has priority over the second."""
+        best_one, slow = Request(options=self.request.options), is_slow(self.source, self.limits)
+        # The families serve every later search, so their listing is not held to the DAG's share.
+        with suppress(LimitReached):
+            rules = narrowed(relaxed(self.problem, with_blocks=False), self.cap).rules
+            self.pieces.families(rules, self.budget, 0.0)
+        dags = self._search(best_one, False, _LONG_DAG_SHARE if slow else _DAG_SHARE)
+        if slow:
+            self._search_locally()
+        outcome = self._search(self.request, with_blocks=True)
+        is_unsettled = dags.status in ("limit", "unknown") and outcome.status == "optimal"
+        if is_unsettled and outcome.solutions[0].graph.undirected:
+            self.best = dags.solutions[0] if dags.solutions else None
+            dags = self._search(best_one, False, _LONG_DAG_SHARE)
+        return outcome, dags
 
     def _take_start(self) -> list[str]:
         if (start := self.request.start) is None:
