@@ -5,7 +5,6 @@ docs/chain-graph-search.md describes the method.
 
 import math
 import time
-from fractions import Fraction
 
 from exactpgm._chain import Wanted
 from exactpgm.budget import Budget
@@ -106,5 +105,6 @@ def _room(budget: Budget) -> int:
 def _cutoff(problem: StatementProblem, request: Request) -> int:
     if request.cutoff is None:
         return _NO_CUTOFF
-    cutoff = Fraction(str(max(-1, min(request.cutoff, _NO_CUTOFF))))
-    return min(_NO_CUTOFF, math.floor(cutoff * int(10**problem.statements.decimals)))
+    statements = problem.statements
+    nearest = round(max(-1, min(request.cutoff * int(10**statements.decimals), _NO_CUTOFF)))
+    return nearest - (statements.in_user_units(nearest) > request.cutoff)
