@@ -33,6 +33,10 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON, and nothing else")
 
 
+def add_outputs_flag(parser: argparse.ArgumentParser, text: str) -> None:
+    parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=text)
+
+
 def keywords_from(arguments: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, as keywords for the library."""
     known = {option.name for option in fields(Options)}

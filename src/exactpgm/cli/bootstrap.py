@@ -9,7 +9,13 @@ from exactpgm.analysis.bootstrap import (
     NOT_FOR_BOOTSTRAP,
     Bootstrapping,
 )
-from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from, print_note
+from exactpgm.cli.arguments import (
+    add_json_flag,
+    add_options,
+    add_outputs_flag,
+    keywords_from,
+    print_note,
+)
 from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
@@ -33,13 +39,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="the consensus has the adjacencies above this frequency (default: %(default)s)",
     )
     add_json_flag(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="also write the frequencies (.json .html), or the consensus (.svg .graphml ...)",
+    add_outputs_flag(
+        parser, "also write the frequencies (.json .html), or the consensus (.svg .graphml ...)"
     )
     add_options(parser, {option.name for option in fields(Options)} - set(NOT_FOR_BOOTSTRAP))
 

@@ -5,7 +5,13 @@ import json
 import re
 
 from exactpgm.analysis.fitting import Fit, fit
-from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from, print_note
+from exactpgm.cli.arguments import (
+    add_json_flag,
+    add_options,
+    add_outputs_flag,
+    keywords_from,
+    print_note,
+)
 from exactpgm.display.wording import number
 from exactpgm.errors import InputError
 from exactpgm.formats.files import check_writable, extension, write_file
@@ -20,13 +26,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="DATA", help="a table or a covariance matrix")
     parser.add_argument("graph", metavar="GRAPH", help="a result file or a graph file")
     add_json_flag(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="the fit (.json), a discrete DAG's tables (.bif), or the sample (.csv, .tsv)",
+    add_outputs_flag(
+        parser, "the fit (.json), a discrete DAG's tables (.bif), or the sample (.csv, .tsv)"
     )
     parser.add_argument(
         "--sample", type=int, metavar="ROWS", help="draw this many rows from the fit"

@@ -3,7 +3,13 @@
 import argparse
 from pathlib import Path
 
-from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from, print_note
+from exactpgm.cli.arguments import (
+    add_json_flag,
+    add_options,
+    add_outputs_flag,
+    keywords_from,
+    print_note,
+)
 from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
@@ -20,13 +26,8 @@ from exactpgm.task import Task
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="INPUT", help="a table, local scores or statements")
     add_json_flag(parser)
-    parser.add_argument(
-        "-o",
-        "--output",
-        action="append",
-        default=[],
-        metavar="FILE",
-        help="also write the result, in the format of the extension (.json .svg .html ...)",
+    add_outputs_flag(
+        parser, "also write the result, in the format of the extension (.json .svg .html ...)"
     )
     add_options(parser)
 
