@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
+#include <optional>
 #include <thread>
 
 #include "network/acyclicity.hpp"
@@ -151,18 +153,15 @@ private:
         const Families& families = relaxation.families();
         const int variables = families.variables;
         std::vector<Row> rows;
-        if (const Network network = whole_network(families, support); !network.empty()) {
-            if (const auto clause = findings_.rules().broken_by(families, network)) {
-                rows.push_back(Row::of(families, *clause));
-            }
-            return rows;
-        }
+        if (auto row = broken_rule(families, support)) rows.push_back(std::move(*row));
+        if (!whole_network(families, support).empty()) return rows;
         const int most = variables + 10;
         const auto clusters = broken_clusters(support, variables, most, monitor_);
         // The dearer kinds wait until clusters slow down.
         if (slow || clusters.empty()) {
             const int runs = effort.span_runs * divided_variables(support).size();
-            rows = span_cuts(families, support, runs, most / 2, ++seed_, monitor_);
+            std::ranges::move(span_cuts(families, support, runs, most / 2, ++seed_, monitor_),
+                              std::back_inserter(rows));
             if (std::ssize(clusters) < most / 3) {
                 std::ranges::move(zero_half_cuts(relaxation, support, kZeroHalfCuts, monitor_),
                                   std::back_inserter(rows));
@@ -172,6 +171,19 @@ private:
         for (const Cluster& cluster : clusters) rows.push_back(Row::of(families, cluster));
         work_ += 50.0 * variables * support.size();
         return rows;
+    }
+
+    // Clauses hold whichever choice of families they come from, even a cyclic one.
+    std::optional<Row> broken_rule(const Families& families, const Support& support) const {
+        const Network choice = largest_shares(families, support);
+        const auto clause =
+            choice.empty() ? std::nullopt : findings_.rules().broken_by(families, choice);
+        if (!clause) return std::nullopt;
+        Row row = Row::of(families, *clause);
+        double met = 0;
+        for (const Share& share : support)
+            met += share.value * row.coefficient(families, share.family);
+        return met < 1 - 100 * kWhole ? std::optional(std::move(row)) : std::nullopt;
     }
 
     void look_for_networks(const Node& node, const Support& support, const Effort& effort) {

@@ -38,6 +38,17 @@ Network whole_network(const Families& families, const Support& support) {
     return whole && order_of(families, network).size() == network.size() ? network : Network{};
 }
 
+Network largest_shares(const Families& families, const Support& support) {
+    Network choice(families.variables, -1);
+    std::vector<double> largest(families.variables);
+    for (const Share& share : support) {
+        if (share.value <= largest[share.child]) continue;
+        largest[share.child] = share.value;
+        choice[share.child] = share.family;
+    }
+    return std::ranges::count(choice, -1) ? Network{} : choice;
+}
+
 std::vector<int> divided_variables(const Support& support) {
     std::vector<int> divided;
     for (const Share& share : support) {

@@ -25,6 +25,9 @@ using Support = std::vector<Share>;
 // The solution as a network, if it takes whole families and has no cycle. Otherwise empty.
 Network whole_network(const Families& families, const Support& support);
 
+// Each variable's family with the largest share. Empty, if some variable has none.
+Network largest_shares(const Families& families, const Support& support);
+
 // The order in which each variable in turn has the largest share of families among those before.
 std::vector<int> rounded_order(const Families& families, const Support& support);
 

@@ -206,6 +206,15 @@ def test_tables_that_exceed_the_memory_limit_are_refused():
         solve(problem, Request(), Budget(memory=10_000))
 
 
+def test_the_memory_limit_ends_the_search_with_a_graph():
+    """When the relaxation outgrows the limit, the best graph and a true bound are returned."""
+    problem = problem_of(arbitrary_families(np.random.default_rng(0), 60, 60))
+    outcome = solve(problem, Request(), Budget(memory=1 << 20))
+    assert (outcome.status, outcome.notes) == ("limit", ("the memory limit stopped the search",))
+    verify(problem, *outcome.solutions[0])
+    assert outcome.solutions[0].value < outcome.bound
+
+
 def test_the_small_benchmarks_give_their_known_optima(shared):
     """Each proved instance with few parent sets gives the optimum that other solvers found."""
     with (shared / "bn" / "optima.csv").open() as file:
