@@ -80,14 +80,17 @@ public:
         find_live_cells(shape);
         fitted_.clear();
         for (const Cell cell : live_) fitted_.push_back(counts_[cell]);
-        const double upper = descend(shape, needed);
+        const double upper = descend(shape, needed, false);
         if (upper < needed) return {-kInfinity, upper};
+        dual_ = fitted_;
         const bool converged = fit_proportionally();
         double lower = 0;
         for (std::size_t i = 0; i < live_.size(); ++i) {
             if (counts_[live_[i]] > 0) lower += counts_[live_[i]] * std::log(fitted_[i]);
         }
-        return {lower, converged ? lower : std::max(lower, upper)};
+        if (converged) return {lower, lower};
+        fitted_ = dual_;
+        return {lower, std::max(lower, descend(shape, needed, true))};
     }
 
 private:
@@ -145,8 +148,8 @@ private:
         for (std::size_t i = 0; i < live_.size(); ++i) sums[margin.of_cell[live_[i]]] += fitted_[i];
     }
 
-    // The upper bound, lowered for as long as it may still fall below `needed`.
-    double descend(const Shape& shape, double needed) {
+    // The upper bound, lowered for as long as it may still fall below `needed`, or falls at all.
+    double descend(const Shape& shape, double needed, bool thorough) {
         double bound = kInfinity;
         for (int round = 0; round < kMostDescents; ++round) {
             for (const int u : Members{shape.all()}) {
@@ -156,7 +159,7 @@ private:
             }
             const double before = std::exchange(bound, 0);
             for (const double value : fitted_) bound += value > 0 ? value * std::log(value) : 0;
-            if (bound < needed || 5 * (before - bound) < bound - needed) break;
+            if (bound < needed || before - bound < (thorough ? 1e-8 : (bound - needed) / 5)) break;
         }
         return bound;
     }
@@ -176,6 +179,7 @@ private:
     bool fit_proportionally() {
         fitted_.assign(live_.size(), 1);
         Table& ratios = sums_[0];
+        double earlier = kInfinity;
         for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
             double misfit = 0;
             for (const Margin* clique : cliques_) {
@@ -190,6 +194,10 @@ private:
                 }
             }
             if (misfit < kMisfit) return true;
+            if (sweep % 8 != 0) continue;
+            // Convergence only slows down, so this forecast is on the hopeful side.
+            const double rate = misfit / std::exchange(earlier, misfit);
+            if (misfit * std::pow(rate, (kMostSweeps - sweep) / 8) > 1e3 * kMisfit) break;
         }
         return false;
     }
@@ -202,7 +210,7 @@ private:
     Table counts_;
     std::vector<Cell> occupied_, live_;
     // A value for each live cell.
-    Table fitted_;
+    Table fitted_, dual_;
     Table sums_[3];
     std::vector<const Margin*> cliques_;
     std::unordered_map<Mask, Margin> margins_;

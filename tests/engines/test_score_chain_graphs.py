@@ -10,8 +10,9 @@ from exactpgm.analysis.simulate import random_chain_graph
 from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.check.limits import verify_limits
-from exactpgm.engines.native import networks
+from exactpgm.engines.native import arrangement_search, networks
 from exactpgm.engines.native.score_chain_graphs import solve
+from exactpgm.errors import InputError
 from exactpgm.evidence.block_lists import BlockLister
 from exactpgm.evidence.chain_graph_scores import chain_graph_score
 from exactpgm.evidence.local_scores import TableScore
@@ -109,13 +110,18 @@ def test_a_mixed_table_has_blocks_of_one_kind():
     assert outcome.restrictions == {"blocks_of_one_kind": True}
 
 
-def test_a_block_with_its_maximum_on_the_boundary_gets_its_true_score():
+def boundary_problem():
     """These eight cells are a face of the four-cycle's model, where proportional fitting stalls."""
     cells = np.array(
         [[int(place < run) ^ flip for place in range(4)] for run in range(4) for flip in (0, 1)]
     )
     table = table_of(dict(zip("abcd", np.repeat(cells, range(20, 28), axis=0).T, strict=True)))
-    problem = ScoreProblem("lwf", (), TableScore(table, "bic"))
+    return ScoreProblem("lwf", (), TableScore(table, "bic"))
+
+
+def test_a_block_with_its_maximum_on_the_boundary_gets_its_true_score():
+    """The listing gives only a bound, which the search replaces."""
+    problem = boundary_problem()
     listed = BlockLister(problem.source, Limits(4, 4, 4), Budget()).everywhere(
         problem.rules, Budget()
     )
@@ -281,3 +287,17 @@ def test_an_ordinary_table_gets_a_chain_graph_by_default(shared):
     assert (result.model, result.objective, result.status) == ("lwf", "bic", "optimal")
     assert result.restrictions["max_block"] > 1
     assert result.value >= result.statistics["best_dag"] - 1e-5
+
+
+def test_a_block_that_cannot_be_fitted_is_left_out_and_reported(monkeypatch):
+    """The search goes on to the best graph without it."""
+
+    def fail(*_):
+        raise InputError("too sparse")
+
+    monkeypatch.setattr(arrangement_search, "block_score", fail)
+    problem = boundary_problem()
+    outcome = solve(problem, Request(), Budget())
+    assert (outcome.status, outcome.restrictions) == ("optimal", {"only_fitted_blocks": True})
+    assert not equivalent(outcome.solutions[0].graph, FOUR_CYCLE, "lwf")
+    verify(problem, *outcome.solutions[0])

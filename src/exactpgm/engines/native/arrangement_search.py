@@ -4,6 +4,7 @@ The knowledge here speaks of the arrangement itself. One class can be returned s
 """
 
 import math
+import time
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -28,6 +29,9 @@ from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, So
 
 # A listing stops at this share of the time and of the memory left, so that the search has the rest.
 _LISTING_TIME, _LISTING_MEMORY = 0.7, 0.5
+# How long the blocks of the last answer may still be fitted for, once the budget is spent.
+_GRACE_SECONDS = 0.3
+_NEGLIGIBLE = SCORE_TOLERANCE / 10
 
 
 class Pieces:
@@ -77,7 +81,8 @@ class Pieces:
         if block not in self._scores:
             try:
                 self._scores[block] = block_score(self.source, block, budget)
-            except InputError:
+            except (InputError, LimitReached):
+                budget.check()
                 self._scores[block] = -math.inf
                 self.counts["unfitted"] += 1
         return self._scores[block]
@@ -127,7 +132,7 @@ class _ArrangementSearch(TableSearch):
     def _solve_rows(
         self, listed: LocalScores, rules: Rules, request: Request, budget: Budget, bounds_hold: bool
     ) -> Outcome:
-        """Search again whenever an answer has used a block whose score was only a bound."""
+        """Search again whenever an answer has used a block whose score was a loose bound."""
 
         def report(value: float | None, bound: float | None, rows: Sequence[int] | None) -> None:
             is_sure = rows is not None and not self._unsure(listed, [rows])
@@ -135,6 +140,7 @@ class _ArrangementSearch(TableSearch):
             budget.report("searching", value, bound if bounds_hold else None, graph)
 
         nodes, parents = self.blocks.bit_sets(listed.parents.shape[1])
+        start = self._rows_of(listed, request.start)
         while True:
             answer = search_rows(
                 listed,
@@ -144,18 +150,25 @@ class _ArrangementSearch(TableSearch):
                 top=request.top,
                 most=request.top,
                 cutoff=request.cutoff,
-                start=self._rows_of(listed, request.start),
+                start=start,
                 on_progress=report,
             )
-            unsure = self._unsure(listed, answer.networks)
-            if not unsure or not self._refit(unsure, budget):
+            holds = self._refit(self._unsure(listed, answer.networks), budget)
+            sure = [rows for rows in answer.networks if not self._unsure(listed, [rows])]
+            if holds:
                 break
-        sure = (rows for rows in answer.networks if not self._unsure(listed, [rows]))
+            known = [*sure[:1], start] if start else sure[:1]
+            sure = sorted(known, key=lambda rows: -(self._solution(listed, rows).value or 0))[:1]
+            if budget.spent():
+                break
+            if sure:
+                start = sure[0]
+                report(None, None, start)
         least = -math.inf if request.cutoff is None else request.cutoff - SCORE_TOLERANCE
         solutions = [self._solution(listed, rows) for rows in sure]
         solutions = [s for s in solutions if s.value is not None and s.value >= least]
         solutions.sort(key=lambda solution: -(solution.value or 0))
-        if not answer.proved or unsure:
+        if not (answer.proved and holds):
             notes = ("the memory limit stopped the search",) if answer.out_of_memory else ()
             status: Literal["limit", "unknown"] = "limit" if solutions else "unknown"
             return Outcome(status, tuple(solutions), answer.bound, notes=notes)
@@ -169,13 +182,18 @@ class _ArrangementSearch(TableSearch):
         return {row for row in chosen if row >= 0 and not self.blocks.exact[row]}
 
     def _refit(self, rows: Collection[int], budget: Budget) -> bool:
-        try:
-            for row in rows:
-                self.blocks.scores[row] = self.pieces.score(self.blocks.block(row), budget)
-                self.blocks.exact[row] = True
-        except LimitReached:
-            return False
-        return True
+        """Whether the bounds on these blocks turn out to be their scores."""
+        if budget.spent():
+            budget = Budget(time.monotonic() + _GRACE_SECONDS, budget.memory)
+        excess = 0.0
+        for row in rows:
+            try:
+                score = self.pieces.score(self.blocks.block(row), budget)
+            except LimitReached:
+                return False
+            excess += self.blocks.scores[row] - score
+            self.blocks.scores[row], self.blocks.exact[row] = score, math.isfinite(score)
+        return excess < _NEGLIGIBLE
 
     def _rows_of(self, listed: LocalScores, start: Graph | None) -> list[int]:
         """The start in the network search's coding, if all its pieces are listed."""

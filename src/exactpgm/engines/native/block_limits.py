@@ -32,7 +32,7 @@ def default_block(source: TableScore) -> tuple[int, int]:
     if discrete <= _UNRESTRICTED[0] and continuous <= _UNRESTRICTED[1]:
         return len(kinds), len(kinds)
     # More rows take longer to count, and make more blocks worth their parameters.
-    weight = (source.data.rows / 20_000) ** 0.1
+    weight = (max(source.data.rows, 1000) / 20_000) ** 0.1
     for nodes, parents, most_discrete, most_continuous in _LADDER:
         if discrete * weight <= most_discrete and continuous <= most_continuous:
             return nodes, parents
