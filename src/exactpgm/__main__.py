@@ -1,6 +1,6 @@
 import sys
 
-from exactpgm.cli.main import main
+from exactpgm.cli.main import command
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(command())

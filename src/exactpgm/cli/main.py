@@ -1,6 +1,7 @@
 """The `exactpgm` command: choose a subcommand, run it, and turn errors into exit statuses."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,7 @@ from exactpgm import __version__
 from exactpgm.errors import InputError, LimitReached
 
 OUR_FAULT, BAD_INPUT, NO_GRAPH, INTERRUPTED = 1, 2, 3, 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Each is a module of this package, with `configure(parser)` and `run(arguments) -> int`.
 COMMANDS = {
@@ -24,6 +26,17 @@ COMMANDS = {
     "fit": "parameters and goodness of fit for a given graph",
     "scores": "write a table's local scores for other solvers",
 }
+
+
+def command() -> int:
+    """`main` in a process of its own, where start-up is most of a small run."""
+    # BLAS's idle threads would spin beside ours, and beyond --threads.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # Spares the collection at exit.
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -5,7 +5,6 @@ import lzma
 import os
 import re
 import shutil
-import uuid
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -124,7 +123,7 @@ def _why_unwritable(target: Path, inputs: Iterable[FilePath]) -> str | None:
 def write_file(path: FilePath, content: str | bytes) -> None:
     """Replace the file in one step, compressed if its name says so. Text is written as UTF-8."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}{Path(path).suffix}")
+    draft = target.with_name(f".{os.urandom(16).hex()}{Path(path).suffix}")
     try:
         with _open(draft, "wb") as stream:
             stream.write(
