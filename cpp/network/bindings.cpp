@@ -2,7 +2,9 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/tuple.h>
 
+#include "common/python_arrays.hpp"
 #include "common/python_poll.hpp"
+#include "network/cut_prices.hpp"
 #include "network/listing.hpp"
 #include "network/solver.hpp"
 
@@ -57,9 +59,37 @@ Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<doubl
     return answer;
 }
 
+CutPrices prices(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<double, 1> scores,
+                 const std::vector<SpanCut>& known, double most_work, const nb::callable& poll) {
+    const int variables = static_cast<int>(starts.size()) - 1;
+    const std::size_t pairs = std::size_t(variables) * variables;
+    const auto all = std::make_unique<bool[]>(pairs), none = std::make_unique<bool[]>(pairs);
+    std::fill_n(all.get(), pairs, true);
+    const Rows no_limits(variables, variables);
+    CutPrices result;
+    run_supervised(poll, [&](Monitor& monitor) {
+        const Listing listing({variables, parents.shape(1), starts.data(), parents.data(),
+                               scores.data(), all.get(), none.get(), no_limits.data()});
+        result = price_cuts(listing, known, most_work, monitor);
+    });
+    return result;
+}
+
 }  // namespace
 
 NB_MODULE(_network, module) {
+    nb::class_<SpanCut>(module, "SpanCut")
+        .def_ro("rank", &SpanCut::rank)
+        .def_ro("price", &SpanCut::price);
+    nb::class_<CutPrices>(module, "CutPrices")
+        .def_ro("cuts", &CutPrices::cuts, nb::rv_policy::copy)
+        .def_prop_ro(
+            "priced", [](const CutPrices& own) { return owned(std::vector(own.priced)); },
+            nb::rv_policy::move)
+        .def_ro("reached", &CutPrices::reached)
+        .def_ro("work", &CutPrices::work)
+        .def_ro("settled", &CutPrices::settled);
+    module.def("price_cuts", &prices);
     nb::enum_<Method>(module, "Method")
         .value("automatic", Method::automatic)
         .value("branch_and_cut", Method::branch_and_cut)

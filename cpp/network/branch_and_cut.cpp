@@ -160,8 +160,10 @@ private:
         // The dearer kinds wait until clusters slow down.
         if (slow || clusters.empty()) {
             const int runs = effort.span_runs * divided_variables(support).size();
-            std::ranges::move(span_cuts(families, support, runs, most / 2, ++seed_, monitor_),
-                              std::back_inserter(rows));
+            for (const SpanCut& cut :
+                 span_cuts(families, support, runs, most / 2, ++seed_, monitor_)) {
+                if (!monitor_.stopped()) rows.push_back(Row::of(families, cut));
+            }
             if (std::ssize(clusters) < most / 3) {
                 std::ranges::move(zero_half_cuts(relaxation, support, kZeroHalfCuts, monitor_),
                                   std::back_inserter(rows));

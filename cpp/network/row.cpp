@@ -26,6 +26,19 @@ Row Row::of(const Families& families, const Cluster& cluster) {
     return row;
 }
 
+Row Row::of(const Families& families, const SpanCut& cut) {
+    std::vector<int> members;
+    for (int v = 0; v < families.variables; ++v) {
+        if (cut.labels[v]) members.push_back(v);
+    }
+    Row row(families, members, cut.rank);
+    for (const int v : members) {
+        std::uint8_t* served = row.segment(v);
+        for (const int f : families.of(v)) *served++ = serves(families, f, cut);
+    }
+    return row;
+}
+
 Row Row::of(const Families& families, const Feature& feature) {
     Row row = of(families, Cluster{feature, static_cast<int>(feature.size()) - 1});
     for (auto& coefficient : row.coefficients) coefficient ^= 1;
@@ -58,6 +71,7 @@ Row Row::of(const Families& families, const Clause& clause) {
 Row Row::only(const Families& smaller, const Flags& kept, const Families& families) const {
     Row row(smaller, members, rhs);
     row.permanent = permanent;
+    row.tag = tag;
     // One spare place lets the loop write without a branch.
     row.coefficients.push_back(0);
     std::uint8_t* to = row.coefficients.data();

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/span_cut.hpp"
 #include "network/families.hpp"
 
 namespace exactpgm::network {
@@ -35,11 +36,19 @@ struct Clause {
     std::vector<Arrow> lose;
 };
 
+inline bool serves(const Families& families, int f, const SpanCut& cut) {
+    if (cut.labels[families.child[f]] == 0) return false;
+    int span = 0;
+    families.for_each_parent(f, [&](int parent) { span = cut.join(span, parent); });
+    return !cut.holds(span, families.child[f]);
+}
+
 // The chosen families' coefficients add up to at least `rhs`.
 struct Row {
     // All coefficients start at zero. Only the families of `row_members` can have others.
     Row(const Families& families, std::vector<int> row_members, int row_rhs);
     static Row of(const Families& families, const Cluster& cluster);
+    static Row of(const Families& families, const SpanCut& cut);
     static Row of(const Families& families, const Feature& feature);
     static Row of(const Families& families, const Clause& clause);
 
@@ -65,6 +74,8 @@ struct Row {
     int rhs;
     // A row that cannot be found again stays, even while it is loose.
     bool permanent = false;
+    // For the caller's own use.
+    int tag = 0;
 };
 
 }  // namespace exactpgm::network

@@ -14,7 +14,7 @@ constexpr double kLeastShortfall = 1e-3;
 // Steps of the search from one seed, beyond the number of variables.
 constexpr int kSpareSteps = 50;
 // Greedy growth tries ranks up to the first, and gives up after so many steps without gain.
-constexpr int kMostRank = 2, kPatience = 6;
+constexpr int kPatience = 6;
 
 // By how much each cluster falls short of its rank.
 using Shortfalls = std::map<Cluster, double>;

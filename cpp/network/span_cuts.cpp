@@ -161,28 +161,6 @@ int rank_of(const Geometry& geometry, const std::vector<int>& labels) {
     return geometry.rank(whole);
 }
 
-bool is_outside(const Families& families, int f, const Geometry& geometry,
-                const std::vector<int>& labels) {
-    const int own = labels[families.child[f]];
-    if (own == 0) return false;
-    int span = 0;
-    families.for_each_parent(f, [&](int parent) { span = geometry.join(span, labels[parent]); });
-    return !geometry.holds(span, own);
-}
-
-Row row_of(const Families& families, const Geometry& geometry, const std::vector<int>& labels) {
-    std::vector<int> members;
-    for (int v = 0; v < families.variables; ++v) {
-        if (labels[v]) members.push_back(v);
-    }
-    Row row(families, members, rank_of(geometry, labels));
-    for (const int v : members) {
-        std::uint8_t* outside = row.segment(v);
-        for (const int f : families.of(v)) *outside++ = is_outside(families, f, geometry, labels);
-    }
-    return row;
-}
-
 // Splits labels into the smallest groups whose ranks add up. The inequality is the sum of theirs.
 std::vector<std::vector<int>> connected_parts(const Geometry& geometry,
                                               const std::vector<int>& labels) {
@@ -216,34 +194,32 @@ std::vector<std::vector<int>> connected_parts(const Geometry& geometry,
 
 }  // namespace
 
-std::vector<Row> span_cuts(const Families& families, const Support& support, int runs, int most,
-                           std::uint64_t seed, const Monitor& monitor) {
+std::vector<SpanCut> span_cuts(const Families& families, const Support& support, int runs, int most,
+                               std::uint64_t seed, const Monitor& monitor) {
     const std::vector<int> centres = divided_variables(support);
     Labelling labelling(support, families.variables);
     // Labellings that agree on the shares in use count as one.
     std::set<std::vector<bool>> seen;
-    std::multimap<double, std::pair<const Geometry*, std::vector<int>>> by_merit;
+    std::multimap<double, SpanCut> by_merit;
     for (int run = 0; run < runs && !centres.empty() && !monitor.stopped(); ++run) {
         const Geometry& geometry = geometry_for(scrambled(seed + run));
         const auto& found =
             labelling.anneal(geometry, centres[run % centres.size()], scrambled(seed) + run);
         for (const auto& labels : connected_parts(geometry, found)) {
-            double shortfall = rank_of(geometry, labels);
+            const SpanCut cut{&geometry.joins(), labels, rank_of(geometry, labels)};
+            double shortfall = cut.rank;
             std::vector<bool> counted;
             for (const Share& share : support) {
-                counted.push_back(is_outside(families, share.family, geometry, labels));
+                counted.push_back(serves(families, share.family, cut));
                 shortfall -= counted.back() * share.value;
             }
             if (shortfall < kLeastShortfall || !seen.insert(counted).second) continue;
             const auto members = labels.size() - std::ranges::count(labels, 0);
-            by_merit.emplace(-shortfall / members, std::pair{&geometry, labels});
+            by_merit.emplace(-shortfall / members, cut);
         }
     }
-    std::vector<Row> cuts;
-    for (const auto& [merit, cut] : by_merit) {
-        if (std::ssize(cuts) == most || monitor.stopped()) break;
-        cuts.push_back(row_of(families, *cut.first, cut.second));
-    }
+    std::vector<SpanCut> cuts;
+    for (const auto& [merit, cut] : by_merit | std::views::take(most)) cuts.push_back(cut);
     return cuts;
 }
 

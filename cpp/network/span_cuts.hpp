@@ -15,8 +15,8 @@
 
 namespace exactpgm::network {
 
-// At most `most` rows that the relaxation's solution breaks, from so many runs of annealing.
-std::vector<Row> span_cuts(const Families& families, const Support& support, int runs, int most,
-                           std::uint64_t seed, const Monitor& monitor);
+// At most `most` cuts that the relaxation's solution breaks, from so many runs of annealing.
+std::vector<SpanCut> span_cuts(const Families& families, const Support& support, int runs, int most,
+                               std::uint64_t seed, const Monitor& monitor);
 
 }  // namespace exactpgm::network

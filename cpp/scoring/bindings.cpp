@@ -1,5 +1,5 @@
 // The scorer as Python sees it. evidence/subset_terms.py builds the terms, and
-// evidence/parent_sets.py lists parent sets with them.
+// evidence/parent_sets.py and engines/on_demand.py list parent sets with them.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/unique_ptr.h>
 
@@ -9,9 +9,11 @@
 #include "scoring/gaussian_terms.hpp"
 #include "scoring/lattice.hpp"
 #include "scoring/mixed_terms.hpp"
+#include "scoring/pricing.hpp"
 #include "scoring/screening.hpp"
 
 namespace nb = nanobind;
+using namespace nb::literals;
 using namespace exactpgm;
 using namespace exactpgm::scoring;
 
@@ -59,6 +61,23 @@ NB_MODULE(_scoring, module) {
                 nb::make_tuple(owned(std::move(sets.parents)), owned(std::move(sets.scores))));
         }
         return nb::make_tuple(children, listing.largest, listing.finished);
+    });
+
+    nb::class_<Demand>(module, "Demand")
+        .def(nb::init<int, std::vector<int>, int, int, double, double, double, double,
+                      std::size_t>(),
+             "child"_a, "candidates"_a, "listed_size"_a, "most_parents"_a, "best"_a, "slack"_a,
+             "work_of_a_count"_a, "most_work"_a, "most_sets"_a);
+
+    module.def("generate_parent_sets", [](const Terms& terms, const std::vector<SpanCut>& cuts,
+                                          const Demand& demand, const nb::callable& poll) {
+        Supply supply;
+        run_supervised(poll, [&](Monitor& monitor) {
+            supply = generate_parent_sets(terms, cuts, demand, monitor);
+        });
+        return nb::make_tuple(owned(std::move(supply.sets.parents)),
+                              owned(std::move(supply.sets.scores)), supply.best, supply.work,
+                              supply.finished);
     });
 
     module.def(

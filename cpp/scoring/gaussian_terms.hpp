@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scoring/cholesky.hpp"
+#include "scoring/regression_tops.hpp"
 #include "scoring/terms.hpp"
 
 namespace exactpgm::scoring {
@@ -25,6 +26,11 @@ public:
     }
 
     std::unique_ptr<Cursor> cursor() const override { return std::make_unique<Subset>(*this); }
+
+    std::unique_ptr<Tops> tops(int child) const override {
+        if (traits[child].top == kInfinity) return nullptr;
+        return std::make_unique<RegressionTops>(matrix_, size(), child, constants_[1], slopes_[1]);
+    }
 
 private:
     class Subset : public Cursor {

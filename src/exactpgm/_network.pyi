@@ -28,6 +28,26 @@ class Answer:
     nodes: int
     subsets: int
 
+class SpanCut:
+    rank: int
+    price: float
+
+class CutPrices:
+    cuts: list[SpanCut]
+    priced: NDArray[np.float64]
+    reached: float
+    work: float
+    settled: bool
+
+def price_cuts(
+    starts: NDArray[np.int64],
+    parents: NDArray[np.uint64],
+    scores: NDArray[np.float64],
+    known: Sequence[SpanCut],
+    most_work: float,
+    poll: Callable[..., bool],
+    /,
+) -> CutPrices: ...
 def search(
     starts: NDArray[np.int64],
     parents: NDArray[np.uint64],

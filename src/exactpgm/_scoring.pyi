@@ -4,12 +4,28 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm._network import SpanCut
+
 class Terms: ...
 
 class Formula(enum.Enum):
     PENALISED = 0
     BDEU = 1
     K2 = 2
+
+class Demand:
+    def __init__(
+        self,
+        child: int,
+        candidates: Sequence[int],
+        listed_size: int,
+        most_parents: int,
+        best: float,
+        slack: float,
+        work_of_a_count: float,
+        most_work: float,
+        most_sets: int,
+    ) -> None: ...
 
 def discrete_terms(
     codes: NDArray[np.int32], arities: Sequence[int], formula: Formula, parameter: float, /
@@ -38,6 +54,9 @@ def list_parent_sets(
     poll: Callable[..., bool],
     /,
 ) -> tuple[list[tuple[NDArray[np.uint64], NDArray[np.float64]]], int, bool]: ...
+def generate_parent_sets(
+    terms: Terms, cuts: Sequence[SpanCut], demand: Demand, poll: Callable[..., bool], /
+) -> tuple[NDArray[np.uint64], NDArray[np.float64], float, float, bool]: ...
 def likely_parents(
     terms: Terms,
     child: int,

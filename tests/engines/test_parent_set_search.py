@@ -5,6 +5,7 @@ import pytest
 
 from exactpgm.budget import Budget
 from exactpgm.check import verify
+from exactpgm.engines import parent_set_search
 from exactpgm.engines.native.networks import solve
 from exactpgm.evidence import parent_sets
 from exactpgm.evidence.local_scores import TableScore
@@ -40,6 +41,7 @@ def test_pruning_loses_no_answer(seed):
 def test_the_default_cap_is_reported_and_yields_to_knowledge(monkeypatch):
     """The cap is a restriction, unless the user sets one; required arrows raise it."""
     monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 1)
+    monkeypatch.setattr(parent_set_search, "_WORK_TO_LIFT_THE_CAP", 0)
 
     def restrictions(*knowledge):
         outcome = solve(table_problem(6, *knowledge), Request(), Budget())

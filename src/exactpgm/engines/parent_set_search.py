@@ -26,7 +26,7 @@ from exactpgm.evidence.local_scores import LocalScores, TableScore
 from exactpgm.graphs.dag import first_member
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Constraint, NoImmorality, Separation
-from exactpgm.knowledge.rules import BACKWARD, FORWARD, Rules
+from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 
 Solver = Callable[[ScoreProblem, Request, Budget], Outcome]
@@ -34,6 +34,9 @@ Solver = Callable[[ScoreProblem, Request, Budget], Outcome]
 # Scoring stops at this share of the time and of the memory left, so that the search has the rest.
 _SCORING_TIME, _SCORING_MEMORY = 0.7, 0.5
 _FIRST_MARGIN, _WIDEST_MARGIN = 4.0, 1000.0
+# Roughly in nanoseconds. Counting them, not a clock, keeps the cap the same on every machine.
+_WORK_TO_LIFT_THE_CAP, _WORK_OF_A_SUBSET = 2e9, 10
+_FEW_SETS = 5000
 # Equivalent networks differ by less than this, unless their scores were rounded for a file.
 _ROUND_OFF = 5e-7
 
@@ -44,7 +47,8 @@ def search_parent_sets(
     """Answer the request with `solver`, an engine that is given listed scores only."""
     source = problem.source
     if isinstance(source, TableScore):
-        return TableSearch(problem, source, request, budget, solver).run()
+        search = _OnDemandSearch if _only_forbids_arrows(problem.rules, request) else TableSearch
+        return search(problem, source, request, budget, solver).run()
     outcome = _solve_listed(problem, request, budget, solver, source.finished)
     if not source.finished:
         return _unproved(outcome, None)
@@ -80,8 +84,8 @@ class TableSearch:
         return replace(outcome, restrictions=restrictions, notes=(*self.notes, *outcome.notes))
 
     def _search(self) -> Outcome:
+        listed = self._first_list()
         request = self.request
-        listed = self._list(0.0, request.start)
         if not listed.finished:
             return _unproved(self._solve(listed, request, bounds_hold=False), None)
         kept = tuple(c for c in self.problem.knowledge if not _can_need_an_arrow(c))
@@ -142,6 +146,9 @@ class TableSearch:
         last = values[top - 1] if len(values) >= top else self.request.cutoff
         return math.inf if last is None else ceiling - last + 2 * SCORE_TOLERANCE
 
+    def _first_list(self) -> LocalScores:
+        return self._list(0.0, self.request.start)
+
     def _list(self, margin: float, start: Graph | None) -> LocalScores:
         from exactpgm.evidence.parent_sets import list_parent_sets
 
@@ -153,6 +160,60 @@ class TableSearch:
     def _solve(self, listed: LocalScores, request: Request, bounds_hold: bool) -> Outcome:
         problem = replace(self.problem, source=listed)
         return _solve_listed(problem, request, self.budget, self.solver, bounds_hold)
+
+
+class _OnDemandSearch(TableSearch):
+    """Generates the sets beyond the default limit, to lift it or to meet a far higher one."""
+
+    def __init__(
+        self,
+        problem: ScoreProblem,
+        source: TableScore,
+        request: Request,
+        budget: Budget,
+        solver: Solver,
+    ) -> None:
+        super().__init__(problem, source, request, budget, solver)
+        self.as_asked = problem, request
+
+    def _first_list(self) -> LocalScores:
+        from exactpgm.evidence import parent_sets
+
+        (problem, request), source = self.as_asked, self.source
+        if cap := self.restrictions.get("max_parents"):
+            listed = super()._first_list()
+            whole = self._generate(listed, cap, _WORK_TO_LIFT_THE_CAP)
+            # A far longer list could put the proof out of reach.
+            if not whole or len(whole.scores) > 2 * len(listed.scores) + _FEW_SETS:
+                return listed
+            self.problem, self.request, self.restrictions, self.notes = problem, request, {}, ()
+            return whole
+        cap, limit = parent_sets.default_max_parents(source), int(problem.rules.max_parents.max())
+        work = parent_sets.enumeration_work(source, len(source.names), limit)
+        if cap and cap < limit and work > parent_sets.LONG_WORK:
+            capped = replace(problem, knowledge=(*problem.knowledge, AtMost(cap, "parents")))
+            share = self.budget.share(_SCORING_TIME / 2, _SCORING_MEMORY)
+            listed = parent_sets.list_parent_sets(source, capped.rules, share)
+            if whole := self._generate(listed, cap, _WORK_OF_A_SUBSET * work):
+                return whole
+        return super()._first_list()
+
+    def _generate(self, listed: LocalScores, cap: int, most_work: float) -> LocalScores | None:
+        from exactpgm.engines.on_demand import with_needed_sets
+
+        if not listed.finished:
+            return None
+        problem, request = self.as_asked
+        share = self.budget.share(_SCORING_TIME / 2, _SCORING_MEMORY)
+        whole = with_needed_sets(listed, cap, self.source, problem.rules, share, most_work)
+        start = families_of(request.start) if request.start else ()
+        return whole and with_families(whole, self.source, start)
+
+
+def _only_forbids_arrows(rules: Rules, request: Request) -> bool:
+    """Whether one network is wanted, and any can lose an arrow."""
+    spans_families = rules.ancestry or rules.no_immoralities or rules.separations
+    return bool((rules.states & ABSENT).all()) and not (spans_families or _wants_several(request))
 
 
 def _solve_listed(

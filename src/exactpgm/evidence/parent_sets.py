@@ -21,7 +21,7 @@ from exactpgm.evidence.subset_terms import SubsetTerms
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 
 # Above this much work, each child's likely parents are tried before all subsets are.
-_LONG_WORK = 3e8
+LONG_WORK = 3e8
 _LIKELY_PARENTS, _LIKELY_AT_ONCE = 12, 8
 # On a wide table, no bound ends this much work early, and the search has better use for the time.
 _ENDLESS_WORK, _WIDE = 1e12, 200
@@ -62,7 +62,7 @@ def default_max_parents(source: TableScore) -> int | None:
     else:
         # No useful limit can be enumerated here, so it is set for the likely parents alone.
         limit = 6
-    while size <= _WIDE and limit > 3 and _work(source, size, limit) > _DEFAULT_WORK:
+    while size <= _WIDE and limit > 3 and enumeration_work(source, size, limit) > _DEFAULT_WORK:
         limit -= 1
     if "continuous" in kinds_of(source.data) and rows < _FEW_ROWS_A_COLUMN * size:
         if 25 < size <= _WIDE:
@@ -89,7 +89,14 @@ def list_parent_sets(
     return _Scorer(source, rules, budget, margin).score()
 
 
-def _work(source: TableScore, size: int, limit: int) -> float:
+def allowed_parents(terms: SubsetTerms, rules: Rules) -> NDArray[np.bool_]:
+    """Rows are children, and columns the parents that the rules and the kinds leave them."""
+    discrete = np.array(terms.arities) > 0
+    allowed: NDArray[np.bool_] = (rules.states & BACKWARD > 0) & (discrete | ~discrete[:, None])
+    return allowed
+
+
+def enumeration_work(source: TableScore, size: int, limit: int) -> float:
     """The subsets of `size` variables that a limit needs, weighted by the cost of counting one."""
     subsets = min(sum(math.comb(size, k + 1) for k in range(min(limit + 1, 64))), 10**30)
     counted = "discrete" in kinds_of(source.data)
@@ -104,9 +111,7 @@ class _Scorer:
         working = self.terms.working_memory()
         budget.require_memory(working, "scoring this table", "use fewer rows or columns")
         self.memory = float(budget.memory - working)
-        discrete = np.array(self.terms.arities) > 0
-        # Rows are children, and columns their parents.
-        self.allowed = (rules.states & BACKWARD > 0) & (discrete | ~discrete[:, None])
+        self.allowed = allowed_parents(self.terms, rules)
         self.adjacent = rules.states & ABSENT == 0
 
     def score(self) -> LocalScores:
@@ -165,14 +170,14 @@ class _Scorer:
 
     def _run_likely_first(self, job: _Job) -> _Listed:
         limit = max(job.limits.values())
-        work = _work(self.source, len(job.variables), limit)
-        if work < _LONG_WORK or limit < 2 or len(job.variables) <= 2 * _LIKELY_PARENTS:
+        work = enumeration_work(self.source, len(job.variables), limit)
+        if work < LONG_WORK or limit < 2 or len(job.variables) <= 2 * _LIKELY_PARENTS:
             return self._run(job, self.budget.threads)
         base = self._run(job.up_to(1), self.budget.threads)
         likely = self._likely_sets(job)
         reach = limit
         if work > _ENDLESS_WORK and len(job.variables) > _WIDE:
-            reach = 2 if _work(self.source, len(job.variables), 2) < _LONG_WORK else 1
+            reach = 2 if enumeration_work(self.source, len(job.variables), 2) < LONG_WORK else 1
         if reach > 1:
             listed = self._run(job.up_to(reach), self.budget.threads)
             if listed.finished and reach == limit:

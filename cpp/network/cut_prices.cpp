@@ -1,0 +1,125 @@
+#include "network/cut_prices.hpp"
+
+#include <array>
+
+#include "network/annealing.hpp"
+#include "network/findings.hpp"
+#include "network/relaxation.hpp"
+#include "network/separation.hpp"
+#include "network/span_cuts.hpp"
+
+namespace exactpgm::network {
+namespace {
+
+// A round stalls if it closes less than this share of the gap. So many stalls end the rounds.
+constexpr double kLeastGain = 0.005;
+constexpr int kMostStalls = 4;
+// While a round closes more than this share of the gap, clusters are enough.
+constexpr double kSlowGain = 0.07;
+constexpr double kAnnealingShare = 0.2;
+
+// The span counts the parents in the cluster, up to its rank.
+SpanCut as_cut(const Cluster& cluster, int variables) {
+    static const std::array<SpanCut::Joins, kMostRank> counters{
+        SpanCut::Joins{{0, 1}, {1, 1}}, SpanCut::Joins{{0, 1}, {1, 2}, {2, 2}}};
+    SpanCut cut{&counters.at(cluster.rank - 1), std::vector<int>(variables), cluster.rank};
+    for (const int v : cluster.members) cut.labels[v] = 1;
+    return cut;
+}
+
+class Pricer {
+public:
+    Pricer(const Listing& listing, const Monitor& monitor)
+        : listing_(listing),
+          families_(listing.families),
+          monitor_(monitor),
+          findings_(families_, no_rules_, Goal{}, [](const Network*, double) {}),
+          annealer_(families_, monitor, 0),
+          relaxation_(families_) {}
+
+    CutPrices run(const std::vector<SpanCut>& known, double most_work) {
+        // Prices must suit every family, so the threshold is one that rules none out.
+        const double threshold = 2 * findings_.threshold();
+        for (const SpanCut& cut : known) add(cut, Row::of(families_, cut));
+        for (int stalls = 0;;) {
+            const double before = relaxation_.bound();
+            relaxation_.solve(threshold, monitor_);
+            result_.work += relaxation_.take_work();
+            const Support support = relaxation_.support();
+            const Network network = annealer_.descend(rounded_order(families_, support));
+            if (!network.empty()) findings_.offer(families_, network);
+
+            const double gain = relaxation_.bound() - before, gap = findings_.threshold() - before;
+            stalls = gain > kLeastGain * gap ? 0 : stalls + 1;
+            result_.settled = stalls == kMostStalls || gap - gain < kWhole;
+            if (result_.settled || result_.work > most_work || monitor_.stopped()) break;
+            if (gain > 1e-6) relaxation_.tidy();
+            add_broken_cuts(support, gain < kSlowGain * gap);
+        }
+        annealer_.anneal(annealer_.work() + kAnnealingShare * result_.work, findings_);
+        result_.work += annealer_.work();
+        for (const Network& best : findings_.networks()) result_.reached = listing_.score_of(best);
+        read_prices();
+        return std::move(result_);
+    }
+
+private:
+    void add(SpanCut cut, Row row) {
+        row.tag = static_cast<int>(cuts_.size());
+        cuts_.push_back(std::move(cut));
+        relaxation_.add(std::move(row));
+    }
+
+    void add_broken_cuts(const Support& support, bool slow) {
+        const int variables = families_.variables, most = variables + 10;
+        const auto clusters = broken_clusters(support, variables, most, monitor_);
+        for (const Cluster& cluster : clusters) {
+            add(as_cut(cluster, variables), Row::of(families_, cluster));
+        }
+        result_.work += 50.0 * variables * support.size();
+        if (!slow && !clusters.empty()) return;
+        const int runs = 2 * divided_variables(support).size();
+        const auto seed = scrambled(families_.size() + cuts_.size());
+        for (const SpanCut& cut : span_cuts(families_, support, runs, most / 2, seed, monitor_)) {
+            add(cut, Row::of(families_, cut));
+            result_.work += 3.0 * families_.size();
+        }
+        result_.work += 6e4 * runs;
+    }
+
+    // From the cuts themselves, so that it agrees with the sets that are generated.
+    void read_prices() {
+        result_.priced.resize(families_.size());
+        for (int f = 0; f < families_.size(); ++f) {
+            result_.priced[listing_.rows[f]] = listing_.scores[f];
+        }
+        for (int i = 0; i < relaxation_.rows(); ++i) {
+            if (relaxation_.price(i) == 0) continue;
+            SpanCut& cut = result_.cuts.emplace_back(cuts_[relaxation_.row(i).tag]);
+            cut.price = relaxation_.price(i);
+            for (int f = 0; f < families_.size(); ++f) {
+                if (serves(families_, f, cut)) result_.priced[listing_.rows[f]] += cut.price;
+            }
+            result_.work += 6.0 * families_.size();
+        }
+    }
+
+    const Listing& listing_;
+    const Families& families_;
+    const Monitor& monitor_;
+    const Rules no_rules_;
+    Findings findings_;
+    Annealer annealer_;
+    Relaxation relaxation_;
+    std::vector<SpanCut> cuts_;
+    CutPrices result_;
+};
+
+}  // namespace
+
+CutPrices price_cuts(const Listing& listing, const std::vector<SpanCut>& known, double most_work,
+                     const Monitor& monitor) {
+    return Pricer(listing, monitor).run(known, most_work);
+}
+
+}  // namespace exactpgm::network

@@ -1,0 +1,31 @@
+// The dual prices by which parent sets are generated on demand.
+//
+// Only clusters and span cuts are used, because they apply to sets that are not yet listed.
+#pragma once
+
+#include <vector>
+
+#include "common/monitor.hpp"
+#include "common/span_cut.hpp"
+#include "network/listing.hpp"
+
+namespace exactpgm::network {
+
+struct CutPrices {
+    // Those with a positive price.
+    std::vector<SpanCut> cuts;
+    // By listed row: the score, plus the prices of the cuts that the family serves.
+    std::vector<double> priced;
+    // The score of a good network.
+    double reached = -kInfinity;
+    double work = 0;
+    // Whether more work would find little more.
+    bool settled = false;
+};
+
+// Starts from the `known` cuts. Unless the monitor stops, the result depends on the input alone.
+// Every variable must have the empty set, and every row a family.
+CutPrices price_cuts(const Listing& listing, const std::vector<SpanCut>& known, double most_work,
+                     const Monitor& monitor);
+
+}  // namespace exactpgm::network

@@ -1,0 +1,251 @@
+#include "scoring/pricing.hpp"
+
+#include <algorithm>
+#include <deque>
+
+namespace exactpgm::scoring {
+namespace {
+
+// The prices that a growing set of parents still earns.
+class Earnings {
+public:
+    Earnings(const std::vector<SpanCut>& cuts, int child) : child_(child), served_(1) {
+        for (const SpanCut& cut : cuts) {
+            if (!cut.holds(0, child)) served_[0].push_back({&cut, 0});
+        }
+    }
+
+    std::size_t cuts() const { return served_[depth_].size(); }
+
+    double total() const {
+        double earned = 0;
+        for (const auto [cut, span] : served_[depth_]) earned += cut->price;
+        return earned;
+    }
+
+    double loss(int parent) const {
+        double lost = 0;
+        for (const auto [cut, span] : served_[depth_]) {
+            if (cut->holds(cut->join(span, parent), child_)) lost += cut->price;
+        }
+        return lost;
+    }
+
+    void push(int parent) {
+        if (++depth_ == served_.size()) served_.emplace_back();
+        served_[depth_].clear();
+        for (const auto [cut, span] : served_[depth_ - 1]) {
+            const int wider = cut->join(span, parent);
+            if (!cut->holds(wider, child_)) served_[depth_].push_back({cut, wider});
+        }
+    }
+
+    void pop() { --depth_; }
+
+private:
+    struct Served {
+        const SpanCut* cut;
+        int span;
+    };
+
+    int child_;
+    std::vector<std::vector<Served>> served_;
+    std::size_t depth_ = 0;
+};
+
+// A set of parents, with what its supersets inherit.
+struct Branch {
+    std::span<const int> candidates;
+    double earned, configurations, top, parent_term;
+    // The best score of a subset that has been seen, and the same for the set plus each candidate.
+    double rival;
+    const double* rivals_with;
+};
+
+class Generator {
+public:
+    Generator(const Terms& terms, const std::vector<SpanCut>& cuts, const Demand& demand,
+              const Monitor& monitor)
+        : terms_(terms),
+          demand_(demand),
+          monitor_(monitor),
+          own_(terms.traits[demand.child]),
+          earnings_(cuts, demand.child),
+          family_(terms.cursor()),
+          parents_(terms.cursor()),
+          tops_(terms.tops(demand.child)),
+          with_child_(terms.size(), terms.kinds),
+          without_child_(terms.size(), terms.kinds),
+          set_((terms.size() + 63) / 64) {
+        supply_.best = demand.best;
+        for (const int x : demand.candidates) fewest_levels_ = std::min(fewest_levels_, arity(x));
+    }
+
+    Supply run() {
+        const int child = demand_.child;
+        family_->push(child, terms_.size());
+        family_->evaluate(with_child_, child);
+        parents_->evaluate(without_child_, child);
+        const std::vector<double> none(terms_.size(), -kInfinity);
+        if (demand_.most_parents > demand_.listed_size) {
+            visit({demand_.candidates, earnings_.total(), 1, own_.top, parent_term(child),
+                   score(child), none.data()},
+                  0);
+        }
+        return std::move(supply_);
+    }
+
+private:
+    // By variable, but `open` and `tops` by place in the order of branches.
+    struct Level {
+        explicit Level(int size) : losses(size), rivals(size), parent_terms(size), tops(size) {}
+        std::vector<double> losses, rivals, parent_terms, tops;
+        std::vector<int> scored, open;
+    };
+
+    double arity(int x) const { return terms_.traits[x].arity; }
+    double parent_term(int x) const {
+        return without_child_.as_parents[x * terms_.kinds + own_.kind];
+    }
+    double score(int x) const { return with_child_.joint[x] - parent_term(x); }
+    double ceiling(double top, double configurations, int parents) const {
+        return top - own_.per_configuration * configurations - own_.per_parent * parents;
+    }
+    bool is_wanted(double score, double earned, double rival) const {
+        return score > rival && score + earned >= supply_.best - demand_.slack;
+    }
+
+    // Scores the branch's `size` parents plus each candidate, and then goes below each.
+    void visit(const Branch& branch, int size) {
+        if (std::ssize(levels_) == size) levels_.emplace_back(terms_.size());
+        Level& level = levels_[size];
+        score_candidates(branch, size, level);
+        if (size + 1 == demand_.most_parents) return;
+        order_branches(branch, level);
+        // The short branches come first. They are quick, and can raise the best.
+        for (auto place = std::ssize(level.open) - 2; place >= 0 && may_go_on(); --place) {
+            const int x = level.open[place];
+            const Branch below{std::span(level.open).subspan(place + 1),
+                               branch.earned - level.losses[x],
+                               branch.configurations * arity(x),
+                               level.tops[place],
+                               level.parent_terms[x],
+                               level.rivals[x],
+                               level.rivals.data()};
+            const double most = ceiling(below.top, below.configurations * fewest_levels_, size + 2);
+            if (!is_wanted(most, below.earned, below.rival)) continue;
+            push(x, below.candidates);
+            visit(below, size + 1);
+            pop(x);
+        }
+    }
+
+    void score_candidates(const Branch& branch, int size, Level& level) {
+        level.scored.clear();
+        level.open.clear();
+        for (const int x : branch.candidates) {
+            level.losses[x] = earnings_.loss(x);
+            level.rivals[x] = std::max(branch.rival, branch.rivals_with[x]);
+            const double most = ceiling(branch.top, branch.configurations * arity(x), size + 1);
+            if (is_wanted(most, branch.earned - level.losses[x], level.rivals[x])) {
+                level.scored.push_back(x);
+            }
+        }
+        supply_.work +=
+            demand_.work_of_a_count + (40.0 + 2 * earnings_.cuts()) * branch.candidates.size();
+        if (level.scored.empty()) return;
+        family_->sweep(level.scored, false, with_child_);
+        parents_->sweep(level.scored, false, without_child_);
+        for (const int x : level.scored) {
+            if (score(x) == -kInfinity) continue;
+            const double earned = branch.earned - level.losses[x];
+            if (size >= demand_.listed_size && is_wanted(score(x), earned, level.rivals[x])) {
+                report(x, earned);
+            }
+            level.rivals[x] = std::max(level.rivals[x], score(x));
+            level.parent_terms[x] = parent_term(x);
+            double most =
+                ceiling(branch.top, branch.configurations * arity(x) * fewest_levels_, size + 2);
+            if (own_.per_occupied > 0) most = -own_.per_occupied * with_child_.occupied[x];
+            if (is_wanted(most, earned, level.rivals[x]) && !is_redundant(branch, x)) {
+                level.open.push_back(x);
+            }
+        }
+    }
+
+    // A parent adds no more likelihood than its entropy given the others, which more only lower.
+    bool is_redundant(const Branch& branch, int x) const {
+        if (!terms_.penalised_entropy) return false;
+        const double entropy = branch.parent_term - parent_term(x) -
+                               terms_.traits[x].per_configuration * branch.configurations;
+        return entropy < own_.per_configuration * branch.configurations * (arity(x) - 1);
+    }
+
+    void order_branches(const Branch& branch, Level& level) {
+        const double count = level.open.size();
+        if (tops_) {
+            tops_->arrange(level.open, level.losses, level.tops);
+            supply_.work += count * count * (5 + count / 8);
+        } else {
+            // Each branch takes the later candidates, so those that close one soonest go first.
+            std::ranges::sort(level.open, {}, [&](int x) { return std::pair(-arity(x), x); });
+            std::ranges::fill(level.tops, branch.top);
+        }
+    }
+
+    void report(int x, double earned) {
+        std::vector<std::uint64_t>& parents = supply_.sets.parents;
+        flip(x);
+        parents.insert(parents.end(), set_.begin(), set_.end());
+        flip(x);
+        supply_.sets.scores.push_back(score(x));
+        supply_.best = std::max(supply_.best, score(x) + earned);
+    }
+
+    bool may_go_on() {
+        supply_.finished &= supply_.work <= demand_.most_work &&
+                            supply_.sets.scores.size() <= demand_.most_sets && !monitor_.stopped();
+        return supply_.finished;
+    }
+
+    void flip(int x) { set_[x / 64] ^= std::uint64_t{1} << x % 64; }
+
+    void push(int x, std::span<const int> candidates) {
+        flip(x);
+        earnings_.push(x);
+        family_->push(x, terms_.size());
+        parents_->push(x, terms_.size());
+        if (tops_) tops_->push(x, candidates);
+    }
+
+    void pop(int x) {
+        flip(x);
+        earnings_.pop();
+        family_->pop();
+        parents_->pop();
+        if (tops_) tops_->pop();
+    }
+
+    const Terms& terms_;
+    const Demand& demand_;
+    const Monitor& monitor_;
+    const Traits& own_;
+    Earnings earnings_;
+    const std::unique_ptr<Cursor> family_, parents_;
+    const std::unique_ptr<Tops> tops_;
+    Values with_child_, without_child_;
+    std::vector<std::uint64_t> set_;
+    double fewest_levels_ = kInfinity;
+    // A deque, because a branch points into the level above it.
+    std::deque<Level> levels_;
+    Supply supply_;
+};
+
+}  // namespace
+
+Supply generate_parent_sets(const Terms& terms, const std::vector<SpanCut>& cuts,
+                            const Demand& demand, const Monitor& monitor) {
+    return Generator(terms, cuts, demand, monitor).run();
+}
+
+}  // namespace exactpgm::scoring

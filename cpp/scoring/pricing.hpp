@@ -1,0 +1,43 @@
+// Generates one child's parent sets on demand: those whose priced score is near the best.
+//
+// A set's priced score is its score plus the prices of the cuts that it serves. More parents only
+// lose prices. So a depth-first search can close a branch by a bound on the score alone, and needs
+// no limit on the size of a set and no table of subsets.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "common/monitor.hpp"
+#include "common/span_cut.hpp"
+#include "scoring/lattice.hpp"
+#include "scoring/terms.hpp"
+
+namespace exactpgm::scoring {
+
+struct Demand {
+    int child;
+    std::vector<int> candidates;
+    // Sets of up to the first size are listed already.
+    int listed_size, most_parents;
+    // Of the listed sets.
+    double best;
+    // A set is wanted if its priced score is within this of the best, and no subset beats it.
+    double slack;
+    // Work is roughly in nanoseconds, and is counted without a clock.
+    double work_of_a_count, most_work;
+    std::size_t most_sets;
+};
+
+struct Supply {
+    ParentSets sets;
+    // No set has a higher priced score, if the search finished.
+    double best;
+    double work = 0;
+    bool finished = true;
+};
+
+Supply generate_parent_sets(const Terms& terms, const std::vector<SpanCut>& cuts,
+                            const Demand& demand, const Monitor& monitor);
+
+}  // namespace exactpgm::scoring

@@ -1,0 +1,107 @@
+import math
+
+import numpy as np
+import pytest
+
+from exactpgm.budget import Budget
+from exactpgm.engines import parent_set_search
+from exactpgm.engines.native.networks import solve, solve_listed
+from exactpgm.engines.on_demand import with_needed_sets
+from exactpgm.evidence import parent_sets
+from exactpgm.evidence.family_scores import family_score
+from exactpgm.evidence.local_scores import TableScore
+from exactpgm.evidence.parent_sets import list_parent_sets
+from exactpgm.knowledge.constraints import AtMost, Edge
+from exactpgm.problem import Request, ScoreProblem
+from tests.engines.network_problems import best_score
+from tests.evidence.samples import table_of
+from tests.evidence.score_tables import random_table
+
+KINDS = {
+    "gaussian": ([0], ["bic", "aic", "bge"]),
+    "discrete": ([2, 2, 3], ["bic", "aic", "bdeu", "k2"]),
+    "mixed": ([0, 0, 2], ["bic", "aic"]),
+}
+
+
+def generated(problem, listed_size, budget=None, most_work=math.inf):
+    capped = ScoreProblem(
+        "dag", (*problem.knowledge, AtMost(listed_size, "parents")), problem.source
+    )
+    listed = list_parent_sets(problem.source, capped.rules, Budget())
+    return with_needed_sets(
+        listed, listed_size, problem.source, problem.rules, budget or Budget(), most_work
+    )
+
+
+def as_families(listed):
+    return [
+        {tuple(listed.parent_indices(row)): listed.scores[row] for row in range(first, end)}
+        for first, end in zip(listed.starts, listed.starts[1:], strict=False)
+    ]
+
+
+def with_a_hub(size, parents, rows=400):
+    """Independent columns, but for the last, which is the sum of several and some noise."""
+    values = np.random.default_rng(0).normal(size=(rows, size))
+    values[:, -1] += values[:, :parents].sum(axis=1)
+    table = table_of({f"v{place}": column for place, column in enumerate(values.T)})
+    return TableScore(table, "bic")
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("seed", range(3))
+def test_generated_sets_hold_the_optimum(kind, seed):
+    """They give the optimum of a plain dynamic programme over the whole enumeration."""
+    rng, (arities, scores) = np.random.default_rng(seed), KINDS[kind]
+    for _ in range(15):
+        size, rows = int(rng.integers(4, 10)), int(rng.choice([12, 60, 1000]))
+        table = random_table(rng.choice(arities, size).tolist(), rows, rng.integers(1 << 30))
+        pairs = [rng.choice(table.names, 2, replace=False).tolist() for _ in range(rng.integers(4))]
+        knowledge = [Edge(a, "->", b, False) for a, b in pairs]
+        knowledge += [AtMost(3, "parents")] * bool(rng.random() < 0.3)
+        problem = ScoreProblem("dag", tuple(knowledge), TableScore(table, str(rng.choice(scores))))
+        every = as_families(list_parent_sets(problem.source, problem.rules, Budget(), math.inf))
+        needed = as_families(generated(problem, int(rng.integers(3))))
+        assert best_score(needed) == pytest.approx(best_score(every), abs=1e-6)
+        for own, all_own in zip(needed, every, strict=True):
+            assert own == pytest.approx({parents: all_own[parents] for parents in own}, abs=1e-6)
+
+
+def test_prices_spare_most_sets_whatever_the_threads():
+    problem = ScoreProblem("dag", (), with_a_hub(12, 9))
+    every = list_parent_sets(problem.source, problem.rules, Budget())
+    one, three = (generated(problem, 1, Budget(threads=count)) for count in (1, 3))
+    assert as_families(one) == as_families(three)
+    assert len(one.scores) < len(every.scores) / 2
+    lists = (ScoreProblem("dag", (), listed) for listed in (one, every))
+    few, whole = (solve_listed(each, Request(), Budget()).solutions[0] for each in lists)
+    assert few.graph == whole.graph
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [{"most_work": 1e4}, {"budget": Budget(interrupted=True)}, {"budget": Budget(memory=0)}],
+)
+def test_a_limit_gives_no_list(limits):
+    assert generated(ScoreProblem("dag", (), with_a_hub(12, 5)), 1, **limits) is None
+
+
+@pytest.mark.parametrize("knowledge", [(), (AtMost(50, "parents"),)])
+def test_a_wide_table_is_proved_with_no_cap(knowledge):
+    """The hub needs more parents than the default limit allows, and sets of 50 are too many."""
+    source = with_a_hub(30, 7, rows=2000)
+    outcome = solve(ScoreProblem("dag", knowledge, source), Request(), Budget())
+    assert (outcome.status, outcome.restrictions) == ("optimal", {})
+    graph, value = outcome.solutions[0]
+    assert set(graph.parents["v29"]) >= {f"v{place}" for place in range(7)}
+    families = [(graph.index[v], [graph.index[p] for p in graph.parents[v]]) for v in graph.nodes]
+    assert value == pytest.approx(sum(family_score(source, *family) for family in families))
+
+
+def test_the_cap_stays_if_the_work_runs_out(monkeypatch):
+    monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)
+    monkeypatch.setattr(parent_set_search, "_WORK_TO_LIFT_THE_CAP", 1e4)
+    outcome = solve(ScoreProblem("dag", (), with_a_hub(12, 5)), Request(), Budget())
+    assert (outcome.status, outcome.restrictions) == ("optimal", {"max_parents": 2})
+    assert max(map(len, outcome.solutions[0].graph.parents.values())) == 2
