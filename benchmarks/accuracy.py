@@ -82,7 +82,10 @@ def measure_accuracy(part: str, journal: Journal, arguments: argparse.Namespace)
     records: Records = {}
     for method in (method for method in setting.methods if method in arguments.methods):
         for level in levels_of(method):
-            trial = partial(journal.trial, setting, options=options_for(method, level))
+            options = options_for(method, level)
+            if method == "weight":
+                options |= {"ess": arguments.ess, "max_given": arguments.max_given}
+            trial = partial(journal.trial, setting, options=options)
             label = f"{part}, {method}" + (f" at {level}" if level else "")
             records.setdefault(method, []).append(over_graphs(label, arguments.graphs, trial))
     if records:
@@ -121,6 +124,8 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
     parser.add_argument("--graphs", type=int, default=100, help="in each setting")
     parser.add_argument("--clingo-graphs", type=int, default=5, help="at 6 and 7 nodes")
+    parser.add_argument("--ess", type=float, help="for weight, in place of its default")
+    parser.add_argument("--max-given", type=int, help="likewise")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--time-limit", type=float, default=60, help="seconds for each search")
     parser.add_argument("--out", type=Path, default=Path("build/accuracy"))

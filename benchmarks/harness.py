@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,14 @@ def measure(command: Sequence[object], kill_after: float | None = None) -> Measu
         peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
         cpu = usage.ru_utime + usage.ru_stime
         return Measured(output.read(), errors.read(), process.returncode, wall, cpu, peak)
+
+
+def median_run(run: Callable[[], Measured]) -> Measured:
+    """The median by CPU time of five runs, or of as many as begin within three seconds."""
+    runs: list[Measured] = []
+    while len(runs) < 5 and sum(each.wall for each in runs) < 3:
+        runs.append(run())
+    return sorted(runs, key=lambda each: each.cpu)[len(runs) // 2]
 
 
 def exactpgm(*arguments: object) -> Measured:

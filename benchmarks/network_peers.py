@@ -4,17 +4,18 @@ import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from harness import Measured, measure
+from harness import Measured, measure, median_run
 from scoring import GOBNILP_SETTINGS
 
 # With its decision trees, ELSA can claim a wrong optimum when variables are interchangeable.
 INTERCHANGEABLE = {"autos", "steel", "barley1000", "hailfinder500", "carpo100"}
 RECORDED_CAUSAL_LEARN = "8.3"
 CAUSAL_LEARN = """
-import json, sys, numpy
+import json, sys, time, numpy
 from causallearn.search.ScoreBased.ExactSearch import bic_exact_search
-arrows, _ = bic_exact_search(numpy.loadtxt(sys.argv[1], delimiter=",", skiprows=1), None, "dp")
-print(json.dumps(numpy.argwhere(arrows).tolist()))
+table, started = numpy.loadtxt(sys.argv[1], delimiter=",", skiprows=1), time.perf_counter()
+arrows, _ = bic_exact_search(table, None, "dp")
+print(json.dumps([time.perf_counter() - started, numpy.argwhere(arrows).tolist()]))
 """
 
 
@@ -46,7 +47,7 @@ def elsa(folder: Path | None, scores: Path, row: dict[str, str], cap: int) -> Ti
     program = folder / ("search64" if int(row["variables"]) <= 64 else "search128")
     command = [program, scores, cap, 20, 20, 15, 30, "-print-solutions"]
     command += ["-nodtrees"] if row["data"] in INTERCHANGEABLE else []
-    return timed(measure(command, cap), "OPTIMUM", cap)
+    return timed(median_run(lambda: measure(command, cap)), "OPTIMUM", cap)
 
 
 def gobnilp_on_scores(program: Path | None, scores: Path, row: dict[str, str], cap: int) -> Time:
@@ -67,7 +68,8 @@ def gobnilp_on_table(program: Path | None, table: Path, row: dict[str, str], cap
 def _gobnilp(program: Path, kind: str, source: Path, settings: str, cap: int) -> Time:
     path = source.with_suffix(".set")
     path.write_text(settings)
-    return timed(measure([program, f"-g={path}", f"-f={kind}", source], cap), "BN score is", cap)
+    command = [program, f"-g={path}", f"-f={kind}", source]
+    return timed(median_run(lambda: measure(command, cap)), "BN score is", cap)
 
 
 def centred_gaussian_table(path: Path, size: int, rows: int = 1000) -> Path:
@@ -85,17 +87,20 @@ def centred_gaussian_table(path: Path, size: int, rows: int = 1000) -> Path:
 
 def causal_learn(
     python: Path | None, table: Path, graph: dict[str, Any], cap: int
-) -> tuple[Time, bool | None]:
-    """Its time, and whether it found `graph`'s class. The recorded time is on another sample."""
+) -> tuple[Time, Time, bool | None]:
+    """The times of its process and of its search alone, and whether it found `graph`'s class.
+
+    The recorded time is on another sample.
+    """
     from exactpgm.graphs.equivalence import equivalent
     from exactpgm.graphs.graph import Graph
 
     if python is None:
-        return recorded(RECORDED_CAUSAL_LEARN), None
+        return recorded(RECORDED_CAUSAL_LEARN), recorded(RECORDED_CAUSAL_LEARN), None
     run = measure([python, "-c", CAUSAL_LEARN, table], cap)
     time = timed(run, "]", cap)
     if not time.proved:
-        return time, None
-    names = graph["nodes"]
-    found = Graph(names, [(names[a], names[b]) for a, b in json.loads(run.output)])
-    return time, equivalent(found, Graph.from_dict(graph), "dag")
+        return time, time, None
+    names, (seconds, arrows) = graph["nodes"], json.loads(run.output)
+    found = Graph(names, [(names[a], names[b]) for a, b in arrows])
+    return time, time._replace(seconds=seconds), equivalent(found, Graph.from_dict(graph), "dag")

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import network_peers as peers
-from harness import SHARED, Measured, exactpgm, learn, print_header, print_row
+from harness import SHARED, exactpgm, learn, median_run, print_header, print_row
 
 Record = dict[str, Any]
 PARTS = ("scores", "tables", "gaussian", "large")
@@ -23,8 +23,9 @@ SLOW_PEER_SECONDS, MANY_VARIABLES = 2, 28
 
 def ours(source: Path, arguments: argparse.Namespace, *options: object, threads: int = 1) -> Record:
     limits = "--threads", threads, "--time-limit", arguments.time_limit
-    run: Measured = learn(source, "--model", "dag", *limits, *options)
-    fields = {name: run.result[name] for name in ("status", "value", "bound", "graph")}
+    run = median_run(lambda: learn(source, "--model", "dag", *limits, *options))
+    names = "status", "value", "bound", "seconds", "restrictions", "graph"
+    fields = {name: run.result[name] for name in names}
     return {**fields, "cpu": run.cpu, "wall": run.wall, "mib": run.peak_mib}
 
 
@@ -101,10 +102,13 @@ def gaussian(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
     """Twelve centred Gaussian columns, beside causal-learn's exact search."""
     path = peers.centred_gaussian_table(folder / "gaussian.csv", 12)
     run = ours(path, arguments)
-    peer, same = peers.causal_learn(arguments.causal_learn, path, run["graph"], arguments.cap)
-    print_header("result", "CPU s", "causal-learn", "speed-up", "same class")
-    print_row(run["status"], run["cpu"], peer, peer.seconds / run["cpu"], same)
-    yield {"name": "gaussian12", **run, "causal_learn": peer._asdict(), "same_class": same}
+    process, search, same = peers.causal_learn(
+        arguments.causal_learn, path, run["graph"], arguments.cap
+    )
+    print_header("timed", "result", "s", "causal-learn", "speed-up", "same class")
+    for timed, own, peer in ("process", run["cpu"], process), ("search", run["seconds"], search):
+        print_row(timed, run["status"], own, peer, peer.seconds / own, same)
+        yield {"name": timed, **run, "causal_learn": peer._asdict(), "same_class": same}
 
 
 def large(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
@@ -112,12 +116,15 @@ def large(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
     data, four = SHARED / "reference/data", ("--max-parents", 4)
     cases = [(data / "alarm.csv.xz", four), (data / "insurance.csv.xz", four)]
     cases += [(data / "isoprenoid.csv", ())]
-    cases += [(simulated(size, folder), ()) for size in (40, 60, 100, 500)]
-    print_header("table", "result", "gap", "wall s", "MiB")
+    cases += [(data / "isoprenoid.csv", ("--max-parents", 3))]
+    cases += [(simulated(size, folder), ()) for size in (20, 40, 60, 100, 500)]
+    cases += [(simulated(40, folder), ("--max-parents", 39))]
+    print_header("table", "parents", "result", "gap", "wall s", "MiB")
     for path, options in cases:
         run = ours(path, arguments, *options, threads=2)
         gap = "no bound" if run["bound"] is None else run["bound"] - run["value"]
-        print_row(path.name, run["status"], gap, run["wall"], round(run["mib"]))
+        limit = f"{run['restrictions'].get('max_parents', 'any')}{'' if options else ' (default)'}"
+        print_row(path.name, limit, run["status"], gap, run["wall"], round(run["mib"]))
         yield {"name": path.name, **run}
 
 
