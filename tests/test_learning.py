@@ -98,9 +98,13 @@ def test_constant_column(complex_table):
         exactpgm.learn(frame, require="site->a")
 
 
-def test_notes_are_not_silent(complex_table, caplog):
+@pytest.mark.parametrize(
+    ("job", "options"), [("learn", {}), ("bootstrap", {"resamples": 1, "threads": 1})]
+)
+def test_notes_are_not_silent(complex_table, caplog, job, options):
     """A caller who never looks at `notes` still hears of a column that was left out."""
-    exactpgm.learn(pd.read_csv(complex_table).head(50).assign(name=[f"p{n}" for n in range(50)]))
+    frame = pd.read_csv(complex_table).head(50).assign(name=[f"p{n}" for n in range(50)])
+    getattr(exactpgm, job)(frame, **options)
     assert "'name'" in caplog.text
 
 

@@ -20,7 +20,7 @@ from exactpgm.formats.files import read_text
 from exactpgm.graphs.equivalence import representative
 from exactpgm.graphs.graph import Graph
 from exactpgm.inputs.sources import read_input
-from exactpgm.learning import files_read
+from exactpgm.learning import files_read, log_note
 from exactpgm.options import Options, Values, flag, real, whole
 from exactpgm.resources import budget_for
 from exactpgm.task import Task
@@ -46,7 +46,7 @@ def bootstrap(
     """
     settings = Options.from_keywords(options)
     with budget_for(settings) as budget:
-        return Bootstrapping(source, resamples, threshold, settings, budget).run()
+        return Bootstrapping(source, resamples, threshold, settings, budget, log_note).run()
 
 
 class Bootstrapping:
