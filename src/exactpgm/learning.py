@@ -11,11 +11,11 @@ from exactpgm.budget import Budget, Progress
 from exactpgm.check import value_of
 from exactpgm.check.value import why_infeasible
 from exactpgm.conclusion import conclude, ranked
-from exactpgm.engines.dispatch import emit, solve
+from exactpgm.engines.dispatch import emit, load, solve
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.formats.files import check_writable, extension, read_text, write_file
 from exactpgm.inputs.sources import path_of, read_input
-from exactpgm.options import Options
+from exactpgm.options import STATEMENT_OBJECTIVES, Options
 from exactpgm.problem import Outcome, Problem, Request, StatementProblem, TestingProblem
 from exactpgm.resources import budget_for
 from exactpgm.result import Result, Run, Sample
@@ -92,6 +92,9 @@ class Learning:
 
     def _prepare(self) -> Task:
         evidence = read_input(self._source, self._options, self._budget)
+        # Loading the engine is start-up, which `seconds` leaves out.
+        model, objective = choose(self._options, evidence)
+        load(self._options.engine, model, objective in STATEMENT_OBJECTIVES)
         self._started = time.monotonic()
         self._task = task = Task.of(evidence, self._options)
         self._update(

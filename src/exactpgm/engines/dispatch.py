@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from exactpgm.budget import Budget
+from exactpgm.graphs.graph import Model
 from exactpgm.options import HEURISTICS, Engine
 from exactpgm.problem import Outcome, Problem, Request, StatementProblem
 
@@ -21,12 +22,16 @@ def emit(problem: Problem, request: Request, budget: Budget, extension: str) -> 
 
 
 def _module(engine: Engine, problem: Problem) -> ModuleType:
+    return load(engine, problem.model, isinstance(problem, StatementProblem))
+
+
+def load(engine: Engine, model: Model, over_statements: bool) -> ModuleType:
     if engine in HEURISTICS:
         name = f"heuristics.{engine}"
     elif engine != "native":
         name = engine
-    elif isinstance(problem, StatementProblem):
+    elif over_statements:
         name = "native.statements"
     else:
-        name = "native.networks" if problem.model == "dag" else "native.score_chain_graphs"
+        name = "native.networks" if model == "dag" else "native.score_chain_graphs"
     return import_module(f"exactpgm.engines.{name}")
