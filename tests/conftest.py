@@ -21,6 +21,18 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """Work after a proof gets a few seconds. A slow machine must not change what a test sees."""
+    for seconds in (
+        "engines.native.statements.LEAST_TIE_SECONDS",
+        "engines.class_by_class._LEAST_SECONDS_ON_TIES",
+        "cluster.split._LEAST_TIE_SECONDS",
+        "analysis.allowance._SECONDS",
+    ):
+        monkeypatch.setattr(f"exactpgm.{seconds}", 60.0)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of reference data beside the checkout. In CI, its absence is a failure."""

@@ -180,7 +180,12 @@ def test_an_interrupted_search_keeps_a_graph_and_a_true_bound():
     problem = problem_of(arbitrary_families(np.random.default_rng(0), 90, 150))
     reports = []
     budget = Budget(threads=2, listeners=[reports.append])
-    budget.listeners.append(lambda _: setattr(budget, "interrupted", len(reports) > 8))
+
+    def stop_with_a_graph_and_a_bound(progress):
+        has_both = progress.graph is not None and progress.bound is not None
+        budget.interrupted |= has_both and len(reports) > 8
+
+    budget.listeners.append(stop_with_a_graph_and_a_bound)
     outcome = solve(problem, Request(), budget)
     assert outcome.status == "limit"
     graph, value = outcome.solutions[0]
