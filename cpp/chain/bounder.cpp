@@ -64,29 +64,28 @@ Cost Bounder::decide_statements(const Domains& domains) {
     const Prices& prices = evidence.prices;
     const Model model = problem_.rules.model;
     const int size = problem_.size();
-    return vectorised(problem_.kernel, [&] {
+    return vectorised(problem_.kernel, [&]<class V>() {
         Cost cost = evidence.constant + problem_.edge_cost * domains.joined_pairs();
         for (std::size_t first = 0; first < arrivals_.size(); first += size) {
             std::fill_n(&arrivals_[first], size, Arrivals{});
-            follow_routes(evidence, model, certain_, first, below(size), &arrivals_[first]);
+            follow_routes<V>(evidence, model, certain_, first, below(size), &arrivals_[first]);
             std::copy_n(&arrivals_[first], size, trial_.begin());
-            follow_routes(evidence, model, possible_, first, below(size), trial_.data());
-            Bits::Vector earlier_source{};
+            follow_routes<V>(evidence, model, possible_, first, below(size), trial_.data());
+            V earlier_source{};
             for (int y = 0; y < size; ++y) {
                 const std::size_t row = first + y;
-                const auto stated = earlier_source & ~evidence.observed[row].words;
-                earlier_source |= evidence.source[row].words;
-                auto connected = arrivals_[row].down.words | evidence.must_connect[row].words;
-                for (int x : Members(domains.joined(y)))
-                    connected |= evidence.source[first + x].words;
+                const auto stated = earlier_source & ~V(evidence.observed[row]);
+                earlier_source |= evidence.source[row];
+                auto connected = V(arrivals_[row].down) | evidence.must_connect[row];
+                for (int x : Members(domains.joined(y))) connected |= evidence.source[first + x];
                 connected &= stated;
-                const auto separated =
-                    (~trial_[y].down.words | evidence.must_separate[row].words) & stated;
-                if (Bits{connected & separated}.any()) return kInfinite;
-                connected_[row].words = connected;
-                separated_[row].words = separated;
-                cost += prices.sum(row, {(connected & prices.if_connected[row].words) |
-                                         (separated & prices.if_separated[row].words)});
+                const auto separated = (~V(trial_[y].down) | evidence.must_separate[row]) & stated;
+                if ((connected & separated).any()) return kInfinite;
+                connected_[row] = connected;
+                separated_[row] = separated;
+                cost += prices.sum(row, ((connected & prices.if_connected[row]) |
+                                         (separated & prices.if_separated[row]))
+                                            .bits());
             }
         }
         return cost;
@@ -152,7 +151,7 @@ Bounder::Trial Bounder::try_state(const Domains& domains, int u, int v, States s
     const States before = graph.edges(u, v);
     graph.set(u, v, state);
     Trial trial;
-    trial.bound = vectorised(problem_.kernel, [&] {
+    trial.bound = vectorised(problem_.kernel, [&]<class V>() {
         Gain gain;
         const auto total = [&] {
             const Cost with_pairs = adds ? by_pairs + gain.plain : by_pairs;
@@ -161,23 +160,23 @@ Bounder::Trial Bounder::try_state(const Domains& domains, int u, int v, States s
         for (std::size_t first = 0; first < arrivals_.size() && total() <= limit; first += size) {
             std::copy_n(&arrivals_[first], size, trial_.begin());
             const Set stale = adds ? only(u) | only(v) : below(size);
-            follow_routes(evidence, problem_.rules.model, graph, first, stale, trial_.data());
-            Bits::Vector earlier_source{};
+            follow_routes<V>(evidence, problem_.rules.model, graph, first, stale, trial_.data());
+            V earlier_source{};
             for (int y = 0; y < size; ++y) {
                 const std::size_t row = first + y;
-                const auto stated = earlier_source & ~evidence.observed[row].words;
-                earlier_source |= evidence.source[row].words;
-                const Bits fresh{adds ? trial_[y].down.words & stated & ~connected_[row].words
-                                      : ~trial_[y].down.words & stated & ~separated_[row].words};
+                const auto stated = earlier_source & ~V(evidence.observed[row]);
+                earlier_source |= evidence.source[row];
+                const V fresh = adds ? trial_[y].down & stated & ~V(connected_[row])
+                                     : ~V(trial_[y].down) & stated & ~V(separated_[row]);
                 if (!fresh.any()) continue;
-                if (Bits{fresh.words & (adds ? separated_ : connected_)[row].words}.any()) {
+                if ((fresh & (adds ? separated_ : connected_)[row]).any()) {
                     return kInfinite;
                 }
                 const auto price = [&](const Prices& prices) {
                     const Rows& costly = adds ? prices.if_connected : prices.if_separated;
-                    return prices.sum(row, {fresh.words & costly[row].words});
+                    return prices.sum(row, (fresh & costly[row]).bits());
                 };
-                trial.decides += fresh.count();
+                trial.decides += fresh.bits().count();
                 gain.plain += price(evidence.prices);
                 if (has_reduced_) gain.reduced += price(*reduced_);
             }

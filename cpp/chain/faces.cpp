@@ -6,15 +6,17 @@
 namespace exactpgm::chain {
 namespace {
 
-using Vector = Ints::Vector;
-
 // A typical weight, the largest one, the most that a face takes from a slot, and the mark of a
 // decided slot. With at most 62 faces on a slot, no sum overflows or reaches the mark.
 constexpr int kTypicalBits = 12;
 constexpr std::int32_t kLargest = 1 << 20, kMostShifted = 1 << 20, kDecided = 1 << 27;
 
-inline void lower(Vector& least, const Vector& other) { least = other < least ? other : least; }
+template <class Vector>
+inline void lower(Vector& least, const Vector& other) {
+    least = other < least ? other : least;
+}
 
+template <class Vector>
 inline void clamp(Vector& value, std::int32_t most) {
     value = value > most ? most : value;
     value = value < -most ? -most : value;
@@ -22,6 +24,7 @@ inline void clamp(Vector& value, std::int32_t most) {
 
 // The costs of a face's patterns, given the cost of separating each of its six statements. The
 // patterns: none; any one; the four that cut one variable off from the other two; all.
+template <class Vector>
 struct Patterns {
     Vector cut_off[3], all;
 
@@ -53,30 +56,47 @@ struct Patterns {
     }
 };
 
-// The costs that the slots of one batch hold, and which of those slots are undecided.
+// As many faces of a batch as fill a register: the costs that their slots hold, and which of those
+// slots are undecided. The faces of a batch share no slot, so the register's width changes nothing.
+template <class V>
 struct Gathered {
+    using Vector = typename VectorOf<std::int32_t, V::kBytes>::Type;
+    static constexpr int kFaces = Ints::kCount / V::kParts;
+    const Faces::Batch& slots;
+    const int first;
     Vector left[6], open[6];
 
-    Gathered(const Faces::Batch& slots, const std::int32_t* costs) {
+    Gathered(const Faces::Batch& batch, int part, const std::int32_t* costs)
+        : slots(batch), first(part * kFaces) {
         for (int i = 0; i < 6; ++i) {
             Vector values;
-            for (int face = 0; face < Ints::kCount; ++face)
-                values[face] = costs[slots[i].values[face]];
+            for (int face = 0; face < kFaces; ++face)
+                values[face] = costs[slots[i].values[first + face]];
             left[i] = values;
             open[i] = (values < kDecided) & (values > -kDecided);
         }
     }
 
-    void scatter(const Faces::Batch& slots, std::int32_t* costs) const {
+    void scatter(std::int32_t* costs) const {
         for (int i = 0; i < 6; ++i) {
-            for (int face = 0; face < Ints::kCount; ++face)
-                costs[slots[i].values[face]] = left[i][face];
+            for (int face = 0; face < kFaces; ++face)
+                costs[slots[i].values[first + face]] = left[i][face];
         }
+    }
+
+    void load(const Ints& from, Vector& to) const {
+        std::memcpy(&to, from.values + first, sizeof to);
+    }
+    void store(const Vector& from, Ints& to) const {
+        std::memcpy(to.values + first, &from, sizeof from);
     }
 
     // What the faces hold of each statement's cost.
     void held(const Faces::Batch& shifted, Vector* cost) const {
-        for (int i = 0; i < 6; ++i) cost[i] = open[i] ? shifted[i].values : left[i];
+        for (int i = 0; i < 6; ++i) {
+            load(shifted[i], cost[i]);
+            cost[i] = open[i] ? cost[i] : left[i];
+        }
     }
 
     // The sum of the cheapest patterns, without the marks of the decided slots.
@@ -85,7 +105,7 @@ struct Gathered {
         Patterns(cost).cheapest(cost, least);
         for (int i = 0; i < 6; ++i) least += (left[i] <= -kDecided) & kDecided;
         Cost total = 0;
-        for (int face = 0; face < Ints::kCount; ++face) total += least[face];
+        for (int face = 0; face < kFaces; ++face) total += least[face];
         return total;
     }
 };
@@ -134,7 +154,8 @@ void add_faces(const Evidence& evidence, int x, int y, int z, std::vector<Faces:
         };
         if (std::count_if(slots, slots + 6, connected) >= 5) continue;
         if (filled == Ints::kCount) {
-            const Ints padding{Vector{} + static_cast<std::int32_t>(lanes.slots())};
+            Ints padding;
+            std::ranges::fill(padding.values, static_cast<std::int32_t>(lanes.slots()));
             batches.emplace_back().fill(padding);
             filled = 0;
         }
@@ -212,13 +233,17 @@ void Diffusion::fix(const Rows& connected, const Rows& separated) {
 // sixth that would make the bound climb steadily, because it climbs faster so. It holds nothing of
 // a decided slot, so that slot starts afresh when it is undecided again.
 void Diffusion::sweep() {
-    vectorised(problem_.kernel, [&] {
-        for (std::size_t batch = 0; batch < shifted_.size(); ++batch) {
-            Gathered slots(faces_.batches[batch], left_.data());
+    vectorised(problem_.kernel, [&]<class V>() {
+        using Vector = typename Gathered<V>::Vector;
+        for (std::size_t part = 0; part < shifted_.size() * V::kParts; ++part) {
+            const std::size_t batch = part / V::kParts;
+            Gathered<V> slots(faces_.batches[batch], part % V::kParts, left_.data());
             Faces::Batch& shifted = shifted_[batch];
             Vector cost[6];
-            for (int i = 0; i < 6; ++i)
-                cost[i] = slots.left[i] + (shifted[i].values & slots.open[i]);
+            for (int i = 0; i < 6; ++i) {
+                slots.load(shifted[i], cost[i]);
+                cost[i] = slots.left[i] + (cost[i] & slots.open[i]);
+            }
             const Patterns patterns(cost);
 #pragma GCC unroll 6
             for (int i = 0; i < 6; ++i) {
@@ -226,10 +251,11 @@ void Diffusion::sweep() {
                 patterns.margin(cost, i, margin);
                 Vector kept = cost[i] - (margin >> 2) - (margin >> 4);
                 clamp(kept, kMostShifted);
-                shifted[i].values = kept & slots.open[i];
-                slots.left[i] = cost[i] - shifted[i].values;
+                kept &= slots.open[i];
+                slots.store(kept, shifted[i]);
+                slots.left[i] = cost[i] - kept;
             }
-            slots.scatter(faces_.batches[batch], left_.data());
+            slots.scatter(left_.data());
         }
     });
 }
@@ -245,10 +271,12 @@ Cost Diffusion::slot_minima(const std::vector<std::int32_t>& costs) const {
 }
 
 Cost Diffusion::bound() {
-    return unscaled(vectorised(problem_.kernel, [&] {
+    return unscaled(vectorised(problem_.kernel, [&]<class V>() {
         Cost total = slot_minima(left_);
-        for (std::size_t batch = 0; batch < shifted_.size(); ++batch) {
-            const Gathered slots(faces_.batches[batch], left_.data());
+        using Vector = typename Gathered<V>::Vector;
+        for (std::size_t part = 0; part < shifted_.size() * V::kParts; ++part) {
+            const std::size_t batch = part / V::kParts;
+            const Gathered<V> slots(faces_.batches[batch], part % V::kParts, left_.data());
             Vector cost[6];
             slots.held(shifted_[batch], cost);
             total += slots.minima(cost);
@@ -259,10 +287,12 @@ Cost Diffusion::bound() {
 
 Cost Diffusion::reduce(Prices& reduced) {
     projected_ = left_;
-    return vectorised(problem_.kernel, [&] {
+    return vectorised(problem_.kernel, [&]<class V>() {
         Cost total = 0;
-        for (std::size_t batch = 0; batch < shifted_.size(); ++batch) {
-            Gathered slots(faces_.batches[batch], projected_.data());
+        using Vector = typename Gathered<V>::Vector;
+        for (std::size_t part = 0; part < shifted_.size() * V::kParts; ++part) {
+            const std::size_t batch = part / V::kParts;
+            Gathered<V> slots(faces_.batches[batch], part % V::kParts, projected_.data());
             Vector cost[6];
             slots.held(shifted_[batch], cost);
 #pragma GCC unroll 6
@@ -276,7 +306,7 @@ Cost Diffusion::reduce(Prices& reduced) {
                 slots.left[i] += moved;
             }
             total += slots.minima(cost);
-            slots.scatter(faces_.batches[batch], projected_.data());
+            slots.scatter(projected_.data());
         }
         for (std::size_t row = 0; row < connected_.size(); ++row) {
             for (int word = 0; word < Bits::kWords; ++word) {

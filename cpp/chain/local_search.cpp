@@ -55,21 +55,21 @@ LocalSearch::Value LocalSearch::evaluate(const Graph& graph, Value worst) {
     Value value{problem_.rules.broken_by(graph) * kPerRule,
                 evidence.constant + problem_.edge_cost * graph.edge_count()};
     work_ += routes_work(evidence);
-    vectorised(problem_.kernel, [&] {
+    vectorised(problem_.kernel, [&]<class V>() {
         for (std::size_t first = 0; first < evidence.lanes.rows() && value <= worst;
              first += graph.size) {
             std::ranges::fill(arrivals_, Arrivals{});
-            follow_routes(evidence, problem_.rules.model, graph, first, graph.nodes(),
-                          arrivals_.data());
+            follow_routes<V>(evidence, problem_.rules.model, graph, first, graph.nodes(),
+                             arrivals_.data());
             for (int y = 1; y < graph.size && value <= worst; ++y) {
                 const std::size_t row = first + y;
-                const auto& connected = arrivals_[y].down.words;
-                const auto broken = (connected & evidence.must_separate[row].words) |
-                                    (~connected & evidence.must_connect[row].words);
-                for (int word = 0; word < Bits::kWords; ++word)
-                    value.broken += size_of(broken[word]);
-                value.cost += prices.sum(row, {(connected & prices.if_connected[row].words) |
-                                               (~connected & prices.if_separated[row].words)});
+                const V connected = arrivals_[y].down;
+                const auto broken = (connected & evidence.must_separate[row]) |
+                                    (~connected & evidence.must_connect[row]);
+                value.broken += broken.bits().count();
+                value.cost += prices.sum(row, ((connected & prices.if_connected[row]) |
+                                               (~connected & prices.if_separated[row]))
+                                                  .bits());
             }
         }
     });

@@ -11,60 +11,64 @@
 namespace exactpgm::chain {
 
 // The lanes in which an open route from the source arrives at a node, by how it may go on.
-struct Arrivals {
+template <class Row>
+struct BasicArrivals {
     // To a child. These are also the lanes in which the node is connected to the source.
-    Bits down;
+    Row down;
     // To a parent.
-    Bits up;
+    Row up;
     // AMP: along a line. LWF: in a section entered by an arrowhead that has met the set.
-    Bits along;
+    Row along;
     // LWF: in a section entered by an arrowhead that has not met the set.
-    Bits entered;
+    Row entered;
 };
+using Arrivals = BasicArrivals<Bits>;
 
-template <Model model>
+template <Model model, class V>
 inline void arrive(const Graph& graph, int v, const Arrivals* at, const Bits& source,
-                   const Bits& observed, Arrivals& result) {
-    const Bits::Vector& given = observed.words;
-    Bits::Vector by_head{}, by_tail = source.words;
-    for (int parent : Members(graph.parents[v])) by_head |= at[parent].down.words;
-    for (int child : Members(graph.children[v])) by_tail |= at[child].up.words;
+                   const Bits& observed, BasicArrivals<V>& result) {
+    const V given = observed;
+    V by_head{}, by_tail = source;
+    for (int parent : Members(graph.parents[v])) by_head |= at[parent].down;
+    for (int child : Members(graph.children[v])) by_tail |= at[child].up;
     if constexpr (model == Model::kLwf) {
-        Bits::Vector met{};
+        V met{};
         for (int other : Members(graph.lines[v])) {
-            by_head |= at[other].entered.words;
-            met |= at[other].along.words;
-            by_tail |= at[other].up.words & at[other].down.words;
+            by_head |= at[other].entered;
+            met |= at[other].along;
+            by_tail |= V(at[other].up) & at[other].down;
         }
-        result.along.words = met | (by_head & given);
-        result.entered.words = by_head & ~given;
-        result.down.words = (by_head | by_tail) & ~given;
-        result.up.words = (by_tail & ~given) | result.along.words;
+        result.along = met | (by_head & given);
+        result.entered = by_head & ~given;
+        result.down = (by_head | by_tail) & ~given;
+        result.up = (by_tail & ~given) | result.along;
     } else if constexpr (model == Model::kAmp) {
-        Bits::Vector by_line{};
-        for (int other : Members(graph.lines[v])) by_line |= at[other].along.words;
-        result.down.words = (by_head | by_tail | by_line) & ~given;
-        result.up.words = (by_tail & ~given) | ((by_head | by_line) & given);
-        result.along.words = ((by_tail | by_line) & ~given) | (by_head & given);
+        V by_line{};
+        for (int other : Members(graph.lines[v])) by_line |= at[other].along;
+        result.down = (by_head | by_tail | by_line) & ~given;
+        result.up = (by_tail & ~given) | ((by_head | by_line) & given);
+        result.along = ((by_tail | by_line) & ~given) | (by_head & given);
     } else {
-        for (int other : Members(graph.lines[v])) by_head |= at[other].up.words;
-        result.down.words = (by_head | by_tail) & ~given;
-        result.up.words = (by_tail & ~given) | (by_head & given);
+        for (int other : Members(graph.lines[v])) by_head |= at[other].up;
+        result.down = (by_head | by_tail) & ~given;
+        result.up = (by_tail & ~given) | (by_head & given);
     }
 }
 
-template <Model model>
+template <Model model, class V>
 inline void spread(const Graph& graph, const Bits* source, const Bits* observed, Set stale,
                    Arrivals* at) {
     for (int v = 0; stale;) {
         v = first_of(stale & above(v) ? stale & above(v) : stale);
         stale &= ~only(v);
-        Arrivals now;
+        BasicArrivals<V> now{};
         arrive<model>(graph, v, at, source[v], observed[v], now);
-        const Bits changed{(now.down.words ^ at[v].down.words) | (now.up.words ^ at[v].up.words) |
-                           (now.along.words ^ at[v].along.words) |
-                           (now.entered.words ^ at[v].entered.words)};
-        at[v] = now;
+        const V changed = (now.down ^ at[v].down) | (now.up ^ at[v].up) |
+                          (now.along ^ at[v].along) | (now.entered ^ at[v].entered);
+        at[v].down = now.down;
+        at[v].up = now.up;
+        at[v].along = now.along;
+        at[v].entered = now.entered;
         if (changed.any()) stale |= graph.adjacent(v);
     }
 }
@@ -76,16 +80,17 @@ inline std::uint64_t routes_work(const Evidence& evidence) {
 
 // Completes the arrivals `at` each node for the chunk that starts at `row`. They must be complete
 // for a subgraph, whose missing edges have both ends in `stale`; or empty, with every node stale.
+template <class V>
 inline void follow_routes(const Evidence& evidence, Model model, const Graph& graph,
                           std::size_t row, Set stale, Arrivals* at) {
     const Bits *source = &evidence.source[row], *observed = &evidence.observed[row];
     switch (model) {
         case Model::kLwf:
-            return spread<Model::kLwf>(graph, source, observed, stale, at);
+            return spread<Model::kLwf, V>(graph, source, observed, stale, at);
         case Model::kAmp:
-            return spread<Model::kAmp>(graph, source, observed, stale, at);
+            return spread<Model::kAmp, V>(graph, source, observed, stale, at);
         case Model::kMvr:
-            return spread<Model::kMvr>(graph, source, observed, stale, at);
+            return spread<Model::kMvr, V>(graph, source, observed, stale, at);
     }
 }
 

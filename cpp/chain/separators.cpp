@@ -38,22 +38,22 @@ Cost Separators::cheapest_between(int x, int y, Set least, Set most) const {
     most &= ~only(x) & ~only(y);
     const Set candidates = only(size_of(most & ~least));
     if (candidates > lanes.starts[x + 1] - lanes.starts[x]) return 0;
-    return vectorised(problem_.kernel, [&]() -> Cost {
+    return vectorised(problem_.kernel, [&]<class V>() -> Cost {
         Cost cheapest = kInfinite;
         Set listed = 0;
         for (std::size_t chunk = lanes.starts[x] / Bits::kCount;
              chunk * Bits::kCount < lanes.starts[x + 1]; ++chunk) {
             const std::size_t first = chunk * lanes.size, row = first + y;
-            Bits between = evidence.source[first + x];
-            for (int v : Members(least)) between.words &= evidence.observed[first + v].words;
+            V between = evidence.source[first + x];
+            for (int v : Members(least)) between &= evidence.observed[first + v];
             for (int v : Members(below(lanes.size) & ~most)) {
-                between.words &= ~evidence.observed[first + v].words;
+                between &= ~V(evidence.observed[first + v]);
             }
-            for (int word = 0; word < Bits::kWords; ++word) listed += size_of(between.words[word]);
-            between.words &= ~connected_[row].words;
-            const auto costly = evidence.prices.if_separated[row].words & ~separated_[row].words;
-            if (Bits{between.words & ~costly}.any()) return 0;
-            for_each_slot(row, between, [&](std::size_t slot) {
+            listed += between.bits().count();
+            between &= ~V(connected_[row]);
+            const auto costly = evidence.prices.if_separated[row] & ~V(separated_[row]);
+            if ((between & ~costly).any()) return 0;
+            for_each_slot(row, between.bits(), [&](std::size_t slot) {
                 cheapest = std::min(cheapest, evidence.prices.amount[slot]);
             });
         }

@@ -12,20 +12,18 @@ std::vector<Units> connection_costs(const Cube& cube, Kernel kernel) {
     std::vector<Units> costs(size * size << size);
     if (!cube.digits) return costs;
     Rows reached(only(size));
-    vectorised(kernel, [&] {
+    vectorised(kernel, [&]<class V>() {
         for (int chunk = 0; chunk < cube.chunks; ++chunk) {
             for (int u : Members(below(size) & Cube::live(chunk))) {
                 for (Set boundary = 1; boundary < only(size); ++boundary) {
                     const int last = first_of(boundary);
-                    const auto through =
-                        cube.assumed[chunk * cube.pairs + pair_index(last, u)].words &
-                        ~cube.observed[chunk * size + last].words;
-                    reached[boundary].words =
-                        last == u ? ~Bits::Vector{}
-                                  : reached[boundary & (boundary - 1)].words | through;
+                    const auto through = cube.assumed[chunk * cube.pairs + pair_index(last, u)] &
+                                         ~V(cube.observed[chunk * size + last]);
+                    reached[boundary] =
+                        last == u ? ~V{} : reached[boundary & (boundary - 1)] | through;
                     for (int v : Members(below(size) & Cube::live(chunk) & ~boundary)) {
-                        Bits totals;
-                        cube.tally(chunk * cube.pairs + pair_index(v, u), reached[boundary],
+                        Tally<V> totals;
+                        cube.tally(chunk * cube.pairs + pair_index(v, u), V(reached[boundary]),
                                    totals);
                         costs[(v << size | boundary) * size + u] +=
                             static_cast<Units>(totals.sum());

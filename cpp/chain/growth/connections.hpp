@@ -40,23 +40,24 @@ public:
     }
 
     // The sets given which u is connected to an unobserved node of `from`.
-    void reach(int chunk, Set from, int u, Bits& result) const {
-        Bits::Vector reached{};
-        for (int v : Members(from)) reached |= at(chunk, v, u).words & ~observed(chunk, v);
-        result.words = reached;
+    template <class V>
+    V reach(int chunk, Set from, int u) const {
+        V reached{};
+        for (int v : Members(from)) reached |= at(chunk, v, u) & ~observed<V>(chunk, v);
+        return reached;
     }
 
     // Becomes the paths of unobserved lines among the step's node and its siblings.
+    template <class V>
     void extend_lines(const Connections& before, const Step& step) {
         for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
             const Set siblings = step.siblings & Cube::live(chunk);
-            const auto open = ~observed(chunk, step.node);
+            const auto open = ~observed<V>(chunk, step.node);
             for (int x : Members(siblings)) {
-                before.reach(chunk, step.boundary & siblings, x, at(chunk, step.node, x));
+                at(chunk, step.node, x) = before.reach<V>(chunk, step.boundary & siblings, x);
                 for (int y : Members(siblings & below(x))) {
-                    at(chunk, x, y).words =
-                        before.at(chunk, x, y).words |
-                        (open & at(chunk, step.node, x).words & at(chunk, step.node, y).words);
+                    at(chunk, x, y) = before.at(chunk, x, y) |
+                                      (open & at(chunk, step.node, x) & at(chunk, step.node, y));
                 }
             }
         }
@@ -64,17 +65,16 @@ public:
 
     // The first half of a step: the pairs of the new node. With `assuming`, it takes the assumed
     // statements as connected and returns the cost.
-    template <bool assuming>
+    template <class V, bool assuming>
     Units join(const Connections& before, const Step& step) {
-        Bits totals;
+        Tally<V> totals;
         for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
             const Set live = Cube::live(chunk);
             for (int u : Members(step.placed & live)) {
-                Bits connected;
-                before.reach(chunk, step.boundary & live, u, connected);
+                V connected = before.reach<V>(chunk, step.boundary & live, u);
                 const int row = chunk * cube_->pairs + pair_index(step.node, u);
                 if (assuming && has(live, step.node)) {
-                    connected.words |= cube_->assumed[row].words;
+                    connected |= cube_->assumed[row];
                     cube_->tally(row, connected, totals);
                 }
                 at(chunk, step.node, u) = connected;
@@ -85,110 +85,105 @@ public:
 
     // The second half: the routes through the new node. Returns what they add to the cost of the
     // pairs with an end in `charged`.
+    template <class V>
     Units pass_through(const Connections& before, const Connections& lines, const Step& step,
                        Set charged) {
-        Bits totals;
+        Tally<V> totals;
         const bool alone = step.component == only(step.node);
         for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
             const Set live = Cube::live(chunk), old = step.placed & live;
-            const auto update = [&](int x, int y, const Bits& was, const Bits::Vector& gained) {
+            const auto update = [&](int x, int y, const V& was, const V& gained) {
                 const int row = chunk * cube_->pairs + pair_index(x, y);
-                if (charged & (only(x) | only(y))) cube_->tally(row, {gained & ~was.words}, totals);
-                at(chunk, x, y).words = was.words | gained;
+                if (charged & (only(x) | only(y))) cube_->tally(row, gained & ~was, totals);
+                at(chunk, x, y) = was | gained;
             };
-            Bits::Vector opened{};
-            for (int v : Members(step.component)) opened |= observed(chunk, v);
+            V opened{};
+            for (int v : Members(step.component)) opened |= observed<V>(chunk, v);
             // What reaches a parent of the component; the new node by lines; the new node at all.
-            Bits *upward = scratch_[0].data(), *sideways = scratch_[1].data(),
-                 *direct = scratch_[2].data();
+            V upward[kMostNodes], sideways[kMostNodes], direct[kMostNodes];
             const Set siblings = has(live, step.node) ? step.siblings & live : 0;
             for (int x : Members(old)) {
                 direct[x] = at(chunk, step.node, x);
-                sideways[x] = {};
+                sideways[x] = V{};
                 if (alone && step.parents == step.boundary) {
                     upward[x] = direct[x];
                 } else {
-                    before.reach(chunk, step.parents & live, x, upward[x]);
+                    upward[x] = before.reach<V>(chunk, step.parents & live, x);
                 }
             }
-            Bits from_node;
+            V from_node{};
             if (!alone && has(live, step.node)) {
                 for (int p : Members(step.parents & live)) {
-                    from_node.words |= at(chunk, step.node, p).words & ~observed(chunk, p);
+                    from_node |= at(chunk, step.node, p) & ~observed<V>(chunk, p);
                 }
             }
             for (int x : Members(siblings)) {
-                sideways[x].words =
-                    lines.at(chunk, step.node, x).words & ~observed(chunk, step.node);
-                upward[x].words |= sideways[x].words & from_node.words;
+                sideways[x] = lines.at(chunk, step.node, x) & ~observed<V>(chunk, step.node);
+                upward[x] |= sideways[x] & from_node;
             }
             for (int x : Members(old)) {
-                const Bits::Vector to_collider = opened & upward[x].words;
+                const V to_collider = opened & upward[x];
                 for (int y : Members(old & below(x))) {
-                    Bits::Vector gained = to_collider & upward[y].words;
+                    V gained = to_collider & upward[y];
                     if (siblings) {
-                        gained |= (sideways[x].words & direct[y].words) |
-                                  (sideways[y].words & direct[x].words);
+                        gained |= (sideways[x] & direct[y]) | (sideways[y] & direct[x]);
                     }
                     update(x, y, before.at(chunk, x, y), gained);
                 }
             }
             if (alone || !has(live, step.node)) continue;
             for (int x : Members(old)) {
-                update(step.node, x, direct[x], opened & upward[x].words & from_node.words);
+                update(step.node, x, direct[x], opened & upward[x] & from_node);
             }
         }
         return static_cast<Units>(totals.sum());
     }
 
     // A whole step under AMP or MVR, in the manner of `join` and `pass_through`.
-    template <bool assuming>
+    template <class V, bool assuming>
     Units pass_by_ports(const Connections& before, const Step& step, Model model, Set charged) {
-        Bits totals;
+        Tally<V> totals;
         const int size = cube_->size, port = port_of(step.node, size);
         const bool last = !(step.component & above(step.node));
         const Set neighbours = step.boundary & step.siblings;
-        auto& onward = scratch_[0];
+        V onward[2 * kMostNodes];
         for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
             const Set live = Cube::live(chunk) & below(size),
                       parents = step.boundary & ~neighbours & live;
             const Set ends = (step.placed & live) | (last ? 0 : step.siblings << size);
             // Where the node lets on every route, and where only those that came by a line. Under
             // AMP a route can cross an observed node by turning round at an unobserved parent.
-            Bits::Vector for_all = observed(chunk, step.node), for_lines{};
+            V for_all = observed<V>(chunk, step.node), for_lines{};
             if (model == Model::kAmp) {
-                Bits::Vector blocked = ~Bits::Vector{};
-                for (int p : Members(parents)) blocked &= observed(chunk, p);
+                V blocked = ~V{};
+                for (int p : Members(parents)) blocked &= observed<V>(chunk, p);
                 for_lines = ~for_all;
                 for_all &= ~blocked;
             }
             for (int x : Members(ends)) {
-                Bits arriving;
-                before.reach(chunk, parents, x, arriving);
-                Bits::Vector by_line{};
-                for (int k : Members(neighbours))
-                    by_line |= before.at(chunk, port_of(k, size), x).words;
-                arriving.words |= by_line;
-                onward[x].words = (arriving.words & for_all) | (by_line & for_lines);
+                V arriving = before.reach<V>(chunk, parents, x);
+                V by_line{};
+                for (int k : Members(neighbours)) by_line |= before.at(chunk, port_of(k, size), x);
+                arriving |= by_line;
+                onward[x] = (arriving & for_all) | (by_line & for_lines);
                 if (assuming && x < size && has(live, step.node)) {
                     const int row = chunk * cube_->pairs + pair_index(step.node, x);
-                    arriving.words |= cube_->assumed[row].words;
+                    arriving |= cube_->assumed[row];
                     cube_->tally(row, arriving, totals);
                 }
                 at(chunk, step.node, x) = arriving;
                 if (!last) at(chunk, port, x) = onward[x];
                 for (int y : Members(ends & below(x + (x >= size)))) {
-                    const Bits::Vector &was = before.at(chunk, x, y).words,
-                                       gained = onward[x].words & onward[y].words;
+                    const V was = before.at(chunk, x, y), gained = onward[x] & onward[y];
                     if (assuming && x < size && charged & (only(x) | only(y))) {
-                        cube_->tally(chunk * cube_->pairs + pair_index(x, y), {gained & ~was},
+                        cube_->tally(chunk * cube_->pairs + pair_index(x, y), gained & ~was,
                                      totals);
                     }
-                    at(chunk, x, y).words = was | gained;
+                    at(chunk, x, y) = was | gained;
                 }
             }
-            at(chunk, port, step.node).words = ~Bits::Vector{};
-            at(chunk, port, port).words = for_all | for_lines;
+            at(chunk, port, step.node) = ~V{};
+            at(chunk, port, port) = for_all | for_lines;
         }
         return static_cast<Units>(totals.sum());
     }
@@ -216,14 +211,14 @@ public:
     }
 
 private:
-    const Bits::Vector& observed(int chunk, int v) const {
-        return cube_->observed[chunk * cube_->size + v].words;
+    template <class V>
+    V observed(int chunk, int v) const {
+        return cube_->observed[chunk * cube_->size + v];
     }
 
     const Cube* cube_;
     int pairs_;
     Rows rows_;
-    std::array<std::array<Bits, 2 * kMostNodes>, 3> scratch_;
 };
 
 }  // namespace exactpgm::chain::growth

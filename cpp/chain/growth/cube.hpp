@@ -50,21 +50,19 @@ struct Cube {
     static Set live(int chunk) { return ~(Set(chunk) << kChunkNodes); }
 
     // The sets of a chunk that lie within `nodes`.
-    void subsets(int chunk, Set nodes, Bits& result) const {
-        result.words = ~Bits::Vector{};
-        for (int v : Members(below(size) & ~nodes))
-            result.words &= ~observed[chunk * size + v].words;
+    template <class V>
+    V subsets(int chunk, Set nodes) const {
+        V outside{};
+        for (int v : Members(below(size) & ~nodes)) outside |= observed[chunk * size + v];
+        return ~outside;
     }
 
-    // Adds the cost of connecting some statements of a row to `totals`, word by word.
-    void tally(int row, const Bits& connected, Bits& totals) const {
-        const auto add = [&](int place, int digit) {
-            Bits counts{connected.words & if_connected[place].words};
-            counts.count_each_word();
-            totals.words += counts.words << digit;
-        };
-        if (digits == 1) return add(row, 0);
-        for (int digit = 0; digit < digits; ++digit) add(row * digits + digit, digit);
+    // Adds the cost of connecting some statements of a row to `totals`.
+    template <class V>
+    void tally(int row, const V& connected, Tally<V>& totals) const {
+        if (digits == 1) return totals.add(connected & if_connected[row], 0);
+        for (int digit = 0; digit < digits; ++digit)
+            totals.add(connected & if_connected[row * digits + digit], digit);
     }
 };
 

@@ -23,30 +23,29 @@ public:
 
     // Connects placed nodes through the nodes outside `closed`, a set that no edge leads into.
     // Returns what that adds to the cost of the pairs with an end in `charged`.
+    template <class V>
     Units connect(Connections& graph, Set placed, Set closed, Set charged) const {
         const int size = cube_.size;
-        Bits totals;
+        Tally<V> totals;
         for (int chunk = 0; chunk < cube_.chunks; ++chunk) {
             const Set live = Cube::live(chunk), ends = placed & live;
             const Set coming = below(size) & ~closed & (below(kChunkNodes) | ~live);
             // By placed node and coming node: the sets that hold the second, and let the first
             // reach it.
-            Bits::Vector reaches[kMostNodes][kMostNodes];
+            V reaches[kMostNodes][kMostNodes];
             // Where only one coming node is observed, a route can reach it only downwards.
-            Bits::Vector some{}, several{};
+            V some{}, several{};
             for (int v : Members(coming)) {
-                several |= some & cube_.observed[chunk * size + v].words;
-                some |= cube_.observed[chunk * size + v].words;
+                several |= some & cube_.observed[chunk * size + v];
+                some |= cube_.observed[chunk * size + v];
             }
             int colliders = 0;
             for (int v : Members(coming)) {
                 const Set parents = joined_to_[closed * size + v] & ends;
                 for (int x : Members(ends)) {
-                    Bits reached;
-                    graph.reach(chunk, parents, x, reached);
-                    reaches[x][colliders] =
-                        (reached.words & cube_.observed[chunk * size + v].words) |
-                        (~several & arriving_[(chunk * size + v) * size + x].words);
+                    const V reached = graph.reach<V>(chunk, parents, x);
+                    reaches[x][colliders] = (reached & cube_.observed[chunk * size + v]) |
+                                            (~several & arriving_[(chunk * size + v) * size + x]);
                 }
                 ++colliders;
             }
@@ -54,13 +53,13 @@ public:
             for (int x : Members(ends)) {
                 for (int y : Members(ends & below(x))) {
                     Bits& row = graph.at(chunk, x, y);
-                    Bits::Vector gained{};
+                    V gained{};
                     for (int i = 0; i < colliders; ++i) gained |= reaches[x][i] & reaches[y][i];
                     if (charged & (only(x) | only(y))) {
-                        cube_.tally(chunk * cube_.pairs + pair_index(x, y), {gained & ~row.words},
+                        cube_.tally(chunk * cube_.pairs + pair_index(x, y), gained & ~V(row),
                                     totals);
                     }
-                    row.words |= gained;
+                    row = row | gained;
                 }
             }
         }

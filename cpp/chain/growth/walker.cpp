@@ -108,18 +108,18 @@ Units Walker::connect(int depth, Units slack) {
     const Step& step = to.step;
     Units cost = cube_.edge_cost * size_of(step.boundary);
     if (!cube_.digits) return cost;
-    return vectorised(shop_.kernel, [&] {
+    return vectorised(shop_.kernel, [&]<class V>() {
         if (shop_.model != Model::kLwf && step.component != only(step.node)) {
-            cost += to.assumed.pass_by_ports<true>(from.assumed, step, shop_.model, ~unknown_);
+            cost += to.assumed.pass_by_ports<V, true>(from.assumed, step, shop_.model, ~unknown_);
         } else {
-            cost += to.assumed.join<true>(from.assumed, step);
+            cost += to.assumed.join<V, true>(from.assumed, step);
             if (cost > slack) return cost;
-            to.lines.extend_lines(from.lines, step);
-            cost += to.assumed.pass_through(from.assumed, to.lines, step, ~unknown_);
+            to.lines.extend_lines<V>(from.lines, step);
+            cost += to.assumed.pass_through<V>(from.assumed, to.lines, step, ~unknown_);
         }
         if (cost > slack || !shop_.foresight.sees_anything()) return cost;
-        return cost + shop_.foresight.connect(to.assumed, step.placed | only(step.node),
-                                              step.placed | step.component, ~unknown_);
+        return cost + shop_.foresight.connect<V>(to.assumed, step.placed | only(step.node),
+                                                 step.placed | step.component, ~unknown_);
     });
 }
 
@@ -176,23 +176,21 @@ bool Walker::finish_component(int depth, Units slack) {
     const Step& step = frame.step;
     const Set placed = step.placed | only(step.node);
     compute_actual(depth);
-    const Cost cost = vectorised(shop_.kernel, [&] {
+    const Cost cost = vectorised(shop_.kernel, [&]<class V>() {
         Cost total = 0;
         for (int chunk = 0; chunk < cube_.chunks; ++chunk) {
             const Set live = placed & Cube::live(chunk);
             if (~Cube::live(chunk) & ~placed) continue;
-            Bits sets, old_sets;
-            cube_.subsets(chunk, placed, sets);
+            const V sets = cube_.subsets<V>(chunk, placed);
             const Set fresh = step.component & ~unknown_;
-            cube_.subsets(chunk, placed & ~fresh, old_sets);
+            const V old_sets = cube_.subsets<V>(chunk, placed & ~fresh);
             for (int x : Members(live)) {
                 for (int y : Members(live & below(x))) {
                     const int pair = pair_index(x, y), row = chunk * cube_.pairs + pair;
-                    Bits missed{sets.words & cube_.dependent[row].words &
-                                ~frame.actual.at(chunk, x, y).words};
-                    if (!(fresh & (only(x) | only(y)))) missed.words &= ~old_sets.words;
+                    V missed = sets & cube_.dependent[row] & ~V(frame.actual.at(chunk, x, y));
+                    if (!(fresh & (only(x) | only(y)))) missed &= ~old_sets;
                     if (!missed.any()) continue;
-                    for_each_slot(chunk, missed,
+                    for_each_slot(chunk, missed.bits(),
                                   [&](Set given) { total += cube_.separation_cost(pair, given); });
                     if (total > slack) return total;
                 }
@@ -220,14 +218,14 @@ void Walker::compute_actual(int depth) {
     if (to.has_actual) return;
     compute_actual(depth - 1);
     const Frame& from = frames_[depth - 1];
-    vectorised(shop_.kernel, [&] {
+    vectorised(shop_.kernel, [&]<class V>() {
         if (shop_.model != Model::kLwf && to.step.component != only(to.step.node)) {
-            to.actual.pass_by_ports<false>(from.actual, to.step, shop_.model, 0);
+            to.actual.pass_by_ports<V, false>(from.actual, to.step, shop_.model, 0);
             return;
         }
-        if (!cube_.digits) to.lines.extend_lines(from.lines, to.step);
-        to.actual.join<false>(from.actual, to.step);
-        to.actual.pass_through(from.actual, to.lines, to.step, 0);
+        if (!cube_.digits) to.lines.extend_lines<V>(from.lines, to.step);
+        to.actual.join<V, false>(from.actual, to.step);
+        to.actual.pass_through<V>(from.actual, to.lines, to.step, 0);
     });
     to.has_actual = true;
 }
@@ -296,17 +294,16 @@ void Walker::assume_placed(Stage stage, Set closed) {
         frame.actual.fill_ports(stage.siblings(), placed, true);
     }
     frame.has_actual = true;
-    vectorised(shop_.kernel, [&] {
+    vectorised(shop_.kernel, [&]<class V>() {
         for (int chunk = 0; chunk < cube_.chunks; ++chunk) {
             const int inner = chunk & static_cast<int>(closed >> kChunkNodes);
-            Bits sets;
-            cube_.subsets(inner, closed, sets);
+            const V sets = cube_.subsets<V>(inner, closed);
             for (int x : Members(placed)) {
                 for (int y : Members(placed & below(x))) {
-                    frame.actual.at(chunk, x, y).words = ~Bits::Vector{};
+                    frame.actual.at(chunk, x, y) = ~V{};
                     if (!cube_.digits) continue;
-                    Bits lifted{cube_.hard[inner * cube_.pairs + pair_index(x, y)].words &
-                                sets.words};
+                    Bits lifted =
+                        (cube_.hard[inner * cube_.pairs + pair_index(x, y)] & sets).bits();
                     for (int v : Members(below(std::min(cube_.size, kChunkNodes)) & ~closed)) {
                         if (v < 6) {
                             lifted.words |= lifted.words << (1 << v);
@@ -320,7 +317,7 @@ void Walker::assume_placed(Stage stage, Set closed) {
                 }
             }
         }
-        if (cube_.digits) shop_.foresight.connect(frame.assumed, placed, closed, 0);
+        if (cube_.digits) shop_.foresight.connect<V>(frame.assumed, placed, closed, 0);
     });
 }
 
