@@ -32,6 +32,7 @@ nb::tuple arrays_of(const Listing& listing, std::size_t width) {
 }  // namespace
 
 NB_MODULE(_blocks, module) {
+    nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     module.attr("MOST_MEMBERS") = kMostMembers;
     nb::class_<Model>(module, "Model");
     module.def("log_linear_model",

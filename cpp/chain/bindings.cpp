@@ -105,6 +105,7 @@ Ranked canonical_members(const Problem& problem, Ranked ranked, const nb::callab
 }  // namespace
 
 NB_MODULE(_chain, module) {
+    nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     nb::enum_<Model>(module, "Model")
         .value("lwf", Model::kLwf)
         .value("amp", Model::kAmp)

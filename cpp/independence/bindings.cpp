@@ -67,6 +67,7 @@ void log_tails(const Array<const double>& statistics, const Array<const double>&
 }  // namespace
 
 NB_MODULE(_independence, module) {
+    nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     nb::class_<Sample>(module, "Sample")
         .def("__init__", [](Sample* self, std::size_t rows) { new (self) Sample{rows, {}}; })
         .def("add_discrete", add_discrete)

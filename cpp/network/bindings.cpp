@@ -78,6 +78,7 @@ CutPrices prices(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<do
 }  // namespace
 
 NB_MODULE(_network, module) {
+    nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     nb::class_<SpanCut>(module, "SpanCut")
         .def_ro("rank", &SpanCut::rank)
         .def_ro("price", &SpanCut::price);

@@ -18,6 +18,7 @@ using namespace exactpgm;
 using namespace exactpgm::scoring;
 
 NB_MODULE(_scoring, module) {
+    nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     const auto no_gil = nb::call_guard<nb::gil_scoped_release>();
     nb::class_<Terms>(module, "Terms");
     nb::enum_<Formula>(module, "Formula")

@@ -84,3 +84,12 @@ def test_hash_seed_does_not_matter(complex_table):
         output = subprocess.check_output(command, env={**os.environ, "PYTHONHASHSEED": seed})
         graphs.add(json.dumps(json.loads(output)["graph"]))
     assert len(graphs) == 1
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--objective", "bic"], ["--model", "dag"], ["--engine", "pc"]]
+)
+def test_a_good_run_is_silent_at_exit(complex_table, options):
+    """The extension modules do not complain of objects that were left for the system to free."""
+    run = subprocess.run([*COMMAND, complex_table, *options], capture_output=True, text=True)
+    assert (run.returncode, run.stderr) == (0, "")
