@@ -92,6 +92,42 @@ def test_split_search_with_a_worker_killed(cluster, monkeypatch):
     assert parts.statistics["parts_finished"] > 1
 
 
+def test_last_worker_killed_with_a_result(cluster, complex_table, monkeypatch):
+    """Ctrl-C ends a run that waits for a finished result which no worker is left to give."""
+    cluster.fill()
+    budget, gather = Budget(), distributed.Client._gather
+
+    async def kill_then_gather(client, *args, **keywords):
+        while cluster.workers:
+            cluster.workers[-1].kill()
+            cluster.workers.pop().wait()
+        budget.interrupted = True
+        return await gather(client, *args, **keywords)
+
+    monkeypatch.setattr(distributed.Client, "_gather", kill_then_gather)
+    cut = Bootstrapping(complex_table, 30, 0.5, Options(scheduler=cluster.address), budget).run()
+    assert (cut.finished, cluster.workers) == (0, [])
+
+
+def test_connection_broken_while_fetching(cluster, complex_table, monkeypatch):
+    """The connection can break between a task's end and the arrival of its result."""
+    cluster.fill()
+
+    async def broken(*_, **__):
+        raise distributed.comm.CommClosedError("reset by peer")
+
+    monkeypatch.setattr(distributed.Client, "_gather", broken)
+    cut = bootstrap(complex_table, 30, scheduler=cluster.address)
+    assert "workers were lost (reset by peer)" in cut.notes[0]
+
+
+def test_client_closed_before_the_job_is_sent(cluster, complex_table):
+    """A client that is gone is a loss of workers, like any other."""
+    client = distributed.Client(cluster.address, set_as_default=False)
+    client.close()
+    assert "workers were lost" in bootstrap(complex_table, 30, scheduler=client).notes[0]
+
+
 def test_scheduler_killed(cluster, complex_table):
     """Losing the scheduler ends the run with what was finished, and a local run completes it."""
     cluster.fill()

@@ -4,12 +4,12 @@ import asyncio
 import pickle
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from exactpgm.budget import Budget
-from exactpgm.cluster.jobs import Job, Order, Record, run_order
+from exactpgm.cluster.jobs import Order, Record, run_order
 from exactpgm.cluster.workers import Workers, WorkersLost
 from exactpgm.errors import InputError, import_extra
 from exactpgm.options import Options
@@ -25,12 +25,12 @@ class DaskWorkers(Workers):
         import distributed
 
         super().__init__(client, 0, memory, seed)
-        self.losses = (*self.losses, distributed.KilledWorker, distributed.client.ClosedClientError)
+        self.losses += (OSError, distributed.KilledWorker, distributed.client.ClosedClientError)
         self._next_census = 0.0
 
-    def share(self, job: Job) -> None:
+    def _send(self, job: bytes) -> Any:
         # A task, unlike scattered data, outlives the worker that holds its result.
-        self._job = self._executor.submit(bytes, pickle.dumps(job), pure=False)
+        return self._executor.submit(bytes, job, pure=False)
 
     def slots(self) -> int:
         """Workers may join and leave at any time."""
@@ -43,12 +43,19 @@ class DaskWorkers(Workers):
             self._next_census = time.monotonic() + _CENSUS_SECONDS
         return self._slots if self._executor.status == "running" else 0
 
-    def _start(self, order: Order) -> Any:
+    def _start(self, order: Order) -> Future[Record]:
         # As bytes, since Dask takes apart the tuples and dataclasses among a task's arguments.
-        return self._executor.submit(_run_on_worker, self._job, pickle.dumps(order), pure=False)
+        task = self._executor.submit(_run_on_worker, self._job, pickle.dumps(order), pure=False)
+        return asyncio.run_coroutine_threadsafe(_fetch(task), self._executor.loop.asyncio_loop)
 
-    def _cancel(self, future: Any) -> None:
-        future.release()  # Unlike cancel, it does not wait for a scheduler that may be gone.
+
+async def _fetch(task: Any) -> Record:
+    """Runs in the client's thread: even a finished task's result can be lost, and waited for."""
+    try:
+        record: Record = await task
+        return record
+    finally:
+        task.release()  # Unlike cancel, it does not wait for a scheduler that may be gone.
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import pickle
 import time
 import uuid
 from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -36,11 +36,15 @@ class Workers:
         self._executor, self._slots = executor, slots
         self._memory, self._seed, self._run = memory, seed, uuid.uuid4().hex
         self._job: Any = None
-        self._running: dict[Any, Any] = {}
+        self._running: dict[Future[Record], Any] = {}
 
     def share(self, job: Job) -> None:
         """Set the job that items are submitted to."""
-        self._job = pickle.dumps(job)
+        with self._reporting_losses():
+            self._job = self._send(pickle.dumps(job))
+
+    def _send(self, job: bytes) -> Any:
+        return job
 
     def slots(self) -> int:
         return self._slots
@@ -51,13 +55,12 @@ class Workers:
 
     def submit(self, item: Any, seconds: float) -> None:
         order = Order(item, seconds, self._memory, self._seed, self._run)
-        try:
+        with self._reporting_losses():
             self._running[self._start(order)] = item
-        except self.losses as error:
-            raise WorkersLost(error) from error
 
-    def _start(self, order: Order) -> Any:
-        return self._executor.submit(run_order, self._job, order)
+    def _start(self, order: Order) -> Future[Record]:
+        future: Future[Record] = self._executor.submit(run_order, self._job, order)
+        return future
 
     def finished(self) -> Iterator[Record]:
         """The records that have come back. With none, it waits a moment."""
@@ -66,10 +69,8 @@ class Workers:
             time.sleep(_POLL_SECONDS)
         for future in done:
             del self._running[future]
-            try:
+            with self._reporting_losses():
                 record = future.result()
-            except self.losses as error:
-                raise WorkersLost(error) from error
             yield record
 
     def abandon(self) -> None:
@@ -77,11 +78,15 @@ class Workers:
         if self._running:
             abandoned.add(self._run)
         for future in self._running:
-            self._cancel(future)
+            future.cancel()
         self._job, self._running, self._run = None, {}, uuid.uuid4().hex
 
-    def _cancel(self, future: Any) -> None:
-        future.cancel()
+    @contextmanager
+    def _reporting_losses(self) -> Iterator[None]:
+        try:
+            yield
+        except self.losses as error:
+            raise WorkersLost(error) from error
 
 
 @contextmanager
