@@ -170,6 +170,7 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
     parts = {"scores": scores, "tables": tables, "gaussian": gaussian, "large": large}
+    plotted = []
     for name in arguments.parts:
         print(f"\n{parts[name].__doc__}\n")
         records = []
@@ -177,8 +178,11 @@ def main() -> None:
             for record in parts[name](arguments, Path(folder)):
                 records.append({key: value for key, value in record.items() if key != "graph"})
                 (arguments.out / f"{name}.json").write_text(json.dumps(records, indent=1))
-        if name == "scores" and records:
-            plot(records, arguments.out / "networks.png")
+        if name == "scores":
+            plotted = records
+    # Last, because a child's peak memory starts at that of this process.
+    if plotted:
+        plot(plotted, arguments.out / "networks.png")
 
 
 if __name__ == "__main__":
