@@ -21,7 +21,7 @@ from accuracy_settings import EXACT, RIVALS, SETTINGS, Setting, levels_of, optio
 from harness import print_header, print_row
 
 import exactpgm
-from exactpgm.graphs.compare import compare
+from exactpgm.models.compare import compare
 
 # Table 1 of the paper: median / mean seconds for 3 to 7 nodes, on one core of a 3.4 GHz Intel i5.
 PUBLISHED = {

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.analysis.simulate import random_chain_graph, sample_gaussian
 from exactpgm.data.table import Column, Table
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
+from exactpgm.inference.simulate import random_chain_graph, sample_gaussian
 
 DEGREE = 2
 ALPHAS = (0.0001, 0.001, 0.01, 0.05, 0.1, 0.2)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.table import Column, Table
-from exactpgm.evidence.tester import Tester
 from exactpgm.options import Options
+from exactpgm.statements.tester import Tester
 
 PAIRS = ("cc", "cd", "dd")
 SETS = ("", "c", "ccc", "d", "ddd", "cd", "ccdd")

@@ -92,8 +92,8 @@ def causal_learn(
 
     The recorded time is on another sample.
     """
-    from exactpgm.graphs.equivalence import equivalent
     from exactpgm.graphs.graph import Graph
+    from exactpgm.models.equivalence import equivalent
 
     if python is None:
         return recorded(RECORDED_CAUSAL_LEARN), recorded(RECORDED_CAUSAL_LEARN), None

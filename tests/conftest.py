@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
-from exactpgm.analysis.simulate import sample_gaussian
 from exactpgm.cli.main import main
 from exactpgm.graphs.graph import Graph
+from exactpgm.inference.simulate import sample_gaussian
 
 settings.register_profile(
     "seeded",
@@ -27,8 +27,8 @@ def patience(monkeypatch):
     for seconds in (
         "engines.native.statements.LEAST_TIE_SECONDS",
         "engines.class_by_class._LEAST_SECONDS_ON_TIES",
-        "cluster.split._LEAST_TIE_SECONDS",
-        "analysis.allowance._SECONDS",
+        "parallel.split._LEAST_TIE_SECONDS",
+        "inference.allowance._SECONDS",
     ):
         monkeypatch.setattr(f"exactpgm.{seconds}", 60.0)
 

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 from exactpgm.errors import CheckError, ExactpgmError, InputError, KnowledgeError, LimitReached
 
 if TYPE_CHECKING:
-    from exactpgm.analysis.bootstrap import bootstrap
-    from exactpgm.analysis.fitting import fit
-    from exactpgm.conversions import from_networkx, from_pgmpy, to_networkx, to_pgmpy
-    from exactpgm.evaluation import score
-    from exactpgm.formats.graph_files import read_graph, read_result
-    from exactpgm.graphs.compare import compare
-    from exactpgm.graphs.equivalence import equivalent, representative
+    from exactpgm.api.evaluation import score
+    from exactpgm.api.learning import learn
+    from exactpgm.api.outputs import write_graph
+    from exactpgm.api.result import Result
     from exactpgm.graphs.graph import Graph
-    from exactpgm.graphs.separation import open_route, separated
-    from exactpgm.learning import learn
-    from exactpgm.outputs import write_graph
-    from exactpgm.result import Result
+    from exactpgm.inference.bootstrap import bootstrap
+    from exactpgm.inference.fitting import fit
+    from exactpgm.io.graphs.conversions import from_networkx, from_pgmpy, to_networkx, to_pgmpy
+    from exactpgm.io.graphs.graph_files import read_graph, read_result
+    from exactpgm.models.compare import compare
+    from exactpgm.models.equivalence import equivalent, representative
+    from exactpgm.models.separation import open_route, separated
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,18 +31,18 @@ __all__ = [
 ]  # fmt: skip
 
 _NAMES_IN = {
-    "analysis.bootstrap": ("bootstrap",),
-    "analysis.fitting": ("fit",),
-    "conversions": ("from_networkx", "from_pgmpy", "to_networkx", "to_pgmpy"),
-    "evaluation": ("score",),
-    "formats.graph_files": ("read_graph", "read_result"),
-    "graphs.compare": ("compare",),
-    "graphs.equivalence": ("equivalent", "representative"),
+    "inference.bootstrap": ("bootstrap",),
+    "inference.fitting": ("fit",),
+    "io.graphs.conversions": ("from_networkx", "from_pgmpy", "to_networkx", "to_pgmpy"),
+    "api.evaluation": ("score",),
+    "io.graphs.graph_files": ("read_graph", "read_result"),
+    "models.compare": ("compare",),
+    "models.equivalence": ("equivalent", "representative"),
     "graphs.graph": ("Graph",),
-    "graphs.separation": ("open_route", "separated"),
-    "learning": ("learn",),
-    "outputs": ("write_graph",),
-    "result": ("Result",),
+    "models.separation": ("open_route", "separated"),
+    "api.learning": ("learn",),
+    "api.outputs": ("write_graph",),
+    "api.result": ("Result",),
 }
 
 

@@ -12,16 +12,16 @@ from typing import Any, Self
 
 import pandas as pd
 
-from exactpgm.conversions import to_networkx
+from exactpgm.api.evaluation import score
+from exactpgm.api.learning import Learning
+from exactpgm.api.resources import budget_for
 from exactpgm.display.progress import showing_progress
 from exactpgm.display.summary import headline
 from exactpgm.errors import InputError, LimitReached, import_extra
-from exactpgm.evaluation import score
-from exactpgm.formats.adjacency import matrix
 from exactpgm.graphs.graph import Graph, Model
-from exactpgm.learning import Learning
+from exactpgm.io.graphs.adjacency import matrix
+from exactpgm.io.graphs.conversions import to_networkx
 from exactpgm.options import Options
-from exactpgm.resources import budget_for
 
 _BaseEstimator: Any = import_extra("sklearn.base", "interop").BaseEstimator
 _validation = import_extra("sklearn.utils.validation", "interop")

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exactpgm.formats.score_files import read_scores
+from exactpgm.io.score_files import read_scores
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from exactpgm.budget import Budget
 from exactpgm.data import assembly
 from exactpgm.errors import InputError, LimitReached
-from exactpgm.inputs.tables import load_data
+from exactpgm.io.tables.loading import load_data
 from exactpgm.options import Options
 from tests.support.tables import contents, load, mixed_columns
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import exactpgm
+from exactpgm.api.result import Result
 from exactpgm.display.drawing import THICKEST, THINNEST, of_graph, of_result
 from exactpgm.display.levels import components
-from exactpgm.graphs.equivalence import representative
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components as chain_components
-from exactpgm.result import Result
+from exactpgm.models.equivalence import representative
 from tests.support.random_problems import random_graph
 from tests.support.small_tables import collider_table
 

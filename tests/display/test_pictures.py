@@ -11,13 +11,13 @@ import pytest
 from matplotlib.image import imread
 
 import exactpgm
+from exactpgm.api.outputs import write_graph
 from exactpgm.display import pictures
 from exactpgm.display.drawing import of_graph
 from exactpgm.display.layout import laid_out
 from exactpgm.display.styles import visible
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
-from exactpgm.outputs import write_graph
 from tests.support.odd_names import ODD_NAMES
 from tests.support.random_problems import random_graph
 from tests.support.small_tables import collider_table

@@ -8,12 +8,12 @@ from dataclasses import replace
 import pytest
 
 import exactpgm
+from exactpgm.api.result import Result, Sample
 from exactpgm.cli.main import main
 from exactpgm.display.bound_chart import bound_chart
 from exactpgm.display.markup import MAX_ROWS, table
 from exactpgm.display.report import format_report
 from exactpgm.display.reproduction import command_for
-from exactpgm.result import Result, Sample
 from tests.support.small_tables import collider_table
 
 NAMES = ["<script>document.title='run'</script>", "<img src=x>", "</svg>&amp;", 'a\\N "q"', "年齢"]

@@ -9,11 +9,11 @@ from itertools import combinations, product
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.evidence.chain_graph_scores import block_score
 from exactpgm.graphs.blocks import Block
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
-from tests.evidence.samples import table_of
+from exactpgm.scores.chain_graph_scores import block_score
+from tests.statements.samples import table_of
 from tests.support.brute_force import obeying
 from tests.support.graph_space import graph_space
 

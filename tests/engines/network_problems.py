@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 
 from exactpgm.data.table import Column, Table
-from exactpgm.evidence.local_scores import LocalScores
-from exactpgm.problem import ScoreProblem
+from exactpgm.engines.problem import ScoreProblem
+from exactpgm.scores.local_scores import LocalScores
 
 
 def numbered(size):

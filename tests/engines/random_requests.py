@@ -1,7 +1,7 @@
 """Seeded requests of every kind that an exact engine must answer."""
 
+from exactpgm.engines.problem import Request, StatementProblem
 from exactpgm.options import Options
-from exactpgm.problem import Request, StatementProblem
 from tests.support.brute_force import Ranking
 
 

@@ -12,12 +12,12 @@ from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.engines.clingo import emit, solve
 from exactpgm.engines.native import statements as native
+from exactpgm.engines.problem import Request
 from exactpgm.errors import InputError, LimitReached
-from exactpgm.graphs.equivalence import class_key
-from exactpgm.graphs.lwf import largest_chain_graph
 from exactpgm.knowledge.constraints import Edge, NoImmorality, Separation
+from exactpgm.models.equivalence import class_key
+from exactpgm.models.lwf import largest_chain_graph
 from exactpgm.options import Options
-from exactpgm.problem import Request
 from tests.engines.random_requests import random_request
 from tests.support.brute_force import Ranking, assert_agrees
 from tests.support.random_problems import MODELS, random_knowledge, random_statement_problem

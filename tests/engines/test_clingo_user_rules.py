@@ -6,9 +6,9 @@ import pytest
 from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.engines.clingo import emit, solve
+from exactpgm.engines.problem import Request
 from exactpgm.errors import InputError
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge, Separation
-from exactpgm.problem import Request
 from tests.support.brute_force import Ranking, assert_agrees
 from tests.support.random_problems import random_statement_problem
 

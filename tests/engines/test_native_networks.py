@@ -11,12 +11,12 @@ from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.engines.native import networks
 from exactpgm.engines.native.networks import solve, solve_listed
+from exactpgm.engines.problem import SCORE_TOLERANCE, Request, ScoreProblem
 from exactpgm.errors import LimitReached
-from exactpgm.formats.score_files import read_scores
-from exactpgm.graphs.dag import first_member
 from exactpgm.graphs.graph import Graph
+from exactpgm.io.score_files import read_scores
 from exactpgm.knowledge.constraints import Ancestor, Edge, Separation
-from exactpgm.problem import SCORE_TOLERANCE, Request, ScoreProblem
+from exactpgm.models.dag import first_member
 from tests.engines.network_problems import (
     arbitrary_families,
     best_score,

@@ -9,19 +9,19 @@ import numpy as np
 import pytest
 
 from exactpgm._chain import Method, supported_kernels
+from exactpgm.api.objectives import statement_problem
 from exactpgm.budget import Budget
 from exactpgm.check import value_of, verify
 from exactpgm.check.moral import separated_in
 from exactpgm.engines.native import statements as engine
 from exactpgm.engines.native.statement_core import Settings
 from exactpgm.engines.native.statements import solve
+from exactpgm.engines.problem import Request, StatementProblem
 from exactpgm.errors import LimitReached
-from exactpgm.evidence.statements import Statements
-from exactpgm.formats.statement_files import read_facts
-from exactpgm.graphs.equivalence import equivalent
 from exactpgm.graphs.graph import Graph
-from exactpgm.objectives import statement_problem
-from exactpgm.problem import Request, StatementProblem
+from exactpgm.io.statement_files import read_facts
+from exactpgm.models.equivalence import equivalent
+from exactpgm.statements.statements import Statements
 from tests.support.random_problems import MODELS, all_statements, letters, random_graph
 
 CHAIN_MODELS = ("lwf", "amp", "mvr")

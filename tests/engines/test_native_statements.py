@@ -5,7 +5,7 @@ from exactpgm._chain import Method
 from exactpgm.budget import Budget
 from exactpgm.engines.native.statement_core import Settings
 from exactpgm.engines.native.statements import solve
-from exactpgm.problem import Request
+from exactpgm.engines.problem import Request
 from tests.support.brute_force import assert_agrees
 from tests.support.random_problems import MODELS, random_knowledge, random_statement_problem
 

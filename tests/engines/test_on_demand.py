@@ -7,15 +7,15 @@ from exactpgm.budget import Budget
 from exactpgm.engines import parent_set_search
 from exactpgm.engines.native.networks import solve, solve_listed
 from exactpgm.engines.on_demand import with_needed_sets
-from exactpgm.evidence import parent_sets
-from exactpgm.evidence.family_scores import family_score
-from exactpgm.evidence.local_scores import TableScore
-from exactpgm.evidence.parent_sets import list_parent_sets
+from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.knowledge.constraints import AtMost, Edge
-from exactpgm.problem import Request, ScoreProblem
+from exactpgm.scores.family_scores import family_score
+from exactpgm.scores.listing import parent_sets
+from exactpgm.scores.listing.parent_sets import list_parent_sets
+from exactpgm.scores.local_scores import TableScore
 from tests.engines.network_problems import best_score
-from tests.evidence.samples import table_of
-from tests.evidence.score_tables import random_table
+from tests.scores.score_tables import random_table
+from tests.statements.samples import table_of
 
 KINDS = {
     "gaussian": ([0], ["bic", "aic", "bge"]),

@@ -7,11 +7,11 @@ from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.engines import parent_set_search
 from exactpgm.engines.native.networks import solve
-from exactpgm.evidence import parent_sets
-from exactpgm.evidence.local_scores import TableScore
+from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge
-from exactpgm.problem import Request, ScoreProblem
+from exactpgm.scores.listing import parent_sets
+from exactpgm.scores.local_scores import TableScore
 from tests.engines.network_problems import random_table
 from tests.support.brute_force import assert_agrees
 from tests.support.random_problems import random_knowledge, random_score_problem

@@ -6,23 +6,23 @@ import numpy as np
 import pytest
 
 import exactpgm
-from exactpgm.analysis.simulate import random_chain_graph
 from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.check.limits import verify_limits
 from exactpgm.engines.native import arrangement_search, networks
 from exactpgm.engines.native.score_chain_graphs import solve
+from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.errors import InputError
-from exactpgm.evidence.block_lists import BlockLister
-from exactpgm.evidence.chain_graph_scores import chain_graph_score
-from exactpgm.evidence.local_scores import TableScore
 from exactpgm.graphs.arrangements import Limits
-from exactpgm.graphs.equivalence import class_key, equivalent
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import skeleton
+from exactpgm.inference.simulate import random_chain_graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge
+from exactpgm.models.equivalence import class_key, equivalent
 from exactpgm.options import Options
-from exactpgm.problem import Request, ScoreProblem
+from exactpgm.scores.chain_graph_scores import chain_graph_score
+from exactpgm.scores.listing.blocks import BlockLister
+from exactpgm.scores.local_scores import TableScore
 from tests.engines.block_problems import (
     COMPLEX,
     FOUR_CYCLE,
@@ -32,8 +32,8 @@ from tests.engines.block_problems import (
     brute_force,
     gaussian_table,
 )
-from tests.evidence.samples import table_of
-from tests.evidence.score_tables import lettered
+from tests.scores.score_tables import lettered
+from tests.statements.samples import table_of
 from tests.support.random_problems import random_knowledge
 
 KINDS = (gaussian_table, binary_table)

@@ -11,12 +11,12 @@ from exactpgm import learn
 from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.engines.native import networks as native
+from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.engines.toulbar2 import emit, solve
 from exactpgm.errors import InputError
-from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.knowledge.constraints import Ancestor, Edge, Separation
 from exactpgm.options import Options
-from exactpgm.problem import Request, ScoreProblem
+from exactpgm.scores.local_scores import LocalScores
 from tests.engines.random_requests import random_request
 from tests.support.brute_force import Ranking, assert_agrees
 from tests.support.random_problems import random_knowledge, random_score_problem

@@ -3,9 +3,9 @@ import pytest
 
 from exactpgm.check.limits import verify_limits
 from exactpgm.errors import CheckError
-from exactpgm.evidence.local_scores import TableScore
 from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
-from exactpgm.graphs.equivalence import equivalent
+from exactpgm.models.equivalence import equivalent
+from exactpgm.scores.local_scores import TableScore
 from tests.engines.block_problems import LONG_COMPLEX, arrangements, gaussian_table
 
 NO_LIMITS = Limits(5, 5, 5)

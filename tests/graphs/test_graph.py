@@ -5,7 +5,7 @@ import pytest
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
-from exactpgm.graphs.validity import why_invalid
+from exactpgm.models.validity import why_invalid
 from tests.support.graph_space import all_graphs
 from tests.support.random_problems import MODELS
 

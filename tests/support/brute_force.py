@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from exactpgm.check import verify
-from exactpgm.evidence.local_scores import LocalScores
-from exactpgm.graphs.equivalence import class_key, tie_key
+from exactpgm.engines.problem import SCORE_TOLERANCE, StatementProblem
 from exactpgm.knowledge import constraints
-from exactpgm.problem import SCORE_TOLERANCE, StatementProblem
+from exactpgm.models.equivalence import class_key, tie_key
+from exactpgm.scores.local_scores import LocalScores
 from tests.support.graph_space import graph_space
 
 
@@ -118,7 +118,7 @@ def _scores(problem, space):
             rows = slice(source.starts[child], source.starts[child + 1])
             np.maximum.at(local[child], source.parents[rows, 0].astype(int), source.scores[rows])
             continue
-        from exactpgm.evidence.family_scores import family_score
+        from exactpgm.scores.family_scores import family_score
 
         for mask in range(1 << size):
             if not mask >> child & 1:

@@ -6,12 +6,12 @@ from string import ascii_lowercase
 import numpy as np
 
 from exactpgm.check.moral import separated_in
-from exactpgm.evidence.local_scores import LocalScores
-from exactpgm.evidence.statements import Statements
+from exactpgm.engines.problem import ScoreProblem, StatementProblem
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.validity import EDGES_OF
 from exactpgm.knowledge import constraints
-from exactpgm.problem import ScoreProblem, StatementProblem
+from exactpgm.models.validity import EDGES_OF
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.statements.statements import Statements
 
 MODELS = tuple(EDGES_OF)
 

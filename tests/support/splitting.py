@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from exactpgm.cluster.branching import ranked_branches
 from exactpgm.engines import dispatch
-from exactpgm.problem import Outcome, StatementProblem
+from exactpgm.engines.problem import Outcome, StatementProblem
+from exactpgm.parallel.branching import ranked_branches
 
 
 def slow_until(monkeypatch, constraints):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.inputs.tables import load_data
+from exactpgm.io.tables.loading import load_data
 from exactpgm.options import Options
 
 

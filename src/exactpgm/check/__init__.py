@@ -4,10 +4,10 @@ import math
 
 from exactpgm.check.knowledge import broken
 from exactpgm.check.value import value_of
+from exactpgm.engines.problem import SCORE_TOLERANCE, Problem, ScoreProblem, TestingProblem
 from exactpgm.errors import CheckError
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.validity import why_invalid
-from exactpgm.problem import SCORE_TOLERANCE, Problem, ScoreProblem, TestingProblem
+from exactpgm.models.validity import why_invalid
 
 __all__ = ["tolerance", "value_of", "verify"]
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.evidence.statements import Statements
 from exactpgm.graphs.graph import Graph, Model
 from exactpgm.graphs.structure import ancestors, anterior, components
+from exactpgm.statements.statements import Statements
 
 # Nodes that are all joined in the moral graphs of the statements whose bits are set.
 _Clique = tuple[Iterable[Hashable], int]

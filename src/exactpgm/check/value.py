@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from exactpgm.check.knowledge import broken
 from exactpgm.check.moral import separated_in
-from exactpgm.evidence.local_scores import LocalScores
+from exactpgm.engines.problem import ScoreProblem, StatementProblem
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.validity import why_invalid
-from exactpgm.problem import ScoreProblem, StatementProblem
+from exactpgm.models.validity import why_invalid
+from exactpgm.scores.local_scores import LocalScores
 
 
 def value_of(problem: StatementProblem | ScoreProblem, graph: Graph) -> float | None:
@@ -60,7 +60,7 @@ def _score(problem: ScoreProblem, graph: Graph) -> float | None:
             for child, node in enumerate(graph.nodes)
         )
     else:
-        from exactpgm.evidence.chain_graph_scores import chain_graph_score
+        from exactpgm.scores.chain_graph_scores import chain_graph_score
 
         total = chain_graph_score(source, graph)
     return total if math.isfinite(total) else None

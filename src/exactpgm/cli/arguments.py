@@ -7,7 +7,8 @@ from dataclasses import fields
 from typing import Any
 
 from exactpgm.display.progress import erase_progress
-from exactpgm.options import SWITCH, Options, flag
+from exactpgm.option_values import SWITCH, flag
+from exactpgm.options import Options
 
 
 def add_options(parser: argparse.ArgumentParser, only: Collection[str] | None = None) -> None:

@@ -3,12 +3,9 @@
 import argparse
 from dataclasses import fields
 
-from exactpgm.analysis.bootstrap import (
-    DEFAULT_RESAMPLES,
-    DEFAULT_THRESHOLD,
-    NOT_FOR_BOOTSTRAP,
-    Bootstrapping,
-)
+from exactpgm.api.learning import files_read
+from exactpgm.api.outputs import check_contents, check_output
+from exactpgm.api.resources import budget_for
 from exactpgm.cli.arguments import (
     add_json_flag,
     add_options,
@@ -19,11 +16,14 @@ from exactpgm.cli.arguments import (
 from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
-from exactpgm.formats.files import extension
-from exactpgm.learning import files_read
+from exactpgm.inference.bootstrap import (
+    DEFAULT_RESAMPLES,
+    DEFAULT_THRESHOLD,
+    NOT_FOR_BOOTSTRAP,
+    Bootstrapping,
+)
+from exactpgm.io.files import extension
 from exactpgm.options import Options
-from exactpgm.outputs import check_contents, check_output
-from exactpgm.resources import budget_for
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

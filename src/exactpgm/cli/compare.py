@@ -4,9 +4,9 @@ import argparse
 import json
 
 from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from
-from exactpgm.formats.graph_files import read_graph
-from exactpgm.graphs.compare import Agreement, Comparison, compare
-from exactpgm.graphs.validity import require_valid
+from exactpgm.io.graphs.graph_files import read_graph
+from exactpgm.models.compare import Agreement, Comparison, compare
+from exactpgm.models.validity import require_valid
 from exactpgm.options import Options
 
 

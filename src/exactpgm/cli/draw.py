@@ -3,13 +3,13 @@
 import argparse
 from typing import get_args
 
+from exactpgm.api.outputs import check_output, write_graph, write_result
+from exactpgm.api.result import Result
 from exactpgm.errors import InputError
-from exactpgm.formats.graph_files import read_graph, read_saved
-from exactpgm.graphs.equivalence import representative
 from exactpgm.graphs.graph import Model
-from exactpgm.graphs.validity import require_valid
-from exactpgm.outputs import check_output, write_graph, write_result
-from exactpgm.result import Result
+from exactpgm.io.graphs.graph_files import read_graph, read_saved
+from exactpgm.models.equivalence import representative
+from exactpgm.models.validity import require_valid
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

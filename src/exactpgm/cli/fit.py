@@ -4,7 +4,7 @@ import argparse
 import json
 import re
 
-from exactpgm.analysis.fitting import Fit, fit
+from exactpgm.api.outputs import fitted_network
 from exactpgm.cli.arguments import (
     add_json_flag,
     add_options,
@@ -14,9 +14,9 @@ from exactpgm.cli.arguments import (
 )
 from exactpgm.display.wording import number
 from exactpgm.errors import InputError
-from exactpgm.formats.files import check_writable, extension, write_file
+from exactpgm.inference.fitting import Fit, fit
+from exactpgm.io.files import check_writable, extension, write_file
 from exactpgm.options import Options
-from exactpgm.outputs import fitted_network
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _MOST_VALUES = 10**8

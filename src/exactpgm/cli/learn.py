@@ -3,6 +3,11 @@
 import argparse
 from pathlib import Path
 
+from exactpgm.api.learning import Learning, files_read
+from exactpgm.api.outputs import PICTURES, check_contents, check_output, write_result
+from exactpgm.api.resources import budget_for
+from exactpgm.api.result import Result
+from exactpgm.api.task import Task
 from exactpgm.cli.arguments import (
     add_json_flag,
     add_options,
@@ -13,14 +18,9 @@ from exactpgm.cli.arguments import (
 from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
-from exactpgm.formats.files import extension
-from exactpgm.formats.result_json import format_result
-from exactpgm.learning import Learning, files_read
+from exactpgm.io.files import extension
+from exactpgm.io.graphs.result_json import format_result
 from exactpgm.options import Options
-from exactpgm.outputs import PICTURES, check_contents, check_output, write_result
-from exactpgm.resources import budget_for
-from exactpgm.result import Result
-from exactpgm.task import Task
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,10 @@ import argparse
 import json
 from dataclasses import asdict
 
+from exactpgm.api.evaluation import score
+from exactpgm.api.result import FORMAT_VERSION
 from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from, print_note
 from exactpgm.display.wording import describe_objective, number
-from exactpgm.evaluation import score
-from exactpgm.result import FORMAT_VERSION
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

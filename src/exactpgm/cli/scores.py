@@ -6,24 +6,24 @@ from dataclasses import replace
 
 import numpy as np
 
+from exactpgm.api.learning import files_read
+from exactpgm.api.resources import budget_for
+from exactpgm.api.task import Task
 from exactpgm.budget import Budget
 from exactpgm.cli.arguments import add_options, keywords_from, print_note
 from exactpgm.data.table import Table
 from exactpgm.display.progress import showing_progress
 from exactpgm.display.wording import describe_restriction, shown
+from exactpgm.engines.problem import ScoreProblem
 from exactpgm.errors import InputError, LimitReached
-from exactpgm.evidence.local_scores import LocalScores, TableScore
-from exactpgm.evidence.parent_sets import default_max_parents, list_parent_sets
-from exactpgm.formats.files import check_writable, extension
-from exactpgm.formats.score_files import check_format, write_scores
-from exactpgm.inputs.sources import read_input
+from exactpgm.io.files import check_writable, extension
+from exactpgm.io.score_files import check_format, write_scores
+from exactpgm.io.sources import read_input
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
-from exactpgm.learning import files_read
 from exactpgm.options import SCORE_OBJECTIVES, Options
-from exactpgm.problem import ScoreProblem
-from exactpgm.resources import budget_for
-from exactpgm.task import Task
+from exactpgm.scores.listing.parent_sets import default_max_parents, list_parent_sets
+from exactpgm.scores.local_scores import LocalScores, TableScore
 
 _OPTIONS = (
     "input", "ess", "knowledge", "time_limit", "memory_limit", "threads",

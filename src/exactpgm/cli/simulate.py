@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from exactpgm.analysis.simulate import random_chain_graph, sample_gaussian
+from exactpgm.api.outputs import check_output, write_graph
 from exactpgm.errors import InputError
-from exactpgm.formats.files import check_writable, extension, write_file
-from exactpgm.outputs import check_output, write_graph
+from exactpgm.inference.simulate import random_chain_graph, sample_gaussian
+from exactpgm.io.files import check_writable, extension, write_file
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _MOST_NODES, _MOST_CELLS = 2000, 10**8

@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from exactpgm.data.cells import Cells, RawTable
 from exactpgm.data.collinearity import refuse_singular
 from exactpgm.data.messages import listed
+from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Covariance
 from exactpgm.data.words import with_numerals_read, without_missing_words
 from exactpgm.errors import InputError
 from exactpgm.names import in_order, require_known
-from exactpgm.options import Options
 
 # In units of correlation: what rounding the two triangles apart can explain.
 _ASYMMETRY = 1e-6
 _NEGATIVE_VARIANCE = -1e-9
 
 
-def to_covariance(raw: RawTable, rows: int | None, options: Options) -> Covariance:
+def to_covariance(raw: RawTable, rows: int | None, options: ReadOptions) -> Covariance:
     """Read a full or triangular matrix. Row names, if there are any, give the order of its rows."""
     if rows is None:
         raise InputError(f"{raw.origin}: give the number of cases behind the matrix with --rows")
@@ -66,7 +66,7 @@ def looks_like_covariance(raw: RawTable) -> bool:
     return bool(symmetric.all() and (np.diag(matrix) > 0).all())
 
 
-def _variables(raw: RawTable, options: Options) -> tuple[dict[str, Cells], dict[str, int]]:
+def _variables(raw: RawTable, options: ReadOptions) -> tuple[dict[str, Cells], dict[str, int]]:
     """The columns by name, and the row of each."""
     size = len(raw.places)
     names = {cells.name for cells in raw.columns}

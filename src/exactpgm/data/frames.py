@@ -11,8 +11,8 @@ from exactpgm.budget import Budget
 from exactpgm.data.cells import CellCollector, Cells, RawTable
 from exactpgm.data.limits import require_room
 from exactpgm.data.numerals import MARKS
+from exactpgm.data.options import ReadOptions
 from exactpgm.errors import InputError
-from exactpgm.options import Options
 
 ORIGIN = "the table"
 _BLOCK = 100_000
@@ -21,7 +21,9 @@ _NO_TABLE = (
 )
 
 
-def read_object(source: Any, options: Options, budget: Budget, origin: str = ORIGIN) -> RawTable:
+def read_object(
+    source: Any, options: ReadOptions, budget: Budget, origin: str = ORIGIN
+) -> RawTable:
     """The cells of a table in memory. Its rows are counted from 0."""
     named = named_columns(source)
     rows = len(named[0][1]) if named else 0

@@ -13,6 +13,7 @@ from exactpgm.data.cells import Cells, RawTable
 from exactpgm.data.limits import MAX_LEVELS
 from exactpgm.data.messages import listed
 from exactpgm.data.numerals import read_numeral, spelled
+from exactpgm.data.options import ReadOptions
 from exactpgm.data.profiles import FEW_VALUES, Profile
 from exactpgm.data.roles import holds_labels, why_no_variable
 from exactpgm.data.sentinels import sentinels
@@ -24,14 +25,13 @@ from exactpgm.data.words import (
 )
 from exactpgm.errors import InputError
 from exactpgm.names import in_order, name_key, require_known
-from exactpgm.options import Options
 
 _ROWS_A_CODE = 10
 _RAREST_WORDS = 0.05
 
 
 def typed_columns(
-    raw: RawTable, options: Options, budget: Budget
+    raw: RawTable, options: ReadOptions, budget: Budget
 ) -> tuple[list[Column], list[str]]:
     """The variables, with NaN or -1 for missing values, and what the user should be told."""
     named = _named_kinds(raw, options)
@@ -66,7 +66,7 @@ def typed_columns(
     return columns, notes
 
 
-def _named_kinds(raw: RawTable, options: Options) -> dict[str | None, Kind]:
+def _named_kinds(raw: RawTable, options: ReadOptions) -> dict[str | None, Kind]:
     """The kinds that the user gave, under None for all other columns."""
     names = {cells.name for cells in raw.columns}
     for name in options.drop:
@@ -89,7 +89,7 @@ def _declared_kind(cells: Cells) -> Kind | None:
     return "discrete" if cells.categorical or cells.arity else None
 
 
-def _read_words(cells: Cells, kind: Kind | None, options: Options, notes: list[str]) -> Profile:
+def _read_words(cells: Cells, kind: Kind | None, options: ReadOptions, notes: list[str]) -> Profile:
     profile = Profile(without_missing_words(cells, options.na))
     if not profile.cells.words:
         return profile
@@ -241,4 +241,7 @@ def _discrete(origin: str, profile: Profile) -> Column:
     numeric = ~np.isnan(cells.numbers)
     codes[numeric] = np.searchsorted(values, cells.numbers[numeric])
     spare = (f"unseen{code}" for code in range(len(levels), cells.arity or 0))
-    return Column(cells.name, "discrete", codes, (*levels, *spare))
+    is_scale = not (cells.words or holds_labels(profile))
+    return Column(
+        cells.name, "discrete", codes, (*levels, *spare), "likely" if is_scale else "none"
+    )

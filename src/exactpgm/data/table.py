@@ -1,5 +1,6 @@
 """Data that are ready for tests and scores: typed, validated and in canonical order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -7,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Kind = Literal["continuous", "discrete"]
+# Whether a discrete column's levels run from low to high: "likely" if they only look so.
+Order = Literal["none", "likely", "stated"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,11 @@ class Column:
     kind: Kind
     values: NDArray[Any]
     levels: tuple[str, ...] = ()
+    order: Order = "none"
+
+    @property
+    def missing(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values) if self.kind == "continuous" else self.values < 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +47,10 @@ class Table:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
+    def select(self, variables: Sequence[int]) -> "Table":
+        """Some of the columns, which must be given in rising order."""
+        return Table(tuple(self.columns[v] for v in variables), self.rows)
+
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
@@ -48,6 +60,11 @@ class Covariance:
     matrix: NDArray[np.float64]
     rows: int
     notes: tuple[str, ...] = ()
+
+    def select(self, variables: Sequence[int]) -> "Covariance":
+        """Some of the variables, which must be given in rising order."""
+        names = tuple(self.names[v] for v in variables)
+        return Covariance(names, self.matrix[np.ix_(variables, variables)], self.rows)
 
 
 Data = Table | Covariance

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from exactpgm.analysis.edge_losses import removal_losses
-from exactpgm.analysis.pair_tests import edge_tests
+from exactpgm.api.result import Result
 from exactpgm.display.imposed import imposed_arrows
 from exactpgm.graphs.graph import Graph, Model, Pair
-from exactpgm.result import Result
+from exactpgm.inference.edge_losses import removal_losses
+from exactpgm.inference.pair_tests import edge_tests
 
 Look = Literal["arrow", "imposed", "line", "bidirected", "disputed", "optional"]
 _LOOKS: dict[str, Look] = {"->": "arrow", "--": "line", "<->": "bidirected"}

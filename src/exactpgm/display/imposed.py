@@ -1,8 +1,8 @@
 """The directions that come from the user, for which the data must get no credit."""
 
+from exactpgm.api.result import Result
 from exactpgm.graphs.graph import Pair
 from exactpgm.knowledge.rules import ANY_EDGE, FORWARD
-from exactpgm.result import Result
 
 
 def imposed_arrows(result: Result) -> set[Pair]:

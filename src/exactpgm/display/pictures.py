@@ -4,10 +4,10 @@ import re
 from html import escape
 from importlib.util import find_spec
 
+from exactpgm.api.result import Result
 from exactpgm.display.drawing import Drawing, of_result
 from exactpgm.display.layout import add_key, laid_out
 from exactpgm.display.styles import visible
-from exactpgm.result import Result
 
 PNG_DOTS_PER_INCH = 300
 MAX_PNG_SIDE = 8000

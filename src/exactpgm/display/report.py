@@ -6,7 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from exactpgm import __version__
-from exactpgm.analysis.edge_losses import removal_losses
+from exactpgm.api.result import Result
 from exactpgm.data.table import Table
 from exactpgm.display.bound_chart import bound_chart
 from exactpgm.display.drawing import of_result
@@ -16,7 +16,7 @@ from exactpgm.display.report_evidence import SIGNS, against_graph, for_edges
 from exactpgm.display.reproduction import command_for
 from exactpgm.display.summary import facts, headline
 from exactpgm.display.wording import MODEL_NAMES, number
-from exactpgm.result import Result
+from exactpgm.inference.edge_losses import removal_losses
 
 MOST_LEVELS_SHOWN = 8
 MOST_CLASSES_SHOWN = 50

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from exactpgm.analysis.contradictions import MOST_PER_PAIR, heaviest_contradictions
-from exactpgm.analysis.pair_tests import PairTest, edge_tests, gap_tests
+from exactpgm.api.result import Result
 from exactpgm.display.drawing import Drawing
 from exactpgm.display.markup import element, names, table
 from exactpgm.display.wording import number
-from exactpgm.evidence.statements import Statements
+from exactpgm.engines.problem import StatementProblem, TestingProblem
 from exactpgm.graphs.graph import Pair
-from exactpgm.problem import StatementProblem, TestingProblem
-from exactpgm.result import Result
+from exactpgm.inference.contradictions import MOST_PER_PAIR, heaviest_contradictions
+from exactpgm.inference.pair_tests import PairTest, edge_tests, gap_tests
+from exactpgm.statements.statements import Statements
 
 MOST_CONTRADICTIONS = 20
 SIGNS = {"->": " → ", "--": " — ", "<->": " ↔ "}

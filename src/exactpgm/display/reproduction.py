@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from exactpgm.options import flag
-from exactpgm.result import Run
+from exactpgm.api.result import Run
+from exactpgm.option_values import flag
 
 
 def command_for(run: Run) -> str:

@@ -9,7 +9,7 @@ from exactpgm.display.report import page
 from exactpgm.display.strength_summary import HEADINGS, strength_facts, strength_rows
 
 if TYPE_CHECKING:
-    from exactpgm.analysis.strengths import Bootstrap
+    from exactpgm.inference.strengths import Bootstrap
 
 
 def format_strength_report(result: "Bootstrap") -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from exactpgm.analysis.frequencies import MARKS, marks_of
 from exactpgm.display.wording import MODEL_NAMES, describe_objective, describe_restriction, shown
+from exactpgm.inference.frequencies import MARKS, marks_of
 
 if TYPE_CHECKING:
-    from exactpgm.analysis.strengths import Bootstrap
+    from exactpgm.inference.strengths import Bootstrap
 
 LEAST_LISTED = 0.1
 HEADINGS = ("adjacent", "a -> b", "a <- b", "a -- b", "a <-> b")

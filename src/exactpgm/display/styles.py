@@ -5,9 +5,9 @@ Ends and dashes tell the looks apart, so a picture survives printing in grey. Co
 
 from exactpgm.display.drawing import Drawing, Look, Stroke
 from exactpgm.display.levels import components
-from exactpgm.formats import dot
-from exactpgm.formats.exchange import MarkedEdge
 from exactpgm.graphs.graph import Graph, Model
+from exactpgm.io.graphs import dot
+from exactpgm.io.graphs.exchange import MarkedEdge
 
 INK, BLUE, RUST, GREY = "#222222", "#0072b2", "#d55e00", "#777777"
 DEFAULTS: dict[str, dict[str, object]] = {

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from exactpgm.api.result import Result
 from exactpgm.display.imposed import imposed_arrows
 from exactpgm.display.wording import (
     MODEL_NAMES,
@@ -12,11 +13,10 @@ from exactpgm.display.wording import (
     number,
     shown,
 )
+from exactpgm.engines.problem import SCORE_TOLERANCE
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import heads
 from exactpgm.knowledge.constraints import Edge
-from exactpgm.problem import SCORE_TOLERANCE
-from exactpgm.result import Result
 
 _WIDTH, _LABEL_WIDTH, _MOST_CLASSES_SHOWN = 100, 12, 20
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from exactpgm.budget import Budget
 from exactpgm.engines.child import Child
+from exactpgm.engines.problem import Outcome, Request, Solution
 from exactpgm.errors import LimitReached
-from exactpgm.graphs.equivalence import class_key, tie_key
 from exactpgm.graphs.graph import Graph, Model
-from exactpgm.problem import Outcome, Request, Solution
+from exactpgm.models.equivalence import class_key, tie_key
 
 # Ties that nobody asked to have listed get as long as the proof took, within these bounds.
 _LEAST_SECONDS_ON_TIES = 2.0

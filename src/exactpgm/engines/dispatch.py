@@ -4,9 +4,9 @@ from importlib import import_module
 from types import ModuleType
 
 from exactpgm.budget import Budget
+from exactpgm.engines.problem import Outcome, Problem, Request, StatementProblem
 from exactpgm.graphs.graph import Model
 from exactpgm.options import HEURISTICS, Engine
-from exactpgm.problem import Outcome, Problem, Request, StatementProblem
 
 
 def solve(problem: Problem, request: Request, budget: Budget) -> Outcome:

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.evidence.local_scores import LocalScores, TableScore
+from exactpgm.engines.problem import Solution
 from exactpgm.graphs.graph import Graph
-from exactpgm.problem import Solution
+from exactpgm.scores.local_scores import LocalScores, TableScore
 
 Family = tuple[int, Sequence[int]]
 
@@ -38,7 +38,7 @@ def with_families(
     listed: LocalScores, source: TableScore, families: Iterable[Family]
 ) -> LocalScores:
     """The list with these families too, scored from the table."""
-    from exactpgm.evidence.family_scores import family_score
+    from exactpgm.scores.family_scores import family_score
 
     distinct = sorted({(child, tuple(parents)) for child, parents in families})
     missing = [family for family in distinct if row_of(listed, *family) is None]

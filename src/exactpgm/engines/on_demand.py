@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 
 from exactpgm import _network, _scoring
 from exactpgm.budget import Budget
-from exactpgm.evidence.local_scores import LocalScores, TableScore
-from exactpgm.evidence.parent_sets import allowed_parents
-from exactpgm.evidence.subset_terms import SubsetTerms
 from exactpgm.knowledge.rules import Rules
+from exactpgm.scores.listing.parent_sets import allowed_parents
+from exactpgm.scores.listing.subset_terms import SubsetTerms
+from exactpgm.scores.local_scores import LocalScores, TableScore
 
 _MOST_ROUNDS = 30
 # A round also takes the sets this close to the best, which the next prices are likely to want.

@@ -21,13 +21,13 @@ from exactpgm.engines.listed_families import (
     solution_of,
     with_families,
 )
+from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.errors import LimitReached
-from exactpgm.evidence.local_scores import LocalScores, TableScore
-from exactpgm.graphs.dag import first_member
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Constraint, NoImmorality, Separation
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
-from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.models.dag import first_member
+from exactpgm.scores.local_scores import LocalScores, TableScore
 
 Solver = Callable[[ScoreProblem, Request, Budget], Outcome]
 
@@ -150,7 +150,7 @@ class TableSearch:
         return self._list(0.0, self.request.start)
 
     def _list(self, margin: float, start: Graph | None) -> LocalScores:
-        from exactpgm.evidence.parent_sets import list_parent_sets
+        from exactpgm.scores.listing.parent_sets import list_parent_sets
 
         share = self.budget.share(_SCORING_TIME, _SCORING_MEMORY)
         listed = list_parent_sets(self.source, self.problem.rules, share, margin)
@@ -177,7 +177,7 @@ class _OnDemandSearch(TableSearch):
         self.as_asked = problem, request
 
     def _first_list(self) -> LocalScores:
-        from exactpgm.evidence import parent_sets
+        from exactpgm.scores.listing import parent_sets
 
         (problem, request), source = self.as_asked, self.source
         if cap := self.restrictions.get("max_parents"):
@@ -259,7 +259,7 @@ def _canonical(problem: ScoreProblem, solution: Solution) -> Solution:
 
 def default_cap(problem: ScoreProblem, source: TableScore) -> int | None:
     """The parent limit to add, if the user gave none. It leaves room for the required edges."""
-    from exactpgm.evidence.parent_sets import default_max_parents
+    from exactpgm.scores.listing.parent_sets import default_max_parents
 
     if any(
         isinstance(c, AtMost) and c.relatives == "parents" and c.node is None

@@ -5,21 +5,21 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from exactpgm.analysis.simulate import random_chain_graph, sample_gaussian
 from exactpgm.budget import Budget
 from exactpgm.check.knowledge import broken
 from exactpgm.check.moral import separated_in
 from exactpgm.engines.heuristics import ckes, lcd, pc
+from exactpgm.engines.problem import Request, TestingProblem
 from exactpgm.errors import InputError, KnowledgeError
-from exactpgm.graphs.equivalence import equivalent
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.lwf import pattern
 from exactpgm.graphs.structure import skeleton
-from exactpgm.graphs.validity import why_invalid
+from exactpgm.inference.simulate import random_chain_graph, sample_gaussian
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge, OnlyEdges, Tiers
+from exactpgm.models.equivalence import equivalent
+from exactpgm.models.lwf import pattern
+from exactpgm.models.validity import why_invalid
 from exactpgm.options import Options
-from exactpgm.problem import Request, TestingProblem
-from tests.evidence.samples import table_of
+from tests.statements.samples import table_of
 from tests.support.graph_space import all_graphs
 from tests.support.random_problems import all_statements, letters, random_graph, random_knowledge
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from exactpgm.budget import Budget
+from exactpgm.engines.problem import StatementProblem
 from exactpgm.errors import InputError
 from exactpgm.knowledge.rules import ABSENT, FORWARD, SYMMETRIC
-from exactpgm.problem import StatementProblem
 
 _PIECE = 2**30
 _MOST_EXTRA_PIECES = 200_000

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from exactpgm.budget import Budget
 from exactpgm.engines.clingo.facts import facts, has_large_weights
+from exactpgm.engines.problem import Request, StatementProblem
 from exactpgm.errors import InputError, import_extra
 from exactpgm.graphs.graph import Model
 from exactpgm.knowledge.constraints import Constraint, Edge, NoImmorality, OnlyEdges, Separation
-from exactpgm.problem import Request, StatementProblem
 
 RULE_SETS = {
     "original": ("rules_shared", "rules_original"),

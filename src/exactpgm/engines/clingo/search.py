@@ -13,11 +13,11 @@ from exactpgm.engines.child import Child
 from exactpgm.engines.class_by_class import Found, Search, answer
 from exactpgm.engines.clingo.facts import term, term_order
 from exactpgm.engines.clingo.program import build_program
+from exactpgm.engines.problem import Outcome, Request, Solution, StatementProblem
 from exactpgm.errors import InputError, LimitReached, import_extra
-from exactpgm.graphs.equivalence import class_key
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.lwf import largest_chain_graph
-from exactpgm.problem import Outcome, Request, Solution, StatementProblem
+from exactpgm.models.equivalence import class_key
+from exactpgm.models.lwf import largest_chain_graph
 
 # Less than any rule set takes for one source, one conditioning set and one pair that may be joined.
 _GROUND_BYTES = 100

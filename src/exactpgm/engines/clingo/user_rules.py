@@ -12,9 +12,9 @@ from clingo import ast
 from clingo.ast import AST, ASTType
 
 from exactpgm.engines.clingo.facts import is_number
+from exactpgm.engines.problem import StatementProblem
 from exactpgm.errors import InputError
 from exactpgm.names import nearest, require_known
-from exactpgm.problem import StatementProblem
 
 _Signature = tuple[str, int]
 # The documented predicates, each with the places of its arguments that are variables' names.

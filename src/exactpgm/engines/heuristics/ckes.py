@@ -16,11 +16,11 @@ from exactpgm.engines.heuristics.class_walk import Boundaries, ClassWalk, closur
 from exactpgm.engines.heuristics.draft import Draft, Pair
 from exactpgm.engines.heuristics.frame import graph_of, indexed_complex_arrows, run_heuristic
 from exactpgm.engines.heuristics.oracle import Oracle
-from exactpgm.evidence.triples import count_triples, triples_by_set
-from exactpgm.graphs.equivalence import class_key
+from exactpgm.engines.problem import Outcome, Request, TestingProblem
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.many_routes import connected
-from exactpgm.problem import Outcome, Request, TestingProblem
+from exactpgm.models.equivalence import class_key
+from exactpgm.models.many_routes import connected
+from exactpgm.statements.triples import count_triples, triples_by_set
 
 # The paper's k, l and m.
 _IDLE_ROUNDS = 10

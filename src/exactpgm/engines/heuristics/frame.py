@@ -9,14 +9,14 @@ from exactpgm.budget import Budget
 from exactpgm.engines.heuristics.draft import Draft, Pair
 from exactpgm.engines.heuristics.oracle import DataOracle, Oracle, StatementOracle
 from exactpgm.engines.heuristics.orientation import orient
+from exactpgm.engines.problem import Outcome, Request, Solution, TestingProblem
 from exactpgm.errors import InputError, KnowledgeError, LimitReached
-from exactpgm.evidence.statements import Statements
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.lwf import complex_arrows
 from exactpgm.graphs.structure import reachable
 from exactpgm.knowledge.constraints import Edge, OnlyEdges, Tiers
 from exactpgm.knowledge.rules import ANY_EDGE, BACKWARD, FORWARD, SYMMETRIC
-from exactpgm.problem import Outcome, Request, Solution, TestingProblem
+from exactpgm.models.lwf import complex_arrows
+from exactpgm.statements.statements import Statements
 
 MAX_VARIABLES = 2000
 # More would take too long to orient and check after a limit.

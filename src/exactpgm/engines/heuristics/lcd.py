@@ -12,7 +12,7 @@ from exactpgm.engines.heuristics.decomposition import join_independence_graph, t
 from exactpgm.engines.heuristics.draft import Draft, Pair, thin
 from exactpgm.engines.heuristics.frame import run_heuristic
 from exactpgm.engines.heuristics.oracle import Given, Oracle
-from exactpgm.problem import Outcome, Request, TestingProblem
+from exactpgm.engines.problem import Outcome, Request, TestingProblem
 
 
 def solve(problem: TestingProblem, request: Request, budget: Budget) -> Outcome:

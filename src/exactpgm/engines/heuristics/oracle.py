@@ -9,11 +9,11 @@ import numpy as np
 
 from exactpgm.budget import Budget
 from exactpgm.data.table import Data
-from exactpgm.evidence.gaussian import SPARE_ROWS
-from exactpgm.evidence.statements import Statements
-from exactpgm.evidence.tester import Tester
-from exactpgm.evidence.triples import Floats, Triples
 from exactpgm.options import Options
+from exactpgm.statements.gaussian import SPARE_ROWS
+from exactpgm.statements.statements import Statements
+from exactpgm.statements.tester import Tester
+from exactpgm.statements.triples import Floats, Triples
 
 Given = tuple[int, ...]
 Question = tuple[int, int, Given]

@@ -10,7 +10,7 @@ from exactpgm.budget import Budget
 from exactpgm.engines.heuristics.draft import Draft, thin
 from exactpgm.engines.heuristics.frame import run_heuristic
 from exactpgm.engines.heuristics.oracle import Given, Oracle
-from exactpgm.problem import Outcome, Request, TestingProblem
+from exactpgm.engines.problem import Outcome, Request, TestingProblem
 
 # Once a pair has a separator and this many sets were tried, larger sets are left out of its vote.
 _ENOUGH_SETS = 256

@@ -16,16 +16,16 @@ from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import row_of, with_families
 from exactpgm.engines.native.networks import Blocks, search_rows
 from exactpgm.engines.parent_set_search import TableSearch, direct_links
+from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.errors import InputError, LimitReached
-from exactpgm.evidence.block_lists import BlockList, BlockLister
-from exactpgm.evidence.chain_graph_scores import block_score
-from exactpgm.evidence.local_scores import LocalScores, TableScore
-from exactpgm.evidence.parent_sets import list_parent_sets
 from exactpgm.graphs.arrangements import Limits, arrangement_of
 from exactpgm.graphs.blocks import Block, peeled
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import SYMMETRIC, Rules
-from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.scores.chain_graph_scores import block_score
+from exactpgm.scores.listing.blocks import BlockList, BlockLister
+from exactpgm.scores.listing.parent_sets import list_parent_sets
+from exactpgm.scores.local_scores import LocalScores, TableScore
 
 # A listing stops at this share of the time and of the memory left, so that the search has the rest.
 _LISTING_TIME, _LISTING_MEMORY = 0.7, 0.5

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 
 from exactpgm.budget import Budget
+from exactpgm.engines.problem import Outcome
 from exactpgm.errors import LimitReached
-from exactpgm.evidence.block_lists import on_columns
-from exactpgm.evidence.chain_graph_scores import block_score
-from exactpgm.evidence.local_scores import TableScore
-from exactpgm.evidence.parent_sets import list_parent_sets
 from exactpgm.graphs.arrangements import arrangement_of
 from exactpgm.graphs.blocks import Block
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.rules import compile_rules
-from exactpgm.problem import Outcome
+from exactpgm.scores.chain_graph_scores import block_score
+from exactpgm.scores.listing.blocks import on_columns
+from exactpgm.scores.listing.parent_sets import list_parent_sets
+from exactpgm.scores.local_scores import TableScore
 
 # How long the blocks may still be compared for, once the budget is spent.
 _GRACE_SECONDS = 0.2

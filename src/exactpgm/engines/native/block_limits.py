@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from exactpgm.evidence.family_scores import kinds_of
-from exactpgm.evidence.local_scores import TableScore
 from exactpgm.graphs.arrangements import Limits
+from exactpgm.scores.family_scores import kinds_of
+from exactpgm.scores.local_scores import TableScore
 
 # The most discrete and continuous columns that get no limit on blocks.
 _UNRESTRICTED = 7, 9

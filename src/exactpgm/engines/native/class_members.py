@@ -12,10 +12,10 @@ from itertools import chain, pairwise
 from exactpgm.budget import Budget
 from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.graphs.lwf import complexes, largest_chain_graph
-from exactpgm.graphs.separation import separated
 from exactpgm.graphs.structure import anterior, with_arrows
 from exactpgm.knowledge.rules import FORWARD, SYMMETRIC, Rules
+from exactpgm.models.lwf import complexes, largest_chain_graph
+from exactpgm.models.separation import separated
 
 
 class MemberSearch:

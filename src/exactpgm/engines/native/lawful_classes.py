@@ -11,15 +11,15 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from exactpgm.budget import Budget, Progress
+from exactpgm.engines.minimal_subsets import minimal_subset
 from exactpgm.engines.native.arrangement_search import Pieces, best_arrangements
 from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.networks import MOST_TIES, ranked
+from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.errors import LimitReached
-from exactpgm.graphs.equivalence import class_key
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Edge, Knowledge
-from exactpgm.minimal_subsets import minimal_subset
-from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.models.equivalence import class_key
 
 # A search leaves time to find a member of its best class and, until a lawful graph is known, time
 # for the next search.

@@ -11,10 +11,10 @@ from exactpgm import _network
 from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import rows_of, solution_of
 from exactpgm.engines.parent_set_search import search_parent_sets
-from exactpgm.evidence.local_scores import LocalScores
-from exactpgm.graphs.equivalence import tie_key
+from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
-from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.models.equivalence import tie_key
+from exactpgm.scores.local_scores import LocalScores
 
 # How many tied classes are kept beyond `top`: when all are asked for, and to order the last place.
 MOST_TIES = 10_000

@@ -4,6 +4,7 @@ A chain graph becomes an arrangement when some of its lines are given directions
 obeys the knowledge, that arrangement obeys the weakened form.
 """
 
+from exactpgm.engines.problem import ScoreProblem
 from exactpgm.knowledge.constraints import (
     Ancestor,
     AtMost,
@@ -15,7 +16,6 @@ from exactpgm.knowledge.constraints import (
     Separation,
 )
 from exactpgm.knowledge.rules import SYMMETRIC
-from exactpgm.problem import ScoreProblem
 
 
 def relaxed(problem: ScoreProblem, with_blocks: bool) -> ScoreProblem:

@@ -17,13 +17,13 @@ from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.lawful_classes import ClassSearch, narrowed
 from exactpgm.engines.native.relaxed_knowledge import relaxed
 from exactpgm.engines.parent_set_search import default_cap
+from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.errors import LimitReached
-from exactpgm.evidence.chain_graph_scores import chain_graph_score
-from exactpgm.evidence.family_scores import kinds_of
-from exactpgm.evidence.local_scores import TableScore
 from exactpgm.graphs.arrangements import pieces_within
 from exactpgm.knowledge.constraints import AtMost, Knowledge
-from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.scores.chain_graph_scores import chain_graph_score
+from exactpgm.scores.family_scores import kinds_of
+from exactpgm.scores.local_scores import TableScore
 
 # The shares of the time left: for a DAG where a proof is likely to follow, for one where it is not
 # or is done, and for each round of the local search.

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 
 from exactpgm import _chain
 from exactpgm.budget import Budget
+from exactpgm.engines.problem import StatementProblem
 from exactpgm.errors import InputError
-from exactpgm.evidence.statements import MAX_VARIABLES
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.knowledge.rules import BACKWARD, FORWARD, SYMMETRIC
-from exactpgm.problem import StatementProblem
+from exactpgm.statements.statements import MAX_VARIABLES
 
 Edges = list[int]
 Ranked = list[tuple[int, Edges]]

@@ -9,8 +9,8 @@ import time
 from exactpgm._chain import Wanted
 from exactpgm.budget import Budget
 from exactpgm.engines.native.statement_core import Core, Ranked, Settings
-from exactpgm.graphs.equivalence import tie_key
-from exactpgm.problem import Outcome, Request, Solution, StatementProblem
+from exactpgm.engines.problem import Outcome, Request, Solution, StatementProblem
+from exactpgm.models.equivalence import tie_key
 
 # The most tied classes that are listed unasked.
 MOST_TIES = 100

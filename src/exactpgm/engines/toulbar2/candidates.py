@@ -9,10 +9,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.evidence.local_scores import LocalScores
+from exactpgm.engines.problem import SCORE_TOLERANCE
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import FORWARD, Rules
-from exactpgm.problem import SCORE_TOLERANCE
+from exactpgm.scores.local_scores import LocalScores
 
 Rows = NDArray[np.intp]
 

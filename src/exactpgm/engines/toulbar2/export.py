@@ -2,13 +2,13 @@
 
 from exactpgm.budget import Budget
 from exactpgm.engines.parent_set_search import search_parent_sets
+from exactpgm.engines.problem import Outcome, Request, ScoreProblem
 from exactpgm.engines.toulbar2.formulation import Formulation
 from exactpgm.engines.toulbar2.network import Network
 from exactpgm.engines.toulbar2.search import solve_listed
 from exactpgm.engines.toulbar2.text import as_cfn, as_wcsp
 from exactpgm.errors import InputError, LimitReached
-from exactpgm.evidence.local_scores import LocalScores
-from exactpgm.problem import Outcome, Request, ScoreProblem
+from exactpgm.scores.local_scores import LocalScores
 
 _WRITERS = {".cfn": as_cfn, ".wcsp": as_wcsp}
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Iterator
 
 from exactpgm.budget import Budget
+from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.engines.toulbar2.candidates import Candidates
 from exactpgm.engines.toulbar2.clusters import ClusterBound, add_clusters, bound_by_clusters
 from exactpgm.engines.toulbar2.incumbent import annealed_choices
 from exactpgm.engines.toulbar2.knowledge import add_knowledge, is_local
 from exactpgm.engines.toulbar2.model import add_acyclicity, add_parent_sets, exclude_class
 from exactpgm.engines.toulbar2.network import Network
-from exactpgm.evidence.local_scores import LocalScores
 from exactpgm.graphs.graph import Graph
-from exactpgm.problem import Request, ScoreProblem
+from exactpgm.scores.local_scores import LocalScores
 
 
 class Formulation:

@@ -11,12 +11,12 @@ from exactpgm.budget import Budget
 from exactpgm.engines.child import Call, Child
 from exactpgm.engines.class_by_class import Found, Search, answer
 from exactpgm.engines.parent_set_search import search_parent_sets
+from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.toulbar2.candidates import Candidates
 from exactpgm.engines.toulbar2.formulation import Formulation
 from exactpgm.engines.toulbar2.network import Network
 from exactpgm.errors import InputError, import_extra
 from exactpgm.graphs.graph import Graph
-from exactpgm.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 
 _BOUNDS = re.compile(r"(?:Optimality gap|Initial lower and upper bounds): \[(\d+),")
 _TABLES_PER_CALL = 50

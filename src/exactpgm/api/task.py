@@ -1,0 +1,139 @@
+"""From an input and options to the problem that an engine is given."""
+
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+
+from exactpgm.api.objectives import statement_problem
+from exactpgm.api.settings import choose, require_supported, unused_options
+from exactpgm.budget import Budget
+from exactpgm.data.table import Covariance, Data, Table
+from exactpgm.engines.problem import Problem, ScoreProblem, StatementProblem, TestingProblem
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph, Model
+from exactpgm.io.graphs.graph_files import read_graph
+from exactpgm.io.knowledge.gathering import gather_knowledge
+from exactpgm.io.sources import Input, path_of
+from exactpgm.knowledge.constraints import AtMost, Edge, Knowledge
+from exactpgm.knowledge.isolated import without_isolated
+from exactpgm.models.validity import EDGES_OF, require_valid
+from exactpgm.names import in_order, require_known
+from exactpgm.options import HEURISTICS, STATEMENT_OBJECTIVES, Options
+from exactpgm.scores.local_scores import LocalScores, Score, TableScore
+from exactpgm.statements.statements import Statements
+
+
+@dataclass(frozen=True)
+class Task:
+    """A validated input with its settings. `nodes` includes the columns that are constant."""
+
+    evidence: Input
+    options: Options
+    model: Model
+    objective: str
+    nodes: tuple[str, ...]
+    knowledge: Knowledge
+
+    @classmethod
+    def of(cls, evidence: Input, options: Options) -> "Task":
+        model, objective = choose(options, evidence)
+        require_supported(options, evidence, model, objective)
+        constant = [c.name for c in evidence.constant] if isinstance(evidence, Table) else []
+        nodes = in_order([*evidence.names, *constant])
+        knowledge = without_isolated(gather_knowledge(options, nodes), constant)
+        return cls(evidence, options, model, objective, nodes, knowledge)
+
+    @property
+    def data(self) -> Data | None:
+        return self.evidence if isinstance(self.evidence, Table | Covariance) else None
+
+    def notes(self) -> tuple[str, ...]:
+        unused = unused_options(self.options, self.evidence, self.model, self.objective)
+        idle = [
+            f"{rule} has no effect, as the model {self.model} has no such edge; ~ means any edge"
+            for rule in self.knowledge
+            if isinstance(rule, Edge) and not rule.required
+            if rule.kind not in (*EDGES_OF[self.model], "~")
+        ]
+        return (*(self.data.notes if self.data else ()), *unused, *idle)
+
+    def columns(self) -> dict[str, str]:
+        """Each column's kind."""
+        if not isinstance(self.evidence, Table):
+            return dict.fromkeys(self.nodes if self.data else (), "continuous")
+        kinds = {column.name: column.kind for column in self.evidence.columns}
+        return {node: kinds.get(node, "constant") for node in self.nodes}
+
+    def restrictions(self) -> dict[str, Any]:
+        """The limits on what "optimal" means that come from the user or from the score."""
+        limits: dict[str, Any] = {}
+        for constraint in self.knowledge:
+            if isinstance(constraint, AtMost) and constraint.node is None:
+                name = f"max_{constraint.relatives}"
+                limits[name] = min(constraint.limit, limits.get(name, constraint.limit))
+            else:
+                limits.setdefault("knowledge", []).append(str(constraint))
+        if self.objective in STATEMENT_OBJECTIVES:
+            if self.options.max_given is not None:
+                limits["max_given"] = self.options.max_given
+        elif self.data:
+            from exactpgm.scores.family_scores import score_restrictions
+
+            limits |= score_restrictions(self._table_score(self.data))
+        return limits
+
+    def problem(self, budget: Budget) -> Problem:
+        """What the chosen engine is asked."""
+        if self.options.engine in HEURISTICS:
+            assert not isinstance(self.evidence, LocalScores)
+            return TestingProblem(self.model, self.knowledge, self.evidence)
+        return self.optimisation(budget)
+
+    def optimisation(self, budget: Budget) -> StatementProblem | ScoreProblem:
+        """The objective, with all the evidence that it needs."""
+        evidence = self.evidence
+        if isinstance(evidence, LocalScores):
+            return ScoreProblem(self.model, self.knowledge, evidence)
+        if isinstance(evidence, Statements):
+            most = self.options.max_given
+            if most is not None:
+                evidence = evidence.subset(np.bitwise_count(evidence.given) <= min(most, 64))
+        elif self.objective in STATEMENT_OBJECTIVES:
+            from exactpgm.statements.from_data import tested_statements, weighted_statements
+
+            derive = weighted_statements if self.objective == "weight" else tested_statements
+            evidence = derive(evidence, self.options, budget)
+        else:
+            from exactpgm.scores.family_scores import validate_score
+
+            source = self._table_score(evidence)
+            validate_score(source)
+            return ScoreProblem(self.model, self.knowledge, source)
+        return statement_problem(evidence, self.objective, self.model, self.knowledge)
+
+    def searched_part(self, graph: Graph, where: str) -> Graph:
+        """A user's graph on the variables of the problem, or the reason that it does not fit."""
+        for node in graph.nodes:
+            require_known(node, self.nodes, where)
+        for node in self.evidence.names:
+            if node not in graph.index:
+                raise InputError(f"{where} lacks the variable {node!r}")
+        for node in graph.nodes:
+            if graph.adjacent[node] and node not in self.evidence.names:
+                raise InputError(f"{where} has an edge at {node!r}, whose column is constant")
+        require_valid(graph, self.model, where)
+        return graph.with_nodes(self.evidence.names)
+
+    def _table_score(self, data: Data) -> TableScore:
+        return TableScore(data, cast(Score, self.objective), self.options.ess or 1.0)
+
+
+def given_graph(source: Any) -> tuple[Graph, Model | None]:
+    """A graph from a file, a result, a Graph or its dictionary, with its model if that is known."""
+    if path := path_of(source):
+        return read_graph(path)
+    graph = getattr(source, "graph", source)
+    return graph if isinstance(graph, Graph) else Graph.from_dict(graph), getattr(
+        source, "model", None
+    )

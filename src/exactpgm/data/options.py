@@ -1,0 +1,34 @@
+"""The options that say how a table is read."""
+
+from dataclasses import dataclass
+
+from exactpgm.option_values import SWITCH, Declared, Values, one_of, option, several, whole
+
+
+# fmt: off
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions(Declared):
+    discrete: tuple[str, ...] = option("input", several("COL"), (),
+        "read this column, or all, as categories")
+    continuous: tuple[str, ...] = option("input", several("COL"), (),
+        "read this column, or all, as measurements")
+    ordinal: tuple[str, ...] = option("input", several("COL"), (),
+        "read this column, or all, as ordered categories")
+    drop: tuple[str, ...] = option("input", several("COL"), (), "leave this column out")
+    missing: str = option("input", one_of("rows", "testwise"), "rows",
+        "leave incomplete rows out of everything, or only out of the tests that need them")
+    na: tuple[str, ...] = option("input", several("TEXT"), (),
+        "a further mark of a missing value, such as -999, or COL=99 for one column; an empty one "
+        "switches off NA, ? and the like")
+    sheet: str | None = option("input", Values("NAME", "a name", str), None,
+        "the sheet of a workbook")
+    decimal: str | None = option("input", one_of("point", "comma"), None,
+        "the decimal mark, where the file leaves it in doubt")
+    header: str | None = option("input", one_of("names", "arities", "both", "none"), None,
+        "the lines that precede the cases, where the file leaves it in doubt")
+    covariance: bool = option("input", SWITCH, False,
+        "the input is a covariance or correlation matrix")
+    rows: int | None = option("input", whole(2), None, "the number of cases behind that matrix")
+    statements: bool = option("input", SWITCH, False,
+        "the input is a table of x, y, given, independent, weight")
+# fmt: on

@@ -1,0 +1,87 @@
+"""Why no graph is feasible: a conflicting set from which nothing can be left out."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.engines.dispatch import solve
+from exactpgm.engines.minimal_subsets import minimal_subset
+from exactpgm.engines.problem import Problem, Request, ScoreProblem, StatementProblem
+from exactpgm.errors import KnowledgeError, LimitReached
+from exactpgm.knowledge.constraints import Constraint
+from exactpgm.options import Options
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.statements.statements import MAX_VARIABLES, Statements
+
+_MOST_SHOWN = 20
+
+
+def explain(
+    problem: Problem,
+    budget: Budget,
+    max_block: int | None = None,
+    restrictions: Iterable[tuple[str, Any]] = (),
+) -> KnowledgeError:
+    """The error for a problem that an engine proved infeasible within these restrictions."""
+    budget.report("looking for the constraints that conflict")
+    search = _ConflictSearch(problem, Request(options=Options(max_block=max_block)), budget)
+    conflict, evidence = search.run()
+    lines = [constraint.cited() for constraint in conflict[:_MOST_SHOWN]]
+    if len(conflict) > _MOST_SHOWN:
+        lines.append(f"and {len(conflict) - _MOST_SHOWN} more")
+    lines += evidence
+    if evidence:
+        lines += [
+            f"the limit {name} {size}" for name, size in restrictions if name.startswith("max")
+        ]
+    doubt = "" if search.decided_all else " (a limit ended the search for a shorter list)"
+    heading = f"no graph of the model {problem.model} obeys all of these together{doubt}:"
+    return KnowledgeError("\n  ".join([heading, *lines]))
+
+
+class _ConflictSearch:
+    """Asks the native engine about parts of the problem, with all costs set to zero."""
+
+    def __init__(self, problem: Problem, request: Request, budget: Budget) -> None:
+        self.problem, self.request, self.budget = problem, request, budget
+        self.decided_all = True
+
+    def run(self) -> tuple[list[Constraint], list[str]]:
+        """The conflicting constraints, and the other things that take part."""
+        problem, knowledge = self.problem, list(self.problem.knowledge)
+        if len(problem.names) <= MAX_VARIABLES and self._conflict_alone(knowledge):
+            return minimal_subset(knowledge, self._conflict_alone), []
+        if isinstance(problem, ScoreProblem):
+            is_listed = isinstance(problem.source, LocalScores)
+            sets = "that the file lists" if is_listed else "that the score and its limits allow"
+            return minimal_subset(knowledge, self._conflict_scored), [f"the parent sets {sets}"]
+        if isinstance(problem, StatementProblem):
+            hard = problem.statements.subset(problem.statements.hard)
+            everything = [*knowledge, *hard.as_constraints("a hard statement")]
+            if self._conflict_alone(everything) or not self.decided_all:
+                return minimal_subset(everything, self._conflict_alone), []
+            return knowledge, ["your own rules (--asp)"]
+        return knowledge, []
+
+    def _conflict_alone(self, constraints: list[Constraint]) -> bool:
+        nothing = Statements.none(self.problem.names)
+        return self._infeasible(StatementProblem(self.problem.model, tuple(constraints), nothing))
+
+    def _conflict_scored(self, constraints: list[Constraint]) -> bool:
+        assert isinstance(self.problem, ScoreProblem)
+        source = self.problem.source
+        if isinstance(source, LocalScores):
+            source = replace(source, scores=np.zeros_like(source.scores))
+        return self._infeasible(ScoreProblem(self.problem.model, tuple(constraints), source))
+
+    def _infeasible(self, problem: Problem) -> bool:
+        try:
+            self.budget.check()
+            status = solve(problem, self.request, self.budget.share()).status
+        except LimitReached:
+            status = "unknown"
+        self.decided_all &= status != "unknown"
+        return status == "infeasible"

@@ -1,0 +1,121 @@
+"""What an engine is asked, and what it answers.
+
+An engine is a function `solve(problem, request, budget) -> Outcome`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
+
+from exactpgm.data.table import Data
+from exactpgm.graphs.graph import Graph, Model
+from exactpgm.knowledge.constraints import Knowledge
+from exactpgm.knowledge.rules import Rules, compile_rules
+from exactpgm.options import Options
+from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.statements.statements import Statements
+
+# Two log scores this close are the same score. Files of scores carry six decimals.
+SCORE_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    model: Model
+    knowledge: Knowledge
+
+    # Values this close are tied.
+    tie_tolerance: ClassVar[float] = 0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        raise NotImplementedError
+
+    @cached_property
+    def rules(self) -> Rules:
+        return compile_rules(self.knowledge, self.names, self.model)
+
+
+@dataclass(frozen=True, eq=False)
+class StatementProblem(_Problem):
+    """Minimise the weight of contradicted statements plus `edge_cost` for each edge."""
+
+    statements: Statements
+    edge_cost: int = 0
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.statements.names
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreProblem(_Problem):
+    """Maximise the sum of local scores."""
+
+    source: LocalScores | TableScore
+
+    tie_tolerance: ClassVar[float] = SCORE_TOLERANCE
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.source.names
+
+
+@dataclass(frozen=True, eq=False)
+class TestingProblem(_Problem):
+    """Find a graph by testing only the statements that a heuristic asks for."""
+
+    __test__ = False
+
+    source: Data | Statements
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.source.names
+
+
+Problem = StatementProblem | ScoreProblem | TestingProblem
+
+
+@dataclass(frozen=True)
+class Request:
+    """How much to find.
+
+    `top` asks for that many best classes, and `all_optimal` for every class tied with the best.
+    `settle_ties` asks for the tied classes too, but only within a modest share of time and number.
+    `start` is a feasible graph. Graphs worse than `cutoff` count as infeasible. `options` carries
+    the settings that belong to one engine, and `user_rules` the (name, text) of each ASP file.
+    """
+
+    top: int = 1
+    all_optimal: bool = False
+    settle_ties: bool = False
+    start: Graph | None = None
+    cutoff: float | None = None
+    options: Options = field(default_factory=Options)
+    user_rules: tuple[tuple[str, str], ...] = ()
+
+
+class Solution(NamedTuple):
+    graph: Graph
+    value: float | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """An engine's answer. Values are in the user's units, and `bound` is proved or None.
+
+    `solutions` holds one feasible member each of distinct classes, best first, and tied ones in the
+    order of `tie_key`. `complete` says that they are proved to be all that was requested.
+    `restrictions` names each limit that the engine itself put on the search.
+    """
+
+    status: Literal["optimal", "limit", "heuristic", "unknown", "infeasible"]
+    solutions: tuple[Solution, ...] = ()
+    bound: float | None = None
+    complete: bool = False
+    seconds_on_ties: float = 0.0
+    restrictions: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    statistics: Mapping[str, Any] = field(default_factory=dict)

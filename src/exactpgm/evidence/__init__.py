@@ -1,1 +1,0 @@
-"""What the data say: weighted (in)dependence statements, and local scores."""

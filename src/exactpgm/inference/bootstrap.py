@@ -1,0 +1,187 @@
+"""How sure each edge is: learn from many resamples, and count."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from exactpgm.api.learning import files_read, log_note
+from exactpgm.api.resources import budget_for
+from exactpgm.api.task import Task
+from exactpgm.budget import Budget
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph
+from exactpgm.inference.consensus import consensus
+from exactpgm.inference.frequencies import edge_frequencies, marks_of
+from exactpgm.inference.resampling import ResampleSearch
+from exactpgm.inference.strengths import Bootstrap
+from exactpgm.io.files import read_text
+from exactpgm.io.sources import read_input
+from exactpgm.models.equivalence import representative
+from exactpgm.option_values import Values, flag, real, whole
+from exactpgm.options import Options
+from exactpgm.parallel.jobs import Record, for_workers, tightest
+from exactpgm.parallel.journal import Journal
+from exactpgm.parallel.workers import Workers, WorkersLost, workers_for
+
+DEFAULT_RESAMPLES = 200
+DEFAULT_THRESHOLD = 0.5
+MAX_RESAMPLES = 1_000_000
+NOT_FOR_BOOTSTRAP = ("top", "all_optimal", "start", "emit")
+_QUEUED_A_SLOT = 3
+_SECONDS_BEFORE_WAITING_NOTE = 3.0
+
+
+def bootstrap(
+    source: Any,
+    resamples: int = DEFAULT_RESAMPLES,
+    threshold: float = DEFAULT_THRESHOLD,
+    **options: Any,
+) -> Bootstrap:
+    """Learn a graph from each of many resamples of a table, and count the edges of their classes.
+
+    The keywords are those of `learn`; the time limit applies to each resample. `scheduler` takes a
+    Dask address or client, or any Executor. After Ctrl-C the result counts what was finished.
+    """
+    settings = Options.from_keywords(options)
+    with budget_for(settings) as budget:
+        return Bootstrapping(source, resamples, threshold, settings, budget, log_note).run()
+
+
+class Bootstrapping:
+    """One run. The input is read at once; `on_note` hears each note as soon as it is known."""
+
+    def __init__(
+        self,
+        source: Any,
+        resamples: Any,
+        threshold: Any,
+        options: Options,
+        budget: Budget,
+        on_note: Callable[[str], None] = lambda note: None,
+    ) -> None:
+        self._resamples = _valid("resamples", whole(1, MAX_RESAMPLES), resamples)
+        share = real("a number from 0 to below 1", lambda value: 0 <= value < 1)
+        self._threshold = _valid("threshold", share, threshold)
+        for name in NOT_FOR_BOOTSTRAP:
+            if name in options.changed():
+                raise InputError(f"{flag(name)} does not apply to bootstrap")
+        self._options, self._budget, self._on_note = options, budget, on_note
+        self._inputs = tuple(files_read(source, options))
+        self._notes: list[str] = []
+        self._records: dict[int, Record] = {}
+        budget.deadline = math.inf  # The time limit is for each resample.
+        self.task = Task.of(read_input(source, options, budget), options)
+        if self.task.data is None:
+            raise InputError("bootstrap resamples data: it needs a table or a covariance matrix")
+        self._note(*self.task.notes())
+
+    def run(self) -> Bootstrap:
+        started, options = time.monotonic(), self._options
+        job = ResampleSearch(
+            replace(self.task, options=for_workers(options)),
+            tuple((path, read_text(path)) for path in options.asp),
+        )
+        journal = Journal(job, options.resume)
+        self._records = {r["number"]: r for r in journal.records() if self._stands(r)}
+        if self._records:
+            self._note(f"{len(self._records):,} finished resamples are taken from {journal.path}.")
+        try:
+            if len(self._records) < self._resamples:
+                with workers_for(options, self._budget) as workers:
+                    workers.share(job)
+                    self._learn_the_rest(workers, journal)
+        except WorkersLost as loss:
+            self._note(str(loss))
+        if len(self._records) == self._resamples:
+            journal.discard()
+        elif self._records and not journal.failure:
+            self._note("Finished resamples are kept: the same command goes on from them.")
+        self._note(*filter(None, [journal.failure]))
+        return replace(self._summary(), seconds=time.monotonic() - started)
+
+    def _stands(self, record: Record) -> bool:
+        """Whether an earlier run's resample counts: one that met a limit may now get further."""
+        limits = (self._options.time_limit, self._options.memory_limit or math.inf)
+        has_more = any(now > then for now, then in zip(limits, record["limits"], strict=True))
+        met_limit = record["status"] in ("limit", "unknown")
+        return record["number"] < self._resamples and not (met_limit and has_more)
+
+    def _learn_the_rest(self, workers: Workers, journal: Journal) -> None:
+        budget, options, records = self._budget, self._options, self._records
+        waiting = [number for number in reversed(range(self._resamples)) if number not in records]
+        note_due = time.monotonic() + _SECONDS_BEFORE_WAITING_NOTE
+        while len(records) < self._resamples and not budget.spent():
+            slots = workers.slots()
+            if not slots and time.monotonic() > note_due:
+                self._note("The scheduler has no workers; waiting for one to join.")
+                note_due = math.inf
+            while waiting and len(workers.running()) < _QUEUED_A_SLOT * slots:
+                workers.submit(waiting.pop(), options.time_limit)
+            for record in workers.finished():
+                record["limits"] = options.time_limit, options.memory_limit or math.inf
+                records[record["number"]] = record
+                journal.add(record)
+            budget.report(f"resampling: {len(records):,} of {self._resamples:,} done")
+
+    def _summary(self) -> Bootstrap:
+        task = self.task
+        assert task.data is not None
+        records = [record for _, record in sorted(self._records.items())]
+        failed = [record for record in records if not record["graph"]]
+        refused = [record["reason"] for record in records if record["status"] == "refused"]
+        if 2 * len(refused) > self._resamples:
+            raise InputError(f"over half of the resamples cannot be used. The first: {refused[0]}")
+        if failed:
+            self._note(
+                f"{len(failed):,} resamples gave no graph, and are not counted. "
+                f"The first: {failed[0]['reason']}"
+            )
+        graphs = Counter(Graph.from_dict(record["graph"]) for record in records if record["graph"])
+        learnt = {graph: representative(graph, task.model) for graph in graphs}
+        edges = edge_frequencies(Counter(learnt[graph] for graph in graphs.elements()))
+        graph = None
+        if graphs:
+            graph = consensus(
+                learnt, edges, self._threshold, task.model, task.knowledge, self._budget.spent
+            )
+            wanted = {(edge.a, edge.b) for edge in edges if edge.adjacent > self._threshold}
+            if differing := len(wanted ^ marks_of(graph).keys()):
+                self._note(
+                    f"To obey the knowledge, the consensus departs from the threshold "
+                    f"on {differing} of its pairs."
+                )
+        return Bootstrap(
+            task.model,
+            task.objective,
+            self._options.engine,
+            resamples=self._resamples,
+            finished=len(records),
+            learnt=graphs.total(),
+            proved=sum(record["status"] == "optimal" for record in records),
+            seed=self._options.seed,
+            threshold=self._threshold,
+            edges=edges,
+            graph=graph,
+            equivalence_class=graph and representative(graph, task.model),
+            restrictions=tightest([task.restrictions(), *(r["restrictions"] for r in records)]),
+            columns=task.columns(),
+            rows=task.data.rows,
+            interrupted=self._budget.interrupted,
+            notes=tuple(self._notes),
+            inputs=self._inputs,
+        )
+
+    def _note(self, *notes: str) -> None:
+        for note in notes:
+            self._notes.append(note)
+            self._on_note(note)
+
+
+def _valid(name: str, values: Values, value: Any) -> Any:
+    try:
+        return values.convert(value)
+    except (ValueError, TypeError):
+        raise InputError(f"{flag(name)} must be {values.expected}, not {value!r}") from None

@@ -1,0 +1,70 @@
+"""One graph of the model that sums up many.
+
+The commonest marks of the edges need not form a valid graph: they can close a cycle. So the
+consensus starts from a graph that was learnt, and moves towards them by steps that each keep it
+valid and within the knowledge.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from exactpgm.check.knowledge import broken
+from exactpgm.graphs.graph import Graph, Model, Pair
+from exactpgm.inference.frequencies import MARKS, EdgeFrequency, marks_of
+from exactpgm.knowledge.constraints import Knowledge
+from exactpgm.models.equivalence import representative
+from exactpgm.models.validity import EDGES_OF, why_invalid
+
+
+def consensus(
+    learnt: Mapping[Graph, Graph],
+    edges: Sequence[EdgeFrequency],
+    threshold: float,
+    model: Model,
+    knowledge: Knowledge,
+    is_hurried: Callable[[], bool] = bool,
+) -> Graph:
+    """A graph with the adjacencies above the threshold, as far as the knowledge allows.
+
+    `learnt` maps each learnt graph to its class. Once `is_hurried`, marks are no longer refined.
+    """
+    wanted = {(edge.a, edge.b): edge for edge in edges if edge.adjacent > threshold}
+
+    def agreement(equivalence_class: Graph) -> tuple[int, float]:
+        marks = marks_of(equivalence_class)
+        shares = (edge.share(marks[pair]) for pair, edge in wanted.items() if pair in marks)
+        return -len(marks.keys() ^ wanted.keys()), round(sum(shares), 9)
+
+    graph = max(learnt, key=lambda graph: (agreement(learnt[graph]), graph.edges()))
+    shown = learnt[graph]
+    allowed_faults = set(broken(knowledge, graph, model))
+    choices = [mark for mark in MARKS if ("->" if mark == "<-" else mark) in EDGES_OF[model]]
+    weakest_first = [(edge.a, edge.b) for edge in reversed(edges) if edge.adjacent <= threshold]
+    improved = True
+    while improved:
+        improved = False
+        for pair in (*(p for p in weakest_first if p[1] in graph.adjacent[p[0]]), *wanted):
+            mark = marks_of(shown).get(pair)
+            edge = wanted.get(pair)
+            if edge and mark and (is_hurried() or edge.share(mark) == max(map(edge.share, MARKS))):
+                continue
+            for new_mark in choices if edge else [None]:
+                changed = _with_mark(graph, pair, new_mark)
+                if (
+                    why_invalid(changed, model)
+                    or set(broken(knowledge, changed, model)) - allowed_faults
+                ):
+                    continue
+                changed_class = representative(changed, model)
+                if agreement(changed_class) > agreement(shown):
+                    graph, shown, improved = changed, changed_class, True
+    return graph
+
+
+def _with_mark(graph: Graph, pair: Pair, mark: str | None) -> Graph:
+    marks = {**marks_of(graph), pair: mark}
+
+    def having(wanted: str) -> list[Pair]:
+        return [ends for ends, mark in marks.items() if mark == wanted]
+
+    arrows = having("->") + [(b, a) for a, b in having("<-")]
+    return Graph(graph.nodes, arrows, having("--"), having("<->"))

@@ -1,0 +1,94 @@
+"""Tests of a result's edges, and of the edges that it lacks, on the data that it was learnt from.
+
+Each pair is tested given the set that would separate it if it had no edge. The graph was chosen on
+these data, so the p-values rank the pairs but are not valid significance levels.
+"""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from exactpgm.api.result import Result
+from exactpgm.errors import InputError, LimitReached
+from exactpgm.graphs.graph import Graph, Model, Pair
+from exactpgm.graphs.structure import components, reachable
+from exactpgm.inference.allowance import allowance
+from exactpgm.io.graphs.exchange import MarkedEdge
+from exactpgm.names import in_order
+
+# Pairs times rows.
+MAX_WORK = 10**8
+MAX_PAIRS = 20_000
+
+
+class PairTest(NamedTuple):
+    given: tuple[str, ...]
+    statistic: float
+    degrees: float
+    log_p: float
+
+
+def edge_tests(result: Result) -> dict[Pair, PairTest]:
+    """The test of each edge, where there are data and enough rows."""
+    return _tests(result, result.graph.edges()) if result.graph else {}
+
+
+def gap_tests(result: Result) -> dict[Pair, PairTest]:
+    """The test of each pair that has no edge. There are none if they would take long."""
+    data = result.run.data if result.run else None
+    if data is None or result.graph is None:
+        return {}
+    graph = result.graph.with_nodes(data.names)
+    pairs = len(graph.nodes) * (len(graph.nodes) - 1) // 2
+    if pairs > MAX_PAIRS or pairs * data.rows > MAX_WORK:
+        return {}
+    place = {node: place for place, piece in enumerate(components(graph)) for node in piece}
+    symmetric = "<->" if result.model == "mvr" else "--"
+    gaps = (
+        (a, symmetric if place[a] == place[b] else "->", b)
+        for a, b in combinations(place, 2)
+        if b not in graph.adjacent[a]
+    )
+    return _tests(result, gaps)
+
+
+def separator(graph: Graph, model: Model, a: str, mark: str, b: str) -> tuple[str, ...]:
+    """A set that separates a and b when this edge, which the graph has or could have, is absent."""
+    given = set(graph.parents[b])
+    if model == "mvr":
+        given |= graph.parents[a] if mark == "<->" else set()
+    elif model != "amp":
+        given |= graph.neighbours[b]
+    elif mark == "--":
+        component = reachable([b], graph.neighbours.__getitem__)
+        given = given.union(graph.neighbours[b], *(graph.parents[node] for node in component))
+    return in_order(given - {a, b})
+
+
+def _tests(result: Result, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:
+    run, graph = result.run, result.graph
+    if run is None or run.data is None or graph is None:
+        return {}
+    from exactpgm.statements.tester import Tester
+    from exactpgm.statements.triples import Triples
+
+    by_size: dict[int, dict[Pair, tuple[str, ...]]] = {}
+    for a, mark, b in edges:
+        given = separator(graph, result.model, a, mark, b)
+        by_size.setdefault(len(given), {})[a, b] = given
+    index = {name: place for place, name in enumerate(run.data.names)}
+    tests = {}
+    # The sets grow, so what is left out is what the rows, the memory or the time cannot support.
+    with suppress(InputError, LimitReached):
+        tester = Tester(run.data, run.options, allowance(result))
+        for size, batch in sorted(by_size.items()):
+            tester.require_rows(size)
+            listed = [[index[v] for v in in_order(pair) + given] for pair, given in batch.items()]
+            rows = np.array(listed, dtype=np.int32)
+            found = tester.test_triples(Triples(rows[:, 0], rows[:, 1], rows[:, 2:]))
+            for (pair, given), *figures in zip(batch.items(), *found, strict=True):
+                tests[pair] = PairTest(given, *map(float, figures))
+    return tests

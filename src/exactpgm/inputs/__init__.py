@@ -1,1 +1,0 @@
-"""From files, frames and options to the library's own types."""

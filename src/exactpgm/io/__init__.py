@@ -1,0 +1,1 @@
+"""Files and other libraries' objects, to and from the library's types."""

@@ -1,0 +1,76 @@
+"""Graphs to and from NetworkX and pgmpy. See docs/python.md."""
+
+from typing import Any
+
+from exactpgm.api.result import Result
+from exactpgm.errors import InputError, import_extra
+from exactpgm.graphs.graph import Graph, Model
+from exactpgm.io.graphs.exchange import arcs, from_arcs, named_model, require_no_symmetric_lines
+
+
+def to_networkx(source: Result | Graph, model: Model | None = None) -> Any:
+    """A DiGraph, or for the model `undirected` a Graph. Of a result, its `graph` is converted.
+
+    A line or a bidirected edge becomes two opposite edges. Each edge has the attribute `kind`.
+    """
+    networkx = import_extra("networkx", "interop")
+    graph, model = _graph_and_model(source, model)
+    is_undirected = model == "undirected" and not graph.directed
+    converted = networkx.Graph() if is_undirected else networkx.DiGraph()
+    converted.graph.update({"model": model} if model else {})
+    converted.add_nodes_from(graph.nodes)
+    converted.add_edges_from((a, b, {"kind": kind}) for a, b, kind in arcs(graph))
+    return converted
+
+
+def from_networkx(converted: Any) -> Graph:
+    """The inverse of `to_networkx`. Two opposite edges of no `kind` are a line."""
+    plain = "directed" if converted.is_directed() else "undirected"
+    edges = []
+    for a, b, attributes in converted.edges(data=True):
+        # pgmpy's ADMG calls the attribute "type".
+        kind = attributes.get("kind", attributes.get("type"))
+        edges.append((str(a), str(b), kind if kind in ("undirected", "bidirected") else plain))
+    return from_arcs(map(str, converted.nodes), edges)
+
+
+def to_pgmpy(source: Result | Graph, model: Model | None = None) -> Any:
+    """pgmpy's DAG, PDAG, ADMG or UndirectedGraph. Of a result, its `graph` is converted.
+
+    A graph with lines needs its model. Under `dag` they are unknown directions, as in a PDAG.
+    pgmpy has nothing that means what a chain graph's line does.
+    """
+    base = import_extra("pgmpy.base", "interop")
+    graph, model = _graph_and_model(source, model)
+    if model == "undirected" and not graph.directed and not graph.bidirected:
+        converted = base.UndirectedGraph(graph.undirected)
+    elif graph.undirected:
+        if model is None:
+            raise InputError(
+                "say which model the graph has: its lines mean different things in each"
+            )
+        require_no_symmetric_lines(graph, "mvr" if graph.bidirected else model, "pgmpy")
+        converted = base.PDAG(list(graph.directed), list(graph.undirected))
+    elif graph.bidirected:
+        converted = base.ADMG(graph.directed, graph.bidirected)
+    else:
+        converted = base.DAG(graph.directed)
+    converted.add_nodes_from(graph.nodes)
+    return converted
+
+
+def from_pgmpy(converted: Any) -> Graph:
+    """The graph of a pgmpy DAG, PDAG, ADMG, UndirectedGraph, or of a model built on one."""
+    if isinstance(converted, import_extra("pgmpy.base", "interop").AncestralBase):
+        raise InputError("an ancestral graph's edges mean something else than any model's here")
+    return from_networkx(converted)
+
+
+def _graph_and_model(source: Result | Graph, model: Model | None) -> tuple[Graph, Model | None]:
+    if model is not None and named_model(model) is None:
+        raise InputError(f"there is no model {model!r}")
+    if isinstance(source, Graph):
+        return source, model
+    if source.graph is None:
+        raise InputError(f"the result has no graph (its status is {source.status})")
+    return source.graph, source.model

@@ -1,0 +1,43 @@
+"""dagitty's syntax: `dag { a -> b }`, and `pdag` where -- is an arrow of unknown direction."""
+
+import re
+from collections.abc import Iterable
+
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph, Model
+from exactpgm.io.graphs import dot_syntax
+from exactpgm.io.graphs.exchange import (
+    Stored,
+    causal_model,
+    from_edges,
+    require_names,
+    require_no_symmetric_lines,
+)
+
+_KEYWORDS = ("node", "edge", "subgraph", "digraph", "strict")
+
+
+def check_names(names: Iterable[str]) -> None:
+    rule = "dagitty has no way to quote a backslash, a line break or the name 'graph'"
+    require_names(names, r"(?!graph\Z)[^\\\r\n]+", rule)
+
+
+def format_graph(graph: Graph, model: Model) -> str:
+    require_no_symmetric_lines(graph, model, "dagitty")
+    check_names(graph.nodes)
+    lines = [_spelt(node) for node in graph.nodes]
+    lines += [f"{_spelt(a)} {mark} {_spelt(b)}" for a, mark, b in graph.edges()]
+    return "\n".join(["pdag {" if graph.undirected else "dag {", *lines, "}\n"])
+
+
+def _spelt(name: str) -> str:
+    is_bare = re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) and name.lower() not in _KEYWORDS
+    return name if is_bare else dot_syntax.quoted(name)
+
+
+def parse(text: str) -> Stored:
+    document = dot_syntax.parse(text)
+    if document.keyword not in ("dag", "pdag"):
+        raise InputError(f"only dagitty's dag and pdag are read, not {document.keyword!r}")
+    graph = from_edges(document.nodes, (link[:3] for link in document.links))
+    return graph, causal_model(graph)

@@ -1,0 +1,42 @@
+"""From what the user hands over to data, local scores or statements."""
+
+import os
+from typing import Any
+
+from exactpgm.budget import Budget
+from exactpgm.data.options import ReadOptions
+from exactpgm.data.table import Covariance, Data, Table
+from exactpgm.io.files import extension
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.statements.statements import Statements
+
+Input = Data | LocalScores | Statements
+
+
+def path_of(source: Any) -> str | None:
+    """The source as a path, or None if it is an object in memory."""
+    return os.fsdecode(source) if isinstance(source, str | os.PathLike) else None
+
+
+def read_input(source: Any, options: ReadOptions, budget: Budget) -> Input:
+    """Read a file by its extension, or take a frame or an array as a table."""
+    if isinstance(source, Table | Covariance | LocalScores | Statements):
+        return source
+    budget.report("reading the input")
+    path = path_of(source)
+    # Each reader is imported only when it is needed: start-up is most of a small run's time.
+    if path and extension(path) in (".jkl", ".scores", ".pss"):
+        from exactpgm.io.score_files import read_scores
+
+        return read_scores(path, budget)
+    if path and extension(path) == ".lp":
+        from exactpgm.io.statement_files import read_facts
+
+        return read_facts(path, budget)
+    if options.statements:
+        from exactpgm.io.tables.statement_tables import read_statement_table
+
+        return read_statement_table(source, options, budget)
+    from exactpgm.io.tables.loading import load_data
+
+    return load_data(source, options, budget)

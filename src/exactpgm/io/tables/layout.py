@@ -1,0 +1,275 @@
+"""Where in a grid the table is: below titles, names, units and arities, and above totals."""
+
+import re
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from exactpgm.data.numerals import is_number, plain_number, read_numeral
+from exactpgm.data.words import MISSING_WORDS
+from exactpgm.errors import InputError
+from exactpgm.io.tables.delimited import COMMENT
+from exactpgm.io.tables.grid import Grid, Row
+
+_SAMPLE_ROWS = 300
+_SAMPLE_CELLS = 100_000
+_TITLE_ROWS = 30
+_LABEL_ROWS = 2  # Survey tools write each question, and then its key, below the names.
+_RULE = re.compile(r"\s*+([:+]?(?:---|===|___)[-=_:+\s]*)?")
+_SUMMARY = re.compile(
+    r"(grand )?(totals?|sum|summe|gesamt|mean|average|median|sd|std\.? ?dev\.?):?", re.IGNORECASE
+)
+
+
+@dataclass
+class Layout:
+    """The cases start on line `start`, from 0. `sample` holds the first of them.
+
+    A column with an empty name has none in the file. `header` is the row of names, if a row that
+    repeats it cannot be a case.
+    """
+
+    names: list[str]
+    start: int
+    sample: list[Row]
+    header: list[str] | None = None
+    arities: list[int] | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def is_filler(row: Row) -> bool:
+    """Whether a row is empty, a ruled line or a comment."""
+    return all(map(_RULE.fullmatch, row.cells)) or COMMENT.match(row.cells[0]) is not None
+
+
+def first_rows(grid: Grid) -> list[Row]:
+    """Enough of the rows that are not empty to tell the layout from."""
+    rows: list[Row] = []
+    line = cells = 0
+    while (
+        line < grid.size and len(rows) < _SAMPLE_ROWS and (cells < _SAMPLE_CELLS or len(rows) < 20)
+    ):
+        block, line = grid.rows(line, line + 10)
+        rows += [row for row in map(Row.trimmed, block) if any(row.cells)]
+        cells += sum(len(row.cells) for row in block)
+    return rows
+
+
+def find_layout(grid: Grid, header: str | None, gobnilp: bool = False) -> Layout:
+    """`header` is the option of that name. Only a `gobnilp` file can have arities unannounced."""
+    everything = first_rows(grid)
+    rows = [row for row in everything if not is_filler(row) or _numbers_rows(grid, row)]
+    if not rows:
+        raise InputError(f"{grid.origin} is empty: it has no rows of data")
+    top = _below_titles(rows)
+    notes = [f"The table starts at {grid.place_word} {rows[top].place}; what is above is skipped."]
+    notes *= bool(top)
+    table = rows = rows[top:]
+    width = _median([_extent(row.cells) for row in rows])
+    above = [row for row in everything if row.place < rows[0].place]
+    commented = _commented_names(above[-1], width) if above and not top else None
+    header = header or _guess_header(grid, rows, gobnilp, commented is not None)
+
+    if header in ("names", "both"):
+        names, rows = rows[0].cells[: _extent(rows[0].cells)], rows[1:]
+        layout = Layout(names, 0, rows, None if _all_recur(names, rows) else names, notes=notes)
+        if (
+            rows
+            and all(len(row.cells) > len(names) for row in rows[:5])
+            and width == len(names) + 1
+        ):
+            is_row_names = len({row.cells[0] for row in rows}) == len(rows)
+            layout.names = ["", *names] if is_row_names and names[0] else names
+    else:
+        width = max(width, _extent(rows[0].cells))
+        names = commented or [f"{'' if gobnilp else 'x'}{place}" for place in range(width)]
+        layout = Layout(names, 0, rows, notes=notes)
+        if not commented:
+            notes.append(f"There is no row of names, so the columns are {names[0]} to {names[-1]}.")
+    if header in ("arities", "both") and rows:
+        layout.arities = _arities(rows[0])
+        if not layout.arities or len(layout.arities) != len(layout.names):
+            raise InputError(f"{grid.at(rows[0])}: expected an arity, from 1 up, for each column")
+        layout.sample = rows[1:]
+    elif header == "names":
+        for row in rows[:_LABEL_ROWS]:
+            if not _are_labels(row, layout.sample[1:]):
+                break
+            notes.append(
+                f"The {grid.place_word} {row.place} is taken for units or labels, and is skipped."
+            )
+            layout.sample = layout.sample[1:]
+    # What follows the last heading may be a case, even if it looked like a comment.
+    headings = table[: len(table) - len(layout.sample)]
+    below = [row for row in everything if row.place > headings[-1].place] if headings else table
+    layout.start = below[0].place - 1 if below else grid.size
+    return layout
+
+
+def without_footer(grid: Grid, rows: list[Row], layout: Layout) -> list[Row]:
+    """The last rows of a table, less the totals and remarks below its cases."""
+    end = len(rows)
+    while end > 1 and _is_footer(rows[end - 1].trimmed(), rows[: end - 1], layout):
+        end -= 1
+    if end < len(rows):
+        layout.notes.append(
+            f"From {grid.place_word} {rows[end].place} on there are totals or remarks, "
+            "which are skipped."
+        )
+    return rows[:end]
+
+
+def _is_footer(row: Row, above: list[Row], layout: Layout) -> bool:
+    words = [(place, cell) for place, cell in enumerate(row.cells) if cell and not is_number(cell)]
+    if not words or (place := words[0][0], word := words[0][1])[1] in MISSING_WORDS:
+        return False
+    if any(
+        other.cells[place : place + 1] == [word]
+        for other in (*layout.sample, *above)
+        if other.place != row.place
+    ):
+        return False
+    if len(row.filled()) == 1:
+        return len(row.cells) < len(layout.names) or len(layout.names) > 2
+    if len(row.cells) < len(layout.names) and not any(map(is_number, row.cells)):
+        return " " in word or word.endswith(":")
+    return len(words) == 1 and _SUMMARY.fullmatch(word) is not None
+
+
+def is_label(text: str) -> bool:
+    """Whether a cell opens a row of totals or a remark."""
+    return " " in text or text.startswith(("#", "```")) or _SUMMARY.fullmatch(text) is not None
+
+
+def _numbers_rows(grid: Grid, row: Row) -> bool:
+    """Whether a leading # is the name of a column of row numbers."""
+    return row.cells[0] == "#" and grid.separator != " " and len(row.filled()) > 1
+
+
+def _extent(cells: list[str]) -> int:
+    return max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
+
+
+def _median(counts: list[int]) -> int:
+    return sorted(counts)[len(counts) // 2]
+
+
+def _below_titles(rows: list[Row]) -> int:
+    """The first row that is over half full, unless a full row of names follows it closely."""
+    usual = _median([len(row.filled()) for row in rows])
+    first = next(place for place, row in enumerate(rows) if 2 * len(row.filled()) > usual)
+    widest = max(len(row.cells) for row in rows[len(rows) // 2 :])
+    for place in range(first, min(first + _TITLE_ROWS, len(rows))):
+        filled = rows[place].filled()
+        if usual <= len(set(filled)) and len(filled) <= widest:
+            is_names = not any(_is_data(rows[place].cells, rows[place + 1 :]))
+            return place if is_names and place + 1 < len(rows) else first
+    return first
+
+
+def _columns(cells: list[str], below: list[Row]) -> list[set[str]]:
+    """The values under each of the cells, in the rows that are not copies of them."""
+    others = [row.cells for row in below if row.cells[: len(cells)] != cells]
+    return [{row[place] for row in others if place < len(row)} for place in range(len(cells))]
+
+
+def _all_recur(cells: list[str], below: list[Row]) -> bool:
+    return all(cell in column for cell, column in zip(cells, _columns(cells, below), strict=True))
+
+
+def _is_data(cells: list[str], below: list[Row]) -> list[bool]:
+    """For each cell that is filled, whether it is a number or occurs again in its column."""
+    pairs = zip(cells, _columns(cells, below), strict=True)
+    return [cell in column or is_number(cell) for cell, column in pairs if cell]
+
+
+def _commented_names(row: Row, width: int) -> list[str] | None:
+    """Names on a comment line, as NumPy's savetxt writes them."""
+    names = [name for name in (row.cells[0].lstrip("# "), *row.cells[1:]) if name]
+    return (
+        names if row.cells[0].startswith("#") and len(set(names)) == width == len(names) else None
+    )
+
+
+def _guess_header(grid: Grid, rows: list[Row], gobnilp: bool, commented: bool) -> str:
+    first, below = rows[0], rows[1:]
+    if gobnilp and below and _are_arities(grid, below[0], below[1:]):
+        return "both"
+    if gobnilp and not _counts_up(first.filled()) and _are_arities(grid, first, below):
+        return "arities"
+    filled = first.filled()
+    numbers = [cell for cell in filled if is_number(cell)]
+    if not below or (_counts_up(numbers) and not _all_recur(first.cells, below)):
+        return "names"
+    known = ["" if cell in MISSING_WORDS else cell for cell in first.cells]
+    if all(_is_data(known, below)):
+        if numbers or commented or len(set(filled)) < len(filled):
+            return "none"
+    elif 2 * len(numbers) <= len(filled):
+        return "names"
+    raise InputError(
+        f"{grid.at(first)} could be the names of the columns, or a case; "
+        "say which with --header names or --header none"
+    )
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Whether the cells are names such as 0, 1, 2 or 2019, 2020, 2021."""
+    if len(cells) < 2 or not all(re.fullmatch("[0-9]{1,6}", cell) for cell in cells):
+        return False
+    steps = {later - earlier for earlier, later in pairwise(map(int, cells))}
+    return (steps == {1} and (len(cells) > 2 or cells[0] == "0")) or (
+        len(cells) > 3 and len(steps) == 1 and min(steps) > 0
+    )
+
+
+def _arities(row: Row) -> list[int] | None:
+    filled = row.filled()
+    valid = all(re.fullmatch("[1-9][0-9]{0,8}", cell) for cell in filled)
+    return list(map(int, filled)) if valid else None
+
+
+def _are_arities(grid: Grid, row: Row, below: list[Row]) -> bool:
+    """Whether a row bounds the number of values in each column, and cannot be a case."""
+    arities = _arities(row)
+    if not arities or not below or len(arities) != len(below[0].cells):
+        return False
+    columns = [
+        {other.cells[place] for other in below if place < len(other.cells)} - MISSING_WORDS
+        for place in range(len(arities))
+    ]
+    pairs = list(zip(arities, columns, strict=True))
+    if any(len(column) > arity for arity, column in pairs):
+        return False
+    codes = [(a, plain_number(cell)) for a, column in pairs for cell in column]
+    if any(code is not None and (code % 1 or not 0 <= code <= arity) for arity, code in codes):
+        return False
+    if all(code != arity for arity, code in codes):
+        return any(code in (None, 0) for _, code in codes)
+    if all(len(column) == arity and "0" not in column for arity, column in pairs):
+        raise InputError(
+            f"{grid.at(row)} could be the arities of the columns, or a case; "
+            "say which lines precede the cases with --header both, names, arities or none"
+        )
+    return False
+
+
+def _are_labels(row: Row, below: list[Row]) -> bool:
+    """Whether a row has words of its own over numbers or categories; or only marks of no unit."""
+    if any(read_numeral(cell, mark) for cell in row.cells for mark in ".,") or not below:
+        return False
+    columns = [column - MISSING_WORDS - {""} for column in _columns(row.cells, below)]
+    over_numbers = [
+        cell
+        for cell, column in zip(row.cells, columns, strict=True)
+        if column and 10 * sum(map(is_number, column)) >= 9 * len(column)
+    ]
+    if len(over_numbers) > 1:
+        words = [cell for cell in over_numbers if cell and cell not in MISSING_WORDS]
+        return len(words) > 1 and not any(_is_data(row.cells, below))
+    over_levels = [
+        cell
+        for cell, column in zip(row.cells, columns, strict=True)
+        if cell and cell not in MISSING_WORDS and 0 < 5 * len(column) <= len(below)
+    ]
+    marked = all(re.fullmatch(r"-|\(.*\)|\[.*\]", cell) for cell in row.filled())
+    return (marked or len(over_levels) > 2) and not any(_is_data(row.cells, below))

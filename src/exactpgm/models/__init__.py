@@ -1,0 +1,1 @@
+"""What a graph means under each model."""

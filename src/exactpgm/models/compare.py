@@ -1,0 +1,158 @@
+"""How far a learnt graph is from a reference, by edges and by the dependences that each shows."""
+
+from collections.abc import Set
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.structure import skeleton
+from exactpgm.models.equivalence import representative
+from exactpgm.models.many_routes import connected
+from exactpgm.models.validity import require_valid, why_invalid
+from exactpgm.names import in_order
+
+MOST_NODES_FOR_EXACT_RATES = 14
+SAMPLED_STATEMENTS = 100_000
+
+
+class Agreement(NamedTuple):
+    """How many features both graphs have, and each alone. A share of nothing is None."""
+
+    shared: int
+    extra: int
+    missing: int
+    precision: float | None
+    recall: float | None
+
+
+class Rates(NamedTuple):
+    """The shares of the reference's dependences, and of its independences, that are connected in
+    the learnt graph. They are `estimated` if `statements` counts a sample.
+    """
+
+    true_positive_rate: float | None
+    false_positive_rate: float | None
+    dependences: int
+    statements: int
+    estimated: bool
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`distance` counts the pairs of nodes on which the classes' representatives differ."""
+
+    distance: int
+    adjacencies: Agreement
+    arrows: Agreement
+    rates: Rates
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "distance": self.distance,
+            "adjacencies": self.adjacencies._asdict(),
+            "arrows": self.arrows._asdict(),
+            **self.rates._asdict(),
+        }
+
+
+def compare(
+    reference: Graph,
+    learnt: Graph,
+    model: Model = "lwf",
+    learnt_model: Model | None = None,
+    seed: int = 0,
+) -> Comparison:
+    """Compare two classes. `learnt_model` is needed only if it differs from the reference's.
+
+    >>> chain = Graph("abc", directed=[("a", "b"), ("b", "c")])
+    >>> collider = Graph("abc", directed=[("a", "b"), ("c", "b")])
+    >>> result = compare(chain, collider)
+    >>> result.distance, result.rates.true_positive_rate, result.rates.false_positive_rate
+    (2, 0.8, 1.0)
+    """
+    if unshared := set(reference.nodes) ^ set(learnt.nodes):
+        listed = ", ".join(map(repr, in_order(unshared)[:10]))
+        raise InputError(f"the graphs must have the same nodes, but only one has {listed}")
+    learnt_model = learnt_model or model
+    require_valid(reference, model, "the reference graph")
+    require_valid(learnt, learnt_model, "the learnt graph")
+    first = representative(reference, _drawn_as(reference, model, learnt_model))
+    second = representative(learnt, _drawn_as(learnt, learnt_model, model))
+    differing = {frozenset((a, b)) for a, _, b in set(first.edges()) ^ set(second.edges())}
+    return Comparison(
+        len(differing),
+        _agreement(set(skeleton(first)), set(skeleton(second))),
+        _agreement(_arrowheads(first), _arrowheads(second)),
+        DependenceRates(reference, model, seed).of(learnt, learnt_model),
+    )
+
+
+class DependenceRates:
+    """Rates any number of graphs against one reference."""
+
+    def __init__(self, reference: Graph, model: Model, seed: int = 0) -> None:
+        size = len(reference.nodes)
+        self._estimated = size > MOST_NODES_FOR_EXACT_RATES
+        self._triples = _some_triples(size, seed) if self._estimated else _all_triples(size)
+        self._truth = connected(reference, model, *self._triples)
+
+    def of(self, learnt: Graph, model: Model) -> Rates:
+        found = connected(learnt, model, *self._triples)
+        total, dependences = len(found), int(self._truth.sum())
+        return Rates(
+            _share(int((found & self._truth).sum()), dependences),
+            _share(int((found & ~self._truth).sum()), total - dependences),
+            dependences,
+            total,
+            self._estimated,
+        )
+
+
+_Triples = tuple[NDArray[Any], NDArray[Any], NDArray[np.bool_]]
+
+
+def _all_triples(size: int) -> _Triples:
+    sets = (np.arange(1 << size)[:, None] >> np.arange(size) & 1).astype(bool)
+    x, y = np.triu_indices(size, 1)
+    chosen, pair = np.nonzero(~sets[:, x] & ~sets[:, y])
+    return x[pair], y[pair], sets[chosen]
+
+
+def _some_triples(size: int, seed: int) -> _Triples:
+    """A uniform sample: any pair, and each other node in the set with chance one half."""
+    rng = np.random.default_rng(seed)
+    x = rng.integers(size, size=SAMPLED_STATEMENTS)
+    y = (x + rng.integers(1, size, size=SAMPLED_STATEMENTS)) % size
+    given = rng.integers(2, size=(size, SAMPLED_STATEMENTS), dtype=bool).T
+    rows = np.arange(SAMPLED_STATEMENTS)
+    given[rows, x] = given[rows, y] = False
+    return x, y, given
+
+
+def _drawn_as(graph: Graph, own: Model, other: Model) -> Model:
+    """A DAG or an undirected graph is also a chain graph. Drawing its class in the other graph's
+    way keeps equal classes at distance 0.
+    """
+    simple = ("dag", "undirected")
+    if own == other or own not in simple:
+        return own
+    common: Model = "lwf" if other in simple else other
+    return own if why_invalid(graph, common) else common
+
+
+def _arrowheads(graph: Graph) -> set[tuple[str, str]]:
+    return {*graph.directed, *graph.bidirected, *((b, a) for a, b in graph.bidirected)}
+
+
+def _agreement(true: Set[object], found: Set[object]) -> Agreement:
+    shared = len(true & found)
+    shares = _share(shared, len(found)), _share(shared, len(true))
+    return Agreement(shared, len(found) - shared, len(true) - shared, *shares)
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

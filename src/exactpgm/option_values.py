@@ -1,0 +1,97 @@
+"""How an option is declared: its values, its default and its help text."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from numbers import Integral, Real
+from typing import Any
+
+from exactpgm.errors import InputError
+
+
+@dataclass(frozen=True)
+class Values:
+    """What an option takes. `convert` accepts text too, and raises ValueError on anything else."""
+
+    metavar: str
+    expected: str
+    convert: Callable[[Any], Any]
+    repeats: bool = False
+
+
+def _checked(value: Any, valid: bool) -> Any:
+    if not valid:
+        raise ValueError(value)
+    return value
+
+
+def one_of(*choices: str) -> Values:
+    listed = ", ".join(choices)
+    return Values("|".join(choices), f"one of {listed}", lambda v: _checked(v, v in choices))
+
+
+def whole(least: int, most: int = 2**31 - 1) -> Values:
+    def convert(value: Any) -> int:
+        number = int(_checked(value, isinstance(value, Integral | str) and value is not True))
+        return int(_checked(number, least <= number <= most))
+
+    return Values("N", f"a whole number from {least} to {most}", convert)
+
+
+def real(expected: str, valid: Callable[[float], bool], metavar: str = "X") -> Values:
+    return Values(metavar, expected, lambda value: _checked(float(value), valid(float(value))))
+
+
+def several(metavar: str, convert: Callable[[Any], Any] = str) -> Values:
+    def convert_each(value: Any) -> tuple[Any, ...]:
+        is_many = isinstance(value, Iterable) and not isinstance(value, str)
+        return tuple(map(convert, value if is_many else [value]))
+
+    return Values(metavar, f"one {metavar} or a list of them", convert_each, repeats=True)
+
+
+def size_in_bytes(size: Any) -> int:
+    if isinstance(size, Real):
+        return int(_checked(size, 0 < float(size) < math.inf))
+    match = re.fullmatch(r"(\d+\.?\d*) *([KMGT]?)I?B?", size.upper())
+    amount, unit = _checked(match, match is not None).groups()
+    return size_in_bytes(float(amount) * 1024 ** " KMGT".index(unit or " "))
+
+
+def unchanged(value: Any) -> Any:
+    return value
+
+
+SWITCH = Values("", "true or false", lambda value: bool(_checked(value, value in (True, False))))
+FILE = Values("FILE", "a path", os.fspath)
+SIZE = Values("SIZE", "a size such as 4G", size_in_bytes)
+PROBABILITY = real("a number above 0 and below 1", lambda value: 0 < value < 1, "P")
+
+
+def option(group: str, values: Values, default: Any, text: str) -> Any:
+    return field(default=default, metadata={"group": group, "values": values, "help": text})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declared:
+    """Validated settings. None stands for a default that depends on the input."""
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value, values = getattr(self, each.name), each.metadata["values"]
+            if value is None:
+                object.__setattr__(self, each.name, each.default)
+                continue
+            try:
+                object.__setattr__(self, each.name, values.convert(value))
+            except (ValueError, TypeError, AttributeError):
+                raise InputError(
+                    f"{flag(each.name)} must be {values.expected}, not {value!r}"
+                ) from None
+
+
+def flag(name: str) -> str:
+    """An option's name on the command line."""
+    return "--" + name.replace("_", "-")

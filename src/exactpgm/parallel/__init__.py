@@ -1,0 +1,1 @@
+"""Workers, the journal of finished work, and splitting one search."""

@@ -1,0 +1,128 @@
+"""What is known of a split search: its best classes, and the parts that are still open.
+
+The tree changes only by taking in records, so a journal of them rebuilds it. Values are held as
+costs: a score is negated.
+"""
+
+import math
+from itertools import product
+from typing import Any, NamedTuple
+
+from exactpgm.engines.problem import Outcome, Problem, Request, Solution, StatementProblem
+from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.constraints import EdgeKind
+from exactpgm.models.equivalence import tie_key
+from exactpgm.parallel.jobs import Record, tightest
+
+# A part is the problem with these edges, each required or forbidden.
+Part = tuple[tuple[str, EdgeKind, str, bool], ...]
+ROOT: Part = ()
+_SLICE_GROWTH = 3
+
+
+class Pending(NamedTuple):
+    """An open part: no graph in it costs less than `floor`, and its next try gets `seconds`."""
+
+    floor: float
+    seconds: float
+
+
+class SearchTree:
+    def __init__(self, problem: Problem, request: Request, first_seconds: float) -> None:
+        self._problem, self._request = problem, request
+        self._sign = 1 if isinstance(problem, StatementProblem) else -1
+        self._slack = problem.tie_tolerance
+        self.open: dict[Part, Pending] = {ROOT: Pending(-math.inf, first_seconds)}
+        self.parts_finished = 0
+        self._classes: dict[Any, tuple[float, Graph]] = {}
+        # The least costs in parts that were given up, and in parts that may hide tied classes.
+        self._given_up = self._unsettled = math.inf
+        self._restrictions: dict[str, Any] = {}
+        self._notes: dict[str, None] = {}
+
+    def cutoff(self) -> float | None:
+        """The value that a graph must reach to be wanted."""
+        limit = self._cost_limit()
+        return None if limit == math.inf else self._sign * limit
+
+    def best(self) -> Solution | None:
+        return next(iter(self._solutions()), None)
+
+    def bound(self) -> float | None:
+        floor = min(self._least_open(), self._least_found())
+        return self._sign * floor if math.isfinite(floor) else None
+
+    def is_proved(self) -> bool:
+        return self._least_found() - self._slack <= self._least_open()
+
+    def take_in(self, record: Record) -> None:
+        """Merge a part's graphs; then close the part, or replace it by its halves."""
+        found = [(self._sign * value, Graph.from_dict(g)) for g, value in record["solutions"]]
+        for cost, graph in found:
+            key = tie_key(graph, self._problem.model)
+            if key not in self._classes or cost < self._classes[key][0] - self._slack:
+                self._classes[key] = cost, graph
+        limit = self._cost_limit()
+        self._classes = {key: kept for key, kept in self._classes.items() if kept[0] <= limit}
+        part = tuple(map(tuple, record["part"]))
+        # A proof under a cutoff holds only while the graphs behind that cutoff are known.
+        if part in self.open and (
+            record["cutoff"] is None or self._sign * record["cutoff"] >= limit
+        ):
+            self._settle(part, record, min((cost for cost, _ in found), default=math.inf))
+        self.open = {part: todo for part, todo in self.open.items() if todo.floor <= limit}
+
+    def _settle(self, part: Part, record: Record, least: float) -> None:
+        floor, seconds = self.open.pop(part)
+        if record["bound"] is not None:
+            floor = max(floor, self._sign * record["bound"])
+        self._restrictions = tightest([self._restrictions, record["restrictions"]])
+        if record["state"] == "timed out":
+            for choices in product((True, False), repeat=len(record["split"])):
+                pairs = zip(record["split"], choices, strict=True)
+                more = tuple((a, kind, b, required) for (a, kind, b), required in pairs)
+                self.open[part + more] = Pending(floor, seconds * _SLICE_GROWTH)
+            return
+        self._notes |= dict.fromkeys(record["notes"])
+        if record["state"] == "given up":
+            self._given_up = min(self._given_up, floor)
+        else:
+            self.parts_finished += 1
+            self._unsettled = min(self._unsettled, math.inf if record["complete"] else least)
+
+    def outcome(self) -> Outcome:
+        solutions, request = self._solutions(), self._request
+        if not (request.all_optimal or request.settle_ties):
+            solutions = solutions[: request.top]
+        status: Any = "limit" if solutions else "unknown"
+        if self.is_proved():
+            status = "optimal" if solutions else "infeasible"
+        doubt = min(self._least_open(), self._unsettled)
+        return Outcome(
+            status,
+            solutions,
+            solutions[0].value if status == "optimal" else self.bound(),
+            complete=doubt == math.inf or doubt > self._cost_limit(),
+            restrictions=self._restrictions,
+            notes=tuple(self._notes),
+            statistics={"parts_finished": self.parts_finished, "parts_open": len(self.open)},
+        )
+
+    def _cost_limit(self) -> float:
+        costs = sorted(cost for cost, _ in self._classes.values())
+        top = self._request.top
+        return costs[top - 1] + self._slack if len(costs) >= top else math.inf
+
+    def _least_found(self) -> float:
+        return min((cost for cost, _ in self._classes.values()), default=math.inf)
+
+    def _least_open(self) -> float:
+        return min([self._given_up, *(todo.floor for todo in self.open.values())])
+
+    def _solutions(self) -> tuple[Solution, ...]:
+        """Best first, and those within the tolerance of each other in the order of ties."""
+        ranked, level = [], -math.inf
+        for key, (cost, graph) in sorted(self._classes.items(), key=lambda item: item[1][0]):
+            level = cost if cost > level + self._slack else level
+            ranked.append((level, key, Solution(graph, self._sign * cost)))
+        return tuple(solution for *_, solution in sorted(ranked, key=lambda entry: entry[:2]))

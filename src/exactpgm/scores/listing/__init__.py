@@ -1,0 +1,1 @@
+"""Listing the families and blocks that an optimum can need."""

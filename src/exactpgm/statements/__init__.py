@@ -1,0 +1,1 @@
+"""Tests of independence, and the weighted statements that they give."""

@@ -1,0 +1,91 @@
+import sys
+
+import pytest
+
+import exactpgm
+from exactpgm.api.outputs import check_contents, check_output, write_graph
+from exactpgm.cli.main import main
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph
+from exactpgm.io.graphs.graph_files import MODULES, read_saved
+from tests.support.small_tables import collider_table, discrete_collider_table
+
+PATH_GRAPH = Graph("abc", [("a", "b"), ("b", "c")])
+
+
+@pytest.mark.parametrize("kind", MODULES)
+def test_text_formats_hold_the_graph(tmp_path, kind):
+    """Every text format holds a result's own graph, even an arrow that its picture leaves open."""
+    result = exactpgm.learn(discrete_collider_table()[["a", "c", "e"]], model="dag")
+    assert result.graph.directed and not result.equivalence_class.directed
+    result.save(tmp_path / f"g{kind}")
+    assert exactpgm.read_graph(tmp_path / f"g{kind}") == (result.graph, "dag")
+
+
+@pytest.mark.parametrize(
+    ("name", "model", "cause"),
+    [
+        ("g.jpeg", "dag", "extension must be"),
+        ("none/g.svg", "dag", "no folder"),
+        ("g.dagitty", "lwf", "no edge that means"),
+        ("g.bif", "mvr", "no edge that means"),
+    ],
+)
+def test_early_refusals(tmp_path, name, model, cause):
+    """What could not be written is refused before the search."""
+    with pytest.raises(InputError, match=cause):
+        check_output(tmp_path / name, model)
+
+
+def test_missing_extra(tmp_path, monkeypatch):
+    """Without pygraphviz a picture is refused early, and DOT still works."""
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    with pytest.raises(InputError, match=r"\[plot\]"):
+        check_output(tmp_path / "g.png", "dag")
+    write_graph(PATH_GRAPH, "dag", tmp_path / "g.dot")
+    assert exactpgm.read_graph(tmp_path / "g.dot")[0] == PATH_GRAPH
+
+
+def test_contents():
+    """Names and columns that a format cannot hold are refused once they are known."""
+    with pytest.raises(InputError, match=r"g\.tetrad: .*'a b'"):
+        check_contents("g.tetrad", ["a b"], None)
+    with pytest.raises(InputError, match="'a' and 'A'"):
+        check_contents("g.bif", ["a", "A"], None)
+    with pytest.raises(InputError, match="only discrete"):
+        check_contents("g.bif", "abcde", exactpgm.learn(collider_table()).run.data)
+
+
+def test_input_is_kept(tmp_path):
+    """Saving a matrix does not replace the table that the result came from."""
+    path = tmp_path / "data.csv"
+    collider_table().to_csv(path, index=False)
+    before = path.read_bytes()
+    with pytest.raises(InputError, match="is an input"):
+        exactpgm.learn(path).save(path)
+    assert path.read_bytes() == before
+
+
+def test_draw(tmp_path, monkeypatch, capsys):
+    """`draw` converts a graph as it is, or its class, and keeps its input and its model."""
+    monkeypatch.chdir(tmp_path)
+    write_graph(PATH_GRAPH, "dag", "g.json")
+    assert main(["draw", "g.json", "-o", "g.bnlearn", "-o", "g.svg"]) == 0
+    assert (tmp_path / "g.bnlearn").read_text() == "[a][b|a][c|b]\n"
+    assert (tmp_path / "g.svg").read_text().count('class="edge"') == 2
+    assert main(["draw", "g.bnlearn", "--show", "class", "-o", "g.dagitty"]) == 0
+    assert main(["draw", "g.dagitty", "-o", "g.tetrad"]) == 0
+    assert read_saved("g.tetrad") == (exactpgm.representative(PATH_GRAPH, "dag"), "dag")
+    assert main(["draw", "g.json", "-o", "g.json"]) == 2
+    assert main(["draw", "g.json", "--model", "amp", "-o", "g.dot"]) == 2
+    assert "has the model dag" in capsys.readouterr().err
+
+
+def test_draw_result(tmp_path, monkeypatch):
+    """A saved result is drawn as its class, unless its own graph is asked for."""
+    monkeypatch.chdir(tmp_path)
+    exactpgm.learn(collider_table()[["a", "d"]], model="dag").save("r.json")
+    assert main(["draw", "r.json", "-o", "class.dot", "-o", "report.html"]) == 0
+    assert main(["draw", "r.json", "--show", "graph", "-o", "graph.dot"]) == 0
+    assert 'dir="none"' in (tmp_path / "class.dot").read_text()
+    assert 'dir="forward"' in (tmp_path / "graph.dot").read_text()

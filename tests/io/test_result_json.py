@@ -1,0 +1,72 @@
+import json
+import math
+from dataclasses import fields, replace
+
+import pytest
+
+from exactpgm.api.result import RankedClass, Result
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph
+from exactpgm.io.graphs.graph_files import read_graph, read_result
+
+GRAPH, CLASS = Graph("abé", [("a", "b")]), Graph("abé", undirected=[("a", "b")])
+FULL = Result(
+    "dag", "bic", "native", "limit", -3.25, -3, False, 0.5, GRAPH, CLASS, {"max_parents": 2}, CLASS,
+    (RankedClass(-3.25, GRAPH, CLASS),), True, {"a": "discrete"}, 10, True, ("note",), {"nodes": 4},
+)  # fmt: skip
+
+
+def written(folder, **changes):
+    path = folder / "result.json"
+    path.write_text(json.dumps(FULL.to_dict() | changes))
+    return path
+
+
+def test_round_trip(tmp_path):
+    """Every field of a result comes back."""
+    assert [f.name for f in fields(FULL) if not getattr(FULL, f.name)] == ["unique", "run"]
+    FULL.save(tmp_path / "result.json")
+    assert read_result(tmp_path / "result.json") == FULL
+    assert read_graph(tmp_path / "result.json") == (GRAPH, "dag")
+
+
+def test_later_format(tmp_path):
+    """A later format is refused, whatever else it holds."""
+    with pytest.raises(InputError, match=r"format 2.*upgrade"):
+        read_graph(written(tmp_path, format=2, status={}))
+
+
+def test_unknown_fields(tmp_path):
+    """Fields that were added without a new format are passed over."""
+    assert read_result(written(tmp_path, added=1)) == FULL
+
+
+@pytest.mark.parametrize("name", FULL.to_dict())
+def test_wrong_types(tmp_path, name):
+    """A field of the wrong type is an InputError."""
+    for wrong in ([[3]], float("nan")):
+        with pytest.raises(InputError):
+            read_result(written(tmp_path, **{name: wrong}))
+
+
+def test_infinite_statistic(tmp_path):
+    """What is written is strict JSON, even if an engine reported an infinity."""
+    replace(FULL, statistics={"root": -math.inf}).save(tmp_path / "result.json")
+    assert read_result(tmp_path / "result.json").statistics == {"root": None}
+
+
+def test_edited_graph(tmp_path):
+    """A result whose graph was edited still gives that graph, but no longer counts as a result."""
+    path = written(tmp_path, graph={"nodes": ["a", "b", "é"]})
+    assert read_graph(path) == (Graph("abé"), "dag")
+    with pytest.raises(InputError, match="edited"):
+        read_result(path)
+
+
+def test_no_graph(tmp_path):
+    """A result without a graph is read back, but is no graph."""
+    empty = Result("lwf", "weight", "native", "unknown")
+    empty.save(tmp_path / "result.json")
+    assert read_result(tmp_path / "result.json") == empty
+    with pytest.raises(InputError, match="status is unknown"):
+        read_graph(tmp_path / "result.json")
