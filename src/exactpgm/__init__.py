@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from exactpgm.api.learning import learn
     from exactpgm.api.outputs import write_graph
     from exactpgm.api.result import Result
+    from exactpgm.api.simulation import simulate
     from exactpgm.graphs.graph import Graph
     from exactpgm.inference.bootstrap import bootstrap
     from exactpgm.inference.fitting import fit
@@ -27,7 +28,7 @@ __all__ = [
     "CheckError", "ExactpgmError", "Graph", "InputError", "KnowledgeError", "LimitReached",
     "Result", "bootstrap", "compare", "equivalent", "fit", "from_networkx", "from_pgmpy", "learn",
     "open_route", "read_graph", "read_result", "representative", "score", "separated",
-    "to_networkx", "to_pgmpy", "write_graph",
+    "simulate", "to_networkx", "to_pgmpy", "write_graph",
 ]  # fmt: skip
 
 _NAMES_IN = {
@@ -43,6 +44,7 @@ _NAMES_IN = {
     "api.learning": ("learn",),
     "api.outputs": ("write_graph",),
     "api.result": ("Result",),
+    "api.simulation": ("simulate",),
 }
 
 

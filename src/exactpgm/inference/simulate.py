@@ -1,4 +1,8 @@
-"""Random chain graphs and Gaussian tables from them, after Ma, Xie and Geng (2008)."""
+"""Random chain graphs, and tables from them.
+
+The graphs and the Gaussian models follow Ma, Xie and Geng (2008). Discrete tables come from
+pairwise Potts models.
+"""
 
 from itertools import combinations
 
@@ -10,6 +14,7 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
 
 _MOST_REDRAWS = 10_000
+_MOST_LISTED_STATES, _SWEEPS, _CELLS_AT_ONCE = 1024, 300, 1 << 20
 
 
 def random_chain_graph(nodes: int, degree: float, rng: np.random.Generator) -> Graph:
@@ -42,6 +47,64 @@ def sample_gaussian(graph: Graph, rows: int, rng: np.random.Generator) -> NDArra
         noise = rng.standard_normal(pull.shape) @ np.linalg.cholesky(precision).T
         table[:, own] = np.linalg.solve(precision, (noise - pull).T).T
     return table
+
+
+def sample_discrete(
+    graph: Graph, rows: int, levels: int, rng: np.random.Generator
+) -> NDArray[np.int32]:
+    """Codes from a random Potts model of each component given its parents.
+
+    An edge adds its coupling to the log-probability wherever its two ends have the same level.
+    """
+    size = len(graph.nodes)
+    couplings = np.zeros((size, size))
+    for a, _, b in graph.edges():
+        couplings[graph.index[a], graph.index[b]] = rng.uniform(0.4, 1.6) * rng.choice([-1, 1])
+    biases = rng.uniform(-0.5, 0.5, (size, levels))
+    table = np.zeros((rows, size), np.int32)
+    for component in components(graph):
+        own = [graph.index[node] for node in component]
+        fields = np.repeat(biases[own, :, None], rows, axis=2)
+        for place, node in enumerate(component):
+            for u in sorted(graph.index[parent] for parent in graph.parents[node]):
+                fields[place, table[:, u], np.arange(rows)] += couplings[u, own[place]]
+        draw = _from_all_states if levels ** len(own) <= _MOST_LISTED_STATES else _by_gibbs
+        table[:, own] = draw(fields, couplings[np.ix_(own, own)], rng).T
+    return table
+
+
+def _from_all_states(
+    fields: NDArray[np.float64], couplings: NDArray[np.float64], rng: np.random.Generator
+) -> NDArray[np.int64]:
+    """Exact draws. `fields` has axes for node, level and row; each line has one coupling."""
+    size, levels, rows = fields.shape
+    states = np.indices((levels,) * size).reshape(size, -1)
+    within = np.einsum("ab,abs->s", couplings, states[:, None] == states)[:, None]
+    chosen = [
+        _choose(within + sum(own[codes] for own, codes in zip(part, states, strict=True)), rng)
+        for part in np.array_split(fields, 1 + rows * len(within) // _CELLS_AT_ONCE, axis=2)
+    ]
+    return states[:, np.concatenate(chosen)]
+
+
+def _by_gibbs(
+    fields: NDArray[np.float64], couplings: NDArray[np.float64], rng: np.random.Generator
+) -> NDArray[np.int64]:
+    """Each row is the end of a chain of its own, so the rows are independent."""
+    size, levels, rows = fields.shape
+    couplings, each_level = couplings + couplings.T, np.arange(levels)[:, None]
+    codes = rng.integers(levels, size=(size, rows))
+    for _ in range(_SWEEPS):
+        for v, own in enumerate(couplings):
+            pull = sum(own[u] * (codes[u] == each_level) for u in np.flatnonzero(own))
+            codes[v] = _choose(fields[v] + pull, rng)
+    return codes
+
+
+def _choose(logs: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.int64]:
+    """For each column, a row with probability proportional to exp(logs)."""
+    totals = np.exp(logs - logs.max(axis=0)).cumsum(axis=0)
+    return np.asarray((totals[:-1] < rng.random(logs.shape[1]) * totals[-1]).sum(axis=0))
 
 
 def _coefficients(count: int, size: int, rng: np.random.Generator) -> NDArray[np.float64]:

@@ -1,0 +1,58 @@
+"""A random chain graph with a table drawn from it."""
+
+from string import ascii_lowercase
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph
+from exactpgm.inference.simulate import random_chain_graph, sample_discrete, sample_gaussian
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_NODES, _MOST_CELLS = 2000, 10**8
+
+
+class Simulation(NamedTuple):
+    data: "pd.DataFrame"
+    graph: Graph
+
+
+def simulate(
+    nodes: int, *, rows: int = 500, degree: float = 2, levels: int | None = None, seed: int = 0
+) -> Simulation:
+    """Draw an LWF chain graph with `degree` edges at a node on average, and a table from it.
+
+    The columns are Gaussian, or with `levels` have that many unordered categories.
+
+    >>> data, graph = simulate(4, rows=100, levels=3)
+    >>> data.shape, graph.nodes
+    ((100, 4), ('x1', 'x2', 'x3', 'x4'))
+    """
+    import pandas as pd
+
+    _require_within("nodes", nodes, 1, _MOST_NODES)
+    if levels is not None:
+        _require_within("levels", levels, 2, len(ascii_lowercase))
+    _require_within("rows", rows, 1, _MOST_CELLS // nodes // (levels or 1))
+    for name, value in (("degree", degree), ("seed", seed)):
+        if not value >= 0:
+            raise InputError(f"--{name} must be 0 or more")
+    rng = np.random.default_rng(seed)
+    graph = random_chain_graph(nodes, degree, rng)
+    if levels is None:
+        return Simulation(
+            pd.DataFrame(sample_gaussian(graph, rows, rng), columns=list(graph.nodes)), graph
+        )
+    labels = pd.Index(list(ascii_lowercase[:levels]))
+    columns = (
+        pd.Categorical.from_codes(c, labels) for c in sample_discrete(graph, rows, levels, rng).T
+    )
+    return Simulation(pd.DataFrame(dict(zip(graph.nodes, columns, strict=True))), graph)
+
+
+def _require_within(name: str, value: int, least: int, most: int) -> None:
+    if value not in range(least, most + 1):
+        raise InputError(f"--{name} must be from {least} to {most}")
