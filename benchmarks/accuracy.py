@@ -1,4 +1,4 @@
-"""The experiments of Sonntag et al. (2015), and some beyond them. See docs/accuracy.md.
+"""The experiments of Sonntag et al. (2015), and some beyond them. See docs/methods/accuracy.md.
 
     python benchmarks/accuracy.py [--parts figure times] [--graphs 100] [--seed 0]
 

@@ -1,6 +1,6 @@
 """Time the search over statements, beside the published encoding on clingo.
 
-    python benchmarks/chain_graphs.py --save runs.jsonl --plot docs/chain-graph-search.svg
+    python benchmarks/chain_graphs.py --save runs.jsonl --plot docs/methods/chain-graph-search.svg
 
 Each run is saved as it ends, and a run that the file holds is not repeated. The exit status is 1
 if a run contradicts a listed optimum.

@@ -8,7 +8,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/usage.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/guide/tutorial.md", "docs/reference/usage.md"])
 def test_commands_print_what_the_page_shows(page, command, tmp_path, monkeypatch):
     """Each command of a console block succeeds, and "..." stands for any output."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
@@ -34,7 +34,7 @@ def test_example_is_the_simulators(command, tmp_path):
 
 def test_links_lead_somewhere():
     """Every relative link in the README and the docs names a file, and a heading if it has one."""
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
         for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
             target = page.parent / path if path else page
             assert target.exists(), f"{page.name}: {path}"

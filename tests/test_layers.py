@@ -1,4 +1,4 @@
-"""Imports go one way, as docs/architecture.md describes."""
+"""Imports go one way, as docs/methods/architecture.md describes."""
 
 import ast
 from pathlib import Path

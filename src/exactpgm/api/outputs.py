@@ -1,6 +1,7 @@
-"""Writing a result or a graph in the format that a file's extension names. See docs/outputs.md.
+"""Writing a result or a graph in the format that a file's extension names.
 
-Pictures of a result show its equivalence class. The other tools' formats hold its graph.
+See docs/reference/outputs.md. Pictures of a result show its equivalence class.
+The other tools' formats hold its graph.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

@@ -43,7 +43,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Result:
-    """The best graph found, and what is proved about it. docs/results.md describes each field."""
+    """The best graph found, and what is proved about it. See docs/reference/results.md."""
 
     model: Model
     objective: str

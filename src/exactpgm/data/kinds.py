@@ -1,6 +1,7 @@
 """Whether each column is continuous or discrete.
 
-docs/inputs.md lists the rules. Each looks at a column's values as a set with counts, so that none
+docs/reference/inputs.md lists the rules.
+Each looks at a column's values as a set with counts, so that none
 depends on the order of the rows.
 """
 

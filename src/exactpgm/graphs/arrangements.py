@@ -1,4 +1,4 @@
-"""Chain graphs as arrangements of families and blocks, within limits. See docs/blocks.md."""
+"""Chain graphs as arrangements of families and blocks, within limits (docs/methods/blocks.md)."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import combinations

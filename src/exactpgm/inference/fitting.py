@@ -36,7 +36,7 @@ _FEWEST_ROWS_A_CELL = 5
 
 @dataclass(frozen=True)
 class Fit:
-    """A fitted graph. docs/fit.md describes each figure.
+    """A fitted graph. docs/guide/fit.md describes each figure.
 
     `deviance` is None if the saturated model has no maximum, and `p_value` also if the graph is
     saturated. `graph` includes the constant columns, which no factor does.

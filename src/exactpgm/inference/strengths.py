@@ -14,7 +14,7 @@ from exactpgm.io.files import FilePath, extension, write_file
 
 @dataclass(frozen=True)
 class Bootstrap:
-    """Edge frequencies and a consensus graph. docs/bootstrap.md describes each field."""
+    """Edge frequencies and a consensus graph. docs/guide/bootstrap.md describes each field."""
 
     model: Model
     objective: str

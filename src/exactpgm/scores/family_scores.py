@@ -1,7 +1,7 @@
 """The score of one family, straight from its definition.
 
 This is the checker's scorer. It shares no code with the compiled one, and works from the rows
-where that one works from sums of products. docs/scores.md gives the formulas.
+where that one works from sums of products. docs/methods/scores.md gives the formulas.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Every statement about some data, weighted or tested. See docs/statements.md."""
+"""Every statement about some data, weighted or tested. See docs/methods/statements.md."""
 
 import math
 from collections.abc import Callable, Iterator

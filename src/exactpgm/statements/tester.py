@@ -1,4 +1,4 @@
-"""Tests of conditional independence, for one statement or many. See docs/statements.md."""
+"""Tests of conditional independence, for one statement or many. See docs/methods/statements.md."""
 
 import math
 from collections.abc import Iterable

@@ -1,1 +1,1 @@
-"""Earlier learners of LWF chain graphs, which prove nothing. See docs/heuristics.md."""
+"""Earlier learners of LWF chain graphs, which prove nothing. See docs/methods/heuristics.md."""

@@ -29,7 +29,7 @@ def comparison(
 ) -> dict[str, Any]:
     """The statistics of the best graph `found`, which has these pieces, given the best DAG.
 
-    docs/blocks.md describes the keys.
+    docs/methods/blocks.md describes the keys.
     """
     value = found.solutions[0].value
     assert value is not None

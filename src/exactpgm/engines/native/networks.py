@@ -1,4 +1,4 @@
-"""The native search for Bayesian networks. docs/network-search.md explains it."""
+"""The native search for Bayesian networks. docs/methods/network-search.md explains it."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""The best LWF chain graphs by score. docs/blocks.md explains the search.
+"""The best LWF chain graphs by score. docs/methods/blocks.md explains the search.
 
 It finds the best DAG, improves on it with blocks nearby where listing them all would take long, and
 then searches with every block that can matter.

@@ -1,6 +1,6 @@
 """The native search over weighted statements: a good graph, then the proof, then the ties.
 
-docs/chain-graph-search.md describes the method.
+docs/methods/chain-graph-search.md describes the method.
 """
 
 import math

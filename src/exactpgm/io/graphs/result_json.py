@@ -1,4 +1,4 @@
-"""Results and graphs as JSON. docs/results.md describes the fields."""
+"""Results and graphs as JSON. docs/reference/results.md describes the fields."""
 
 import json
 import math

@@ -19,7 +19,7 @@ from exactpgm.io.tables.table_files import read_table_file
 
 
 def load_data(source: Any, options: ReadOptions, budget: Budget) -> Data:
-    """Read, type and validate a table or a covariance matrix, as docs/inputs.md describes.
+    """Read, type and validate a table or a covariance matrix. See docs/reference/inputs.md.
 
     >>> table = load_data({"b": [0.5, 2.5, 1.0], "a": ["no", "yes", "no"]}, ReadOptions(), Budget())
     >>> [(column.name, column.kind) for column in table.columns]

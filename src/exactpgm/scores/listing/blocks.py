@@ -1,4 +1,4 @@
-"""The blocks that an optimal chain graph can need, with their scores. See docs/blocks.md."""
+"""The blocks that an optimal chain graph can need, with their scores (docs/methods/blocks.md)."""
 
 import math
 from collections import Counter
