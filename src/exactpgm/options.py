@@ -21,11 +21,11 @@ from exactpgm.option_values import (
     whole,
 )
 from exactpgm.scores.options import EvidenceOptions
+from exactpgm.scores.registry import SCORES
 
 Engine = Literal["native", "clingo", "toulbar2", "pc", "lcd", "ckes"]
 HEURISTICS = ("pc", "lcd", "ckes")
 STATEMENT_OBJECTIVES = ("weight", "indep", "edge")
-SCORE_OBJECTIVES = ("bic", "aic", "bdeu", "k2", "bge")
 
 
 # fmt: off
@@ -35,7 +35,7 @@ class Options(ReadOptions, EvidenceOptions):
 
     model: Model | None = option("problem", one_of(*get_args(Model)), None,
         "the kind of graph (default: lwf; dag for local scores or toulbar2)")
-    objective: str | None = option("problem", one_of(*STATEMENT_OBJECTIVES, *SCORE_OBJECTIVES),
+    objective: str | None = option("problem", one_of(*STATEMENT_OBJECTIVES, *SCORES),
         None, "what to optimise (default: weight; bic for dag, or for lwf above 9 variables)")
     engine: Engine = option("problem", one_of(*get_args(Engine)), "native",
         "who searches; pc, lcd and ckes prove nothing")

@@ -102,13 +102,13 @@ class Learning:
                 self._result,
                 model=task.model,
                 objective=task.objective,
-                restrictions=task.restrictions(),
                 columns=task.columns(),
                 rows=task.data.rows if task.data else None,
                 notes=task.notes(),
             )
         )
         self._on_task(task)
+        self._update(replace(self._result, restrictions=task.restrictions(self._budget)))
         return task
 
     def _search(self, task: Task) -> None:

@@ -10,6 +10,7 @@ from exactpgm.io.sources import Input
 from exactpgm.option_values import flag
 from exactpgm.options import HEURISTICS, STATEMENT_OBJECTIVES, Engine, Options
 from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.registry import SCORES
 from exactpgm.statements.statements import Statements
 
 # Above this size, proofs over all statements can take minutes, and a score is the default.
@@ -22,13 +23,17 @@ def choose(options: Options, evidence: Input | None) -> tuple[Model, str]:
     """The model and the objective. `evidence` is None if the input could not be read in time."""
     is_listed = isinstance(evidence, LocalScores)
     model = options.model or ("dag" if is_listed or options.engine == "toulbar2" else "lwf")
-    if options.objective:
-        return model, options.objective
-    if isinstance(evidence, Table | Covariance):
+    return model, options.objective or default_objective(evidence, model, options.engine)
+
+
+def default_objective(evidence: Input | None, model: Model, engine: Engine) -> str:
+    if isinstance(evidence, LocalScores):
+        return LISTED_SCORE
+    if isinstance(evidence, Table | Covariance) and engine != "clingo":
         is_large = len(evidence.names) > MOST_VARIABLES_FOR_WEIGHT
-        if model == "dag" or (model == "lwf" and options.engine == "native" and is_large):
-            return model, "weight" if options.engine == "clingo" else "bic"
-    return model, LISTED_SCORE if is_listed else "weight"
+        if model == "dag" or (model == "lwf" and engine == "native" and is_large):
+            return "bic"
+    return "weight"
 
 
 def require_supported(options: Options, evidence: Input, model: Model, objective: str) -> None:
@@ -52,11 +57,13 @@ def unused_options(options: Options, evidence: Input, model: Model, objective: s
     """A note for each option that was given but has no bearing on this run."""
     is_data = isinstance(evidence, Table | Covariance)
     is_tested = objective in ("indep", "edge") or options.engine in HEURISTICS
+    of_score = SCORES[objective].options if objective in SCORES else ()
     applies = {
+        **{name: is_data and name in of_score for s in SCORES.values() for name in s.options},
         "test": is_data and is_tested,
         "alpha": is_data and is_tested,
         "prior": is_data and objective == "weight",
-        "ess": is_data and objective in ("weight", "bdeu"),
+        "ess": is_data and (objective == "weight" or "ess" in of_score),
         "max_given": objective in STATEMENT_OBJECTIVES,
         "max_block": model == "lwf" and objective not in STATEMENT_OBJECTIVES,
     }
@@ -94,6 +101,6 @@ def _why_unsupported(options: Options, evidence: Input, model: Model, objective:
         return f"the model {model} has no score; use --objective weight, or --model dag"
     if engine == "toulbar2":
         return "toulbar2 searches only --model dag; for lwf use --engine native"
-    if objective not in ("bic", "aic"):
+    if not SCORES[objective].has_blocks:
         return f"{objective} scores only DAGs; use --model dag, or --objective bic"
     return None

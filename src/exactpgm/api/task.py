@@ -1,7 +1,7 @@
 """From an input and options to the problem that an engine is given."""
 
-from dataclasses import dataclass
-from typing import Any, cast
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,8 @@ from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.models.validity import EDGES_OF, require_valid
 from exactpgm.names import in_order, require_known
 from exactpgm.options import HEURISTICS, STATEMENT_OBJECTIVES, Options
-from exactpgm.scores.local_scores import LocalScores, Score, TableScore
+from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.registry import SCORES
 from exactpgm.statements.statements import Statements
 
 
@@ -34,6 +35,7 @@ class Task:
     objective: str
     nodes: tuple[str, ...]
     knowledge: Knowledge
+    _scored: list[TableScore] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, evidence: Input, options: Options) -> "Task":
@@ -65,7 +67,7 @@ class Task:
         kinds = {column.name: column.kind for column in self.evidence.columns}
         return {node: kinds.get(node, "constant") for node in self.nodes}
 
-    def restrictions(self) -> dict[str, Any]:
+    def restrictions(self, budget: Budget) -> dict[str, Any]:
         """The limits on what "optimal" means that come from the user or from the score."""
         limits: dict[str, Any] = {}
         for constraint in self.knowledge:
@@ -78,9 +80,7 @@ class Task:
             if self.options.max_given is not None:
                 limits["max_given"] = self.options.max_given
         elif self.data:
-            from exactpgm.scores.family_scores import score_restrictions
-
-            limits |= score_restrictions(self._table_score(self.data))
+            limits |= self._table_score(self.data, budget).restrictions()
         return limits
 
     def problem(self, budget: Budget) -> Problem:
@@ -105,11 +105,7 @@ class Task:
             derive = weighted_statements if self.objective == "weight" else tested_statements
             evidence = derive(evidence, self.options, budget)
         else:
-            from exactpgm.scores.family_scores import validate_score
-
-            source = self._table_score(evidence)
-            validate_score(source)
-            return ScoreProblem(self.model, self.knowledge, source)
+            return ScoreProblem(self.model, self.knowledge, self._table_score(evidence, budget))
         return statement_problem(evidence, self.objective, self.model, self.knowledge)
 
     def searched_part(self, graph: Graph, where: str) -> Graph:
@@ -125,8 +121,11 @@ class Task:
         require_valid(graph, self.model, where)
         return graph.with_nodes(self.evidence.names)
 
-    def _table_score(self, data: Data) -> TableScore:
-        return TableScore(data, cast(Score, self.objective), self.options.ess or 1.0)
+    def _table_score(self, data: Data, budget: Budget) -> TableScore:
+        """Made once: putting a score on the data can take time."""
+        if not self._scored:
+            self._scored.append(SCORES[self.objective].on(data, self.options, budget))
+        return self._scored[0]
 
 
 def given_graph(source: Any) -> tuple[Graph, Model | None]:

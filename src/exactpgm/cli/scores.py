@@ -21,13 +21,13 @@ from exactpgm.io.score_files import check_format, write_scores
 from exactpgm.io.sources import read_input
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
-from exactpgm.options import SCORE_OBJECTIVES, Options
+from exactpgm.options import Options
 from exactpgm.scores.listing.parent_sets import default_max_parents, list_parent_sets
 from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.registry import SCORES
 
-_OPTIONS = (
-    "input", "ess", "knowledge", "time_limit", "memory_limit", "threads",
-)  # fmt: skip
+_OF_SCORES = {name for score in SCORES.values() for name in score.options}
+_OPTIONS = ("input", "knowledge", "time_limit", "memory_limit", "threads", *_OF_SCORES)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,9 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="FILE", help=".jkl, .scores or .pss"
     )
-    parser.add_argument(
-        "--objective", choices=SCORE_OBJECTIVES, default="bic", help="(default: bic)"
-    )
+    parser.add_argument("--objective", choices=list(SCORES), default="bic", help="(default: bic)")
     parser.add_argument(
         "--names", action="store_true", help="write names, not numbers; ELSA and blip need numbers"
     )
@@ -80,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _scores(task: Task, margin: float, budget: Budget) -> tuple[LocalScores, dict[str, object]]:
     problem = task.optimisation(budget)
     assert isinstance(problem, ScoreProblem) and isinstance(problem.source, TableScore)
-    source, restrictions = problem.source, task.restrictions()
+    source, restrictions = problem.source, task.restrictions(budget)
     _require_local(problem.rules)
     if "max_parents" not in restrictions and (limit := default_max_parents(source)) is not None:
         restrictions["max_parents"] = limit

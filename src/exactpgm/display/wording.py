@@ -3,6 +3,7 @@
 from typing import Any
 
 from exactpgm.graphs.graph import Model
+from exactpgm.scores.registry import SCORES
 
 MODEL_NAMES: dict[Model, str] = {
     "lwf": "LWF chain graph",
@@ -15,11 +16,6 @@ _OBJECTIVES = {
     "weight": "total weight of the (in)dependences that the graph contradicts; lower is better",
     "indep": "number of independences missed, with every dependence kept; lower is better",
     "edge": "number of edges, with every dependence kept; lower is better",
-    "bic": "log-likelihood less the BIC penalty; higher is better",
-    "aic": "log-likelihood less the number of parameters; higher is better",
-    "bdeu": "log marginal likelihood under the BDeu prior; higher is better",
-    "k2": "log marginal likelihood under the K2 prior; higher is better",
-    "bge": "log marginal likelihood under the BGe prior; higher is better",
     "score": "sum of the listed local scores; higher is better",
 }
 _MOST_LISTED = 5
@@ -39,6 +35,8 @@ _RESTRICTIONS = {
 
 
 def describe_objective(objective: str) -> str:
+    if objective in SCORES:
+        return f"{objective}: the {SCORES[objective].meaning}; higher is better"
     return f"{objective}: the {_OBJECTIVES[objective]}"
 
 

@@ -77,6 +77,7 @@ class Bootstrapping:
         if self.task.data is None:
             raise InputError("bootstrap resamples data: it needs a table or a covariance matrix")
         self._note(*self.task.notes())
+        self._restrictions = self.task.restrictions(budget)
 
     def run(self) -> Bootstrap:
         started, options = time.monotonic(), self._options
@@ -166,7 +167,7 @@ class Bootstrapping:
             edges=edges,
             graph=graph,
             equivalence_class=graph and representative(graph, task.model),
-            restrictions=tightest([task.restrictions(), *(r["restrictions"] for r in records)]),
+            restrictions=tightest([self._restrictions, *(r["restrictions"] for r in records)]),
             columns=task.columns(),
             rows=task.data.rows,
             interrupted=self._budget.interrupted,

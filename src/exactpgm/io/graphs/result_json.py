@@ -9,7 +9,8 @@ from exactpgm.api.result import FORMAT_VERSION, RankedClass, Result, Status
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import EDGE_KINDS, Graph, Model
 from exactpgm.graphs.structure import skeleton
-from exactpgm.options import SCORE_OBJECTIVES, STATEMENT_OBJECTIVES
+from exactpgm.options import STATEMENT_OBJECTIVES
+from exactpgm.scores.registry import SCORES
 
 
 def format_result(result: Result) -> str:
@@ -115,9 +116,7 @@ def _ranked_class(fields: Any) -> RankedClass:
 
 _FIELDS: dict[str, Convert] = {
     "model": _such_that(lambda value: value in get_args(Model)),
-    "objective": _such_that(
-        lambda name: name in (*STATEMENT_OBJECTIVES, *SCORE_OBJECTIVES, "score")
-    ),
+    "objective": _such_that(lambda name: name in (*STATEMENT_OBJECTIVES, *SCORES, "score")),
     "engine": _of_type(str),
     "status": _such_that(lambda value: value in get_args(Status)),
     "value": _optional(_NUMBER),
