@@ -113,3 +113,22 @@ def test_measurement_fixed_by_a_group():
         load({"school": school, "funds": funds})
     assert load({"school": school, "funds": funds}, discrete="funds").rows == 48
     assert load({"school": school, "funds": [*funds[:-1], 0.25]}).rows == 48
+
+
+def test_incomplete_rows_for_the_model():
+    """Only wholly empty rows go; the complete ones can be had later."""
+    data = normal(40, 3)
+    data[0], data[1:5, 0], data[5:8, 2] = np.nan, np.nan, np.nan
+    table = load(data, missing="model")
+    assert (table.rows, [c.missing.sum() for c in table.columns]) == (39, [4, 0, 3])
+    assert contents(assembly.complete_rows(table, Budget())) == contents(load(data))
+
+
+@pytest.mark.parametrize("missing", ["model", "rows"])
+def test_nearly_empty_column(missing):
+    """The refusal names the columns to drop, and dropping those is enough."""
+    data = normal(100, 4)
+    data[5:, 1], data[:-8, 3], data[50:55, 0] = np.nan, np.nan, np.nan
+    with pytest.raises(InputError, match=r"Say --drop x1 --drop x3$"):
+        load(data, missing=missing)
+    assert load(data, missing=missing, drop=["x1", "x3"]).names == ("x0", "x2")

@@ -13,13 +13,15 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.collinearity import refuse_collinear, refuse_fixed_by_levels
-from exactpgm.data.messages import listed
+from exactpgm.data.messages import as_options, listed
 from exactpgm.data.table import Column, Table
 from exactpgm.errors import InputError
 from exactpgm.names import name_key
 
 _Order = tuple[NDArray[np.intp], int]
 _ROWS_SORTED_QUICKLY = 300_000
+_ENOUGH_VALUES = 30
+_GAPS = "Missing values:"
 
 
 def assemble(
@@ -27,27 +29,30 @@ def assemble(
     columns: Sequence[Column],
     budget: Budget,
     *,
-    testwise: bool = False,
+    missing: str | None = None,
     declared: Collection[str] = (),
 ) -> Table:
-    """Validate and order the columns. Those named in `declared` keep levels that no row has."""
+    """Validate and order the columns. Those named in `declared` keep levels that no row has.
+
+    `missing` is the option of that name.
+    """
     columns = sorted(columns, key=lambda column: name_key(column.name))
     declared = {c.name for c in columns if c.name in declared and len(c.levels) > 1}
     # A constant column takes no part in any test or score, so its gaps cost no rows.
     used = {c.name: c for c in columns if c.name in declared or not _is_constant(c)}
-    kept, notes = _rows_kept(origin, list(used.values()), len(columns[0].values), testwise)
+    kept, notes = _rows_kept(origin, list(used.values()), len(columns[0].values), missing)
     if len(kept) < 2:
         raise InputError(f"{origin}: at least 2 rows of data are needed, and there is {len(kept)}")
     varying, constant = [], []
     for column in columns:
         budget.check()
         if len(kept) < len(column.values) and column.name in used:
-            column = replace(column, values=column.values[kept])
+            column = column.take(kept)
         if column.name in declared:
             varying.append(column)
         elif _is_constant(column):
-            values = np.resize(column.values[~_missing(column)][:1], len(kept))
-            constant.append(_without_unused_levels(replace(column, values=values)))
+            values = np.resize(column.values[~column.missing][:1], len(kept))
+            constant.append(_without_unused_levels(replace(column, values=values, set_rows=None)))
         else:
             varying.append(_without_unused_levels(column))
     if constant:
@@ -58,46 +63,77 @@ def assemble(
     order, cases = sort() if len(kept) < _ROWS_SORTED_QUICKLY else _unless_spent(sort, budget)
     for place, column in enumerate(varying):
         budget.check()
-        varying[place] = replace(column, values=column.values[order])
+        varying[place] = column.take(order)
     continuous = [column for column in varying if column.kind == "continuous"]
     refuse_collinear(origin, continuous, cases, budget)
     return Table(tuple(varying), len(kept), tuple(constant), tuple(notes))
 
 
-def _missing(column: Column) -> NDArray[np.bool_]:
-    return np.isnan(column.values) if column.kind == "continuous" else column.values < 0
+def complete_rows(table: Table, budget: Budget) -> Table:
+    """The table less its incomplete rows, with a note that counts them. Levels stay as they are."""
+    if not any(column.missing.any() for column in table.columns):
+        return table
+    kept, notes = _rows_kept("the table", table.columns, table.rows, "rows")
+    columns = []
+    for column in (*table.columns, *table.constant):
+        budget.check()
+        columns.append(column.take(kept))
+    varying, constant = columns[: len(table.columns)], columns[len(table.columns) :]
+    others = [note for note in table.notes if not note.startswith(_GAPS)]
+    return Table(tuple(varying), len(kept), tuple(constant), (*others, *notes))
 
 
 def _is_constant(column: Column) -> bool:
-    values = column.values[~_missing(column)]
+    values = column.values[~column.missing]
     return not len(values) or bool(values.min() == values.max())
 
 
 def _rows_kept(
-    origin: str, columns: Sequence[Column], rows: int, testwise: bool
+    origin: str, columns: Sequence[Column], rows: int, missing: str | None
 ) -> tuple[NDArray[np.intp], list[str]]:
     gaps_in_row = np.zeros(rows, dtype=np.int32)
     gaps_in_column = {}
     for column in columns:
-        missing = _missing(column)
-        if missing.any():
-            gaps_in_row += missing
-            gaps_in_column[column.name] = int(missing.sum())
+        gaps = column.missing
+        if gaps.any():
+            gaps_in_row += gaps
+            gaps_in_column[column.name] = int(gaps.sum())
     if not gaps_in_column:
         return np.arange(rows), []
     worst_first = sorted(gaps_in_column, key=lambda name: -gaps_in_column[name])
     counts = listed(worst_first, lambda name: f"{gaps_in_column[name]:,} in {name!r}")
-    if testwise:
-        note = f"Missing values: {counts}. Each test uses the rows that are complete for it."
-        return np.flatnonzero(gaps_in_row < len(columns)), [note]
+    if missing in ("model", "testwise"):
+        kept = np.flatnonzero(gaps_in_row < len(columns))
+        if missing == "testwise":
+            return kept, [f"{_GAPS} {counts}. Each test uses the rows that are complete for it."]
+        least = min(len(kept) / 4, _ENOUGH_VALUES)
+        if sparse := [name for name in worst_first if rows - gaps_in_column[name] < least]:
+            held = listed(sparse, lambda name: f"{name!r} has {rows - gaps_in_column[name]:,}")
+            raise InputError(
+                f"{origin}: too few of the {rows:,} rows have a value to learn from: {held}. "
+                f"Say {as_options('--drop', sparse)}"
+            )
+        return kept, [f"{_GAPS} {counts}. The incomplete rows are used too."]
     lost = int(np.count_nonzero(gaps_in_row))
     if 2 * lost > rows:
+        worst = _enough_to_drop({c.name: c for c in columns}, worst_first, gaps_in_row)
         raise InputError(
-            f"{origin}: {lost:,} of {rows:,} rows are incomplete, which is over half. Missing "
-            f"values: {counts}. Leave the worst columns out with --drop, or use --missing testwise"
+            f"{origin}: whole rows are needed here, and {lost:,} of {rows:,} rows are incomplete, "
+            f"which is over half. {_GAPS} {counts}. Say {as_options('--drop', worst)}"
         )
     note = f"Incomplete rows are left out: {lost:,} of {rows:,}. Missing values: {counts}."
     return np.flatnonzero(gaps_in_row == 0), [note]
+
+
+def _enough_to_drop(
+    columns: dict[str, Column], worst_first: list[str], gaps_in_row: NDArray[np.int32]
+) -> list[str]:
+    """The first columns, without which half of the rows are complete."""
+    count = 0
+    while 2 * np.count_nonzero(gaps_in_row) > len(gaps_in_row):
+        gaps_in_row = gaps_in_row - columns[worst_first[count]].missing
+        count += 1
+    return worst_first[:count]
 
 
 def _without_unused_levels(column: Column) -> Column:
@@ -132,7 +168,12 @@ def _row_order(columns: Sequence[Column], rows: int, budget: Budget) -> _Order:
     Columns are packed into one key, as many as fit, and the rest are skipped once all rows differ.
     """
     key, span = np.zeros(rows, dtype=np.int64), 1
-    for column in columns:
+    marks = [
+        Column("", "discrete", column.set_rows.astype(np.int32), ("", ""))
+        for column in columns
+        if column.set_rows is not None
+    ]
+    for column in (*columns, *marks):
         budget.check()
         if column.kind == "discrete":
             ranks, size = column.values + 1, len(column.levels) + 1

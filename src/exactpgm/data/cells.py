@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.data.numerals import plain_number, spelled
+from exactpgm.data.table import Order
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,7 @@ class Cells:
     """One column. A cell is a number, a word, or empty.
 
     `numbers` is NaN where the cell is no number, and `codes` is -1 where it is not one of `words`.
-    `categorical` and `arity` are what the source itself declares.
+    The source itself may declare `categories`, how far their `order` has a meaning, or an `arity`.
     """
 
     name: str
@@ -23,12 +24,25 @@ class Cells:
     codes: NDArray[np.int32]
     words: tuple[str, ...] = ()
     mark: str = "."
-    categorical: bool = False
+    categories: tuple[str, ...] = ()
+    order: Order = "none"
     arity: int | None = None
 
     @classmethod
     def of_numbers(cls, name: str, numbers: NDArray[np.float64]) -> "Cells":
         return cls(name, numbers, np.broadcast_to(np.int32(-1), len(numbers)))
+
+    @property
+    def categorical(self) -> bool:
+        return bool(self.categories)
+
+    def distinct_texts(self) -> tuple[list[str], NDArray[np.intp]]:
+        """The numbers in order and then the words; and each row's place among them, or -1."""
+        numeric = ~np.isnan(self.numbers)
+        values, places = np.unique(self.numbers[numeric], return_inverse=True)
+        which = np.where(self.codes < 0, -1, self.codes + len(values)).astype(np.intp)
+        which[numeric] = places
+        return [*map(spelled, values.tolist()), *self.words], which
 
     def word_counts(self) -> NDArray[np.intp]:
         return np.bincount(self.codes + 1, minlength=len(self.words) + 1)[1:]

@@ -12,7 +12,9 @@ from exactpgm.data.cells import CellCollector, Cells, RawTable
 from exactpgm.data.limits import require_room
 from exactpgm.data.numerals import MARKS
 from exactpgm.data.options import ReadOptions
+from exactpgm.data.table import Order
 from exactpgm.errors import InputError
+from exactpgm.names import in_order
 
 ORIGIN = "the table"
 _BLOCK = 100_000
@@ -31,7 +33,7 @@ def read_object(
     columns = []
     for name, column in named:
         budget.check()
-        values, categorical = column_values(column)
+        values = column_values(column)
         if values.dtype.kind in "fiu":
             cells = Cells.of_numbers(name, values.astype(np.float64))
         else:
@@ -41,7 +43,8 @@ def read_object(
                 block = values[start : start + _BLOCK].tolist()
                 collector.add_texts(["" if cell is None else str(cell) for cell in block])
             cells = collector.finish()
-        columns.append(replace(cells, categorical=categorical))
+        categories, order = _categories(column)
+        columns.append(replace(cells, categories=categories, order=order))
     return RawTable(origin, columns, np.arange(rows))
 
 
@@ -71,27 +74,48 @@ def named_columns(source: Any) -> list[tuple[str, Any]]:
     return named
 
 
-def column_values(column: Any) -> tuple[NDArray[Any], bool]:
-    """A column as numbers with NaN, or objects with None; and whether its type is categorical."""
+def column_values(column: Any) -> NDArray[Any]:
+    """A column as numbers with NaN, or objects with None."""
     if isinstance(column, np.ndarray):
         if not hasattr(column, "mask"):
-            return column.astype(str) if column.dtype.kind in "SM" else column, False
+            return column.astype(str) if column.dtype.kind in "SM" else column
         column = column.tolist()
     if isinstance(column, list | tuple | range):
-        return _objects(column), False
+        return _objects(column)
 
     import narwhals as nw
 
     series = nw.from_native(column, series_only=True, pass_through=True)
     if not isinstance(series, nw.Series):
-        return _objects(list(column)), False
+        return _objects(list(column))
     if series.dtype == nw.Duration:
         series = series.dt.total_microseconds() / 1e6
     if series.dtype.is_numeric():
-        return series.to_numpy().astype(np.float64, copy=False), False
+        return series.to_numpy().astype(np.float64, copy=False)
     values = _objects(series.to_list())
     values[series.is_null().to_numpy()] = None
-    return values, series.dtype in (nw.Categorical, nw.Enum)
+    return values
+
+
+def _categories(column: Any) -> tuple[tuple[str, ...], Order]:
+    """The categories that the column's type declares, and what their order means."""
+    if isinstance(column, np.ndarray | list | tuple | range):
+        return (), "none"
+
+    import narwhals as nw
+
+    series = nw.from_native(column, series_only=True, pass_through=True)
+    if not isinstance(series, nw.Series) or series.dtype not in (nw.Categorical, nw.Enum):
+        return (), "none"
+    if series.implementation.is_pyarrow():
+        categories, is_ordered = column.combine_chunks().dictionary.to_pylist(), column.type.ordered
+    elif series.implementation.is_pandas_like() and hasattr(column, "cat"):
+        categories, is_ordered = column.cat.categories, column.cat.ordered
+    elif isinstance(series.dtype, nw.Enum):  # In polars it serves for scales and mere names alike.
+        return series.dtype.categories, "likely"
+    else:
+        return in_order(map(str, series.drop_nulls().unique().to_list())), "none"
+    return tuple(map(str, categories)), "stated" if is_ordered else "none"
 
 
 def _objects(values: Sequence[Any]) -> NDArray[Any]:

@@ -6,6 +6,7 @@ depends on the order of the rows.
 """
 
 import shlex
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from exactpgm.data.limits import MAX_LEVELS
 from exactpgm.data.messages import listed
 from exactpgm.data.numerals import read_numeral, spelled
 from exactpgm.data.options import ReadOptions
+from exactpgm.data.orders import ordered, stated_orders
 from exactpgm.data.profiles import FEW_VALUES, Profile
 from exactpgm.data.roles import holds_labels, why_no_variable
 from exactpgm.data.sentinels import sentinels
@@ -35,7 +37,9 @@ def typed_columns(
     raw: RawTable, options: ReadOptions, budget: Budget
 ) -> tuple[list[Column], list[str]]:
     """The variables, with NaN or -1 for missing values, and what the user should be told."""
-    named = _named_kinds(raw, options)
+    scales = stated_orders(options.ordinal, {cells.name for cells in raw.columns})
+    named = _named_kinds(raw, replace(options, ordinal=tuple(scales)))
+    for_all_ordinal = "all" in scales and "all" not in named
     for_all = named.pop(None, None)
     notes: list[str] = []
     profiles: list[Profile] = []
@@ -60,7 +64,14 @@ def typed_columns(
         if profile.cells.name not in named:
             _question_sentinels(raw, profile, kind, notes)
         if kind == "discrete":
-            columns.append(_discrete(raw.origin, profile))
+            column, name = _discrete(raw.origin, profile), profile.cells.name
+            if name in scales or (for_all_ordinal and name not in named):
+                column = ordered(column, profile.cells, "stated", scales.get(name, ()))
+            elif name in named or for_all == "discrete":
+                column = replace(column, order="none")
+            elif profile.cells.categorical:
+                column = ordered(column, profile.cells, profile.cells.order)
+            columns.append(column)
         else:
             # Adding zero turns -0.0 into 0.0.
             columns.append(Column(profile.cells.name, "continuous", profile.cells.numbers + 0.0))
@@ -75,15 +86,17 @@ def _named_kinds(raw: RawTable, options: ReadOptions) -> dict[str | None, Kind]:
     for mark in options.na:
         if "=" in mark and not any(mark in cells.words for cells in raw.columns):
             require_known(mark.rpartition("=")[0], names, "--na")
-    named: dict[str | None, Kind] = {}
-    kind: Kind
-    for kind in ("discrete", "continuous"):
-        for name in getattr(options, kind):
+    given: dict[str | None, str] = {}
+    for option in ("discrete", "continuous", "ordinal"):
+        for name in getattr(options, option):
             if name != "all":
-                require_known(name, names, f"--{kind}")
-            if named.setdefault(name if name in names else None, kind) != kind:
-                raise InputError(f"{name!r} is given to both --discrete and --continuous")
-    return named
+                require_known(name, names, f"--{option}")
+            first = given.setdefault(name if name in names else None, option)
+            if first != option:
+                raise InputError(f"{name!r} is given to both --{first} and --{option}")
+    return {
+        name: "continuous" if how == "continuous" else "discrete" for name, how in given.items()
+    }
 
 
 def _declared_kind(cells: Cells) -> Kind | None:

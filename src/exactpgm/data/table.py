@@ -1,7 +1,7 @@
 """Data that are ready for tests and scores: typed, validated and in canonical order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -16,7 +16,8 @@ Order = Literal["none", "likely", "stated"]
 class Column:
     """One variable: float64 values, or int32 codes that index `levels`.
 
-    Under test-wise deletion alone, a missing value is NaN or the code -1.
+    Where incomplete rows are kept, a missing value is NaN or the code -1. `set_rows` marks the
+    rows on which the variable was set from outside, and is None if there are none.
     """
 
     name: str
@@ -24,10 +25,17 @@ class Column:
     values: NDArray[Any]
     levels: tuple[str, ...] = ()
     order: Order = "none"
+    set_rows: NDArray[np.bool_] | None = None
 
     @property
     def missing(self) -> NDArray[np.bool_]:
         return np.isnan(self.values) if self.kind == "continuous" else self.values < 0
+
+    def take(self, rows: NDArray[np.intp]) -> "Column":
+        """The column on these rows, which may repeat."""
+        marks = None if self.set_rows is None else self.set_rows[rows]
+        marks = marks if marks is not None and marks.any() else None
+        return replace(self, values=self.values[rows], set_rows=marks)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,8 +27,10 @@ def resample(data: Data, number: int, budget: Budget) -> Data:
     if not data.columns:
         return data
     rows = rng.integers(data.rows, size=data.rows)
-    columns = [replace(column, values=column.values[rows]) for column in data.columns]
-    return assemble("a resample", columns, budget, testwise=True, declared=_with_spare_levels(data))
+    columns = [column.take(rows) for column in data.columns]
+    return assemble(
+        "a resample", columns, budget, missing="testwise", declared=_with_spare_levels(data)
+    )
 
 
 def _with_spare_levels(table: Table) -> set[str]:

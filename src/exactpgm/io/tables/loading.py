@@ -10,12 +10,14 @@ from exactpgm.data.assembly import assemble
 from exactpgm.data.cells import RawTable
 from exactpgm.data.covariance import looks_like_covariance, to_covariance
 from exactpgm.data.frames import read_object
+from exactpgm.data.interventions import set_rows
 from exactpgm.data.kinds import typed_columns
 from exactpgm.data.messages import listed
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Covariance, Data, Table
 from exactpgm.errors import InputError
 from exactpgm.io.tables.table_files import read_table_file
+from exactpgm.names import require_known
 
 
 def load_data(source: Any, options: ReadOptions, budget: Budget) -> Data:
@@ -58,11 +60,17 @@ def _to_table(raw: RawTable, options: ReadOptions, budget: Budget) -> Table:
             f"{raw.origin} looks like a covariance or correlation matrix, not rows of cases; "
             "read it with --covariance --rows N"
         )
+    was_set = {}
+    if options.interventions is not None:
+        by_name = {cells.name: cells for cells in raw.columns}
+        require_known(options.interventions, by_name, "--interventions")
+        was_set = set_rows(raw, by_name[options.interventions], options.na)
+        options = replace(options, drop=(*options.drop, options.interventions))
     columns, notes = typed_columns(raw, options, budget)
+    columns = [replace(column, set_rows=was_set.get(column.name)) for column in columns]
     if not columns:
         raise InputError(" ".join([f"{raw.origin}: no column is left to learn from.", *notes]))
     declared = {cells.name for cells in raw.columns if cells.arity}
     raw.columns.clear()  # Frees the cells before the rows are sorted.
-    testwise = options.missing == "testwise"
-    table = assemble(raw.origin, columns, budget, testwise=testwise, declared=declared)
+    table = assemble(raw.origin, columns, budget, missing=options.missing, declared=declared)
     return replace(table, notes=(*raw.notes, *notes, *table.notes))

@@ -1,0 +1,32 @@
+"""The column that says, for each row, which variables were set from outside."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.data.cells import Cells, RawTable
+from exactpgm.data.words import without_missing_words
+from exactpgm.errors import InputError
+from exactpgm.names import nearest
+
+
+def set_rows(raw: RawTable, cells: Cells, marks: Collection[str]) -> dict[str, NDArray[np.bool_]]:
+    """The rows on which each variable was set. `marks` are those of `--na`."""
+    names = {other.name for other in raw.columns if other.name} - {cells.name}
+    cells = without_missing_words(cells, marks)
+    texts, which = cells.distinct_texts()
+    naming: dict[str, list[int]] = defaultdict(list)
+    for code, text in enumerate(texts):
+        for name in filter(None, [text] if text in names else map(str.strip, text.split(";"))):
+            if name not in names:
+                hint = f" (the nearest is {nearest(name, names)!r})" if names else ""
+                raise InputError(
+                    f"{raw.cell(cells, int(np.argmax(which == code)))}: there is no variable "
+                    f"{name!r}{hint}; separate names with ';', and if this means that nothing "
+                    f"was set, say --na {shlex.quote(f'{cells.name}={text}')}"
+                )
+            naming[name].append(code)
+    return {name: np.isin(which, codes) for name, codes in naming.items()}
