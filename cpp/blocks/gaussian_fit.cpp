@@ -7,33 +7,10 @@
 #include <cmath>
 
 #include "blocks/model.hpp"
+#include "common/dense.hpp"
 
 namespace exactpgm::blocks {
 namespace {
-
-// Overwrites the lower triangle with its Cholesky factor, unless the matrix is singular.
-bool factorise(std::vector<double>& matrix, int size) {
-    for (int i = 0; i < size; ++i) {
-        for (int j = 0; j <= i; ++j) {
-            double rest = matrix[i * size + j];
-            for (int k = 0; k < j; ++k) rest -= matrix[i * size + k] * matrix[j * size + k];
-            if (i == j && !(rest > 1e-12)) return false;
-            matrix[i * size + j] = i == j ? std::sqrt(rest) : rest / matrix[j * size + j];
-        }
-    }
-    return true;
-}
-
-void solve(const std::vector<double>& factor, int size, double* vector) {
-    for (int i = 0; i < size; ++i) {
-        for (int k = 0; k < i; ++k) vector[i] -= factor[i * size + k] * vector[k];
-        vector[i] /= factor[i * size + i];
-    }
-    for (int i = size - 1; i >= 0; --i) {
-        vector[i] /= factor[i * size + i];
-        for (int k = 0; k < i; ++k) vector[k] -= factor[i * size + k] * vector[i];
-    }
-}
 
 class GaussianModel : public Model {
 public:
@@ -70,7 +47,7 @@ public:
         Interval known{-kInfinity, kInfinity};
         for (int step = 0; step < kMostSteps; ++step) {
             factor_ = completion_;
-            if (!factorise(factor_, size_)) break;
+            if (!factorise(factor_, size_, kLeastPivot)) break;
             double root = 1, least = 1;
             for (int i = 0; i < size_; ++i) {
                 root *= factor_[i * size_ + i];
@@ -92,7 +69,7 @@ public:
 
 private:
     static constexpr int kMostSteps = 200;
-    static constexpr double kPrecision = 1e-9;
+    static constexpr double kPrecision = 1e-9, kLeastPivot = 1e-12;
     // A variable with less variance left than this costs so many digits that only a bound is given.
     static constexpr double kLeastTrusted = 1e-5, kRoundOff = 1e-14;
 
@@ -104,7 +81,7 @@ private:
         inverse_.assign(size_ * size_, 0);
         for (int i = 0; i < size_; ++i) {
             inverse_[i * size_ + i] = 1;
-            solve(factor_, size_, &inverse_[i * size_]);
+            solve_factored(factor_, size_, &inverse_[i * size_]);
         }
         const auto at = [&](int i, int j) { return inverse_[i * size_ + j]; };
         step_.clear();
@@ -117,8 +94,8 @@ private:
         }
         const int gaps = static_cast<int>(gaps_.size());
         for (int g = 0; g < gaps; ++g) curvature_[g * gaps + g] *= 1 + kRoundOff;
-        if (!factorise(curvature_, gaps)) return false;
-        solve(curvature_, gaps, step_.data());
+        if (!factorise(curvature_, gaps, kLeastPivot)) return false;
+        solve_factored(curvature_, gaps, step_.data());
         double gain = 0;
         for (int g = 0; g < gaps; ++g) gain += step_[g] * at(gaps_[g].row, gaps_[g].column);
         decrement_ = std::sqrt(2 * std::max(gain, 0.0));

@@ -58,13 +58,13 @@ private:
 std::vector<Mask> choices_of_nodes(int size, const Task& task) {
     std::vector<Mask> choices;
     for (Mask nodes = 1; nodes < bit(size); ++nodes) {
-        const int parents = size - count(nodes);
-        if (count(nodes) >= 2 && count(nodes) <= task.max_nodes && parents <= task.max_parents &&
-            parents >= std::min(2, task.max_parents)) {
+        const int parents = size - size_of(nodes);
+        if (size_of(nodes) >= 2 && size_of(nodes) <= task.max_nodes &&
+            parents <= task.max_parents && parents >= std::min(2, task.max_parents)) {
             choices.push_back(nodes);
         }
     }
-    std::ranges::stable_sort(choices, {}, count);
+    std::ranges::stable_sort(choices, {}, size_of);
     return choices;
 }
 

@@ -34,13 +34,13 @@ double BlockIndex::best(const Scope& scope, Mask nodes, Mask needed, Mask allowe
 
 double Rivals::of_any(Mask nodes, std::span<const Block> own) {
     // The loops below triple with each node, and a weaker rival is still a true one.
-    if (count(nodes) > 12) return covers_[nodes];
+    if (size_of(nodes) > 12) return covers_[nodes];
     const Mask parents = scope_.all() ^ nodes;
     for (Mask part = next_subset(0, nodes); part; part = next_subset(part, nodes)) {
         double& best = covers_[part] = ending_in_family(part, parents);
         for (Mask last = next_subset(0, part); last; last = next_subset(last, part)) {
             const double before = covers_[part ^ last];
-            if (count(last) < 2 || before == -kInfinity) continue;
+            if (size_of(last) < 2 || before == -kInfinity) continue;
             const Mask allowed = parents | (part ^ last), needed = must_be_adjacent(last, allowed);
             best =
                 std::max(best, before + index_.best(scope_, last, needed, allowed, best - before));

@@ -27,7 +27,7 @@ private:
     };
 
     std::size_t key(const std::vector<int>& variables, Mask nodes) const {
-        return rank_of(ranks_, variables, nodes) * 32 + count(nodes);
+        return rank_of(ranks_, variables, nodes) * 32 + size_of(nodes);
     }
 
     const scoring::Ranks& ranks_;

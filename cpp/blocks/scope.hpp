@@ -71,7 +71,7 @@ public:
 
     // The best lawful family of v within a set that holds it.
     double family(int v, Mask set) {
-        return set == all_ ? last_family_[v] : entry(set)[1 + count(set & (bit(v) - 1))];
+        return set == all_ ? last_family_[v] : entry(set)[1 + size_of(set & (bit(v) - 1))];
     }
 
     const Model& model;
@@ -83,12 +83,12 @@ private:
         const double* entry;
     };
 
-    bool tabulated(Mask set) const { return count(set) <= table_.largest(); }
+    bool tabulated(Mask set) const { return size_of(set) <= table_.largest(); }
 
     const double* entry(Mask set) {
         Known& known = known_[set];
         if (known.stamp != stamp_)
-            known = {stamp_, table_.at(count(set), rank_of(table_.ranks(), variables_, set))};
+            known = {stamp_, table_.at(size_of(set), rank_of(table_.ranks(), variables_, set))};
         return known.entry;
     }
 

@@ -8,33 +8,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/bits.hpp"
+
 namespace exactpgm::blocks {
 
 using Mask = std::uint32_t;
 inline constexpr int kMostMembers = 20;
 
-inline Mask bit(int member) { return Mask{1} << member; }
-
-// Without a processor flag, std::popcount is a library call.
-inline int count(Mask set) {
-    set -= (set >> 1) & 0x55555555;
-    set = (set & 0x33333333) + ((set >> 2) & 0x33333333);
-    return static_cast<int>((((set + (set >> 4)) & 0x0f0f0f0f) * 0x01010101) >> 24);
-}
-
-// Lets a range-based loop visit the members of a set.
-struct Members {
-    Mask rest;
-
-    Members begin() const { return *this; }
-    Members end() const { return {0}; }
-    int operator*() const { return std::countr_zero(rest); }
-    void operator++() { rest &= rest - 1; }
-    bool operator==(const Members&) const = default;
-};
-
-// The subset of `set` after `subset` in rising order, or 0 after the last.
-inline Mask next_subset(Mask subset, Mask set) { return (subset - set) & set; }
+constexpr Mask bit(int member) { return exactpgm::bit<Mask>(member); }
 
 struct Shape {
     // With no edge at a node.

@@ -15,9 +15,9 @@ constexpr std::size_t kMostWaiting = 256;
 
 double ShapeSearch::ceiling(Mask nodes) {
     const Mask parents = scope_.all() ^ nodes;
-    const int size = count(nodes);
+    const int size = size_of(nodes);
     // The nodes are connected, and each parent has an edge.
-    double dimension = 3 * size - 1 + count(parents);
+    double dimension = 3 * size - 1 + size_of(parents);
     if (scope_.model.discrete()) {
         double least = kInfinity, product = 1, sum = 0, linear = 0;
         for (const int v : Members{nodes}) {
@@ -39,7 +39,8 @@ double ShapeSearch::ceiling(Mask nodes) {
 // A chordless cycle lacks two edges, and one of them is at any node of the cycle. In a block of
 // two, both nodes are on it.
 double ShapeSearch::likelihood_ceiling(Mask nodes) {
-    const Mask parents = scope_.all() ^ nodes, others = count(nodes) == 2 ? parents : scope_.all();
+    const Mask parents = scope_.all() ^ nodes,
+               others = size_of(nodes) == 2 ? parents : scope_.all();
     double first = -kInfinity, second = -kInfinity;
     for (const int v : Members{nodes}) {
         double best = -kInfinity;
@@ -111,10 +112,10 @@ void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) 
 
     const double added = added_dimension(v, u);
     sure_.toggle(v, u);
-    const int arrows = count(sure_.near[v] & sure_.parents), parents = count(sure_.parents);
+    const int arrows = size_of(sure_.near[v] & sure_.parents), parents = size_of(sure_.parents);
     // A node that has all the parents can be a family, and a parent of the other nodes.
     const bool splits =
-        arrows == parents && (parents < scope_.task.max_parents || count(sure_.nodes) == 2);
+        arrows == parents && (parents < scope_.task.max_parents || size_of(sure_.nodes) == 2);
     if (!splits && arrows <= scope_.task.limits[scope_.variables()[v]]) {
         branch(next + 1, likelihood, dimension + added);
     }

@@ -28,22 +28,22 @@ bool SubsetTable::fill_likelihoods(const scoring::Terms& terms, int threads, Mon
         }
     }
     if (monitor.stopped()) return false;
-    std::atomic<int> next{0};
-    monitor.parallel(threads, [&](int worker) {
-        const auto cursor = terms.cursor();
+    std::vector<std::unique_ptr<scoring::Cursor>> cursors(threads);
+    monitor.share_out(threads, variables_, [&](int worker, std::size_t share) {
+        auto& cursor = cursors[worker];
+        if (!cursor) cursor = terms.cursor();
         scoring::Values values(variables_, terms.kinds);
         std::vector<int> prefix;
-        if (worker == 0) {
+        if (share == 0) {
             cursor->evaluate(values, 0);
             levels_[0][0] = values.joint[0];
-            fill_below(*cursor, prefix, values, false, monitor);
+            return fill_below(*cursor, prefix, values, false, monitor);
         }
-        for (int top; (top = variables_ - 1 - next++) > 0;) {
-            prefix = {top};
-            cursor->push(top, top);
-            fill_below(*cursor, prefix, values, true, monitor);
-            cursor->pop();
-        }
+        const int top = variables_ - static_cast<int>(share);
+        prefix = {top};
+        cursor->push(top, top);
+        fill_below(*cursor, prefix, values, true, monitor);
+        cursor->pop();
     });
     return has_likelihoods_ = !monitor.stopped();
 }

@@ -46,14 +46,13 @@ void for_each_subset(const scoring::Ranks& ranks, int variables, int size, int t
                      Monitor& monitor, const Visit& visit) {
     const std::size_t total = ranks.choose(variables, size);
     const std::size_t run = std::clamp<std::size_t>(total / (64 * threads), 1, 4096);
-    std::atomic<std::size_t> next{0};
-    monitor.parallel(static_cast<int>(std::min<std::size_t>(threads, total)), [&](int worker) {
-        for (std::size_t first; (first = next.fetch_add(run)) < total;) {
-            std::vector<int> members = ranks.subset(first, size);
-            for (std::size_t rank = first; rank < std::min(first + run, total); ++rank) {
-                if (monitor.stopped() || !visit(worker, members, rank)) return;
-                scoring::Ranks::advance(members);
-            }
+    std::atomic<bool> ended = false;
+    monitor.share_out(threads, (total + run - 1) / run, [&](int worker, std::size_t share) {
+        if (ended) return;
+        std::vector<int> members = ranks.subset(share * run, size);
+        for (std::size_t rank = share * run; rank < std::min(share * run + run, total); ++rank) {
+            if (monitor.stopped() || !visit(worker, members, rank)) return ended.store(true);
+            scoring::Ranks::advance(members);
         }
     });
 }

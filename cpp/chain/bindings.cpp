@@ -35,9 +35,9 @@ Rules make_rules(Model model, const std::vector<std::vector<States>>& states,
                  decltype(Rules::no_immoralities) immoralities) {
     Domains allowed{{static_cast<int>(states.size())}};
     for (int u = 0; u < allowed.size(); ++u) {
-        for (int v : Members(allowed.possible.nodes() & ~only(u))) {
+        for (int v : Members(allowed.possible.nodes() & ~bit(u))) {
             allowed.possible.set(u, v, states[u][v]);
-            if (states[u][v] & kAbsent) allowed.apart[u] |= only(v);
+            if (states[u][v] & kAbsent) allowed.apart[u] |= bit(v);
         }
     }
     return {model,

@@ -64,7 +64,7 @@ Cost Bounder::decide_statements(const Domains& domains) {
     const Prices& prices = evidence.prices;
     const Model model = problem_.rules.model;
     const int size = problem_.size();
-    return vectorised(problem_.kernel, [&]<class V>() {
+    return vectorised<Registers>(problem_.kernel, [&]<class V>() {
         Cost cost = evidence.constant + problem_.edge_cost * domains.joined_pairs();
         for (std::size_t first = 0; first < arrivals_.size(); first += size) {
             std::fill_n(&arrivals_[first], size, Arrivals{});
@@ -151,7 +151,7 @@ Bounder::Trial Bounder::try_state(const Domains& domains, int u, int v, States s
     const States before = graph.edges(u, v);
     graph.set(u, v, state);
     Trial trial;
-    trial.bound = vectorised(problem_.kernel, [&]<class V>() {
+    trial.bound = vectorised<Registers>(problem_.kernel, [&]<class V>() {
         Gain gain;
         const auto total = [&] {
             const Cost with_pairs = adds ? by_pairs + gain.plain : by_pairs;
@@ -159,7 +159,7 @@ Bounder::Trial Bounder::try_state(const Domains& domains, int u, int v, States s
         };
         for (std::size_t first = 0; first < arrivals_.size() && total() <= limit; first += size) {
             std::copy_n(&arrivals_[first], size, trial_.begin());
-            const Set stale = adds ? only(u) | only(v) : below(size);
+            const Set stale = adds ? bit(u) | bit(v) : below(size);
             follow_routes<V>(evidence, problem_.rules.model, graph, first, stale, trial_.data());
             V earlier_source{};
             for (int y = 0; y < size; ++y) {

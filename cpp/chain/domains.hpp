@@ -16,12 +16,12 @@ struct Domains {
     void keep(int u, int v, States kept) {
         possible.set(u, v, possible.edges(u, v) & kept);
         if (kept & kAbsent) return;
-        apart[u] &= ~only(v);
-        apart[v] &= ~only(u);
+        apart[u] &= ~bit(v);
+        apart[v] &= ~bit(u);
     }
 
     // The nodes that are certainly adjacent to v, by whatever edge.
-    Set joined(int v) const { return possible.nodes() & ~apart[v] & ~only(v); }
+    Set joined(int v) const { return possible.nodes() & ~apart[v] & ~bit(v); }
 
     int joined_pairs() const {
         int ends = 0;

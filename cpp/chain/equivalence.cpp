@@ -13,10 +13,10 @@ Sets complex_parents(const Graph& edges, const Sets& apart) {
             bool in_complex = edges.parents[v] & apart[a];
             if (!in_complex && (edges.lines[v] & apart[a])) {
                 const Set path =
-                    reachable(only(v), [&](int u) { return edges.lines[u] & apart[a]; });
+                    reachable(bit(v), [&](int u) { return edges.lines[u] & apart[a]; });
                 in_complex = union_over(edges.parents, path) & apart[a] & apart[v];
             }
-            if (in_complex) found[v] |= only(a);
+            if (in_complex) found[v] |= bit(a);
         }
     }
     return found;
@@ -24,7 +24,7 @@ Sets complex_parents(const Graph& edges, const Sets& apart) {
 
 Sets non_adjacent(const Graph& graph) {
     Sets apart{};
-    for (int v = 0; v < graph.size; ++v) apart[v] = graph.nodes() & ~graph.adjacent(v) & ~only(v);
+    for (int v = 0; v < graph.size; ++v) apart[v] = graph.nodes() & ~graph.adjacent(v) & ~bit(v);
     return apart;
 }
 
@@ -35,7 +35,7 @@ Sets protected_parents(const Graph& edges, const Sets& apart) {
     Sets covering{};
     for (int v = 0; v < edges.size; ++v) {
         if (!edges.parents[v]) continue;
-        covering[v] = edges.anterior(union_over(in_complex, edges.anterior(only(v))));
+        covering[v] = edges.anterior(union_over(in_complex, edges.anterior(bit(v))));
     }
     return covering;
 }
@@ -56,9 +56,9 @@ bool has_needless_edge(const Domains& domains) {
     for (int v = 0; v < domains.size(); ++v) {
         if (!settled(v)) continue;
         for (int u : Members(possible.boundary(v) & above(v))) {
-            if (settled(u) && !(possible.lines[u] & ~only(v)) &&
-                (possible.boundary(v) & ~only(u)) == possible.parents[u] &&
-                !(possible.lines[v] & ~only(u))) {
+            if (settled(u) && !(possible.lines[u] & ~bit(v)) &&
+                (possible.boundary(v) & ~bit(u)) == possible.parents[u] &&
+                !(possible.lines[v] & ~bit(u))) {
                 return true;
             }
         }

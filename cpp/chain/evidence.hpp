@@ -8,9 +8,10 @@
 #include <span>
 #include <vector>
 
+#include "chain/bits.hpp"
 #include "chain/sets.hpp"
-#include "chain/simd.hpp"
 #include "common/monitor.hpp"
+#include "common/simd.hpp"
 
 namespace exactpgm::chain {
 

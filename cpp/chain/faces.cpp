@@ -143,8 +143,8 @@ void add_faces(const Evidence& evidence, int x, int y, int z, std::vector<Faces:
     int filled = Ints::kCount;
     for (std::size_t lane = lanes.starts[x]; lane < lanes.starts[x + 1]; ++lane) {
         const Set given = lanes.given[lane];
-        if (has(given, y) || has(given, z) || !x_z.seek(given | only(z)) ||
-            !x_y.seek(given | only(y)) || !y_alone.seek(given) || !y_x.seek(given | only(x))) {
+        if (has(given, y) || has(given, z) || !x_z.seek(given | bit(z)) ||
+            !x_y.seek(given | bit(y)) || !y_alone.seek(given) || !y_x.seek(given | bit(x))) {
             continue;
         }
         const std::size_t slots[6] = {lanes.slot(lane, y), x_z.slot(y),     lanes.slot(lane, z),
@@ -233,7 +233,7 @@ void Diffusion::fix(const Rows& connected, const Rows& separated) {
 // sixth that would make the bound climb steadily, because it climbs faster so. It holds nothing of
 // a decided slot, so that slot starts afresh when it is undecided again.
 void Diffusion::sweep() {
-    vectorised(problem_.kernel, [&]<class V>() {
+    vectorised<Registers>(problem_.kernel, [&]<class V>() {
         using Vector = typename Gathered<V>::Vector;
         for (std::size_t part = 0; part < shifted_.size() * V::kParts; ++part) {
             const std::size_t batch = part / V::kParts;
@@ -271,7 +271,7 @@ Cost Diffusion::slot_minima(const std::vector<std::int32_t>& costs) const {
 }
 
 Cost Diffusion::bound() {
-    return unscaled(vectorised(problem_.kernel, [&]<class V>() {
+    return unscaled(vectorised<Registers>(problem_.kernel, [&]<class V>() {
         Cost total = slot_minima(left_);
         using Vector = typename Gathered<V>::Vector;
         for (std::size_t part = 0; part < shifted_.size() * V::kParts; ++part) {
@@ -287,7 +287,7 @@ Cost Diffusion::bound() {
 
 Cost Diffusion::reduce(Prices& reduced) {
     projected_ = left_;
-    return vectorised(problem_.kernel, [&]<class V>() {
+    return vectorised<Registers>(problem_.kernel, [&]<class V>() {
         Cost total = 0;
         using Vector = typename Gathered<V>::Vector;
         for (std::size_t part = 0; part < shifted_.size() * V::kParts; ++part) {

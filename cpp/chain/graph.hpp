@@ -33,8 +33,8 @@ struct Graph {
     void set(int u, int v, States states) {
         const auto put = [&](Sets& at_u, Sets& at_v, States state) {
             const Set present = (states & state) != 0;
-            at_u[u] = (at_u[u] & ~only(v)) | present << v;
-            at_v[v] = (at_v[v] & ~only(u)) | present << u;
+            at_u[u] = (at_u[u] & ~bit(v)) | present << v;
+            at_v[v] = (at_v[v] & ~bit(u)) | present << u;
         };
         put(children, parents, kForward);
         put(parents, children, kBackward);
@@ -48,7 +48,7 @@ struct Graph {
     }
 
     Set component(int v) const {
-        return reachable(only(v), [&](int u) { return lines[u]; });
+        return reachable(bit(v), [&](int u) { return lines[u]; });
     }
 
     // `start` and the nodes that reach it along lines and forward arrows.
@@ -68,8 +68,8 @@ struct Graph {
     }
 
     bool on_cycle(int v) const {
-        const Set before = anterior(only(v));
-        const Set both = before & posterior(only(v));
+        const Set before = anterior(bit(v));
+        const Set both = before & posterior(bit(v));
         return union_over(parents, both) & both;
     }
 };

@@ -55,7 +55,7 @@ LocalSearch::Value LocalSearch::evaluate(const Graph& graph, Value worst) {
     Value value{problem_.rules.broken_by(graph) * kPerRule,
                 evidence.constant + problem_.edge_cost * graph.edge_count()};
     work_ += routes_work(evidence);
-    vectorised(problem_.kernel, [&]<class V>() {
+    vectorised<Registers>(problem_.kernel, [&]<class V>() {
         for (std::size_t first = 0; first < evidence.lanes.rows() && value <= worst;
              first += graph.size) {
             std::ranges::fill(arrivals_, Arrivals{});
@@ -121,7 +121,7 @@ void LocalSearch::move_node(Graph& graph, int v) {
     for (Set rest = graph.nodes(); rest; ++levels) {
         std::vector<Set> ready;
         for (int u : Members(rest)) {
-            if ((graph.anterior(only(u)) & rest) == graph.component(u))
+            if ((graph.anterior(bit(u)) & rest) == graph.component(u))
                 ready.push_back(graph.component(u));
         }
         const Set next = ready[pick(ready.size())];

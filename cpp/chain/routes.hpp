@@ -60,7 +60,7 @@ inline void spread(const Graph& graph, const Bits* source, const Bits* observed,
                    Arrivals* at) {
     for (int v = 0; stale;) {
         v = first_of(stale & above(v) ? stale & above(v) : stale);
-        stale &= ~only(v);
+        stale &= ~bit(v);
         BasicArrivals<V> now{};
         arrive<model>(graph, v, at, source[v], observed[v], now);
         const V changed = (now.down ^ at[v].down) | (now.up ^ at[v].up) |

@@ -10,7 +10,7 @@ void forbid_cycles(Domains& domains) {
     const Graph& possible = domains.possible;
     Sets step, later;
     for (int v = 0; v < size; ++v) step[v] = domains.joined(v) & ~possible.parents[v];
-    for (int v = 0; v < size; ++v) later[v] = reachable(only(v), [&](int u) { return step[u]; });
+    for (int v = 0; v < size; ++v) later[v] = reachable(bit(v), [&](int u) { return step[u]; });
     for (int v = 0; v < size; ++v) {
         Set heads = 0;
         for (int u : Members(later[v])) heads |= step[u] & ~possible.lines[u];
@@ -63,7 +63,7 @@ int Rules::broken_by(const Graph& graph) const {
         broken += std::max(0, size_of(graph.lines[v]) - max_lines[v]);
     }
     for (const auto& [a, b, required] : ancestry) {
-        broken += has(graph.ancestors(only(b), model), a) != required;
+        broken += has(graph.ancestors(bit(b), model), a) != required;
     }
     for (const auto& [a, child, b] : no_immoralities) {
         broken += has(graph.parents[child], a) && has(graph.parents[child], b) &&
@@ -86,7 +86,7 @@ bool Rules::propagate(Domains& domains) const {
         }
         for (const auto& [a, b, required] : ancestry) {
             const Graph& witness = required ? domains.possible : certain;
-            if (has(witness.ancestors(only(b), model), a) != required) return false;
+            if (has(witness.ancestors(bit(b), model), a) != required) return false;
         }
         for (const auto& [a, child, b] : no_immoralities) {
             if (has(certain.parents[child], a) && has(certain.parents[child], b)) {

@@ -9,9 +9,9 @@ Separators::Separators(const Problem& problem, const Graph& certain, const Graph
     : problem_(problem), connected_(connected), separated_(separated) {
     const Model model = problem.rules.model;
     for (int v = 0; v < problem.size(); ++v) {
-        least_ancestors_[v] = certain.ancestors(only(v), model);
-        most_ancestors_[v] = possible.ancestors(only(v), model);
-        earlier_[v] = certain.anterior(only(v)) & ~certain.component(v);
+        least_ancestors_[v] = certain.ancestors(bit(v), model);
+        most_ancestors_[v] = possible.ancestors(bit(v), model);
+        earlier_[v] = certain.anterior(bit(v)) & ~certain.component(v);
         least_boundary_[v] = model == Model::kLwf ? certain.boundary(v) : certain.parents[v];
         most_boundary_[v] = model == Model::kMvr ? possible.parents[v] : possible.boundary(v);
         if (model == Model::kAmp)
@@ -34,11 +34,11 @@ Cost Separators::least_cost(int x, int y) const {
 Cost Separators::cheapest_between(int x, int y, Set least, Set most) const {
     const Evidence& evidence = problem_.evidence;
     const Lanes& lanes = evidence.lanes;
-    least &= ~only(x) & ~only(y);
-    most &= ~only(x) & ~only(y);
-    const Set candidates = only(size_of(most & ~least));
+    least &= ~bit(x) & ~bit(y);
+    most &= ~bit(x) & ~bit(y);
+    const Set candidates = bit(size_of(most & ~least));
     if (candidates > lanes.starts[x + 1] - lanes.starts[x]) return 0;
-    return vectorised(problem_.kernel, [&]<class V>() -> Cost {
+    return vectorised<Registers>(problem_.kernel, [&]<class V>() -> Cost {
         Cost cheapest = kInfinite;
         Set listed = 0;
         for (std::size_t chunk = lanes.starts[x] / Bits::kCount;

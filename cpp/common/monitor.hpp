@@ -4,6 +4,7 @@
 // calling thread sleeps, and wakes a few dozen times a second to report and to ask whether to stop.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -81,6 +82,15 @@ public:
         }
         guarded(0);
         for (auto& other : others) other.get();
+    }
+
+    // Calls `work(worker, i)` for each i below `count`, in rising order, until the work is stopped.
+    template <class Work>
+    void share_out(std::size_t threads, std::size_t count, Work&& work) {
+        std::atomic<std::size_t> next = 0;
+        parallel(static_cast<int>(std::min(threads, count)), [&](int worker) {
+            for (std::size_t i; (i = next++) < count && !stopped();) work(worker, i);
+        });
     }
 
 private:

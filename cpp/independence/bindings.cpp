@@ -30,20 +30,19 @@ void ratios(const Sample& sample, const Indices& x, const Indices& y,
     // Neighbouring statements share strata, so a worker takes several at a time.
     constexpr std::size_t kShare = 16;
     const std::size_t count = x.size(), width = given.shape(1);
-    threads = static_cast<int>(std::min<std::size_t>(threads, count / kShare + 1));
-    std::atomic<std::size_t> next{0};
     run_supervised(poll, [&](Monitor& monitor) {
-        monitor.parallel(threads, [&](int) {
-            StratifiedTest test(sample, monitor);
-            for (std::size_t first; (first = next.fetch_add(kShare)) < count;) {
-                for (std::size_t i = first; i < std::min(count, first + kShare); ++i) {
-                    if (monitor.stopped()) return;
-                    const auto sums = test(sample.columns.at(x(i)), sample.columns.at(y(i)),
-                                           {given.data() + i * width, width});
+        std::vector<std::unique_ptr<StratifiedTest>> tests(threads);
+        monitor.share_out(
+            threads, (count + kShare - 1) / kShare, [&](int worker, std::size_t share) {
+                auto& test = tests[worker];
+                if (!test) test = std::make_unique<StratifiedTest>(sample, monitor);
+                const std::size_t end = std::min(count, (share + 1) * kShare);
+                for (std::size_t i = share * kShare; i < end && !monitor.stopped(); ++i) {
+                    const auto sums = (*test)(sample.columns.at(x(i)), sample.columns.at(y(i)),
+                                              {given.data() + i * width, width});
                     std::ranges::copy(sums, &out(i, 0));
                 }
-            }
-        });
+            });
     });
 }
 

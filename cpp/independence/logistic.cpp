@@ -6,6 +6,8 @@
 // matter which level is the reference.
 #include "independence/logistic.hpp"
 
+#include "common/dense.hpp"
+
 namespace exactpgm::independence {
 
 namespace {
@@ -207,24 +209,11 @@ double Logistic::add_penalty(std::size_t logits, std::size_t groups) {
 // Solves for Newton's step by Cholesky's method, in place. False if that cannot be done.
 bool Logistic::solve_step() {
     const std::size_t size = gradient_.size();
-    step_ = gradient_;
     for (std::size_t i = 0; i < size; ++i) {
-        double* row = &hessian_[i * size];
-        for (std::size_t j = 0; j <= i; ++j) {
-            const double* above = &hessian_[j * size];
-            double rest = row[j];
-            for (std::size_t k = 0; k < j; ++k) rest -= row[k] * above[k];
-            if (j == i && !(rest > 0)) return false;
-            row[j] = j < i ? rest / above[j] : std::sqrt(rest);
-        }
-        for (std::size_t k = 0; k < i; ++k) step_[i] -= row[k] * step_[k];
-        step_[i] /= row[i];
-        if (monitor_.stopped()) return false;
+        if (!factorise_row(hessian_, size, i, 0) || monitor_.stopped()) return false;
     }
-    for (std::size_t i = size; i-- > 0;) {
-        step_[i] /= hessian_[i * size + i];
-        for (std::size_t k = 0; k < i; ++k) step_[k] -= hessian_[i * size + k] * step_[i];
-    }
+    step_ = gradient_;
+    solve_factored(hessian_, size, step_.data());
     return true;
 }
 

@@ -12,20 +12,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <ranges>
 #include <vector>
+
+#include "common/bits.hpp"
 
 namespace exactpgm::network {
 
-using Word = std::uint64_t;
 using Flags = std::vector<std::uint8_t>;
 // One family for each variable, as indices into a table of families.
 using Network = std::vector<int>;
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-inline int words_for(int bits) { return (bits + 63) / 64; }
-inline Word bit(int index) { return Word{1} << (index & 63); }
 
 // A bijection that makes neighbouring numbers look unrelated.
 inline Word scrambled(Word x) {
@@ -39,17 +36,25 @@ std::size_t bytes_of(const std::vector<T>& items) {
     return items.capacity() * sizeof(T);
 }
 
-struct VariableSet {
-    explicit VariableSet(int variables) : words(words_for(variables)) {}
-    VariableSet(int variables, const std::vector<int>& members) : VariableSet(variables) {
-        for (const int member : members) insert(member);
-    }
+// The numbers from `first` up to `last`. Clang 14 cannot compile the views of GCC's library.
+struct Indices {
+    struct Iterator {
+        using value_type = int;
+        using difference_type = int;
 
-    bool contains(int v) const { return words[v >> 6] & bit(v); }
-    void insert(int v) { words[v >> 6] |= bit(v); }
-    void erase(int v) { words[v >> 6] &= ~bit(v); }
+        int operator*() const { return index; }
+        Iterator& operator++() { return ++index, *this; }
+        Iterator operator++(int) { return {index++}; }
+        bool operator==(const Iterator&) const = default;
 
-    std::vector<Word> words;
+        int index;
+    };
+
+    Iterator begin() const { return {first}; }
+    Iterator end() const { return {last}; }
+    bool empty() const { return first == last; }
+
+    int first, last;
 };
 
 // Each variable's families are consecutive, and cheapest first.
@@ -57,7 +62,7 @@ struct Families {
     explicit Families(int size) : variables(size), words(words_for(size)), starts(size + 1) {}
 
     int size() const { return static_cast<int>(cost.size()); }
-    auto of(int v) const { return std::views::iota(starts[v], starts[v + 1]); }
+    Indices of(int v) const { return {starts[v], starts[v + 1]}; }
     const Word* parents(int f) const { return bits.data() + static_cast<std::size_t>(f) * words; }
     bool has_parent(int f, int v) const { return parents(f)[v >> 6] & bit(v); }
 
@@ -72,11 +77,7 @@ struct Families {
 
     template <class Visit>
     void for_each_parent(int f, Visit&& visit) const {
-        for (int w = 0; w < words; ++w) {
-            for (Word rest = parents(f)[w]; rest; rest &= rest - 1) {
-                visit(64 * w + std::countr_zero(rest));
-            }
-        }
+        for_each_member({parents(f), parents(f) + words}, [&](int v) { return visit(v), true; });
     }
 
     bool in_block(int f) const { return sibling[f] != f; }

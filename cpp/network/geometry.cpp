@@ -41,9 +41,7 @@ Geometry::Geometry(int dimension, int prime) : dimension_(dimension) {
         indicators_.emplace_back();
         for (int point = 0; point < points_; ++point) {
             Word joined = 0;
-            for (Word rest = subspaces[s]; rest; rest &= rest - 1) {
-                joined |= lines[std::countr_zero(rest)][point];
-            }
+            for (const int member : Members(subspaces[s])) joined |= lines[member][point];
             const auto [entry, is_new] = numbers.emplace(joined, subspaces.size());
             if (is_new) {
                 subspaces.push_back(joined);

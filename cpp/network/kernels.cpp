@@ -1,7 +1,10 @@
 #include "network/kernels.hpp"
 
+#include "common/simd.hpp"
+
 namespace exactpgm::network {
 namespace {
+namespace loops {
 
 inline double total(double* lanes) {
     for (int k = 0; k < 8; ++k) lanes[k] += lanes[k + 8];
@@ -9,9 +12,6 @@ inline double total(double* lanes) {
     return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
 }
 
-}  // namespace
-
-EXACTPGM_NETWORK_KERNEL
 double add_multiple(double* __restrict target, const double* __restrict source, double factor,
                     int length) {
     double lanes[kLanes] = {};
@@ -25,7 +25,6 @@ double add_multiple(double* __restrict target, const double* __restrict source, 
     return total(lanes);
 }
 
-EXACTPGM_NETWORK_KERNEL
 double dot(const double* a, const double* b, int length) {
     double lanes[kLanes] = {};
     for (const double* end = a + length; a < end; a += kLanes, b += kLanes) {
@@ -35,13 +34,11 @@ double dot(const double* a, const double* b, int length) {
     return total(lanes);
 }
 
-EXACTPGM_NETWORK_KERNEL
 void subtract_price(double* __restrict costs, const std::uint8_t* __restrict coefficients,
                     double price, int length) {
     for (int i = 0; i < length; ++i) costs[i] -= price * coefficients[i];
 }
 
-EXACTPGM_NETWORK_KERNEL
 void flag_few_parents(const Families& families, int v, const VariableSet& set, int limit,
                       std::uint8_t* __restrict flags) {
     const Word* parents = families.parents(families.starts[v]);
@@ -51,14 +48,34 @@ void flag_few_parents(const Families& families, int v, const VariableSet& set, i
     if (words == 1 && limit == 1) {
         for (int i = 0; i < count; ++i) flags[i] = !(parents[i] & first);
     } else if (words == 1) {
-        for (int i = 0; i < count; ++i) flags[i] = std::popcount(parents[i] & first) < limit;
+        for (int i = 0; i < count; ++i) flags[i] = size_of(parents[i] & first) < limit;
     } else {
         for (int i = 0; i < count; ++i, parents += words) {
             int shared = 0;
-            for (int w = 0; w < words; ++w) shared += std::popcount(parents[w] & set.words[w]);
+            for (int w = 0; w < words; ++w) shared += size_of(parents[w] & set.words[w]);
             flags[i] = shared < limit;
         }
     }
+}
+
+}  // namespace loops
+}  // namespace
+
+double add_multiple(double* target, const double* source, double factor, int length) {
+    return at_full_width<loops::add_multiple>(target, source, factor, length);
+}
+
+double dot(const double* a, const double* b, int length) {
+    return at_full_width<loops::dot>(a, b, length);
+}
+
+void subtract_price(double* costs, const std::uint8_t* coefficients, double price, int length) {
+    at_full_width<loops::subtract_price>(costs, coefficients, price, length);
+}
+
+void flag_few_parents(const Families& families, int v, const VariableSet& set, int limit,
+                      std::uint8_t* flags) {
+    at_full_width<loops::flag_few_parents>(families, v, set, limit, flags);
 }
 
 }  // namespace exactpgm::network

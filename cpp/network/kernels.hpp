@@ -1,20 +1,9 @@
 // The few loops that take most of the time, compiled once for each width of vector.
-//
-// The loader picks the widest form that the processor has. All forms add in the same order, so
-// they round alike.
 #pragma once
 
 #include <cstdint>
 
 #include "network/families.hpp"
-
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && __GNUC__ >= 12 && \
-    !defined(__SANITIZE_THREAD__)
-#define EXACTPGM_NETWORK_KERNEL \
-    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
-#else
-#define EXACTPGM_NETWORK_KERNEL
-#endif
 
 namespace exactpgm::network {
 

@@ -23,7 +23,7 @@ double tie_break(const Word* parents, int words, Word salt) {
     Word hash = scrambled(salt + 1);
     int size = 0;
     for (int w = 0; w < words; ++w) {
-        size += std::popcount(parents[w]);
+        size += size_of(parents[w]);
         hash = scrambled(hash + parents[w]);
     }
     const double rank = size + (hash >> 11) * 0x1p-53;
@@ -44,7 +44,7 @@ std::vector<Entry> lawful_entries(const ListedScores& listed, int v) {
         int size = 0;
         for (int w = 0; w < words; ++w) {
             unlawful |= (parents[w] & ~allowed.words[w]) | (required.words[w] & ~parents[w]);
-            size += std::popcount(parents[w]);
+            size += size_of(parents[w]);
         }
         if (unlawful || size > listed.max_parents[v] || !std::isfinite(listed.scores[row]))
             continue;
@@ -65,9 +65,9 @@ void add_pieces(const ListedScores& listed, std::vector<std::vector<Entry>>& ent
         if (listed.blocks) std::ranges::sort(own, std::greater{}, &Entry::score);
     }
     const auto best_within = [&](int v, const VariableSet& set) {
-        for (const Entry& entry : entries[v] | std::views::take(ordinary[v])) {
+        for (const Entry& entry : std::span(entries[v].data(), ordinary[v])) {
             const auto fits = [&](int w) { return !(entry.parents[w] & ~set.words[w]); };
-            if (std::ranges::all_of(std::views::iota(0, words), fits)) return entry.score;
+            if (std::ranges::all_of(Indices{0, words}, fits)) return entry.score;
         }
         return ordinary[v] ? entries[v][ordinary[v] - 1].score : 0;
     };

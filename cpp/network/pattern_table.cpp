@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "network/kernels.hpp"
+#include "common/simd.hpp"
 
 namespace exactpgm::network {
 namespace {
@@ -42,7 +42,6 @@ inline void lower_lanes(Units* __restrict to, const Units* a, const Units* b) {
 }
 
 // The cost of the cheapest option for each entry of the page that starts at `first`.
-EXACTPGM_NETWORK_KERNEL
 void fill_cheapest(const std::vector<Option>& options, std::uint32_t first, int length,
                    Units* __restrict cheapest) {
     std::fill_n(cheapest, length, kFull);
@@ -69,7 +68,6 @@ void fill_cheapest(const std::vector<Option>& options, std::uint32_t first, int 
 }
 
 // Places the variables of the page's own bits. `cheapest` has a row of `length` for each.
-EXACTPGM_NETWORK_KERNEL
 void finish_page(Units* page, const Units* cheapest, int length) {
     for (int at = length - kWidth; at >= 0; at -= kWidth) {
         Units* lanes = page + at;
@@ -95,7 +93,6 @@ void finish_page(Units* page, const Units* cheapest, int length) {
     }
 }
 
-EXACTPGM_NETWORK_KERNEL
 void lower_page(Units* page, const Units* cheapest, const Units* later_page, int length) {
     lower(page, cheapest, later_page, length);
 }
@@ -104,10 +101,10 @@ void lower_page(Units* page, const Units* cheapest, const Units* later_page, int
 
 PatternTable::PatternTable(const Families& families, Word group, double unit,
                            const Monitor& monitor) {
-    const int size = std::popcount(group);
+    const int size = size_of(group);
     for (int v = 0; v < 64; ++v) {
         if (!(group & bit(v))) continue;
-        const int place = std::popcount(group & (bit(v) - 1));
+        const int place = size_of(group & (bit(v) - 1));
         for (int byte = 0; byte < 256; ++byte)
             indices_[v / 8][byte] |= (byte >> v % 8 & 1) << place;
     }
@@ -132,13 +129,13 @@ PatternTable::PatternTable(const Families& families, Word group, double unit,
         Units* page = units_.data() + first;
         for (int v = page_bits; v < bits; ++v) {
             if (first >> v & 1) continue;
-            fill_cheapest(options[v], first, length, cheapest.data());
-            lower_page(page, cheapest.data(), page + (1 << v), length);
+            at_full_width<fill_cheapest>(options[v], first, length, cheapest.data());
+            at_full_width<lower_page>(page, cheapest.data(), page + (1 << v), length);
         }
         for (int v = 0; v < page_bits; ++v) {
-            fill_cheapest(options[v], first, length, cheapest.data() + v * length);
+            at_full_width<fill_cheapest>(options[v], first, length, cheapest.data() + v * length);
         }
-        finish_page(page, cheapest.data(), length);
+        at_full_width<finish_page>(page, cheapest.data(), length);
     }
 }
 

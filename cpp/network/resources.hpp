@@ -16,15 +16,6 @@ enum class Method { automatic, branch_and_cut, subsets };
 struct Resources {
     bool halted() const { return monitor.stopped() || out_of_memory; }
 
-    // Calls `work(worker, i)` for each i below `count`, unless the monitor stops.
-    template <class Work>
-    void share_out(int workers, std::size_t count, Work&& work) {
-        std::atomic<std::size_t> next = 0;
-        monitor.parallel(static_cast<int>(std::min<std::size_t>(workers, count)), [&](int worker) {
-            for (std::size_t i; (i = next++) < count && !monitor.stopped();) work(worker, i);
-        });
-    }
-
     Monitor& monitor;
     int threads;
     std::size_t memory;

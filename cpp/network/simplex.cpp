@@ -115,7 +115,7 @@ int Simplex::dual_ratio_test(double sign) {
     int count = 0;
     for (int j = 0; j < columns(); ++j) {
         candidates_[count] = j;
-        count += (sign * pivot_row_[j] > kSmallestPivot) & !banned_[j];
+        count += int{sign * pivot_row_[j] > kSmallestPivot} & int{!banned_[j]};
     }
     double step = kInfinity;
     for (int k = 0; k < count; ++k) {

@@ -33,7 +33,8 @@ public:
         std::vector<int> rank(order.size());
         for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = static_cast<int>(i);
         for (std::size_t p = 0; p < parts_.size(); ++p) {
-            const auto& [families, source] = parts_[p];
+            const Families& families = parts_[p].families;
+            const std::vector<int>& source = parts_[p].source;
             std::vector<int> own(families.variables);
             std::iota(own.begin(), own.end(), 0);
             std::ranges::sort(own, {}, [&](int v) {

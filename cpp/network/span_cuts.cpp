@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
+#include "common/simd.hpp"
 #include "network/geometry.hpp"
-#include "network/kernels.hpp"
 
 namespace exactpgm::network {
 namespace {
@@ -71,7 +71,8 @@ public:
             const double temperature =
                 sweep < kSweeps ? kHot + (kCold - kHot) * sweep / kSweeps : 0;
             for (const int v : region)
-                relabel(v, static_cast<int>(temperature * kOne / kNoiseUnit) + 1);
+                at_full_width<&Labelling::relabel>(
+                    this, v, static_cast<int>(temperature * kOne / kNoiseUnit) + 1);
         }
         return label_;
     }
@@ -108,7 +109,6 @@ private:
     }
 
     // Draws a new label for v, from the gain in shortfall that each point would bring.
-    EXACTPGM_NETWORK_KERNEL
     void relabel(int v, int heat) {
         const Geometry& geometry = *geometry_;
         if (label_[v] && --count_[label_[v]] == 0) {
@@ -219,7 +219,9 @@ std::vector<SpanCut> span_cuts(const Families& families, const Support& support,
         }
     }
     std::vector<SpanCut> cuts;
-    for (const auto& [merit, cut] : by_merit | std::views::take(most)) cuts.push_back(cut);
+    for (const auto& [merit, cut] : by_merit) {
+        if (std::ssize(cuts) < most) cuts.push_back(cut);
+    }
     return cuts;
 }
 

@@ -25,7 +25,8 @@ public:
     void learn(Word group) {
         std::vector<int> best;
         for (std::vector<int> order : {orders_[0], orders_[1], orders_.back()}) {
-            std::ranges::stable_partition(order, [&](int v) { return !(group & bit(v)); });
+            std::stable_partition(order.begin(), order.end(),
+                                  [&](int v) { return !(group & bit(v)); });
             for (int sweep = 0; sweep < 3; ++sweep) {
                 for (const int v : orders_[0]) {
                     if (group & bit(v)) move_to_best_place(order, v, group);
@@ -121,10 +122,11 @@ SubsetBound::SubsetBound(const Families& families, const std::vector<FamilyFinde
         groups.insert(groups.end(), next.begin(), next.end());
         // The next partition's first group takes in those that this one left over.
         pinned = pinned | next.back();
-        std::ranges::stable_partition(sequence, [&](int v) { return pinned & bit(v); });
+        std::stable_partition(sequence.begin(), sequence.end(),
+                              [&](int v) { return pinned & bit(v); });
     }
     std::vector<std::optional<PatternTable>> made(groups.size());
-    resources.share_out(resources.threads, groups.size(), [&](int, std::size_t g) {
+    resources.monitor.share_out(resources.threads, groups.size(), [&](int, std::size_t g) {
         made[g].emplace(families, groups[g], unit_, resources.monitor);
     });
     if (resources.monitor.stopped()) return;

@@ -105,8 +105,7 @@ std::optional<Flags> SubsetSearch::useful_families(std::size_t most_states) {
         std::vector<double> earlier(before.size(), kInfinity);
         for (std::size_t i = 0; i < later.size(); ++i) {
             if (resources_.monitor.stopped()) return std::nullopt;
-            for (Word rest = layers[size][i].placed; rest && later[i] <= limit_; rest &= rest - 1) {
-                const int v = std::countr_zero(rest);
+            for (const int v : Members(later[i] <= limit_ ? layers[size][i].placed : 0)) {
                 const Word placed = layers[size][i].placed ^ bit(v);
                 const auto state = std::ranges::lower_bound(before, placed, {}, &State::placed);
                 if (state == before.end() || state->placed != placed) continue;
@@ -142,12 +141,14 @@ SubsetSearch::Layer SubsetSearch::next_layer(const Layer& layer, bool one_networ
     const std::size_t batch = std::max<std::size_t>(layer.size() / 4 + 1, 1 << 17);
     for (std::size_t first = 0; first < layer.size(); first += batch) {
         const std::size_t end = std::min(layer.size(), first + batch);
-        resources_.share_out(threads, (end - first) / kChunk + 1, [&](int worker, std::size_t k) {
-            for (auto i = first + k * kChunk; i < std::min(end, first + (k + 1) * kChunk); ++i) {
-                expand(layer[i], static_cast<std::uint32_t>(i), one_network, dealt[worker]);
-            }
-        });
-        resources_.share_out(threads, piles, [&](int, std::size_t pile) {
+        resources_.monitor.share_out(
+            threads, (end - first) / kChunk + 1, [&](int worker, std::size_t k) {
+                for (auto i = first + k * kChunk; i < std::min(end, first + (k + 1) * kChunk);
+                     ++i) {
+                    expand(layer[i], static_cast<std::uint32_t>(i), one_network, dealt[worker]);
+                }
+            });
+        resources_.monitor.share_out(threads, piles, [&](int, std::size_t pile) {
             Layer& states = dealt[0][pile];
             for (int worker = 1; worker < threads; ++worker) {
                 const Layer more = std::move(dealt[worker][pile]);
@@ -191,17 +192,14 @@ void SubsetSearch::expand(const State& state, std::uint32_t index, bool one_netw
 
     // A variable whose best family is available may as well come next.
     const Word left = everything_ ^ state.placed;
-    for (Word rest = one_network ? left & single_ : 0; rest; rest &= rest - 1) {
-        const int v = std::countr_zero(rest), f = families_.starts[v];
+    for (const int v : Members(one_network ? left & single_ : 0)) {
+        const int f = families_.starts[v];
         if (!families_.within(f, &state.placed)) continue;
         return deal(v, cost + families_.cost[f] + rest_.after(place, v), -1);
     }
     std::array<double, 64> bounds;
-    for (Word rest = left; rest; rest &= rest - 1) {
-        bounds[std::countr_zero(rest)] = cost + rest_.after(place, std::countr_zero(rest));
-    }
-    for (Word rest = left; rest; rest &= rest - 1) {
-        const int v = std::countr_zero(rest);
+    for (const int v : Members(left)) bounds[v] = cost + rest_.after(place, v);
+    for (const int v : Members(left)) {
         deal(v, bounds[v] + finders_[v].cost(state.placed, limit_ - bounds[v]), -1);
         for (const auto [members, parents, first] : blocks_led_by_[v]) {
             if (families_.cost[first] > limit_ - bounds[v]) break;

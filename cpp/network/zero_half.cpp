@@ -12,15 +12,6 @@ constexpr double kMostSlack = 0.3;
 constexpr double kMostLoss = 0.95;
 constexpr int kLargestRhs = 255;
 
-template <class Visit>
-void for_each_member(const VariableSet& set, Visit&& visit) {
-    for (int w = 0; w < std::ssize(set.words); ++w) {
-        for (Word rest = set.words[w]; rest; rest &= rest - 1) {
-            if (!visit(64 * w + std::countr_zero(rest))) return;
-        }
-    }
-}
-
 // A sum of rows, modulo 2. The rows that give each variable one family are numbered first.
 struct Sum {
     VariableSet rows, odd_shares;
@@ -87,14 +78,15 @@ public:
 private:
     void weigh(Sum& sum, std::size_t most) {
         sum.slack = sum.length = 0;
-        for_each_member(sum.rows, [&](int i) {
+        for_each_member(sum.rows.words, [&](int i) {
             sum.slack += slacks_[i];
             sum.length += i >= variables_;
             return true;
         });
         if (!sum.odd_rhs) return;
         double loss = sum.slack;
-        for_each_member(sum.odd_shares, [&](int s) { return (loss += support_[s].value) < 1; });
+        for_each_member(sum.odd_shares.words,
+                        [&](int s) { return (loss += support_[s].value) < 1; });
         if (loss >= kMostLoss) return;
         best_.emplace((loss - 1) / (sum.length + 1), sum.rows.words);
         if (best_.size() > most) best_.erase(std::prev(best_.end()));
@@ -113,7 +105,7 @@ std::optional<Row> halved(const Relaxation& relaxation, const VariableSet& rows)
     const int n = families.variables;
     int twice_rhs = 0;
     std::vector<std::vector<const Row*>> terms(n);
-    for_each_member(rows, [&](int i) {
+    for_each_member(rows.words, [&](int i) {
         if (i < n) return ++twice_rhs, true;
         const Row& row = relaxation.row(i - n);
         twice_rhs += row.rhs;

@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "common/partition.hpp"
 #include "scoring/cholesky.hpp"
-#include "scoring/partition.hpp"
 
 namespace exactpgm::scoring {
 

@@ -3,13 +3,7 @@
 
 #include <algorithm>
 
-// The loader picks the widest form that the processor has. Its resolver would run before a
-// sanitizer is ready.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define EXACTPGM_CLONES __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define EXACTPGM_CLONES
-#endif
+#include "common/simd.hpp"
 
 namespace exactpgm::scoring {
 namespace {
@@ -21,10 +15,10 @@ constexpr std::size_t kMostCounts = std::size_t{1} << 22;
 std::size_t padded(std::size_t width) { return (width + kLanes - 1) / kLanes * kLanes; }
 
 // Fills the histograms of a refined partition, whose first `kept` cells are those of `before`.
-EXACTPGM_CLONES void split(std::int32_t* __restrict counts, std::size_t width,
-                           const std::int32_t* __restrict before, std::size_t width_before,
-                           const std::uint8_t* __restrict entries, std::size_t row_width,
-                           const Partition& partition, std::span<const std::int32_t> rows) {
+void split(std::int32_t* __restrict counts, std::size_t width,
+           const std::int32_t* __restrict before, std::size_t width_before,
+           const std::uint8_t* __restrict entries, std::size_t row_width,
+           const Partition& partition, std::span<const std::int32_t> rows) {
     const auto moved = partition.moved(), origins = partition.origins();
     const std::size_t kept = partition.cells() - origins.size();
     for (std::size_t cell = 0; cell < kept; ++cell) {
@@ -93,8 +87,8 @@ void Histograms::refine(const Histograms& coarser, const Partition& partition,
     if (size > kMostCounts) width_ = 0;
     if (width_ == 0) return;
     if (blocks_.size() < size / kLanes) blocks_.resize(size / kLanes);
-    split(blocks_.front().counts, width_, coarser.counts(), coarser.width_,
-          indicators.entries_.data(), indicators.width_, partition, column.rows);
+    at_full_width<split>(blocks_.front().counts, width_, coarser.counts(), coarser.width_,
+                         indicators.entries_.data(), indicators.width_, partition, column.rows);
 }
 
 }  // namespace exactpgm::scoring

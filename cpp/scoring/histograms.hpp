@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "scoring/partition.hpp"
+#include "common/partition.hpp"
 
 namespace exactpgm::scoring {
 

@@ -305,31 +305,33 @@ private:
     bool visit(const Level& before, Level& level, std::vector<Found>& shares) {
         const std::size_t prefixes = ranks_.choose(free_, level.size - 1);
         const std::size_t each = (prefixes + shares.size() - 1) / shares.size();
-        std::atomic<std::size_t> next = 0;
         std::atomic<bool> any_open = false;
-        monitor_.parallel(int(std::min(shares.size(), workers_.size())), [&](int index) {
+        std::vector<char> begun(workers_.size());
+        const auto visit_share = [&](int index, std::size_t share) {
             Worker& own = worker(index);
-            own.begin(before, level);
-            for (std::size_t share; (share = next++) * each < prefixes;) {
-                std::vector<int> prefix = ranks_.subset(share * each, level.size - 1);
-                Found found;
-                for (auto left = std::min(each, prefixes - share * each); left > 0; --left) {
-                    if (level.size > 1 && (monitor_.stopped() || cut_short_)) {
-                        cut_short_ = true;
-                        return;
-                    }
-                    const std::size_t earlier = found.children.size();
-                    own.extend(prefix, found);
-                    const std::size_t added = found.children.size() - earlier;
-                    if (added && double(sets_ += added) > most_sets_ && level.size > 1) {
-                        cut_short_ = true;
-                    }
-                    Ranks::advance(prefix);
+            if (!std::exchange(begun[index], true)) own.begin(before, level);
+            std::vector<int> prefix = ranks_.subset(share * each, level.size - 1);
+            Found found;
+            for (auto left = std::min(each, prefixes - share * each); left > 0; --left) {
+                if (level.size > 1 && (monitor_.stopped() || cut_short_)) return;
+                const std::size_t earlier = found.children.size();
+                own.extend(prefix, found);
+                const std::size_t added = found.children.size() - earlier;
+                if (added && double(sets_ += added) > most_sets_ && level.size > 1) {
+                    cut_short_ = true;
                 }
-                shares[share] = std::move(found);
+                Ranks::advance(prefix);
             }
+            shares[share] = std::move(found);
             if (own.any_open()) any_open = true;
-        });
+        };
+        if (level.size == 1) {
+            // The empty parent sets are listed even after a stop, so that there is a network.
+            visit_share(0, 0);
+        } else {
+            monitor_.share_out(workers_.size(), (prefixes + each - 1) / each, visit_share);
+            if (monitor_.stopped()) cut_short_ = true;
+        }
         return any_open;
     }
 

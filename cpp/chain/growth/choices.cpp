@@ -11,11 +11,11 @@ std::vector<Units> connection_costs(const Cube& cube, Kernel kernel) {
     const int size = cube.size;
     std::vector<Units> costs(size * size << size);
     if (!cube.digits) return costs;
-    Rows reached(only(size));
-    vectorised(kernel, [&]<class V>() {
+    Rows reached(bit(size));
+    vectorised<Registers>(kernel, [&]<class V>() {
         for (int chunk = 0; chunk < cube.chunks; ++chunk) {
             for (int u : Members(below(size) & Cube::live(chunk))) {
-                for (Set boundary = 1; boundary < only(size); ++boundary) {
+                for (Set boundary = 1; boundary < bit(size); ++boundary) {
                     const int last = first_of(boundary);
                     const auto through = cube.assumed[chunk * cube.pairs + pair_index(last, u)] &
                                          ~V(cube.observed[chunk * size + last]);
@@ -47,7 +47,7 @@ ChoiceLister::ChoiceLister(const Cube& cube, const Problem& problem)
     : cube_(cube),
       model_(problem.rules.model),
       connecting_(connection_costs(cube, problem.kernel)),
-      separating_(only(cube.size)) {
+      separating_(bit(cube.size)) {
     const Domains& domains = problem.rules.allowed;
     for (int v = 0; v < cube.size; ++v) {
         required_[v] = relabelled(cube, domains.joined(cube.variable[v]));
@@ -62,14 +62,14 @@ ChoiceLister::ChoiceLister(const Cube& cube, const Problem& problem)
 void ChoiceLister::price_separations(Stage stage) {
     const int v = stage.node();
     const Set placed = stage.placed, siblings = stage.siblings(), later = stage.next().lacking();
-    const std::size_t count = only(size_of(placed));
+    const std::size_t count = bit(size_of(placed));
     Set largest = 0;
     for (std::size_t rank = 0; rank < count; ++rank, largest = (largest - placed) & placed) {
         const Set others = placed & ~largest;
         Cost cost = 0;
         for (int u : Members(others)) {
             Set given = largest | later;
-            if (model_ == Model::kMvr) given = (largest ^ siblings) & ~only(u);
+            if (model_ == Model::kMvr) given = (largest ^ siblings) & ~bit(u);
             if (model_ == Model::kAmp) {
                 if (others & siblings && others & ~siblings) break;
                 if (!has(siblings, u)) given = largest & ~siblings;
@@ -95,12 +95,12 @@ const std::vector<Choice>& ChoiceLister::list(Stage stage, Units limit) {
     const int v = stage.node(), size = cube_.size;
     const Set placed = stage.placed, leading = model_ == Model::kLwf ? placed : ~stage.component;
     Set boundary = 0;
-    for (std::size_t rank = 0; rank < only(size_of(placed));
+    for (std::size_t rank = 0; rank < bit(size_of(placed));
          ++rank, boundary = (boundary - placed) & placed) {
         Units cost = separating_[rank] + cube_.edge_cost * size_of(boundary);
         if (cost > limit || boundary & ~allowed_[v] || required_[v] & placed & ~boundary) continue;
         for (int u : Members(placed)) {
-            cost += connecting_[(v << size | (boundary & (leading | only(u)))) * size + u];
+            cost += connecting_[(v << size | (boundary & (leading | bit(u)))) * size + u];
         }
         if (cost > limit) continue;
         listed_.push_back({cost, static_cast<std::uint16_t>(std::min(separating_[rank], 0xffff)),

@@ -15,7 +15,7 @@ struct Stage {
     Set lacking() const { return component & ~placed; }
     Set siblings() const { return component & placed; }
     int node() const { return first_of(lacking()); }
-    Stage next() const { return {placed | only(node()), component}; }
+    Stage next() const { return {placed | bit(node()), component}; }
 };
 
 // The placed nodes to which the next node is joined.

@@ -89,12 +89,12 @@ public:
     Units pass_through(const Connections& before, const Connections& lines, const Step& step,
                        Set charged) {
         Tally<V> totals;
-        const bool alone = step.component == only(step.node);
+        const bool alone = step.component == bit(step.node);
         for (int chunk = 0; chunk < cube_->chunks; ++chunk) {
             const Set live = Cube::live(chunk), old = step.placed & live;
             const auto update = [&](int x, int y, const V& was, const V& gained) {
                 const int row = chunk * cube_->pairs + pair_index(x, y);
-                if (charged & (only(x) | only(y))) cube_->tally(row, gained & ~was, totals);
+                if (charged & (bit(x) | bit(y))) cube_->tally(row, gained & ~was, totals);
                 at(chunk, x, y) = was | gained;
             };
             V opened{};
@@ -175,7 +175,7 @@ public:
                 if (!last) at(chunk, port, x) = onward[x];
                 for (int y : Members(ends & below(x + (x >= size)))) {
                     const V was = before.at(chunk, x, y), gained = onward[x] & onward[y];
-                    if (assuming && x < size && charged & (only(x) | only(y))) {
+                    if (assuming && x < size && charged & (bit(x) | bit(y))) {
                         cube_->tally(chunk * cube_->pairs + pair_index(x, y), gained & ~was,
                                      totals);
                     }

@@ -18,7 +18,7 @@ std::vector<int> connected_order(const Evidence& evidence) {
         int next = first_of(rest);
         for (int v : Members(rest)) next = pull[v] > pull[next] ? v : next;
         order.push_back(next);
-        rest &= ~only(next);
+        rest &= ~bit(next);
         for (int v : Members(rest)) pull[v] = std::max(pull[v], shares[next * size + v]);
     }
     return order;
@@ -33,7 +33,7 @@ std::vector<Cost> net_costs(const Evidence& evidence, const std::vector<int>& va
     for (int x = 0; x < lanes.size; ++x) {
         for (std::size_t lane = lanes.starts[x]; lane < lanes.starts[x + 1]; ++lane) {
             Set given = 0;
-            for (int v : Members(lanes.given[lane])) given |= only(place[v]);
+            for (int v : Members(lanes.given[lane])) given |= bit(place[v]);
             for (int y : Members(below(lanes.size) & above(x) & ~lanes.given[lane])) {
                 const std::size_t slot = lanes.slot(lane, y);
                 const Cost amount = evidence.prices.amount[slot];
@@ -70,7 +70,7 @@ Cube::Cube(const Problem& problem, Cost limit)
     digits = std::bit_width(static_cast<Set>(heaviest / unit));
     if_connected.resize(hard.size() * digits);
 
-    for (Set given = 0; given < only(size); ++given) {
+    for (Set given = 0; given < bit(size); ++given) {
         const int chunk = given / Bits::kCount, bit = given % Bits::kCount;
         for (int v : Members(given)) observed[chunk * size + v].set(bit);
         // An assumption spreads only to statements with the same set.

@@ -8,18 +8,18 @@ Foresight::Foresight(const Cube& cube)
       joined_to_(dependent_on_.size()),
       arriving_(cube.chunks * cube.size * cube.size) {
     const int size = cube.size;
-    for (Set set = only(size); set--;) {
+    for (Set set = bit(size); set--;) {
         for (int v = 0; v < size; ++v) {
             std::uint16_t& dependent = dependent_on_[set * size + v];
-            for (int x : Members(set & ~only(v))) {
-                const Set given = set & ~only(v) & ~only(x), with_v = given | only(v);
+            for (int x : Members(set & ~bit(v))) {
+                const Set given = set & ~bit(v) & ~bit(x), with_v = given | bit(v);
                 if (cube.separation_cost(pair_index(v, x), given) < kUnreachable) continue;
-                dependent |= only(x);
+                dependent |= bit(x);
                 arriving_[(with_v / Bits::kCount * size + v) * size + x].set(with_v % Bits::kCount);
             }
             std::uint16_t& joined = joined_to_[set * size + v] = dependent;
-            for (int other : Members(below(size) & ~set & ~only(v))) {
-                joined &= joined_to_[(set | only(other)) * size + v];
+            for (int other : Members(below(size) & ~set & ~bit(v))) {
+                joined &= joined_to_[(set | bit(other)) * size + v];
             }
         }
     }

@@ -55,7 +55,7 @@ public:
                     Bits& row = graph.at(chunk, x, y);
                     V gained{};
                     for (int i = 0; i < colliders; ++i) gained |= reaches[x][i] & reaches[y][i];
-                    if (charged & (only(x) | only(y))) {
+                    if (charged & (bit(x) | bit(y))) {
                         cube_.tally(chunk * cube_.pairs + pair_index(x, y), gained & ~V(row),
                                     totals);
                     }

@@ -34,8 +34,8 @@ Menu::Menu(const Cube& cube, const Problem& problem, Units limit, const Monitor&
       shared_(shares_stages(problem.rules)),
       within_(stage_count(problem.rules)),
       starting_(within_.size()),
-      between_(only(cube.size)),
-      ternary_(only(cube.size)),
+      between_(bit(cube.size)),
+      ternary_(bit(cube.size)),
       choices_(within_.size()) {
     for (Set set = 1; set <= nodes_; ++set) ternary_[set] = 3 * ternary_[set >> 1] + (set & 1);
     ChoiceLister lister(cube, problem);

@@ -63,7 +63,7 @@ public:
     template <class Visit>
     void for_each_component(Set placed, Visit visit) const {
         const Set rest = nodes_ & ~placed;
-        for (int v : Members(rest)) visit(only(v));
+        for (int v : Members(rest)) visit(bit(v));
         if (!has_lines_) return;
         for (Set block = rest & -rest; block; block = (block - rest) & rest) {
             if (block & (block - 1)) visit(block);

@@ -108,8 +108,8 @@ Units Walker::connect(int depth, Units slack) {
     const Step& step = to.step;
     Units cost = cube_.edge_cost * size_of(step.boundary);
     if (!cube_.digits) return cost;
-    return vectorised(shop_.kernel, [&]<class V>() {
-        if (shop_.model != Model::kLwf && step.component != only(step.node)) {
+    return vectorised<Registers>(shop_.kernel, [&]<class V>() {
+        if (shop_.model != Model::kLwf && step.component != bit(step.node)) {
             cost += to.assumed.pass_by_ports<V, true>(from.assumed, step, shop_.model, ~unknown_);
         } else {
             cost += to.assumed.join<V, true>(from.assumed, step);
@@ -118,7 +118,7 @@ Units Walker::connect(int depth, Units slack) {
             cost += to.assumed.pass_through<V>(from.assumed, to.lines, step, ~unknown_);
         }
         if (cost > slack || !shop_.foresight.sees_anything()) return cost;
-        return cost + shop_.foresight.connect<V>(to.assumed, step.placed | only(step.node),
+        return cost + shop_.foresight.connect<V>(to.assumed, step.placed | bit(step.node),
                                                  step.placed | step.component, ~unknown_);
     });
 }
@@ -133,8 +133,8 @@ bool Walker::is_canonical(int depth, const Step& step) const {
     if (step.siblings) return is_indivisible(step);
     for (int earlier = size_of(unknown_) + 1; earlier <= depth; ++earlier) {
         const Step& other = frames_[earlier].step;
-        if (other.node > step.node && (other.boundary | only(other.node)) == step.boundary &&
-            other.component == only(other.node) && other.component != begun_) {
+        if (other.node > step.node && (other.boundary | bit(other.node)) == step.boundary &&
+            other.component == bit(other.node) && other.component != begun_) {
             return false;
         }
     }
@@ -151,14 +151,14 @@ bool Walker::is_indivisible(const Step& step) const {
     std::array<Set, kMostNodes> whole{};
     for (int v : Members(known)) {
         whole[v] |= boundary_[v];
-        for (int u : Members(boundary_[v] & members)) whole[u] |= only(v);
+        for (int u : Members(boundary_[v] & members)) whole[u] |= bit(v);
     }
     for (int v : Members(known)) {
         const Set neighbours = whole[v] & members;
         Set obstacles = shop_.model == Model::kLwf ? 0 : neighbours & unknown_;
         for (int u : Members(neighbours)) {
-            const Set only_at_v = whole[v] & ~whole[u] & ~only(u),
-                      only_at_u = whole[u] & ~whole[v] & ~only(v);
+            const Set only_at_v = whole[v] & ~whole[u] & ~bit(u),
+                      only_at_u = whole[u] & ~whole[v] & ~bit(v);
             obstacles |= shop_.model == Model::kLwf ? only_at_v
                          : shop_.model == Model::kMvr
                              ? only_at_u
@@ -166,7 +166,7 @@ bool Walker::is_indivisible(const Step& step) const {
         }
         if (!obstacles) return false;
     }
-    const Set start = begun ? members & unknown_ : only(step.node);
+    const Set start = begun ? members & unknown_ : bit(step.node);
     return reachable(start, [&](int v) { return whole[v] & members; }) == members;
 }
 
@@ -174,9 +174,9 @@ bool Walker::is_indivisible(const Step& step) const {
 bool Walker::finish_component(int depth, Units slack) {
     Frame& frame = frames_[depth];
     const Step& step = frame.step;
-    const Set placed = step.placed | only(step.node);
+    const Set placed = step.placed | bit(step.node);
     compute_actual(depth);
-    const Cost cost = vectorised(shop_.kernel, [&]<class V>() {
+    const Cost cost = vectorised<Registers>(shop_.kernel, [&]<class V>() {
         Cost total = 0;
         for (int chunk = 0; chunk < cube_.chunks; ++chunk) {
             const Set live = placed & Cube::live(chunk);
@@ -188,7 +188,7 @@ bool Walker::finish_component(int depth, Units slack) {
                 for (int y : Members(live & below(x))) {
                     const int pair = pair_index(x, y), row = chunk * cube_.pairs + pair;
                     V missed = sets & cube_.dependent[row] & ~V(frame.actual.at(chunk, x, y));
-                    if (!(fresh & (only(x) | only(y)))) missed &= ~old_sets;
+                    if (!(fresh & (bit(x) | bit(y)))) missed &= ~old_sets;
                     if (!missed.any()) continue;
                     for_each_slot(chunk, missed.bits(),
                                   [&](Set given) { total += cube_.separation_cost(pair, given); });
@@ -218,8 +218,8 @@ void Walker::compute_actual(int depth) {
     if (to.has_actual) return;
     compute_actual(depth - 1);
     const Frame& from = frames_[depth - 1];
-    vectorised(shop_.kernel, [&]<class V>() {
-        if (shop_.model != Model::kLwf && to.step.component != only(to.step.node)) {
+    vectorised<Registers>(shop_.kernel, [&]<class V>() {
+        if (shop_.model != Model::kLwf && to.step.component != bit(to.step.node)) {
             to.actual.pass_by_ports<V, false>(from.actual, to.step, shop_.model, 0);
             return;
         }
@@ -294,7 +294,7 @@ void Walker::assume_placed(Stage stage, Set closed) {
         frame.actual.fill_ports(stage.siblings(), placed, true);
     }
     frame.has_actual = true;
-    vectorised(shop_.kernel, [&]<class V>() {
+    vectorised<Registers>(shop_.kernel, [&]<class V>() {
         for (int chunk = 0; chunk < cube_.chunks; ++chunk) {
             const int inner = chunk & static_cast<int>(closed >> kChunkNodes);
             const V sets = cube_.subsets<V>(inner, closed);

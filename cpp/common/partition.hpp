@@ -1,12 +1,55 @@
-// See partition.hpp.
-#include "scoring/partition.hpp"
+// The rows of a table, split into cells by discrete variables.
+//
+// A row with a variable's commonest level stays in its cell, so a refinement visits only the other
+// rows, and only configurations that occur get a cell. Real columns are skewed, and real tables
+// have far fewer rows than configurations.
+#pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <numeric>
+#include <span>
+#include <vector>
 
-namespace exactpgm::scoring {
+namespace exactpgm {
 
-RareRows::RareRows(std::span<const std::int32_t> codes, int arity) : starts{0} {
+// The rows that do not have a column's commonest level, grouped by level.
+struct RareRows {
+    RareRows(std::span<const std::int32_t> codes, int arity);
+
+    int levels() const { return static_cast<int>(starts.size()) - 1; }
+
+    std::vector<std::int32_t> rows;
+    std::vector<std::int32_t> starts;
+};
+
+class Partition {
+public:
+    // One cell of all the rows. Row i stands for `weights[i]` cases.
+    void reset(std::span<const std::uint8_t> weights);
+    // Splits the cells of `coarser`, which keep their numbers and may be left empty. Both arguments
+    // must outlive the use of this partition.
+    void refine(Partition& coarser, const RareRows& column);
+
+    int cells() const { return static_cast<int>(sizes_.size()); }
+    // The number of cases in each cell.
+    std::span<const std::int32_t> sizes() const { return sizes_; }
+    // For each cell that the refinement added, the cell that it came from.
+    std::span<const std::int32_t> origins() const { return origins_; }
+    // The new cell of each of the column's rare rows.
+    std::span<const std::int32_t> moved() const { return moved_; }
+    // The cell of every row. The deepest partitions, which are most, never need it.
+    std::span<const std::int32_t> labels();
+
+private:
+    std::span<const std::uint8_t> weights_;
+    Partition* coarser_ = nullptr;
+    const RareRows* column_ = nullptr;
+    std::vector<std::int32_t> sizes_, origins_, moved_, labels_, latest_;
+    bool labelled_ = false;
+};
+
+inline RareRows::RareRows(std::span<const std::int32_t> codes, int arity) : starts{0} {
     std::vector<std::int32_t> counts(arity), next(arity);
     for (const int code : codes) ++counts[code];
     const auto commonest = std::ranges::max_element(counts) - counts.begin();
@@ -20,14 +63,14 @@ RareRows::RareRows(std::span<const std::int32_t> codes, int arity) : starts{0} {
     }
 }
 
-void Partition::reset(std::span<const std::uint8_t> weights) {
+inline void Partition::reset(std::span<const std::uint8_t> weights) {
     weights_ = weights;
     sizes_.assign(1, std::accumulate(weights.begin(), weights.end(), 0));
     labels_.assign(weights.size(), 0);
     labelled_ = true;
 }
 
-void Partition::refine(Partition& coarser, const RareRows& column) {
+inline void Partition::refine(Partition& coarser, const RareRows& column) {
     weights_ = coarser.weights_;
     coarser_ = &coarser;
     column_ = &column;
@@ -60,7 +103,7 @@ void Partition::refine(Partition& coarser, const RareRows& column) {
     for (int cell = kept; cell < cells; ++cell) sizes_[origins_[cell - kept]] -= sizes_[cell];
 }
 
-std::span<const std::int32_t> Partition::labels() {
+inline std::span<const std::int32_t> Partition::labels() {
     if (!labelled_) {
         labels_ = coarser_->labels_;
         for (std::size_t place = 0; place < moved_.size(); ++place) {
@@ -71,4 +114,4 @@ std::span<const std::int32_t> Partition::labels() {
     return labels_;
 }
 
-}  // namespace exactpgm::scoring
+}  // namespace exactpgm
