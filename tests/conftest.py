@@ -25,9 +25,7 @@ settings.load_profile("seeded")
 def patience(monkeypatch):
     """Work after a proof gets a few seconds. A slow machine must not change what a test sees."""
     for seconds in (
-        "engines.native.statements.LEAST_TIE_SECONDS",
-        "engines.class_by_class._LEAST_SECONDS_ON_TIES",
-        "parallel.split._LEAST_TIE_SECONDS",
+        "engines.ranking.LEAST_TIE_SECONDS",
         "inference.allowance._SECONDS",
     ):
         monkeypatch.setattr(f"exactpgm.{seconds}", 60.0)

@@ -197,7 +197,7 @@ def test_an_interrupted_search_keeps_a_graph_and_a_true_bound():
 
 def test_too_many_ties_are_reported(monkeypatch):
     """A list of tied classes that had to be cut short is not called complete."""
-    monkeypatch.setattr(networks, "MOST_TIES", 5)
+    monkeypatch.setattr(networks, "MOST_TIES_LISTED", 5)
     problem = problem_of(gaussian_families(np.random.default_rng(0), 5, constants=3))
     outcome = solve(problem, Request(all_optimal=True), Budget())
     assert (outcome.status, outcome.complete, len(outcome.solutions)) == ("optimal", False, 6)

@@ -13,7 +13,6 @@ from exactpgm.api.objectives import statement_problem
 from exactpgm.budget import Budget
 from exactpgm.check import value_of, verify
 from exactpgm.check.moral import separated_in
-from exactpgm.engines.native import statements as engine
 from exactpgm.engines.native.statement_core import Settings
 from exactpgm.engines.native.statements import solve
 from exactpgm.engines.problem import Request, StatementProblem
@@ -111,7 +110,7 @@ def test_threads_give_the_same_graphs(method, request_):
 @pytest.mark.parametrize("model", MODELS)
 def test_countless_ties_lead_with_one_graph(model, monkeypatch):
     """When the ties cannot all be listed, the first graph is still the same for any threads."""
-    monkeypatch.setattr(engine, "LEAST_TIE_SECONDS", 0.02)
+    monkeypatch.setattr("exactpgm.engines.ranking.LEAST_TIE_SECONDS", 0.02)
     rows = [(0, 5, 0, False, 3), (5, 19, 1, False, 2), (0, 7, 0, True, 1)]
     problem = StatementProblem(model, (), listing(letters(20), rows))
     one, two = (solve(problem, Request(settle_ties=True), Budget(threads=n)) for n in (1, 2))

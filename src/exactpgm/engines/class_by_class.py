@@ -8,13 +8,10 @@ from typing import Any, NamedTuple
 from exactpgm.budget import Budget
 from exactpgm.engines.child import Child
 from exactpgm.engines.problem import Outcome, Request, Solution
+from exactpgm.engines.ranking import MOST_TIES_LISTED, are_tied, in_rank_order, seconds_for_ties
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph, Model
-from exactpgm.models.equivalence import class_key, tie_key
-
-# Ties that nobody asked to have listed get as long as the proof took, within these bounds.
-_LEAST_SECONDS_ON_TIES = 2.0
-_MOST_TIES = 1000
+from exactpgm.models.equivalence import class_key
 
 
 class Found(NamedTuple):
@@ -59,10 +56,8 @@ class Search(ABC):
             self.incumbent = found
             self.budget.report("searching", value=found.solution.value, graph=found.solution.graph)
 
-    def are_tied(self, first: Found, second: Found) -> bool:
-        return all(
-            abs(a - b) <= self.tolerance for a, b in zip(first.costs, second.costs, strict=True)
-        )
+    def ties(self, first: Found, second: Found) -> bool:
+        return are_tied(first.costs, second.costs, self.tolerance)
 
 
 def answer(search: Search, request: Request) -> Outcome:
@@ -82,10 +77,10 @@ def answer(search: Search, request: Request) -> Outcome:
     ranked = time.monotonic()
     # More classes can tie with the last only if the list is full.
     wants_ties = request.all_optimal or request.settle_ties
-    lists_ties = wants_ties and search.are_tied(proved[0], proved[-1])
+    lists_ties = wants_ties and search.ties(proved[0], proved[-1])
     settled = True
     if len(proved) == request.top and (lists_ties or request.top > 1):
-        seconds = max(_LEAST_SECONDS_ON_TIES, ranked - began)
+        seconds = seconds_for_ties(ranked - began)
         settled = _add_ties(search, proved, None if lists_ties and request.all_optimal else seconds)
     solutions = _in_order(search, proved)
     return Outcome(
@@ -103,7 +98,7 @@ def _add_ties(search: Search, proved: list[Found], seconds: float | None) -> boo
     if seconds is not None:
         search.child.deadline = time.monotonic() + seconds
     seen = {class_key(found.solution.graph, search.model) for found in proved}
-    last, room = proved[-1], len(proved) + _MOST_TIES
+    last, room = proved[-1], len(proved) + MOST_TIES_LISTED
     try:
         search.budget.report("settling ties")
         search.exclude(last.solution.graph)
@@ -133,13 +128,7 @@ def _at_limit(search: Search, proved: list[Found], limit: LimitReached) -> Outco
 
 
 def _in_order(search: Search, proved: list[Found]) -> tuple[Solution, ...]:
-    groups: list[list[Found]] = []
-    for found in sorted(proved, key=lambda found: found.costs):
-        if not groups or not search.are_tied(groups[-1][0], found):
-            groups.append([])
-        groups[-1].append(found)
-    return tuple(
-        found.solution
-        for group in groups
-        for found in sorted(group, key=lambda each: tie_key(each.solution.graph, search.model))
+    ordered = in_rank_order(
+        proved, lambda f: f.costs, lambda f: f.solution.graph, search.model, search.tolerance
     )
+    return tuple(found.solution for found in ordered)

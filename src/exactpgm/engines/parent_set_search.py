@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from exactpgm.budget import Budget, Progress
+from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import (
     Family,
     families_of,
@@ -22,6 +22,7 @@ from exactpgm.engines.listed_families import (
     with_families,
 )
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.relay import relay
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Constraint, NoImmorality, Separation
@@ -220,17 +221,7 @@ def _solve_listed(
     problem: ScoreProblem, request: Request, budget: Budget, solver: Solver, bounds_hold: bool
 ) -> Outcome:
     """`bounds_hold` says whether a bound over the listed sets is one for the user's problem."""
-
-    def forward(progress: Progress) -> None:
-        bound = progress.bound if bounds_hold else None
-        known = budget.progress.value
-        if progress.value is None or (known is not None and progress.value < known):
-            budget.report(progress.phase, bound=bound)
-        else:
-            budget.report(progress.phase, progress.value, bound, progress.graph)
-
-    share = budget.share()
-    share.listeners = [forward]
+    share = relay(budget.share(), budget, bounds_hold=bounds_hold)
     outcome = solver(problem, request, share)
     if outcome.status != "optimal":
         return outcome

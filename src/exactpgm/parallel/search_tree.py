@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from exactpgm.engines.problem import Outcome, Problem, Request, Solution, StatementProblem
+from exactpgm.engines.ranking import in_rank_order
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import EdgeKind
 from exactpgm.models.equivalence import tie_key
@@ -120,9 +121,6 @@ class SearchTree:
         return min([self._given_up, *(todo.floor for todo in self.open.values())])
 
     def _solutions(self) -> tuple[Solution, ...]:
-        """Best first, and those within the tolerance of each other in the order of ties."""
-        ranked, level = [], -math.inf
-        for key, (cost, graph) in sorted(self._classes.items(), key=lambda item: item[1][0]):
-            level = cost if cost > level + self._slack else level
-            ranked.append((level, key, Solution(graph, self._sign * cost)))
-        return tuple(solution for *_, solution in sorted(ranked, key=lambda entry: entry[:2]))
+        found, model = self._classes.values(), self._problem.model
+        ordered = in_rank_order(found, lambda f: (f[0],), lambda f: f[1], model, self._slack)
+        return tuple(Solution(graph, self._sign * cost) for cost, graph in ordered)

@@ -9,9 +9,11 @@ import time
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from exactpgm.budget import Budget, Progress
+from exactpgm.budget import Budget
 from exactpgm.engines import dispatch
 from exactpgm.engines.problem import Outcome, Problem, Request, ScoreProblem, StatementProblem
+from exactpgm.engines.ranking import seconds_for_ties
+from exactpgm.engines.relay import relay
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Edge
@@ -26,7 +28,6 @@ Splittable = StatementProblem | ScoreProblem
 FIRST_SLICE_SECONDS = 2.0
 # A slice ends this long before the run does, so that what it found still arrives.
 _RETURN_SECONDS = 0.3
-_LEAST_TIE_SECONDS = 2.0
 _PARTS_A_SLOT = 2
 
 
@@ -130,14 +131,12 @@ class _SplitSearch:
     def _search_whole(self) -> Outcome | None:
         """Try the whole problem here, until it has a bound. An easy one needs nothing more."""
         budget, tree = self._budget, self._tree
-
-        def relay(progress: Progress) -> None:
-            budget.report(progress.phase, progress.value, progress.bound, progress.graph)
-
+        minimised = not isinstance(self._job.problem, ScoreProblem)
         while ROOT in tree.open and not budget.spent():
             deadline = min(budget.deadline, time.monotonic() + tree.open[ROOT].seconds)
             limited = Slice(deadline, budget.memory, budget.threads, budget.seed)
-            limited.is_abandoned, limited.listeners = budget.spent, [relay]
+            limited.is_abandoned = budget.spent
+            relay(limited, budget, bounds_hold=True, minimised=minimised)
             outcome, record = self._job.search(ROOT, None, limited)
             if record["state"] != "timed out":
                 return outcome
@@ -192,5 +191,5 @@ class _SplitSearch:
         if not self._tree.is_proved() or request.top > 1 or request.all_optimal:
             return False
         self._proved_at = self._proved_at or now
-        share = max(_LEAST_TIE_SECONDS, self._proved_at - self._started)
+        share = seconds_for_ties(self._proved_at - self._started)
         return not request.settle_ties or now > self._proved_at + share

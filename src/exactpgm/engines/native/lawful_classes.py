@@ -10,12 +10,13 @@ import math
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from exactpgm.budget import Budget, Progress
+from exactpgm.budget import Budget
 from exactpgm.engines.minimal_subsets import minimal_subset
 from exactpgm.engines.native.arrangement_search import Pieces, best_arrangements
 from exactpgm.engines.native.class_members import MemberSearch
-from exactpgm.engines.native.networks import MOST_TIES, ranked
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.ranking import MOST_TIES_LISTED, ranked
+from exactpgm.engines.relay import relay
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Edge, Knowledge
@@ -103,10 +104,10 @@ class ClassSearch:
                 return self._split(branch, arrangement)
         if outcome.complete and len(outcome.solutions) < branch.top:
             return []
-        if outcome.complete and self._tied() < MOST_TIES:
+        if outcome.complete and self._tied() < MOST_TIES_LISTED:
             return [replace(branch, top=4 * branch.top)]
         if outcome.complete:
-            self.notes[f"at least {MOST_TIES:,} classes tie; no more were listed"] = None
+            self.notes[f"at least {MOST_TIES_LISTED:,} classes tie; no more were listed"] = None
         elif is_hurried and self.lawful:
             return [branch]
         self.abandoned.append(branch)
@@ -129,17 +130,9 @@ class ClassSearch:
             return Outcome("infeasible", complete=True)
         is_first = self.searches == 0
         self.searches += 1
-
-        def forward(progress: Progress) -> None:
-            self.budget.report(progress.phase, bound=progress.bound if is_first else None)
-            graph, value, known = progress.graph, progress.value, self.budget.progress.value
-            is_better = value is not None and (known is None or value > known)
-            if graph and is_better and self.members.is_lawful(graph):
-                self.budget.report(progress.phase, value, graph=graph)
-
         seconds = _SHARE_WITH_KNOWLEDGE if self.lawful else _SHARE_WITH_NO_GRAPH
         share = self.budget.share(seconds if self._is_weakened() else 1)
-        share.listeners = [forward]
+        relay(share, self.budget, bounds_hold=is_first, accepts=self.members.is_lawful)
         start = self.members.arrangement(self.best) if self.best and not extra else None
         request = Request(top, start=start, cutoff=self._cutoff(), options=self.request.options)
         outcome = best_arrangements(self.pieces, relaxation, request, share)

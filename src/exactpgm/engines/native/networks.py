@@ -1,7 +1,7 @@
 """The native search for Bayesian networks. docs/methods/network-search.md explains it."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +12,10 @@ from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import rows_of, solution_of
 from exactpgm.engines.parent_set_search import search_parent_sets
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.ranking import MOST_TIES_LISTED, MOST_TIES_SETTLED, ranked
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
-from exactpgm.models.equivalence import tie_key
 from exactpgm.scores.local_scores import LocalScores
 
-# How many tied classes are kept beyond `top`: when all are asked for, and to order the last place.
-MOST_TIES = 10_000
-_TIES_FOR_LAST_PLACE = 100
 # The search's own tables, for each parent set besides its bits, and for each pair of variables.
 _BYTES_PER_SET, _BYTES_PER_PAIR = 160, 32
 
@@ -49,7 +46,8 @@ def solve_listed(
     assert isinstance(listed, LocalScores)
     if not problem.rules.states.all():
         return Outcome("infeasible", complete=True)
-    spare = MOST_TIES if request.all_optimal else _TIES_FOR_LAST_PLACE if request.top > 1 else 0
+    spare = MOST_TIES_SETTLED if request.top > 1 else 0
+    spare = MOST_TIES_LISTED if request.all_optimal else spare
     most = min(request.top + spare, 2**31 - 1)
 
     def report(value: float | None, bound: float | None, rows: list[int] | None) -> None:
@@ -171,19 +169,6 @@ def _solutions(listed: LocalScores, networks: list[list[int]], budget: Budget) -
             break
         solutions.append(solution_of(listed, rows))
     return solutions
-
-
-def ranked(solutions: Iterable[Solution]) -> list[Solution]:
-    """Best first, and tied ones in their canonical order."""
-    groups: list[list[Solution]] = []
-    for solution in sorted(solutions, key=_value, reverse=True):
-        if not groups or _value(solution) < _value(groups[-1][0]) - SCORE_TOLERANCE:
-            groups.append([])
-        groups[-1].append(solution)
-    for group in groups:
-        if len(group) > 1:
-            group.sort(key=lambda solution: tie_key(solution.graph, "dag"))
-    return [solution for group in groups for solution in group]
 
 
 def _value(solution: Solution) -> float:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from exactpgm.budget import Budget, Progress
+from exactpgm.budget import Budget
 from exactpgm.engines.native.arrangement_search import Pieces
 from exactpgm.engines.native.block_gains import comparison
 from exactpgm.engines.native.block_limits import is_slow, limits_for, restrictions_of
@@ -18,6 +18,7 @@ from exactpgm.engines.native.lawful_classes import ClassSearch, narrowed
 from exactpgm.engines.native.relaxed_knowledge import relaxed
 from exactpgm.engines.parent_set_search import default_cap
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.relay import relay
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.arrangements import pieces_within
 from exactpgm.knowledge.constraints import AtMost, Knowledge
@@ -101,16 +102,7 @@ class _ChainGraphSearch:
 
     def _search(self, request: Request, with_blocks: bool, seconds: float = 1) -> Outcome:
         """A search with only a share of the time is not the last, so its bounds do not count."""
-
-        def forward(progress: Progress) -> None:
-            bound, known = progress.bound if seconds == 1 else None, self.budget.progress.value
-            if progress.value is None or (known is not None and progress.value <= known):
-                self.budget.report(progress.phase, bound=bound)
-            else:
-                self.budget.report(progress.phase, progress.value, bound, progress.graph)
-
-        share = self.budget.share(seconds)
-        share.listeners = [forward]
+        share = relay(self.budget.share(seconds), self.budget, bounds_hold=seconds == 1)
         limits = self.limits if with_blocks else self.limits._replace(nodes=1)
         members = MemberSearch(self.problem.names, self.problem.rules, limits, self.discrete, share)
         relaxation = narrowed(relaxed(self.problem, with_blocks), self.cap)

@@ -10,14 +10,10 @@ from exactpgm._chain import Wanted
 from exactpgm.budget import Budget
 from exactpgm.engines.native.statement_core import Core, Ranked, Settings
 from exactpgm.engines.problem import Outcome, Request, Solution, StatementProblem
+from exactpgm.engines.ranking import MOST_TIES_SETTLED, seconds_for_ties
 from exactpgm.models.equivalence import tie_key
 
 # The most tied classes that are listed unasked.
-MOST_TIES = 100
-# Settling ties may take this many times as long as the proof, and at least this many seconds.
-TIE_SHARE = 3
-LEAST_TIE_SECONDS = 3.0
-
 _NO_CUTOFF = 1 << 55
 _BYTES_A_CLASS = 64 << 10
 # Handing over more classes than this would hold up a run that has been told to stop.
@@ -42,7 +38,7 @@ def solve(
     proved_at = time.monotonic()
     complete = bound is None and (top == request.top or len(ranked) < top)
     if bound is None:
-        share = max(LEAST_TIE_SECONDS, TIE_SHARE * (proved_at - started))
+        share = seconds_for_ties(proved_at - started)
         ranked, settled = _settle(core, request, ranked, guessed, share)
         complete = complete and settled
     if not complete and budget.spent():
@@ -79,7 +75,7 @@ def _settle(
     if guessed_optimum and not wants_ties and request.top == 1:
         return guessed_optimum, True
     budget.report("settling ties", bound=core.problem.statements.in_user_units(best))
-    most = _room(budget) if request.all_optimal else MOST_TIES if wants_ties else 0
+    most = _room(budget) if request.all_optimal else MOST_TIES_SETTLED if wants_ties else 0
     wanted = Wanted(len(proved), most + 1, cutoff=proved[-1][0], floor=best)
     ranked, unfinished = core.settle(wanted, proved, math.inf if request.all_optimal else share)
     if unfinished is not None and not request.all_optimal and request.top == 1:

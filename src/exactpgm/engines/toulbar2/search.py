@@ -12,6 +12,7 @@ from exactpgm.engines.child import Call, Child
 from exactpgm.engines.class_by_class import Found, Search, answer
 from exactpgm.engines.parent_set_search import search_parent_sets
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.ranking import are_tied
 from exactpgm.engines.toulbar2.candidates import Candidates
 from exactpgm.engines.toulbar2.formulation import Formulation
 from exactpgm.engines.toulbar2.network import Network
@@ -82,7 +83,9 @@ class _Toulbar2Search(Search):
 
     def tied_with(self, found: Found) -> Iterator[Found]:
         ceiling = self.candidates.cost_reaching(-found.costs[0] - SCORE_TOLERANCE)
-        while (other := self._cheapest(ceiling)) and self.are_tied(found, other):
+        while (other := self._cheapest(ceiling)) and are_tied(
+            found.costs, other.costs, self.tolerance
+        ):
             yield other
             self.exclude(other.solution.graph)
 
