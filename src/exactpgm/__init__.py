@@ -10,13 +10,13 @@ from exactpgm.errors import CheckError, ExactpgmError, InputError, KnowledgeErro
 
 if TYPE_CHECKING:
     from exactpgm.api.evaluation import score
+    from exactpgm.api.fitting import fit
     from exactpgm.api.learning import learn
     from exactpgm.api.outputs import write_graph
     from exactpgm.api.result import Result
     from exactpgm.api.simulation import simulate
     from exactpgm.graphs.graph import Graph
     from exactpgm.inference.bootstrap import bootstrap
-    from exactpgm.inference.fitting import fit
     from exactpgm.io.graphs.conversions import from_networkx, from_pgmpy, to_networkx, to_pgmpy
     from exactpgm.io.graphs.graph_files import read_graph, read_result
     from exactpgm.models.compare import compare
@@ -33,7 +33,7 @@ __all__ = [
 
 _NAMES_IN = {
     "inference.bootstrap": ("bootstrap",),
-    "inference.fitting": ("fit",),
+    "api.fitting": ("fit",),
     "io.graphs.conversions": ("from_networkx", "from_pgmpy", "to_networkx", "to_pgmpy"),
     "api.evaluation": ("score",),
     "io.graphs.graph_files": ("read_graph", "read_result"),

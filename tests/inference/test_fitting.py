@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from exactpgm.budget import Budget
+from exactpgm import fit
 from exactpgm.data.table import Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.inference.fitting import fit, fit_graph, probability_tables
+from exactpgm.inference.fitting import probability_tables
 from exactpgm.scores.chain_graph_scores import chain_graph_score
 from exactpgm.scores.local_scores import TableScore
 from tests.scores.score_tables import random_table
@@ -36,7 +36,7 @@ def test_a_fit_has_the_graphs_score(arities):
     """Fitting and scoring agree."""
     table = random_table(arities, 3000, 1)
     expected = chain_graph_score(TableScore(table, "bic"), CHAIN)
-    assert fit_graph(table, CHAIN, Budget()).bic == pytest.approx(expected)
+    assert fit(table, CHAIN, objective="bic").bic == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("arities", KINDS)
@@ -48,8 +48,8 @@ def test_samples_follow_the_fit(arities):
         np.digitize(h, [-0.5, 0.7][: r - 1]) if r else h + 5
         for h, r in zip(hidden, arities, strict=True)
     ]
-    fitted = fit_graph(table_of(dict(zip(NAMES, columns, strict=True))), CHAIN, Budget())
-    again = fit_graph(table_of(dict(fitted.sample(30_000, seed=3).items())), CHAIN, Budget())
+    fitted = fit(table_of(dict(zip(NAMES, columns, strict=True))), CHAIN, objective="bic")
+    again = fit(table_of(dict(fitted.sample(30_000, seed=3).items())), CHAIN, objective="bic")
     assert fitted.p_value < 1e-6 < 0.001 < again.p_value
     assert again.log_likelihood / 30_000 == pytest.approx(fitted.log_likelihood / 3000, abs=0.03)
 
@@ -59,7 +59,7 @@ def test_an_undirected_fit_matches_the_sample_on_its_edges():
     table = random_table([0] * 5, 100, 4)
     lines = [(0, 1), (1, 2), (2, 3), (0, 3), (3, 4)]
     graph = Graph(NAMES, undirected=[(NAMES[a], NAMES[b]) for a, b in lines])
-    fitted = fit_graph(table, graph, Budget()).covariance()
+    fitted = fit(table, graph, objective="bic").covariance()
     joined = np.eye(5, dtype=bool)
     joined[tuple(zip(*lines, strict=True))] = True
     joined |= joined.T
@@ -82,14 +82,14 @@ def test_probability_tables_put_the_node_last():
 
 def test_more_columns_than_rows_leave_no_deviance():
     """The graph is fitted although the saturated model cannot be."""
-    fitted = fit_graph(random_table([0] * 5, 5, 5), Graph(NAMES, [("v0", "v1")]), Budget())
+    fitted = fit(random_table([0] * 5, 5, 5), Graph(NAMES, [("v0", "v1")]), objective="bic")
     assert (fitted.deviance, fitted.p_value, fitted.dimension) == (None, None, 11)
 
 
 def test_a_graph_with_no_maximum_is_refused():
     """The message names the variables."""
     with pytest.raises(InputError, match="no best fit: among 'v4', 'v1', 'v2'"):
-        fit_graph(random_table([0] * 5, 3, 6), Graph(NAMES, CHAIN.directed), Budget())
+        fit(random_table([0] * 5, 3, 6), Graph(NAMES, CHAIN.directed), objective="bic")
 
 
 def test_the_command_writes_parameters_and_a_sample(command, complex_table, tmp_path):

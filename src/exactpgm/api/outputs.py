@@ -4,7 +4,7 @@ See docs/reference/outputs.md. Pictures of a result show its equivalence class.
 The other tools' formats hold its graph.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
@@ -21,6 +21,7 @@ from exactpgm.io.graphs.graph_files import MODULES
 
 if TYPE_CHECKING:
     from exactpgm.display.drawing import Drawing
+    from exactpgm.inference.factors.factor import Factor
 
 LAID_OUT = (".svg", ".png", ".pdf", ".tex")
 PICTURES = (*LAID_OUT, ".dot", ".gv")
@@ -90,15 +91,15 @@ def write_graph(
     write_file(path, content)
 
 
-def fitted_network(graph: Graph, data: Data | None) -> str:
-    """BIF for a DAG, with the probabilities that fit the data best."""
+def fitted_network(graph: Graph, data: Data | None, factors: Sequence["Factor"] = ()) -> str:
+    """BIF for a DAG, with its factors' probabilities, or else those that fit the data best."""
     from exactpgm.inference.fitting import probability_tables
     from exactpgm.io.graphs.bif import format_network
 
     require_only_arrows(graph, "BIF")
     table = _categories(data)
     levels = {column.name: column.levels for column in table.columns + table.constant}
-    return format_network(graph, levels, probability_tables(table, graph))
+    return format_network(graph, levels, probability_tables(table, graph, factors))
 
 
 def _of_result(result: Result, kind: str) -> str | bytes:
@@ -150,10 +151,6 @@ def _categories(data: Data | None) -> Table:
             raise InputError(
                 f"BIF holds only discrete variables, and {column.name!r} is not one; "
                 "use --discrete if it was misread"
-            )
-        if (column.values < 0).any():
-            raise InputError(
-                f"BIF needs whole rows, and {column.name!r} has gaps; use --missing rows"
             )
     return data
 

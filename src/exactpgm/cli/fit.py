@@ -4,6 +4,7 @@ import argparse
 import json
 import re
 
+from exactpgm.api.fitting import Fit, fit
 from exactpgm.api.outputs import fitted_network
 from exactpgm.cli.arguments import (
     add_json_flag,
@@ -12,9 +13,7 @@ from exactpgm.cli.arguments import (
     keywords_from,
     print_note,
 )
-from exactpgm.display.wording import number
 from exactpgm.errors import InputError
-from exactpgm.inference.fitting import Fit, fit
 from exactpgm.io.files import check_writable, extension, write_file
 from exactpgm.options import Options
 
@@ -32,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sample", type=int, metavar="ROWS", help="draw this many rows from the fit"
     )
-    add_options(parser, ("model", "input", "time_limit", "memory_limit", "seed"))
+    add_options(parser, ("model", "objective", "input", "time_limit", "memory_limit", "seed"))
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -45,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     contents = [_content(fitted, extension(p), arguments.sample, seed) for p in arguments.output]
     for path, content in zip(arguments.output, contents, strict=True):
         write_file(path, content)
-    print(json.dumps(fitted.to_dict()) if arguments.json else _summary(fitted))
+    print(json.dumps(fitted.to_dict()) if arguments.json else fitted)
     return 0
 
 
@@ -62,7 +61,7 @@ def _content(fitted: Fit, kind: str, rows: int, seed: int) -> str:
     if kind == ".json":
         return json.dumps(fitted.to_dict()) + "\n"
     if kind == ".bif":
-        return fitted_network(fitted.graph, fitted.data)
+        return fitted_network(fitted.graph, fitted.data, fitted.factors)
     if rows > (most := _MOST_VALUES // len(fitted.graph.nodes)):
         raise InputError(f"--sample must be at most {most:,} for this many columns")
     sample = fitted.sample(rows, seed).rename(columns=_as_text)
@@ -74,17 +73,3 @@ def _content(fitted: Fit, kind: str, rows: int, seed: int) -> str:
 def _as_text(label: str) -> str:
     """Keep a spreadsheet from running a label, but leave levels such as -1 and + alone."""
     return "'" + label if re.match(r"\s*(?:[=@].|[+-].*[(|!])", label) else label
-
-
-def _summary(fitted: Fit) -> str:
-    lines = [
-        f"Log-likelihood {number(fitted.log_likelihood)}, with {fitted.dimension:,} parameters "
-        f"and {fitted.data.rows:,} rows.",
-        f"BIC {number(fitted.bic)}, AIC {number(fitted.aic)}; higher is better.",
-    ]
-    if fitted.deviance is not None:
-        p_value = "" if fitted.p_value is None else f", p-value {fitted.p_value:.4g}"
-        lines.append(
-            f"Deviance {number(fitted.deviance)} on {fitted.df:,} degrees of freedom{p_value}."
-        )
-    return "\n".join(lines)

@@ -1,199 +1,146 @@
-"""The maximum-likelihood fit of a given LWF chain graph or DAG, and how well it fits."""
+"""The fitted distribution of a given LWF chain graph or DAG."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactpgm.api.resources import budget_for
-from exactpgm.api.result import FORMAT_VERSION
-from exactpgm.api.task import Task, given_graph
 from exactpgm.budget import Budget
-from exactpgm.data.table import Column, Covariance, Data, Table
+from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError
-from exactpgm.graphs.blocks import blocks
+from exactpgm.graphs.blocks import Block, blocks, peeled
 from exactpgm.graphs.graph import Graph
-from exactpgm.inference.factors import (
-    Drawn,
+from exactpgm.inference.factors.choice import Forms, fit_factor, has_textbook_form, refit
+from exactpgm.inference.factors.factor import (
+    Array,
+    Coefficient,
     Factor,
-    GaussianFactor,
-    fit_discrete,
-    fit_factor,
-    means,
+    Values,
+    all_columns,
+    finite,
+    levels_of,
 )
-from exactpgm.io.sources import path_of, read_input
-from exactpgm.options import Options
-from exactpgm.scores.chain_graph_scores import blocks_of
-from exactpgm.scores.family_scores import covariance_of, family_likelihood, kinds_of
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-_FEWEST_ROWS_A_CELL = 5
+from exactpgm.inference.factors.gaussian import GaussianFactor
+from exactpgm.inference.imputation import completed_tables, pooled_error, roughly_filled, stacked
 
 
 @dataclass(frozen=True)
-class Fit:
-    """A fitted graph. docs/guide/fit.md describes each figure.
-
-    `deviance` is None if the saturated model has no maximum, and `p_value` also if the graph is
-    saturated. `graph` includes the constant columns, which no factor does.
-    """
+class Distribution:
+    """Factors, parents before children. If the data have gaps, they are fitted to `completed`."""
 
     data: Data
-    graph: Graph
     factors: tuple[Factor, ...]
-    log_likelihood: float
-    dimension: int
-    deviance: float | None
-    df: int
-    p_value: float | None
-    notes: tuple[str, ...]
+    completed: tuple[Table, ...] = ()
 
     @property
-    def bic(self) -> float:
-        return self.log_likelihood - self.dimension * math.log(self.data.rows) / 2
+    def log_likelihood(self) -> float | None:
+        """With gaps, the mean over the completed tables."""
+        parts = [each.log_likelihood for each in self.factors if each.log_likelihood is not None]
+        if len(parts) < len(self.factors):
+            return None
+        return math.fsum(parts) / (len(self.completed) or 1)
 
     @property
-    def aic(self) -> float:
-        return self.log_likelihood - self.dimension
+    def dimension(self) -> int:
+        return sum(factor.dimension for factor in self.factors)
 
-    def sample(self, rows: int, seed: int = 0) -> "pd.DataFrame":
-        """Independent cases from the fitted distribution."""
-        import pandas as pd
+    @cached_property
+    def coefficients(self) -> tuple[Coefficient, ...]:
+        """The estimates of every factor, with their standard errors."""
+        each = _pooled_coefficients if self.completed else lambda factor, _: factor.coefficients()
+        return tuple(found for factor in self.factors for found in each(factor, self.completed))
 
-        if rows < 1:
-            raise InputError(f"a sample needs at least 1 row, not {rows}")
-        rng, drawn = np.random.default_rng(seed), Drawn()
+    def draw(self, rows: int, rng: np.random.Generator) -> Values:
+        values = Values()
         for factor in self.factors:
-            factor.draw(drawn, rows, rng)
-        values: dict[str, Any] = {self.data.names[v]: column for v, column in drawn.items()}
-        for column in _all_columns(self.data):
-            own = values.get(column.name, np.full(rows, column.values[0]))
-            is_discrete = column.kind == "discrete"
-            values[column.name] = (
-                pd.Categorical.from_codes(own, pd.Index(column.levels)) if is_discrete else own
-            )
-        return pd.DataFrame({node: values[node] for node in self.graph.nodes})
+            factor.draw(values, rows, rng)
+        return values
 
-    def covariance(self) -> NDArray[np.float64]:
-        """The fitted covariance of continuous data, in the order of `data.names`."""
-        if "discrete" in kinds_of(self.data):
-            raise InputError("only a fit of continuous columns has one covariance matrix")
-        matrix = np.zeros((len(self.data.names),) * 2)
+    def moments(self) -> tuple[Array, Array]:
+        """The means and the covariance, if every factor is a Gaussian one with no groups."""
+        size = len(self.data.names)
+        means, matrix = np.zeros(size), np.zeros((size, size))
         for factor in self.factors:
             assert isinstance(factor, GaussianFactor)
             nodes, parents = list(factor.block.nodes), list(factor.block.parents)
-            model = factor.regressions[()]
-            across = model.coefficients @ matrix[parents]
-            across[:, nodes] = model.covariance + across[:, parents] @ model.coefficients.T
+            intercepts, slopes, noise = factor.regressions[()]
+            means[nodes] = intercepts + slopes @ means[parents]
+            across = slopes @ matrix[parents]
+            across[:, nodes] = noise + across[:, parents] @ slopes.T
             matrix[nodes], matrix[:, nodes] = across, across.T
-        return matrix
-
-    def to_dict(self) -> dict[str, Any]:
-        figures = ("log_likelihood", "dimension", "bic", "aic", "deviance", "df", "p_value")
-        fields = {
-            "format": FORMAT_VERSION,
-            "rows": self.data.rows,
-            **{name: getattr(self, name) for name in figures},
-            "graph": self.graph.to_dict(),
-            "levels": {c.name: list(c.levels) for c in _all_columns(self.data) if c.levels},
-            "parameters": [factor.to_dict() for factor in self.factors],
-            "notes": list(self.notes),
-        }
-        if "discrete" not in kinds_of(self.data):
-            fields["gaussian"] = {
-                "variables": list(self.data.names),
-                "mean": means(self.data, tuple(range(len(self.data.names)))).tolist(),
-                "covariance": self.covariance().tolist(),
-            }
-        return fields
+        return means, matrix
 
 
-def fit(source: Any, graph: Any, **options: Any) -> Fit:
-    """Fit a graph, a result or a graph file to a table. The keywords are those of `learn`."""
-    given, own_model = given_graph(graph)
-    settings = Options.from_keywords(options)
-    model = settings.model or own_model or "lwf"
-    if model in ("amp", "mvr") and (given.undirected or given.bidirected):
-        raise InputError(f"fit takes LWF chain graphs, DAGs and undirected graphs, not {model}")
-    settings = replace(settings, model="dag" if model == "dag" else "lwf", objective="bic")
-    with budget_for(settings) as budget:
-        data = read_input(source, settings, budget)
-        if not isinstance(data, Table | Covariance):
-            raise InputError("fit needs a table of cases or a covariance matrix")
-        task = Task.of(data, settings)
-        part = task.searched_part(given, path_of(graph) or "the graph")
-        task.optimisation(budget)
-        return replace(fit_graph(data, part, budget), graph=part.with_nodes(task.nodes))
+def fit_graph(
+    data: Data, graph: Graph, budget: Budget, textbook: bool = False, whole: Collection[int] = ()
+) -> Distribution:
+    """Fit a valid graph on the data's variables.
 
-
-def fit_graph(data: Data, graph: Graph, budget: Budget) -> Fit:
-    """Fit a valid graph on the data's variables."""
-    from scipy.special import chdtrc
-
+    The components of the nodes `whole` are each one additive factor, so that any of their nodes
+    can be held while the rest are drawn.
+    """
     budget.report("fitting the graph")
-    found = blocks_of(data, graph)
-    if found is None:
-        raise InputError(
-            "the graph gives a discrete variable a continuous parent, by an arrow or through its "
-            "lines, and a conditional Gaussian model has none"
-        )
-    factors = tuple(fit_factor(data, block, budget) for block in found)
-    log_likelihood = math.fsum(factor.log_likelihood for factor in factors)
-    dimension = sum(round(factor.dimension) for factor in factors)
-    arities = [len(column.levels) for column in _all_columns(data) if column.levels]
-    cells, measures = math.prod(arities), kinds_of(data).count("continuous")
-    df = cells * math.comb(measures + 2, 2) - 1 - dimension
-
-    notes, deviance, p_value = [*data.notes], None, None
-    if isinstance(data, Covariance):
-        notes.append("A covariance matrix has no means, so they are taken as 0.")
-    if (best := _saturated_likelihood(data, budget)) == -math.inf:
-        notes.append("There are too few rows to fit the saturated model, so there is no deviance.")
-    else:
-        deviance = max(0.0, 2 * (best - log_likelihood))
-        p_value = (float(chdtrc(min(df, 1e300), deviance))) if df else None
-        if df and arities and data.rows < _FEWEST_ROWS_A_CELL * cells:
-            notes.append(
-                f"The full table has under {_FEWEST_ROWS_A_CELL} rows a cell, so the p-value is "
-                "unreliable; compare graphs by BIC."
-            )
-    return Fit(data, graph, factors, log_likelihood, dimension, deviance, df, p_value, tuple(notes))
+    has_gaps = isinstance(data, Table) and any(column.missing.any() for column in data.columns)
+    rng = np.random.default_rng(budget.seed)
+    filled = roughly_filled(data, rng) if isinstance(data, Table) and has_gaps else data
+    forms: Forms = "textbook" if textbook else "any"
+    factors = [
+        fit_factor(filled, block, "additive" if _is_held(block, whole) else forms, budget)
+        for block in _blocks(data, graph, textbook, whole)
+    ]
+    if not has_gaps:
+        return Distribution(data, tuple(factors))
+    assert isinstance(data, Table) and isinstance(filled, Table)
+    tables = completed_tables(data, filled, factors, rng, budget)
+    together = stacked(tables)
+    return Distribution(data, tuple(refit(f, together, budget) for f in factors), tuple(tables))
 
 
-def probability_tables(table: Table, dag: Graph) -> dict[str, NDArray[np.float64]]:
+def probability_tables(
+    table: Table, dag: Graph, factors: Sequence[Factor] = ()
+) -> dict[str, Array]:
     """Each node's probabilities, with an axis for each parent in name order and a last for itself.
 
-    The DAG may include constant columns. Parents' states that never occur give a uniform row.
+    They are those of the DAG's `factors`, or else full tables. It may include constant columns.
     """
-    by_name = {column.name: column for column in _all_columns(table)}
-    for node in dag.nodes:
-        if by_name[node].kind != "discrete":
-            raise InputError(f"probability tables need discrete variables, and {node!r} is not one")
-    whole = Table(tuple(by_name[node] for node in dag.nodes), table.rows)
-    return {
-        dag.nodes[family.nodes[0]]: fit_discrete(whole, family, Budget()).probabilities()
-        for family in blocks(dag)
-    }
+    for column in all_columns(table):
+        if column.kind != "discrete":
+            raise InputError(
+                f"probability tables need discrete variables, and {column.name!r} is not one"
+            )
+    factors = factors or fit_graph(table, dag.with_nodes(table.names), Budget(), True).factors
+    tables = {table.names[factor.block.nodes[0]]: factor.tabulated() for factor in factors}
+    return {node: tables.get(node, np.ones(1)) for node in dag.nodes}
 
 
-def _all_columns(data: Data) -> tuple[Column, ...]:
-    return data.columns + data.constant if isinstance(data, Table) else ()
+def _blocks(data: Data, graph: Graph, textbook: bool, whole: Collection[int]) -> list[Block]:
+    found = blocks(graph, [v for v in range(len(graph.nodes)) if levels_of(data, v)])
+    unfit = next((block for block in found if not has_textbook_form(data, block)), None)
+    if unfit and textbook:
+        names = ", ".join(repr(data.names[v]) for v in (*unfit.nodes, *unfit.parents))
+        raise InputError(
+            f"the textbook families cannot join {names} as the graph does: they give no discrete "
+            "variable a continuous parent, and fit no mix of kinds jointly; leave out --objective"
+        )
+    found = blocks(graph) if unfit else found
+    for component in peeled(graph, lambda joined, inside: set(inside)) if whole else ():
+        if _is_held(component, whole):
+            places = [at for at, piece in enumerate(found) if piece.nodes[0] in component.nodes]
+            found[places[0] : places[-1] + 1] = [component]
+    return found
 
 
-def _saturated_likelihood(data: Data, budget: Budget) -> float:
-    """That of the complete DAG with the discrete variables first."""
-    kinds = kinds_of(data)
-    order = sorted(range(len(kinds)), key=lambda v: kinds[v] == "continuous")
-    if order and "discrete" not in kinds:
-        data = Covariance(data.names, covariance_of(data, order), data.rows)
-    total = 0.0
-    for place in reversed(range(len(order))):
-        budget.check()
-        total += family_likelihood(data, order[place], order[:place])[0]
-        if total == -math.inf:
-            break
-    return total
+def _is_held(block: Block, whole: Collection[int]) -> bool:
+    return len(block.nodes) > 1 and not set(whole).isdisjoint(block.nodes)
+
+
+def _pooled_coefficients(factor: Factor, tables: Sequence[Table]) -> list[Coefficient]:
+    """The estimates from all the completed tables, with errors that allow for the gaps."""
+    pooled = list(factor.coefficients())
+    refits = (refit(factor, table, Budget()).coefficients() for table in tables)
+    by_label = [{each[:-2]: each[-2:] for each in own} for own in refits]
+    figures = [[own.get(each[:-2], (None, None)) for each in pooled] for own in by_label]
+    errors = pooled_error(*np.array(figures, float).transpose(2, 0, 1))
+    return [each._replace(error=finite(e)) for each, e in zip(pooled, errors, strict=True)]

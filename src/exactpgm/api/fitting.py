@@ -1,0 +1,158 @@
+"""`fit`: the parameters of a given graph, and how well it fits."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.api.resources import budget_for
+from exactpgm.api.result import FORMAT_VERSION
+from exactpgm.api.task import Task, given_graph
+from exactpgm.data.table import Covariance, Data, Table
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph
+from exactpgm.inference.deviance import deviance_of
+from exactpgm.inference.factors.factor import Coefficient, Factor, all_columns
+from exactpgm.inference.fitting import Distribution, fit_graph
+from exactpgm.io.sources import path_of, read_input
+from exactpgm.options import Options
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A fitted graph. docs/guide/fit.md describes each figure, and when it is None.
+
+    `graph` includes the constant columns, which no factor does.
+    """
+
+    distribution: Distribution
+    graph: Graph
+    deviance: float | None
+    df: int
+    p_value: float | None
+    notes: tuple[str, ...]
+
+    @property
+    def data(self) -> Data:
+        return self.distribution.data
+
+    @property
+    def factors(self) -> tuple[Factor, ...]:
+        return self.distribution.factors
+
+    @property
+    def coefficients(self) -> tuple[Coefficient, ...]:
+        """Named tuples, which `pandas.DataFrame` takes as they are."""
+        return self.distribution.coefficients
+
+    @property
+    def log_likelihood(self) -> float | None:
+        return self.distribution.log_likelihood
+
+    @property
+    def dimension(self) -> int:
+        return self.distribution.dimension
+
+    @property
+    def bic(self) -> float | None:
+        return self._penalised(math.log(self.data.rows) / 2)
+
+    @property
+    def aic(self) -> float | None:
+        return self._penalised(1)
+
+    def sample(self, rows: int, seed: int = 0) -> "pd.DataFrame":
+        """Independent cases from the fitted distribution."""
+        import pandas as pd
+
+        if rows < 1:
+            raise InputError(f"a sample needs at least 1 row, not {rows}")
+        drawn = self.distribution.draw(rows, np.random.default_rng(seed))
+        values: dict[str, Any] = {self.data.names[v]: column for v, column in drawn.items()}
+        for column in all_columns(self.data):
+            own = values.get(column.name, np.full(rows, column.values[0]))
+            if column.levels:
+                own = pd.Categorical.from_codes(
+                    own, pd.Index(column.levels), ordered=column.order != "none"
+                )
+            values[column.name] = own
+        return pd.DataFrame({node: values[node] for node in self.graph.nodes})
+
+    def covariance(self) -> NDArray[np.float64]:
+        """The fitted covariance of continuous data, in the order of `data.names`."""
+        if not self._is_gaussian:
+            raise InputError("only a fit of continuous columns has one covariance matrix")
+        return self.distribution.moments()[1]
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = ("log_likelihood", "dimension", "bic", "aic", "deviance", "df", "p_value")
+        fields = {
+            "format": FORMAT_VERSION,
+            "rows": self.data.rows,
+            **{name: getattr(self, name) for name in figures},
+            "graph": self.graph.to_dict(),
+            "levels": {c.name: list(c.levels) for c in all_columns(self.data) if c.levels},
+            "parameters": [factor.to_dict() for factor in self.factors],
+            "coefficients": [c._asdict() | {"group": dict(c.group)} for c in self.coefficients],
+            "notes": list(self.notes),
+        }
+        if self._is_gaussian:
+            means, covariance = self.distribution.moments()
+            fields["gaussian"] = {
+                "variables": list(self.data.names),
+                "mean": means.tolist(),
+                "covariance": covariance.tolist(),
+            }
+        return fields
+
+    def __str__(self) -> str:
+        from exactpgm.display.fit_summary import summarise_fit
+
+        return summarise_fit(self)
+
+    @property
+    def _is_gaussian(self) -> bool:
+        return not isinstance(self.data, Table) or not any(c.levels for c in self.data.columns)
+
+    def _penalised(self, price: float) -> float | None:
+        return None if self.log_likelihood is None else self.log_likelihood - price * self.dimension
+
+
+def fit(source: Any, graph: Any, **options: Any) -> Fit:
+    """Fit a graph, a result or a graph file to a table. The keywords are those of `learn`."""
+    given, own_model = given_graph(graph)
+    settings = Options.from_keywords(options)
+    model = settings.model or own_model or "lwf"
+    if model in ("amp", "mvr") and (given.undirected or given.bidirected):
+        raise InputError(f"fit takes LWF chain graphs, DAGs and undirected graphs, not {model}")
+    textbook = settings.objective in ("bic", "aic")
+    settings = replace(settings, model="dag" if model == "dag" else "lwf", objective="bic")
+    with budget_for(settings) as budget:
+        missing = settings.missing or ("rows" if textbook else "model")
+        data = read_input(source, replace(settings, missing=missing), budget)
+        if not isinstance(data, Table | Covariance):
+            raise InputError("fit needs a table of cases or a covariance matrix")
+        task = Task.of(data, replace(settings, missing=None))
+        part = task.searched_part(given, path_of(graph) or "the graph")
+        fitted = fit_graph(data, part, budget, textbook)
+        deviance, df, p_value, remarks = deviance_of(fitted, budget)
+    return Fit(
+        fitted, part.with_nodes(task.nodes), deviance, df, p_value, (*notes_on(fitted), *remarks)
+    )
+
+
+def notes_on(fitted: Distribution) -> list[str]:
+    notes = [*fitted.data.notes, *(note for factor in fitted.factors for note in factor.notes())]
+    if isinstance(fitted.data, Covariance):
+        notes.append("A covariance matrix has no means, so they are taken as 0.")
+    if fitted.completed:
+        notes.append(
+            f"The gaps were filled in {len(fitted.completed)} times from the graph's model, which "
+            "assumes that values are missing at random."
+        )
+    return notes

@@ -1,0 +1,248 @@
+"""Regressions of one variable on a design, and their joint fit by Newton's method.
+
+With S the features of the variable and x a row of the design, a level has the log odds
+`own[level] + S(level) @ slopes @ x`, and a measurement y the log density
+`y (own[0] + slopes @ x) - own[1] y^2 / 2`. In these parameters the likelihood is concave, and the
+two ends of a line can share their slopes.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.budget import Budget
+from exactpgm.data.table import Column
+from exactpgm.inference.factors.factor import Array, Categorical, Coefficient, Normal
+
+# A variable counts as determined when others leave less than this share of its variance.
+DETERMINED = 1e-12
+_MOST_STEPS, _PRECISION = 100, 1e-9
+# Log odds with a variance above this are running off to infinity. They then get normal priors.
+_UNSETTLED, _SLOPE_PRIOR_SD, _INTERCEPT_PRIOR_SD = 1e3, 2.5, 10.0
+
+
+@dataclass(frozen=True)
+class Coding:
+    """A variable's features: a standardised number, or an indicator of each level but the first."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+    centre: float = 0.0
+    spread: float = 1.0
+    # The number that each level of an ordered variable stands for.
+    steps: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, column: Column, ordered: bool = False) -> "Coding":
+        if column.levels and not (ordered and has_order(column)):
+            return cls(column.name, column.levels)
+        steps = _steps(column.levels)
+        numbers = np.array(steps)[column.values] if steps else column.values
+        return cls(column.name, column.levels, numbers.mean(), numbers.std() or 1.0, steps)
+
+    @property
+    def is_number(self) -> bool:
+        return bool(self.steps) or not self.levels
+
+    @property
+    def terms(self) -> list[str]:
+        return [self.name] if self.is_number else [f"{self.name}={x}" for x in self.levels[1:]]
+
+    @property
+    def own_size(self) -> int:
+        """The parameters that the variable has with no parents."""
+        return len(self.levels) - 1 if self.levels else 2
+
+    @property
+    def family(self) -> str:
+        if self.is_number:
+            return "ordinal" if self.steps else "linear"
+        return "logistic" if len(self.levels) == 2 else "multinomial"
+
+    def features(self, values: NDArray[Any]) -> Array:
+        if not self.is_number:
+            return np.asarray(values == np.arange(1, len(self.levels))[:, None], float)
+        numbers = np.array(self.steps)[values] if self.steps else values
+        return np.asarray((numbers[None] - self.centre) / self.spread)
+
+    def of_levels(self) -> Array:
+        return self.features(np.arange(len(self.levels)))
+
+    def distribution(self, own: Array, pull: Array) -> Normal | Categorical:
+        """The variable's distribution where `slopes @ x` is `pull`."""
+        if self.levels:
+            return Categorical.proportional_to(np.r_[0, own][:, None] + self.of_levels().T @ pull)
+        mean = self.centre + self.spread * (own[0] + pull[0]) / own[1]
+        return Normal(mean, self.spread / np.sqrt(own[1]))
+
+    def coefficients(
+        self, inputs: Sequence["Coding"], parameters: Array, covariance: Array
+    ) -> Iterator[Coefficient]:
+        """The regression on these inputs in the data's units, with errors by the delta method."""
+        nudged = self._in_units(inputs, parameters + 1e-30j * np.eye(len(parameters)))
+        derivatives = nudged.imag * 1e30
+        errors = np.sqrt(abs((covariance @ derivatives * derivatives).sum(axis=0)))
+        outcomes: Sequence[str | None] = [None] if self.is_number else self.levels[1:]
+        labels: list[tuple[str | None, str]] = [(level, "(intercept)") for level in self.levels[1:]]
+        labels = labels or [(None, "(intercept)"), (None, "(noise sd)")]
+        labels += [(level, term) for level in outcomes for each in inputs for term in each.terms]
+        for label, estimate, error in zip(labels, nudged[0].real, errors, strict=True):
+            yield Coefficient(self.name, self.family, (), *label, float(estimate), float(error))
+
+    def _in_units(self, inputs: Sequence["Coding"], points: NDArray[Any]) -> NDArray[Any]:
+        centres = np.array([each.centre for each in inputs for _ in each.terms])
+        spreads = np.array([each.spread for each in inputs for _ in each.terms])
+        own, slopes = np.split(points, [self.own_size], axis=1)
+        slopes = slopes.reshape(len(points), len(self.terms), len(spreads)) / spreads
+        if self.levels:
+            contrasts = self.of_levels()[:, 1:] - self.of_levels()[:, :1]
+            own, slopes = own - slopes @ centres @ contrasts, slopes / self.spread
+        else:
+            scale = self.spread / own[:, 1]
+            intercept = self.centre + scale * (own[:, 0] - slopes[:, 0] @ centres)
+            own = np.column_stack([intercept, self.spread / np.sqrt(own[:, 1])])
+            slopes = slopes * scale[:, None, None]
+        return np.hstack([own, slopes.reshape(len(points), -1)])
+
+
+def has_order(column: Column) -> bool:
+    return column.order != "none" and len(column.levels) > 2
+
+
+def _steps(levels: Sequence[str]) -> tuple[float, ...]:
+    """The levels' own numbers if they are rising numbers, or else their places."""
+    try:
+        numbers = np.array([float(level) for level in levels])
+    except ValueError:
+        numbers = np.array([math.nan])
+    is_rising = np.isfinite(numbers).all() and (np.diff(numbers) > 0).all()
+    return tuple(numbers.tolist() if is_rising else map(float, range(len(levels))))
+
+
+class Equation(NamedTuple):
+    """One regression. `places` says where its own parameters and then its slopes are kept."""
+
+    outcome: Coding
+    values: NDArray[Any]
+    design: Array
+    places: NDArray[np.int64]
+
+    def distribution(self, parameters: Array) -> Normal | Categorical:
+        own, slopes = np.split(parameters[self.places], [self.outcome.own_size])
+        pull = slopes.reshape(len(self.outcome.terms), -1) @ self.design
+        return self.outcome.distribution(own, pull)
+
+    def statistics(self, shares: Array) -> Array:
+        """The mean of the sufficient statistics in each row, for these probabilities of levels."""
+        crossed = (self.outcome.of_levels() @ shares)[:, None] * self.design
+        return np.vstack([shares[1:], crossed.reshape(-1, shares.shape[1])])
+
+    def derivatives(self, parameters: Array) -> tuple[Array, Array]:
+        """Each row's gradient of the log-likelihood, and the information of all rows."""
+        fitted, design = self.distribution(parameters), self.design
+        if isinstance(fitted, Normal):
+            y, mean = self.outcome.features(self.values)[0], self.outcome.features(fitted.mean)[0]
+            variance = 1 / parameters[self.places[1]]
+            scores = np.vstack([y - mean, (mean**2 + variance - y**2) / 2, (y - mean) * design])
+            along = np.vstack([np.ones_like(y), -mean, design])
+            information = variance * along @ along.T
+            information[1, 1] += len(y) * variance**2 / 2
+            return scores, information
+        shares, features = np.exp(fitted.logs), self.outcome.of_levels()
+        expected = self.statistics(shares)
+        own = len(shares) - 1
+        squares = np.array([(design * share) @ design.T for share in shares])
+        across = (features.T[:, :, None] * (shares @ design.T)[:, None])[1:].reshape(own, -1)
+        inner = np.einsum("al,bl->abl", features, features) @ squares.reshape(own + 1, -1)
+        inner = inner.reshape(len(features), len(features), len(design), len(design))
+        inner = inner.transpose(0, 2, 1, 3).reshape(across.shape[1], across.shape[1])
+        moments = np.block([[np.diag(shares[1:].sum(axis=1)), across], [across.T, inner]])
+        seen = self.values == np.arange(own + 1)[:, None]
+        return self.statistics(seen.astype(float)) - expected, moments - expected @ expected.T
+
+
+class Solution(NamedTuple):
+    """`inverse` is that of the information. `has_prior` is true if there was no finite maximum."""
+
+    parameters: Array
+    inverse: Array
+    has_prior: bool
+
+
+def solve(
+    equations: Sequence[Equation],
+    budget: Budget,
+    start: Solution | None = None,
+    is_valid: Callable[[Array], bool] = lambda parameters: True,
+) -> Solution | None:
+    """Maximise the sum of the log-likelihoods. None if a measurement is determined exactly."""
+    size = 1 + max(int(equation.places.max()) for equation in equations)
+    largest = max(len(equation.places) * len(equation.values) for equation in equations)
+    budget.require_memory(32 * (size**2 + largest), "fitting this graph", "use fewer edges")
+    first, prior = np.zeros(size), np.zeros(size)
+    for equation in equations:
+        own, slopes = np.split(equation.places, [equation.outcome.own_size])
+        if equation.outcome.levels:
+            counts = np.bincount(equation.values, minlength=len(own) + 1) + 0.5
+            first[own] = np.log(counts[1:] / counts[0])
+            prior[own], prior[slopes] = _INTERCEPT_PRIOR_SD**-2, _SLOPE_PRIOR_SD**-2
+        elif (alone := _least_squares(equation)) is None:
+            return None
+        elif len(equations) == 1:
+            first[equation.places] = alone
+        else:
+            first[own[1]] = 1.0
+    if not (start and start.has_prior):
+        begin = start.parameters if start else first
+        parameters, inverse = _climb(equations, begin, 0 * prior, is_valid, budget)
+        if (abs(inverse.diagonal()[prior > 0]) < _UNSETTLED).all():
+            return Solution(parameters, inverse, has_prior=False)
+    begin = start.parameters if start else first
+    return Solution(*_climb(equations, begin, prior, is_valid, budget), has_prior=True)
+
+
+def _least_squares(equation: Equation) -> Array | None:
+    y = equation.outcome.features(equation.values)[0]
+    design = np.vstack([np.ones_like(y), equation.design]).T
+    slopes = np.linalg.lstsq(design, y)[0]
+    variance = np.mean((y - design @ slopes) ** 2)
+    return None if variance < DETERMINED else np.insert(slopes, 1, 1.0) / variance
+
+
+def _climb(
+    equations: Sequence[Equation],
+    parameters: Array,
+    prior: Array,
+    is_valid: Callable[[Array], bool],
+    budget: Budget,
+) -> tuple[Array, Array]:
+    def height(point: Array) -> float:
+        if not is_valid(point):
+            return -math.inf
+        logs = sum(each.distribution(point).log_density(each.values).sum() for each in equations)
+        return float(logs - prior @ point**2 / 2)
+
+    reached = height(parameters)
+    for _ in range(_MOST_STEPS):
+        budget.check()
+        gradient, information = -prior * parameters, np.diag(prior)
+        for equation in equations:
+            scores, own = equation.derivatives(parameters)
+            gradient[equation.places] += scores.sum(axis=1)
+            information[np.ix_(equation.places, equation.places)] += own
+        # Nested categories make the design singular. This gives them vast errors instead.
+        information += np.diag(1e-13 * abs(information.diagonal()) + 1e-30)
+        step = np.linalg.solve(information, gradient)
+        if not gradient @ step > _PRECISION + 1e-13 * abs(reached):
+            break
+        lengths = (0.5**halvings for halvings in range(40))
+        tried = ((height(point := parameters + length * step), point) for length in lengths)
+        better = next((pair for pair in tried if pair[0] > reached), None)
+        if better is None:
+            break
+        reached, parameters = better
+    return parameters, np.asarray(np.linalg.inv(information), float)

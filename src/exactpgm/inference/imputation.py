@@ -1,0 +1,111 @@
+"""Fills a table's gaps several times from the graph's own model, which is fitted along the way.
+
+This is data augmentation (Tanner and Wong 1987), with a fit to a resample standing in for a draw
+of the parameters. It is sound when values are missing at random.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.budget import Budget
+from exactpgm.data.table import Table
+from exactpgm.inference.factors.choice import refit, unset_rows
+from exactpgm.inference.factors.factor import (
+    Array,
+    Categorical,
+    Factor,
+    Values,
+    rows_of,
+    values_of,
+)
+
+_CANDIDATES = 8
+# The start is forgotten when this share of its error is left.
+_FORGOTTEN = 0.002
+
+
+def roughly_filled(table: Table, rng: np.random.Generator) -> Table:
+    """Each gap gets a random value of its column."""
+    values = {v: column.values.copy() for v, column in enumerate(table.columns)}
+    for v, column in enumerate(table.columns):
+        values[v][column.missing] = rng.choice(values[v][~column.missing], column.missing.sum())
+    return _with_values(table, values)
+
+
+def completed_tables(
+    table: Table, start: Table, factors: Sequence[Factor], rng: np.random.Generator, budget: Budget
+) -> list[Table]:
+    """The more is missing from any one factor, the more tables, and the more sweeps for each."""
+    budget.report("filling in missing values")
+    missing = np.array([column.missing for column in table.columns])
+    factors = [factor for factor in factors if missing[list(factor.variables)].any()]
+    share = min(0.9, max(missing[list(each.variables)].any(axis=0).mean() for each in factors))
+    settling = max(2, math.ceil(math.log(_FORGOTTEN) / math.log(share)))
+    wanted, between = int(np.clip(50 * share, 5, 20)), 1 + int(3 * share)
+    budget.require_memory(16 * wanted * missing.size, "filling in gaps", "use --missing rows")
+    tables, current = [], start
+    for sweep in range(-settling, wanted * between):
+        resample = rows_of(current, rng.integers(table.rows, size=table.rows))
+        factors = [refit(factor, resample, budget) for factor in factors]
+        values = values_of(current)
+        for v in np.flatnonzero(missing.any(axis=1)).tolist():
+            values[v] = values[v].copy()
+            gaps = np.flatnonzero(missing[v])
+            values[v][gaps] = _redrawn(v, gaps, table, values, factors, rng)
+        current = _with_values(table, values)
+        if sweep >= 0 and sweep % between == 0:
+            tables.append(current)
+    return tables
+
+
+def stacked(tables: Sequence[Table]) -> Table:
+    """All their rows, as one table."""
+    first = tables[0]
+    repeated = rows_of(first, np.tile(np.arange(first.rows), len(tables)))
+    places = range(len(first.columns))
+    values = {v: np.concatenate([table.columns[v].values for table in tables]) for v in places}
+    return _with_values(repeated, values)
+
+
+def pooled_error(estimates: Array, errors: Array) -> Array:
+    """Rubin's rule, for results that have a row for each completed table."""
+    between = estimates.var(axis=0, ddof=1) if len(estimates) > 1 else 0
+    return np.asarray(np.sqrt((errors**2).mean(axis=0) + (1 + 1 / len(estimates)) * between))
+
+
+def _redrawn(
+    v: int,
+    gaps: NDArray[np.intp],
+    table: Table,
+    values: Values,
+    factors: Sequence[Factor],
+    rng: np.random.Generator,
+) -> Array:
+    """One of the present value and some drawn from its own factor, by how they suit its children.
+
+    That leaves the variable's distribution given all the others as it is.
+    """
+    children = [factor for factor in factors if v in factor.block.parents]
+    own = next(factor for factor in factors if v in factor.block.nodes)
+    rows = np.tile(gaps, _CANDIDATES if children else 1)
+    tried = {u: values[u][rows] for factor in (own, *children) for u in factor.variables}
+    tried[v] = own.conditional(v, tried, len(rows)).draw(rng)
+    if not children:
+        return tried[v]
+    tried[v][: len(gaps)] = values[v][gaps]
+    logs = np.zeros(len(rows))
+    for child in children:
+        logs += np.where(
+            unset_rows(table, child.block)[rows], child.log_density(tried, len(rows)), 0
+        )
+    chosen = Categorical.proportional_to(logs.reshape(_CANDIDATES, -1)).draw(rng)
+    return np.asarray(tried[v][chosen * len(gaps) + np.arange(len(gaps))])
+
+
+def _with_values(table: Table, values: Values) -> Table:
+    columns = (replace(column, values=values[v]) for v, column in enumerate(table.columns))
+    return Table(tuple(columns), table.rows)
