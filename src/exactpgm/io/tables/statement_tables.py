@@ -143,7 +143,7 @@ def _frame_entries(frame: Any, origin: str) -> list[_Entry]:
     named = named_columns(frame)
     places = _field_places(origin, [name for name, _ in named])
     ones = [1] * len(named[0][1])
-    columns = [ones if n is None else column_values(named[n][1])[0].tolist() for n in places]
+    columns = [ones if n is None else column_values(named[n][1]).tolist() for n in places]
     entries = []
     for row, (x, y, given, claim, weight) in enumerate(zip(*columns, strict=True)):
         is_set = isinstance(given, Collection) and not isinstance(given, str)
