@@ -18,9 +18,10 @@ from exactpgm.api.resources import budget_for
 from exactpgm.display.progress import showing_progress
 from exactpgm.display.summary import headline
 from exactpgm.errors import InputError, LimitReached, import_extra
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.adjacency import matrix
 from exactpgm.io.graphs.conversions import to_networkx
+from exactpgm.models.model import ModelName
 from exactpgm.options import Options
 
 _BaseEstimator: Any = import_extra("sklearn.base", "interop").BaseEstimator
@@ -163,7 +164,7 @@ class ExactChainGraphSearch(_ExactEstimator):
         self,
         scoring_method: str | None = None,
         *,
-        model: Model = "lwf",
+        model: ModelName = "lwf",
         max_indegree: int | None = None,
         expert_knowledge: Any = None,
         return_type: str = "class",

@@ -2,11 +2,14 @@
 
 import os
 from dataclasses import dataclass, fields
-from typing import Any, Literal, get_args
+from typing import Any
 
 from exactpgm.data.options import ReadOptions
+from exactpgm.engines.engine import EngineName
+from exactpgm.engines.registry import ENGINES
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Model
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import MODELS
 from exactpgm.names import nearest
 from exactpgm.option_values import (
     FILE,
@@ -23,8 +26,6 @@ from exactpgm.option_values import (
 from exactpgm.scores.options import EvidenceOptions
 from exactpgm.scores.registry import SCORES
 
-Engine = Literal["native", "clingo", "toulbar2", "pc", "lcd", "ckes"]
-HEURISTICS = ("pc", "lcd", "ckes")
 STATEMENT_OBJECTIVES = ("weight", "indep", "edge")
 
 
@@ -33,11 +34,11 @@ STATEMENT_OBJECTIVES = ("weight", "indep", "edge")
 class Options(ReadOptions, EvidenceOptions):
     """Validated settings. None stands for a default that depends on the input."""
 
-    model: Model | None = option("problem", one_of(*get_args(Model)), None,
+    model: ModelName | None = option("problem", one_of(*MODELS), None,
         "the kind of graph (default: lwf; dag for local scores or toulbar2)")
     objective: str | None = option("problem", one_of(*STATEMENT_OBJECTIVES, *SCORES),
         None, "what to optimise (default: weight; bic for dag, or for lwf above 9 variables)")
-    engine: Engine = option("problem", one_of(*get_args(Engine)), "native",
+    engine: EngineName = option("problem", one_of(*ENGINES), "native",
         "who searches; pc, lcd and ckes prove nothing")
 
     knowledge: tuple[Any, ...] = option("knowledge", several("FILE", unchanged), (),

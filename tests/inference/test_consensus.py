@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import marks_of
 from exactpgm.inference.consensus import consensus
-from exactpgm.inference.frequencies import edge_frequencies, marks_of
+from exactpgm.inference.frequencies import edge_frequencies
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.models.equivalence import equivalent, representative
 from exactpgm.models.validity import why_invalid

@@ -9,11 +9,11 @@ from exactpgm.check.moral import separated_in
 from exactpgm.engines.problem import ScoreProblem, StatementProblem
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge import constraints
-from exactpgm.models.validity import EDGES_OF
+from exactpgm.models import registry
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.statements.statements import Statements
 
-MODELS = tuple(EDGES_OF)
+MODELS = tuple(registry.MODELS)
 
 
 def letters(size):
@@ -81,7 +81,7 @@ def random_score_problem(rng, size, knowledge=()):
 
 def random_knowledge(rng, model, size, most=3):
     """Up to `most` constraints of any kind, on at least three variables. They may conflict."""
-    kinds = [*EDGES_OF[model], "~"]
+    kinds = [*registry.MODELS[model].edges, "~"]
 
     def constraint():
         a, b, c, *rest = order = rng.permutation(letters(size)).tolist()

@@ -53,7 +53,7 @@ def conclude(
         for each in classes:
             verify_limits(each.graph, result.restrictions)
     # A user's own objective ranks the graphs by more than their value, and leaves no bound on it.
-    if "asp_objective" not in outcome.restrictions:
+    if outcome.own_costs is None:
         _verify_bound(result, problem)
     complete = outcome.status == "optimal" and outcome.complete
     if request.top > 1 or request.all_optimal:
@@ -96,8 +96,7 @@ def _checked(
 def _tied(problem: Problem, outcome: Outcome) -> list[Solution]:
     """The best solution, and those that are as good."""
     best, *others = outcome.solutions
-    if "asp_objective" in outcome.restrictions:
-        costs = outcome.statistics["costs"]
+    if costs := outcome.own_costs:
         return [
             each for each, cost in zip(outcome.solutions, costs, strict=True) if cost == costs[0]
         ]

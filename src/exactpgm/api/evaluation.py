@@ -8,8 +8,8 @@ from exactpgm.api.task import Task, given_graph
 from exactpgm.check import value_of
 from exactpgm.check.value import why_infeasible
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Model
 from exactpgm.io.sources import path_of, read_input
+from exactpgm.models.model import ModelName
 from exactpgm.options import Options
 
 
@@ -17,7 +17,7 @@ from exactpgm.options import Options
 class Evaluation:
     """`value` is None for a graph that is not feasible, and `reason` then says why."""
 
-    model: Model
+    model: ModelName
     objective: str
     value: float | None
     feasible: bool

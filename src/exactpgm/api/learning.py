@@ -92,11 +92,12 @@ class Learning:
 
     def _prepare(self) -> Task:
         evidence = read_input(self._source, self._options, self._budget)
-        # Loading the engine is start-up, which `seconds` leaves out.
-        model, objective = choose(self._options, evidence)
-        load(self._options.engine, model, objective in STATEMENT_OBJECTIVES)
-        self._started = time.monotonic()
+        started = time.monotonic()
         self._task = task = Task.of(evidence, self._options)
+        preparing = time.monotonic() - started
+        # Loading the engine is start-up, which `seconds` leaves out.
+        load(self._options.engine, task.model, task.objective in STATEMENT_OBJECTIVES)
+        self._started = time.monotonic() - preparing
         self._update(
             replace(
                 self._result,

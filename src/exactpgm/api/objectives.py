@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from exactpgm.engines.problem import StatementProblem
-from exactpgm.graphs.graph import Model
 from exactpgm.knowledge.constraints import Knowledge
+from exactpgm.models.model import ModelName
 from exactpgm.statements.statements import Statements
 
 
 def statement_problem(
-    statements: Statements, objective: str, model: Model, knowledge: Knowledge = ()
+    statements: Statements, objective: str, model: ModelName, knowledge: Knowledge = ()
 ) -> StatementProblem:
     """`weight` keeps the weights. `indep` and `edge` make every dependence hard, and count missed
     independences or edges.

@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 from exactpgm.api.result import Result
 from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError, import_extra
-from exactpgm.graphs.graph import Graph, Model, Pair
+from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.io.files import FilePath, check_writable, extension, write_file
 from exactpgm.io.graphs import result_json
 from exactpgm.io.graphs.exchange import require_only_arrows
 from exactpgm.io.graphs.graph_files import MODULES
+from exactpgm.models.model import ModelName
 
 if TYPE_CHECKING:
     from exactpgm.display.drawing import Drawing
@@ -35,7 +36,7 @@ _LIMITED = {
 }
 
 
-def check_output(path: FilePath, model: Model | None, inputs: Iterable[FilePath] = ()) -> None:
+def check_output(path: FilePath, model: ModelName | None, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before the search, a file that could not be written after it.
 
     With no `model`, it is left to the writer to refuse a graph that the format cannot hold.
@@ -79,7 +80,7 @@ def write_result(result: Result, path: FilePath) -> None:
 
 
 def write_graph(
-    graph: Graph, model: Model, path: FilePath, strengths: Mapping[Pair, float] | None = None
+    graph: Graph, model: ModelName, path: FilePath, strengths: Mapping[Pair, float] | None = None
 ) -> None:
     """Write a graph as it is. `strengths` run from 0 to 1; a pair may be in either order.
 
@@ -121,7 +122,7 @@ def _of_result(result: Result, kind: str) -> str | bytes:
 
 
 def _of_graph(
-    graph: Graph, model: Model, kind: str, strengths: Mapping[Pair, float] | None
+    graph: Graph, model: ModelName, kind: str, strengths: Mapping[Pair, float] | None
 ) -> str | bytes:
     if kind in PICTURES:
         from exactpgm.display.drawing import of_graph
@@ -135,7 +136,7 @@ def _of_graph(
     return str(_format(kind).format_graph(graph, model, *extras))
 
 
-def _picture(graph: Graph, model: Model, drawing: "Drawing", kind: str) -> str | bytes:
+def _picture(graph: Graph, model: ModelName, drawing: "Drawing", kind: str) -> str | bytes:
     from exactpgm.display import pictures, styles, tikz
 
     if kind not in LAID_OUT:

@@ -7,7 +7,9 @@ from typing import Any, Literal, NamedTuple
 
 from exactpgm.data.table import Data
 from exactpgm.engines.problem import Problem
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.model import ModelName
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
 
 FORMAT_VERSION = 1
@@ -45,7 +47,7 @@ class Run:
 class Result:
     """The best graph found, and what is proved about it. See docs/reference/results.md."""
 
-    model: Model
+    model: ModelName
     objective: str
     engine: str
     status: Status
@@ -55,7 +57,7 @@ class Result:
     seconds: float = 0.0
     graph: Graph | None = None
     equivalence_class: Graph | None = None
-    restrictions: Mapping[str, Any] = field(default_factory=dict)
+    restrictions: Restrictions = field(default_factory=lambda: Restrictions())
     determined: Graph | None = None
     classes: tuple[RankedClass, ...] = ()
     classes_complete: bool = False

@@ -1,7 +1,7 @@
 """From an input and options to the problem that an engine is given."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,19 +10,28 @@ from exactpgm.api.settings import choose, require_supported, unused_options
 from exactpgm.budget import Budget
 from exactpgm.data.table import Covariance, Data, Table
 from exactpgm.engines.problem import Problem, ScoreProblem, StatementProblem, TestingProblem
+from exactpgm.engines.registry import ENGINES
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.graph_files import read_graph
 from exactpgm.io.knowledge.gathering import gather_knowledge
 from exactpgm.io.sources import Input, path_of
 from exactpgm.knowledge.constraints import AtMost, Edge, Knowledge
 from exactpgm.knowledge.isolated import without_isolated
-from exactpgm.models.validity import EDGES_OF, require_valid
+from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
+from exactpgm.models.validity import require_valid
 from exactpgm.names import in_order, require_known
-from exactpgm.options import HEURISTICS, STATEMENT_OBJECTIVES, Options
+from exactpgm.options import STATEMENT_OBJECTIVES, Options
 from exactpgm.scores.local_scores import LocalScores, TableScore
 from exactpgm.scores.registry import SCORES
 from exactpgm.statements.statements import Statements
+
+_LIMITS: dict[str, Literal["max_parents", "max_neighbours"]] = {
+    "parents": "max_parents",
+    "neighbours": "max_neighbours",
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Task:
 
     evidence: Input
     options: Options
-    model: Model
+    model: ModelName
     objective: str
     nodes: tuple[str, ...]
     knowledge: Knowledge
@@ -56,7 +65,7 @@ class Task:
             f"{rule} has no effect, as the model {self.model} has no such edge; ~ means any edge"
             for rule in self.knowledge
             if isinstance(rule, Edge) and not rule.required
-            if rule.kind not in (*EDGES_OF[self.model], "~")
+            if rule.kind not in (*model_named(self.model).edges, "~")
         ]
         return (*(self.data.notes if self.data else ()), *unused, *idle)
 
@@ -67,12 +76,12 @@ class Task:
         kinds = {column.name: column.kind for column in self.evidence.columns}
         return {node: kinds.get(node, "constant") for node in self.nodes}
 
-    def restrictions(self, budget: Budget) -> dict[str, Any]:
+    def restrictions(self, budget: Budget) -> Restrictions:
         """The limits on what "optimal" means that come from the user or from the score."""
-        limits: dict[str, Any] = {}
+        limits: Restrictions = {}
         for constraint in self.knowledge:
             if isinstance(constraint, AtMost) and constraint.node is None:
-                name = f"max_{constraint.relatives}"
+                name = _LIMITS[constraint.relatives]
                 limits[name] = min(constraint.limit, limits.get(name, constraint.limit))
             else:
                 limits.setdefault("knowledge", []).append(str(constraint))
@@ -85,7 +94,7 @@ class Task:
 
     def problem(self, budget: Budget) -> Problem:
         """What the chosen engine is asked."""
-        if self.options.engine in HEURISTICS:
+        if not ENGINES[self.options.engine].is_exact:
             assert not isinstance(self.evidence, LocalScores)
             return TestingProblem(self.model, self.knowledge, self.evidence)
         return self.optimisation(budget)
@@ -128,7 +137,7 @@ class Task:
         return self._scored[0]
 
 
-def given_graph(source: Any) -> tuple[Graph, Model | None]:
+def given_graph(source: Any) -> tuple[Graph, ModelName | None]:
     """A graph from a file, a result, a Graph or its dictionary, with its model if that is known."""
     if path := path_of(source):
         return read_graph(path)

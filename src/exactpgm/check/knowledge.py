@@ -1,7 +1,7 @@
 """Whether a graph obeys the knowledge, read from the constraints as the user gave them."""
 
 from exactpgm.check.moral import separates
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import ancestors, anterior
 from exactpgm.knowledge.constraints import (
     Ancestor,
@@ -14,9 +14,11 @@ from exactpgm.knowledge.constraints import (
     Separation,
     Tiers,
 )
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
 
 
-def broken(knowledge: Knowledge, graph: Graph, model: Model) -> list[Constraint]:
+def broken(knowledge: Knowledge, graph: Graph, model: ModelName) -> list[Constraint]:
     """The constraints that the graph does not obey."""
     spellings = {spelling for edge in graph.edges() for spelling in _spellings(*edge)}
 
@@ -38,7 +40,8 @@ def broken(knowledge: Knowledge, graph: Graph, model: Model) -> list[Constraint]
                 nodes = graph.nodes if node is None else [node]
                 return all(len(getattr(graph, relatives)[each]) <= limit for each in nodes)
             case Ancestor(a, b, required):
-                return (a in (ancestors if model == "mvr" else anterior)(graph, [b])) == required
+                above = anterior if "--" in model_named(model).edges else ancestors
+                return (a in above(graph, [b])) == required
             case NoImmorality(a, child, b):
                 return not {a, b} <= graph.parents[child] or b in graph.adjacent[a]
             case Separation(x, y, given, independent):

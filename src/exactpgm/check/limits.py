@@ -1,5 +1,6 @@
 """Whether a chain graph lies within the limits on blocks that its result reports."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
@@ -21,36 +22,55 @@ def verify_limits(graph: Graph, restrictions: Mapping[str, Any]) -> None:
     most_parents = restrictions.get("max_parents", size)
     most_block_parents = restrictions.get("max_block_parents", most_parents)
     for nodes in components(graph):
-        component = _Component(graph, frozenset(nodes))
-        while component.left:
-            if not component.drop_last(most_nodes, most_parents, most_block_parents):
-                names = ", ".join(map(repr, sorted(component.left)))
-                raise CheckError(f"the engine's graph breaks the limits on blocks at {names}")
+        component = _Component(graph, nodes)
+        component.peel(most_nodes, most_parents, most_block_parents)
+        if component.left:
+            names = ", ".join(map(repr, sorted(component.left)))
+            raise CheckError(f"the engine's graph breaks the limits on blocks at {names}")
 
 
 class _Component:
     """The nodes of a component that are `left`, with its parents, which count as joined."""
 
-    def __init__(self, graph: Graph, nodes: _Nodes) -> None:
-        self.graph, self.left = graph, nodes
+    def __init__(self, graph: Graph, nodes: tuple[str, ...]) -> None:
+        self.graph, self.left = graph, set(nodes)
         self.parents = frozenset(u for v in nodes for u in graph.parents[v])
 
-    def drop_last(self, most_nodes: int, most_parents: int, most_block_parents: int) -> bool:
-        """Remove a smallest connected set that can be the last family or block, if there is one."""
-        pieces = {frozenset([v]) for v in self.left}
-        for size in range(1, min(most_nodes, len(self.left)) + 1):
-            for piece in pieces:
-                around = self._around(piece)
-                fits = len(around) <= (most_parents if size == 1 else most_block_parents)
-                if fits and self._complete(around) and (size == 1 or self._prime(piece)):
-                    self.left -= piece
-                    return True
+    def peel(self, most_nodes: int, most_parents: int, most_block_parents: int) -> None:
+        """Remove a smallest set that can be the last family or block, for as long as there is one.
+
+        `untried[size]` holds the nodes that are in no smaller such set.
+        """
+        untried = defaultdict(set, {1: set(self.left)})
+        while untried and (size := min(untried)) <= min(most_nodes, len(self.left)):
+            node = untried[size].pop()
+            if not untried[size]:
+                del untried[size]
+            if node not in self.left:
+                continue
+            most = most_parents if size == 1 else most_block_parents
+            pieces = self._connected_sets(node, size)
+            if piece := next((each for each in pieces if self._can_be_last(each, most)), None):
+                self.left -= piece
+                for other in self._around(piece) & self.left:
+                    untried[1].add(other)
+            else:
+                untried[size + 1].add(node)
+
+    def _connected_sets(self, node: str, size: int) -> set[_Nodes]:
+        pieces = {frozenset([node])}
+        for _ in range(size - 1):
             pieces = {piece | {v} for piece in pieces for v in self._around(piece) & self.left}
-        return False
+        return pieces
+
+    def _can_be_last(self, piece: _Nodes, most_parents: int) -> bool:
+        around = self._around(piece)
+        fits = len(around) <= most_parents and self._complete(around)
+        return fits and (len(piece) == 1 or self._prime(piece))
 
     def _around(self, piece: _Nodes) -> _Nodes:
-        near = frozenset(u for v in piece for u in self.graph.adjacent[v])
-        return near & (self.left | self.parents) - piece
+        near = (u for v in piece for u in self.graph.adjacent[v])
+        return frozenset(u for u in near if u in self.left or u in self.parents) - piece
 
     def _complete(self, nodes: _Nodes) -> bool:
         return all(

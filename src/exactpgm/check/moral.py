@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import ancestors, anterior, components
+from exactpgm.models.model import ModelName
 from exactpgm.statements.statements import Statements
 
 # Nodes that are all joined in the moral graphs of the statements whose bits are set.
 _Clique = tuple[Iterable[Hashable], int]
 
 
-def separated_in(graph: Graph, model: Model, statements: Statements) -> NDArray[np.bool_]:
+def separated_in(graph: Graph, model: ModelName, statements: Statements) -> NDArray[np.bool_]:
     """For each statement, whether the graph separates its x from its y given its set."""
     given_bytes = np.ascontiguousarray(statements.given, dtype="<u8").view(np.uint8)
     x, y, given = {}, {}, {}
@@ -32,7 +33,7 @@ def separated_in(graph: Graph, model: Model, statements: Statements) -> NDArray[
     return np.logical_not(bits)
 
 
-def separates(graph: Graph, model: Model, x: str, y: str, given: Iterable[str]) -> bool:
+def separates(graph: Graph, model: ModelName, x: str, y: str, given: Iterable[str]) -> bool:
     """The same for one statement, on any number of nodes."""
     flags = ({v: int(v in chosen) for v in graph.nodes} for chosen in ({x}, {y}, set(given)))
     return not _connected(graph, model, *flags)
@@ -43,15 +44,18 @@ def _packed(flags: NDArray[Any]) -> int:
 
 
 def _connected(
-    graph: Graph, model: Model, x: Mapping[str, int], y: Mapping[str, int], given: Mapping[str, int]
+    graph: Graph,
+    model: ModelName,
+    x: Mapping[str, int],
+    y: Mapping[str, int],
+    given: Mapping[str, int],
 ) -> int:
     kept = dict.fromkeys(graph.nodes, 0)
-    above = ancestors if model in ("amp", "mvr") else anterior
+    above, moralise = _RULES[model]
     for node in graph.nodes:
         mentioned = x[node] | y[node] | given[node]
-        for earlier in above(graph, [node]):
+        for earlier in above(graph, [node]) if mentioned else ():
             kept[earlier] |= mentioned
-    moralise = {"amp": _amp_cliques, "mvr": _mvr_cliques}.get(model, _lwf_cliques)
     cliques = [(tuple(members), present) for members, present in moralise(graph, kept)]
 
     reached: dict[Hashable, int] = {node: x[node] for node in graph.nodes}
@@ -101,3 +105,13 @@ def _mvr_cliques(graph: Graph, kept: Mapping[str, int]) -> Iterator[_Clique]:
         yield {("hub", node), node, *graph.parents[node]}, kept[node]
     for a, b in graph.bidirected:
         yield (("hub", a), ("hub", b)), kept[a] & kept[b]
+
+
+# For each model: the nodes that a statement keeps, and the cliques of their moral graph.
+_RULES = {
+    "lwf": (anterior, _lwf_cliques),
+    "dag": (anterior, _lwf_cliques),
+    "undirected": (anterior, _lwf_cliques),
+    "amp": (ancestors, _amp_cliques),
+    "mvr": (ancestors, _mvr_cliques),
+}

@@ -6,9 +6,9 @@ from typing import get_args
 from exactpgm.api.outputs import check_output, write_graph, write_result
 from exactpgm.api.result import Result
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Model
 from exactpgm.io.graphs.graph_files import read_graph, read_saved
 from exactpgm.models.equivalence import representative
+from exactpgm.models.model import ModelName
 from exactpgm.models.validity import require_valid
 
 
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="where to write; repeatable; the extension names the format",
     )
     parser.add_argument(
-        "--model", choices=get_args(Model), help="the kind of graph, if the file does not say"
+        "--model", choices=get_args(ModelName), help="the kind of graph, if the file does not say"
     )
     parser.add_argument(
         "--show",
@@ -53,8 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _model(stated: Model | None, arguments: argparse.Namespace) -> Model | None:
-    chosen: Model | None = arguments.model
+def _model(stated: ModelName | None, arguments: argparse.Namespace) -> ModelName | None:
+    chosen: ModelName | None = arguments.model
     if stated and chosen and stated != chosen:
         raise InputError(f"{arguments.graph} has the model {stated}, not {chosen}")
     return stated or chosen

@@ -20,6 +20,7 @@ from exactpgm.io.files import check_writable, extension
 from exactpgm.io.score_files import check_format, write_scores
 from exactpgm.io.sources import read_input
 from exactpgm.knowledge.constraints import AtMost
+from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.options import Options
 from exactpgm.scores.listing.parent_sets import default_max_parents, list_parent_sets
@@ -75,7 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _scores(task: Task, margin: float, budget: Budget) -> tuple[LocalScores, dict[str, object]]:
+def _scores(task: Task, margin: float, budget: Budget) -> tuple[LocalScores, Restrictions]:
     problem = task.optimisation(budget)
     assert isinstance(problem, ScoreProblem) and isinstance(problem.source, TableScore)
     source, restrictions = problem.source, task.restrictions(budget)

@@ -11,9 +11,11 @@ from typing import Literal, NamedTuple
 
 from exactpgm.api.result import Result
 from exactpgm.display.imposed import imposed_arrows
-from exactpgm.graphs.graph import Graph, Model, Pair
+from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.inference.edge_losses import removal_losses
 from exactpgm.inference.pair_tests import edge_tests
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
 
 Look = Literal["arrow", "imposed", "line", "bidirected", "disputed", "optional"]
 _LOOKS: dict[str, Look] = {"->": "arrow", "--": "line", "<->": "bidirected"}
@@ -39,10 +41,13 @@ class Drawing:
     captions: tuple[str, ...] = ()
 
 
-def of_graph(graph: Graph, model: Model, strengths: Mapping[Pair, float] | None = None) -> Drawing:
+def of_graph(
+    graph: Graph, model: ModelName, strengths: Mapping[Pair, float] | None = None
+) -> Drawing:
     """A graph as it is. `strengths` run from 0 to 1."""
     strokes = _widened([Stroke(a, b, _LOOKS[mark]) for a, mark, b in graph.edges()], strengths)
-    key = _key(strokes, {"line": _meaning_of_line(model)} if model == "dag" else {})
+    rules = model_named(model)
+    key = _key(strokes, {} if "--" in rules.edges else {"line": rules.line_meaning})
     return Drawing(graph.nodes, strokes, key, ("Wider edges are stronger.",) if strengths else ())
 
 
@@ -66,7 +71,7 @@ def of_result(result: Result, losses: Mapping[Pair, float] | None = None) -> Dra
     meanings: dict[Look, str] = {
         "arrow": f"no {rivals} graph reverses it",
         "imposed": "direction given by prior knowledge",
-        "line": _meaning_of_line(result.model),
+        "line": model_named(result.model).line_meaning,
         "bidirected": "hidden common cause",
         "disputed": "equally good graphs differ on its direction",
         "optional": "missing from some equally good graph",
@@ -87,12 +92,6 @@ def _strengths(
             return _on_log_scale(losses), "Wider edges cost more to remove."
     surprise = {pair: -test.log_p for pair, test in edge_tests(result).items()}
     return _on_log_scale(surprise), "Wider edges have smaller p-values."
-
-
-def _meaning_of_line(model: Model) -> str:
-    if model == "undirected":
-        return "symmetric dependence"
-    return ("" if model in ("dag", "mvr") else "symmetric, or ") + "direction not determined"
 
 
 def _caveats(result: Result) -> list[str]:

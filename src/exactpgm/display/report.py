@@ -15,8 +15,9 @@ from exactpgm.display.pictures import svg_element
 from exactpgm.display.report_evidence import SIGNS, against_graph, for_edges
 from exactpgm.display.reproduction import command_for
 from exactpgm.display.summary import facts, headline
-from exactpgm.display.wording import MODEL_NAMES, number
+from exactpgm.display.wording import number
 from exactpgm.inference.edge_losses import removal_losses
+from exactpgm.models.registry import model_named
 
 MOST_LEVELS_SHOWN = 8
 MOST_CLASSES_SHOWN = 50
@@ -39,7 +40,7 @@ _PAGE = """<!DOCTYPE html>
 
 def format_report(result: Result) -> str:
     source = result.run.source if result.run else None
-    title = MODEL_NAMES[result.model] + (f" from {Path(source).name}" if source else "")
+    title = model_named(result.model).title + (f" from {Path(source).name}" if source else "")
     verdict = "proved" if result.status == "optimal" else "unproved"
     parts = [element("p", headline(result), style=verdict)]
     for heading, content in _sections(result):

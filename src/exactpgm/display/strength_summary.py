@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from exactpgm.display.wording import MODEL_NAMES, describe_objective, describe_restriction, shown
-from exactpgm.inference.frequencies import MARKS, marks_of
+from exactpgm.display.wording import describe_objective, describe_restriction, shown
+from exactpgm.graphs.structure import marks_of
+from exactpgm.inference.frequencies import MARKS
+from exactpgm.models.registry import model_named
 
 if TYPE_CHECKING:
     from exactpgm.inference.strengths import Bootstrap
@@ -15,7 +17,7 @@ HEADINGS = ("adjacent", "a -> b", "a <- b", "a -- b", "a <-> b")
 
 def strength_facts(result: "Bootstrap") -> Iterator[str]:
     """What was resampled, and how much of it is proved."""
-    name = MODEL_NAMES[result.model]
+    name = model_named(result.model).title
     part = "" if result.finished == result.resamples else f"{result.finished:,} of "
     yield (
         f"Bootstrap of {result.rows:,} rows: {part}{result.resamples:,} resamples, "
@@ -44,7 +46,7 @@ def summarise_strengths(result: "Bootstrap") -> str:
     listed = [row for row in rows if row[1] or row[3][0] >= LEAST_LISTED]
     labels = [f"{shown(a)} {mark or '..'} {shown(b)}" for a, mark, b, _ in listed]
     width = max(map(len, labels), default=0)
-    headings = HEADINGS if result.model == "mvr" else HEADINGS[:-1]
+    headings = HEADINGS if "<->" in model_named(result.model).edges else HEADINGS[:-1]
     groups = {
         True: f"Consensus (adjacent in over {result.threshold:.0%} of the classes):",
         False: "Not in the consensus:",

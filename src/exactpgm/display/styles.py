@@ -5,9 +5,9 @@ Ends and dashes tell the looks apart, so a picture survives printing in grey. Co
 
 from exactpgm.display.drawing import Drawing, Look, Stroke
 from exactpgm.display.levels import components
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph, MarkedEdge
 from exactpgm.io.graphs import dot
-from exactpgm.io.graphs.exchange import MarkedEdge
+from exactpgm.models.model import ModelName
 
 INK, BLUE, RUST, GREY = "#222222", "#0072b2", "#d55e00", "#777777"
 DEFAULTS: dict[str, dict[str, object]] = {
@@ -56,7 +56,7 @@ def edge_style(stroke: Stroke, backwards: bool = False) -> dict[str, object]:
     return style
 
 
-def styled_dot(graph: Graph, model: Model, drawing: Drawing) -> str:
+def styled_dot(graph: Graph, model: ModelName, drawing: Drawing) -> str:
     """DOT that holds `graph`, and that Graphviz draws with the ends and widths of `drawing`."""
     strokes = {frozenset((stroke.a, stroke.b)): stroke for stroke in drawing.strokes}
     styles: dict[str | MarkedEdge, dot.Style] = {v: {"label": label(v)} for v in graph.nodes}

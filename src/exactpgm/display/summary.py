@@ -7,7 +7,6 @@ from typing import Any
 from exactpgm.api.result import Result
 from exactpgm.display.imposed import imposed_arrows
 from exactpgm.display.wording import (
-    MODEL_NAMES,
     describe_objective,
     describe_restriction,
     number,
@@ -17,6 +16,7 @@ from exactpgm.engines.problem import SCORE_TOLERANCE
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import heads
 from exactpgm.knowledge.constraints import Edge
+from exactpgm.models.registry import model_named
 
 _WIDTH, _LABEL_WIDTH, _MOST_CLASSES_SHOWN = 100, 12, 20
 
@@ -35,7 +35,7 @@ def summarise(result: Result) -> str:
 
 def headline(result: Result) -> str:
     """One sentence on what was found and whether it is proved."""
-    kind, took = MODEL_NAMES[result.model], f"{result.seconds:.3f} s"
+    kind, took = model_named(result.model).title, f"{result.seconds:.3f} s"
     cause = "Interrupted" if result.interrupted else "Stopped at a limit"
     if result.status == "optimal":
         within = " within the restrictions below" if result.restrictions else ""
@@ -111,20 +111,20 @@ def _edges(result: Result, graph: Graph) -> Iterator[str]:
         yield "No edges."
         return
     assert result.equivalence_class
-    in_class = heads(result.equivalence_class)
+    in_graph, in_class = heads(graph), heads(result.equivalence_class)
     in_all = heads(result.determined) if result.determined else None
     problem = result.run.problem if result.run else None
     knowledge = problem.knowledge if problem else ()
     imposed = imposed_arrows(result)
     rows = []
     for a, mark, b in graph.edges():
-        own = {"->": {(a, b)}, "--": set(), "<->": {(a, b), (b, a)}}[mark]
+        own = {(a, b), (b, a)} & in_graph
         if result.determined and b not in result.determined.adjacent[a]:
             remark = "not in every optimum"
         elif (a, b) in imposed:
             remark = "direction given by the knowledge"
         elif not own:
-            remark = "" if result.model == "undirected" else "no direction determined"
+            remark = "no direction determined" if "->" in model_named(result.model).edges else ""
         elif not own <= in_class:
             remark = "direction not determined: an equivalent graph has another"
         elif in_all is None:
@@ -164,7 +164,7 @@ def _classes(result: Result) -> Iterator[str]:
             if (a, mark, b) not in others
         ]
         standing = "tied" if behind == "0" else f"{behind} behind"
-        if "asp_objective" in result.restrictions:
+        if "costs" in result.statistics:
             standing = f"with your objective {result.statistics['costs'][rank - 1]}"
         yield f"  {rank}. {number(value)}, {standing}: {', '.join(changes)}"
     if len(result.classes) > _MOST_CLASSES_SHOWN:

@@ -2,16 +2,8 @@
 
 from typing import Any
 
-from exactpgm.graphs.graph import Model
 from exactpgm.scores.registry import SCORES
 
-MODEL_NAMES: dict[Model, str] = {
-    "lwf": "LWF chain graph",
-    "amp": "AMP chain graph",
-    "mvr": "MVR chain graph",
-    "dag": "Bayesian network",
-    "undirected": "undirected graph",
-}
 _OBJECTIVES = {
     "weight": "total weight of the (in)dependences that the graph contradicts; lower is better",
     "indep": "number of independences missed, with every dependence kept; lower is better",

@@ -10,8 +10,9 @@ from exactpgm.engines.child import Child
 from exactpgm.engines.problem import Outcome, Request, Solution
 from exactpgm.engines.ranking import MOST_TIES_LISTED, are_tied, in_rank_order, seconds_for_ties
 from exactpgm.errors import LimitReached
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.models.equivalence import class_key
+from exactpgm.models.model import ModelName
 
 
 class Found(NamedTuple):
@@ -29,7 +30,7 @@ class Search(ABC):
 
     tolerance: float = 0
 
-    def __init__(self, child: Child, model: Model, budget: Budget) -> None:
+    def __init__(self, child: Child, model: ModelName, budget: Budget) -> None:
         self.child, self.model, self.budget = child, model, budget
         self.incumbent: Found | None = None
         self.bound: float | None = None

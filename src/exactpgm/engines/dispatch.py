@@ -4,9 +4,10 @@ from importlib import import_module
 from types import ModuleType
 
 from exactpgm.budget import Budget
-from exactpgm.engines.problem import Outcome, Problem, Request, StatementProblem
-from exactpgm.graphs.graph import Model
-from exactpgm.options import HEURISTICS, Engine
+from exactpgm.engines.problem import Outcome, Problem, Request, ScoreProblem
+from exactpgm.engines.registry import engine_named
+from exactpgm.errors import InputError
+from exactpgm.models.model import ModelName
 
 
 def solve(problem: Problem, request: Request, budget: Budget) -> Outcome:
@@ -21,17 +22,12 @@ def emit(problem: Problem, request: Request, budget: Budget, extension: str) -> 
     return text
 
 
-def _module(engine: Engine, problem: Problem) -> ModuleType:
-    return load(engine, problem.model, isinstance(problem, StatementProblem))
+def _module(engine: str, problem: Problem) -> ModuleType:
+    return load(engine, problem.model, not isinstance(problem, ScoreProblem))
 
 
-def load(engine: Engine, model: Model, over_statements: bool) -> ModuleType:
-    if engine in HEURISTICS:
-        name = f"heuristics.{engine}"
-    elif engine != "native":
-        name = engine
-    elif over_statements:
-        name = "native.statements"
-    else:
-        name = "native.networks" if model == "dag" else "native.score_chain_graphs"
-    return import_module(f"exactpgm.engines.{name}")
+def load(engine: str, model: ModelName, over_statements: bool) -> ModuleType:
+    described = engine_named(engine)
+    if reason := described.why_refuses(model, over_statements):
+        raise InputError(reason)
+    return import_module(f"exactpgm.engines.{described.modules(over_statements)[model]}")

@@ -9,7 +9,6 @@ The margin is widened until that falls below every answer.
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -26,6 +25,7 @@ from exactpgm.engines.relay import relay
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Constraint, NoImmorality, Separation
+from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.models.dag import first_member
 from exactpgm.scores.local_scores import LocalScores, TableScore
@@ -69,7 +69,7 @@ class TableSearch:
         solver: Solver,
     ) -> None:
         self.source, self.budget, self.solver = source, budget, solver
-        self.restrictions: dict[str, Any] = {}
+        self.restrictions: Restrictions = {}
         self.notes: tuple[str, ...] = ()
         if (cap := default_cap(problem, source)) is not None:
             problem = replace(problem, knowledge=(*problem.knowledge, AtMost(cap, "parents")))
@@ -81,7 +81,7 @@ class TableSearch:
 
     def run(self) -> Outcome:
         outcome = self._search()
-        restrictions = {**outcome.restrictions, **self.restrictions}
+        restrictions = outcome.restrictions | self.restrictions
         return replace(outcome, restrictions=restrictions, notes=(*self.notes, *outcome.notes))
 
     def _search(self) -> Outcome:

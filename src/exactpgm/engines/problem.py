@@ -9,9 +9,11 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple
 
 from exactpgm.data.table import Data
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Knowledge
+from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import Rules, compile_rules
+from exactpgm.models.model import ModelName
 from exactpgm.options import Options
 from exactpgm.scores.local_scores import LocalScores, TableScore
 from exactpgm.statements.statements import Statements
@@ -22,7 +24,7 @@ SCORE_TOLERANCE = 1e-5
 
 @dataclass(frozen=True, eq=False)
 class _Problem:
-    model: Model
+    model: ModelName
     knowledge: Knowledge
 
     # Values this close are tied.
@@ -108,7 +110,8 @@ class Outcome:
 
     `solutions` holds one feasible member each of distinct classes, best first, and tied ones in the
     order of `tie_key`. `complete` says that they are proved to be all that was requested.
-    `restrictions` names each limit that the engine itself put on the search.
+    `restrictions` names each limit that the engine itself put on the search. `own_costs`
+    ranks the solutions if an objective of the user's does, which leaves no bound on the values.
     """
 
     status: Literal["optimal", "limit", "heuristic", "unknown", "infeasible"]
@@ -116,6 +119,7 @@ class Outcome:
     bound: float | None = None
     complete: bool = False
     seconds_on_ties: float = 0.0
-    restrictions: Mapping[str, Any] = field(default_factory=dict)
+    restrictions: Restrictions = field(default_factory=lambda: Restrictions())
+    own_costs: tuple[tuple[float, ...], ...] | None = None
     notes: tuple[str, ...] = ()
     statistics: Mapping[str, Any] = field(default_factory=dict)

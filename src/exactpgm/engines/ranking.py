@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from exactpgm.engines.problem import SCORE_TOLERANCE, Solution
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.models.equivalence import tie_key
+from exactpgm.models.model import ModelName
 
 T = TypeVar("T")
 
@@ -25,7 +26,7 @@ def in_rank_order(
     items: Iterable[T],
     costs: Callable[[T], tuple[float, ...]],
     graph: Callable[[T], Graph],
-    model: Model,
+    model: ModelName,
     tolerance: float,
 ) -> list[T]:
     """Least costs first. Those within `tolerance` of a group's first go by `tie_key`."""
@@ -44,7 +45,7 @@ def are_tied(first: Sequence[float], second: Sequence[float], tolerance: float) 
     return all(abs(a - b) <= tolerance for a, b in zip(first, second, strict=True))
 
 
-def ranked(solutions: Iterable[Solution], model: Model = "dag") -> list[Solution]:
+def ranked(solutions: Iterable[Solution], model: ModelName = "dag") -> list[Solution]:
     """Scored solutions, the highest first."""
     return in_rank_order(
         solutions, lambda s: (-(s.value or 0),), lambda s: s.graph, model, SCORE_TOLERANCE

@@ -8,7 +8,10 @@ from exactpgm.graphs.blocks import (
     Adjacency,
     Block,
     boundary_of,
+    by_size,
     connected_pieces,
+    cut_off,
+    is_complete,
     largest_cliques,
     peeled,
 )
@@ -51,9 +54,7 @@ def pieces_within(graph: Graph, limits: Limits, discrete: Collection[int]) -> li
         if not (piece.isdisjoint(counted) or piece | parents <= counted):
             return False
         if len(piece) == 1:
-            return len(parents) <= limits.parents and all(
-                parents - {u} <= joined[u] for u in parents
-            )
+            return len(parents) <= limits.parents and is_complete(joined, parents)
         return (
             len(piece) <= limits.nodes
             and len(parents) <= limits.block_parents
@@ -63,31 +64,23 @@ def pieces_within(graph: Graph, limits: Limits, discrete: Collection[int]) -> li
 
     # A piece that fits can be taken off at once: what is left fits if the whole does.
     def last_piece(joined: Adjacency, inside: set[int]) -> set[int]:
-        for v in sorted(inside, reverse=True):
-            if fits(joined, {v}):
-                return {v}
-        ends = sorted(
-            _ends(joined, inside, limits.block_parents), key=lambda p: (len(p), sorted(p))
-        )
-        for piece in ends:
+        for piece in sorted(_ends(joined, inside, limits), key=by_size):
             if fits(joined, piece):
                 return piece
         raise _BeyondLimits
 
     try:
-        return peeled(graph, last_piece)
+        return peeled(graph, last_piece, fits)
     except _BeyondLimits:
         return None
 
 
-def _ends(joined: Adjacency, inside: set[int], most_parents: int) -> Iterator[set[int]]:
+def _ends(joined: Adjacency, inside: set[int], limits: Limits) -> Iterator[set[int]]:
     """The sets that a largest clique cuts off, each with the parents that it has no room for."""
-    for clique in largest_cliques(joined, set(joined), set()):
-        for piece in connected_pieces(joined, set(joined) - clique):
-            if piece <= inside:
-                parents = boundary_of(joined, piece)
-                spare = sorted(u for u in parents & inside if joined[u] <= piece | parents)
-                yield piece.union(spare[: max(0, len(parents) - most_parents)])
+    for piece in cut_off(joined, inside, limits.nodes):
+        parents = boundary_of(joined, piece)
+        spare = sorted(u for u in parents & inside if joined[u] <= piece | parents)
+        yield piece.union(spare[: max(0, len(parents) - limits.block_parents)])
 
 
 def _is_prime(joined: Adjacency, nodes: set[int]) -> bool:

@@ -6,6 +6,7 @@ hold a chordless cycle, and have no closed form.
 """
 
 from collections.abc import Callable, Collection, Iterator
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from exactpgm.graphs.graph import Graph
@@ -27,11 +28,34 @@ def blocks(graph: Graph, discrete: Collection[int] = ()) -> list[Block]:
 
     Where it can be avoided, no `discrete` node is given a parent that is not.
     """
-    return peeled(graph, lambda joined, inside: _last_piece(joined, inside, set(discrete)))
+    counted = set(discrete)
+
+    def can_be_last(joined: Adjacency, piece: set[int]) -> bool:
+        boundary = boundary_of(joined, piece)
+        is_of_one_kind = piece.isdisjoint(counted) or piece | boundary <= counted
+        return is_of_one_kind and is_complete(joined, boundary)
+
+    def last_block(joined: Adjacency, inside: set[int]) -> set[int]:
+        most = 4
+        while True:
+            pieces = (p for p in cut_off(joined, inside, most) if can_be_last(joined, p))
+            if (piece := min(pieces, key=by_size, default=None)) or most >= len(inside):
+                return piece or set(inside)
+            most *= 8
+
+    return peeled(graph, last_block, can_be_last)
 
 
-def peeled(graph: Graph, last_piece: Callable[[Adjacency, set[int]], set[int]]) -> list[Block]:
-    """Factors, found by taking off each component's `last_piece` until nothing is left."""
+def peeled(
+    graph: Graph,
+    last_piece: Callable[[Adjacency, set[int]], set[int]],
+    can_be_last: Callable[[Adjacency, set[int]], bool] = lambda joined, piece: False,
+) -> list[Block]:
+    """Factors, found by taking pieces off each component until nothing is left.
+
+    The latest single node that `can_be_last` goes first, and must stay able to while others go.
+    Where there is none, `last_piece` chooses.
+    """
     found: list[Block] = []
     for component in components(graph):
         inside = {graph.index[node] for node in component}
@@ -43,11 +67,21 @@ def peeled(graph: Graph, last_piece: Callable[[Adjacency, set[int]], set[int]]) 
             for u in joined[v] & parents:
                 joined[u].add(v)
         last_first = []
+        ready: list[int] = []
+        waiting, changed = set(inside), set(inside)
         while inside:
-            piece = last_piece(joined, inside)
+            for v in changed & waiting:
+                if can_be_last(joined, {v}):
+                    waiting.remove(v)
+                    heappush(ready, -v)
+            piece = {-heappop(ready)} if ready else last_piece(joined, inside)
             last_first.append(block_of(joined, piece))
+            changed = boundary_of(joined, piece)
             inside -= piece
-            joined = {v: near - piece for v, near in joined.items() if v not in piece}
+            for v in piece:
+                del joined[v]
+            for u in changed:
+                joined[u] -= piece
         found += reversed(last_first)
     return found
 
@@ -60,25 +94,28 @@ def block_of(joined: Adjacency, piece: set[int]) -> Block:
     return Block(tuple(sorted(piece)), tuple(sorted(boundary)), listed)
 
 
-def _last_piece(joined: Adjacency, inside: set[int], discrete: set[int]) -> set[int]:
-    """A small connected set of the inside nodes whose boundary is complete."""
+def cut_off(joined: Adjacency, inside: set[int], most: int) -> Iterator[set[int]]:
+    """The connected sets of up to `most` inside nodes that a largest clique cuts from the rest."""
+    for clique in largest_cliques(joined, set(joined), set()):
+        seen: set[int] = set()
+        for start in boundary_of(joined, clique):
+            if start in seen:
+                continue
+            piece, pending = {start}, {start}
+            while pending and pending <= inside and len(piece) <= most:
+                pending = boundary_of(joined, pending) - clique - piece
+                piece |= pending
+            seen |= piece
+            if not pending:
+                yield piece
 
-    def can_be_last(piece: set[int]) -> bool:
-        boundary = boundary_of(joined, piece)
-        return (piece.isdisjoint(discrete) or piece | boundary <= discrete) and all(
-            boundary - {u} <= joined[u] for u in boundary
-        )
 
-    for v in sorted(inside, reverse=True):
-        if can_be_last({v}):
-            return {v}
-    pieces = (
-        piece
-        for clique in largest_cliques(joined, set(joined), set())
-        for piece in connected_pieces(joined, set(joined) - clique)
-        if piece <= inside and can_be_last(piece)
-    )
-    return min(pieces, key=lambda piece: (len(piece), sorted(piece)), default=set(inside))
+def by_size(piece: set[int]) -> tuple[int, list[int]]:
+    return len(piece), sorted(piece)
+
+
+def is_complete(joined: Adjacency, nodes: set[int]) -> bool:
+    return all(len(nodes & joined[u]) == len(nodes) - 1 for u in nodes)
 
 
 def boundary_of(joined: Adjacency, piece: set[int]) -> set[int]:
@@ -101,8 +138,10 @@ def largest_cliques(joined: Adjacency, nodes: set[int], done: set[int]) -> Itera
         yield from () if done else (set(),)
         return
     pivot = max(nodes | done, key=lambda v: len(joined[v] & nodes))
+    nodes, done = set(nodes), set(done)
     for v in nodes - joined[pivot]:
         yield from (
             rest | {v} for rest in largest_cliques(joined, nodes & joined[v], done & joined[v])
         )
-        nodes, done = nodes - {v}, done | {v}
+        nodes.remove(v)
+        done.add(v)

@@ -1,9 +1,9 @@
 """Who reaches whom: components, ancestors and anterior sets."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.graphs.graph import ENDS, Graph, Pair
 from exactpgm.names import in_order
 
 T = TypeVar("T")
@@ -30,6 +30,67 @@ def anterior(graph: Graph, nodes: Iterable[str]) -> set[str]:
     return reachable(nodes, lambda node: graph.parents[node] | graph.neighbours[node])
 
 
+def strong_components(
+    nodes: Iterable[T], forwards: Callable[[T], Iterable[T]], backwards: Callable[[T], Iterable[T]]
+) -> list[list[T]]:
+    """The sets of nodes that all reach each other, each before those that it reaches (Kosaraju)."""
+    finished: list[T] = []
+    unplaced: set[T] = set()
+    for root in nodes:
+        if root in unplaced:
+            continue
+        unplaced.add(root)
+        path = [(root, iter(forwards(root)))]
+        while path:
+            for other in path[-1][1]:
+                if other not in unplaced:
+                    unplaced.add(other)
+                    path.append((other, iter(forwards(other))))
+                    break
+            else:
+                finished.append(path.pop()[0])
+    found = []
+    for root in reversed(finished):
+        if root in unplaced:
+            unplaced.remove(root)
+            found.append(members := [root])
+            for member in members:
+                fresh = unplaced.intersection(backwards(member))
+                unplaced -= fresh
+                members += fresh
+    return found
+
+
+def arrow_on_cycle(graph: Graph, symmetric_too: bool = True) -> Pair | None:
+    """The first arrow on a cycle that follows arrows forwards, and perhaps symmetric edges."""
+    groups = _groups(graph, symmetric_too)
+    group_of = {node: place for place, group in enumerate(groups) for node in group}
+    return next(((a, b) for a, b in graph.directed if group_of[a] == group_of[b]), None)
+
+
+def gathered(graph: Graph, bits: Mapping[str, int], from_later: bool = False) -> dict[str, int]:
+    """For each node, the union of the bits of its anterior set, or of the nodes whose it is in."""
+    groups = _groups(graph, symmetric_too=True)
+    sources = graph.children if from_later else graph.parents
+    found: dict[str, int] = {}
+    for group in reversed(groups) if from_later else groups:
+        union = 0
+        for node in group:
+            union |= bits.get(node, 0)
+            for source in sources[node]:
+                union |= found.get(source, 0)
+        found.update(dict.fromkeys(group, union))
+    return found
+
+
+def _groups(graph: Graph, symmetric_too: bool) -> list[list[str]]:
+    later, earlier = graph.children, graph.parents
+    if symmetric_too and (graph.undirected or graph.bidirected):
+        later = {node: later[node] | graph.neighbours[node] for node in graph.nodes}
+        earlier = {node: earlier[node] | graph.neighbours[node] for node in graph.nodes}
+    return strong_components(graph.nodes, later.__getitem__, earlier.__getitem__)
+
+
 def components(graph: Graph) -> list[tuple[str, ...]]:
     """The pieces that symmetric edges connect. In a chain graph, parents come before children."""
     pieces = []
@@ -38,17 +99,21 @@ def components(graph: Graph) -> list[tuple[str, ...]]:
         if node not in seen:
             pieces.append(in_order(reachable([node], graph.neighbours.__getitem__)))
             seen.update(pieces[-1])
-    return sorted(pieces, key=lambda piece: len(anterior(graph, piece)) - len(piece))
+    before = gathered(graph, {node: 1 << place for node, place in graph.index.items()})
+    return sorted(pieces, key=lambda piece: before[piece[0]].bit_count() - len(piece))
 
 
 def skeleton(graph: Graph) -> tuple[Pair, ...]:
     """The adjacent pairs, in name order."""
-    return Graph(graph.nodes, undirected=[(a, b) for a, _, b in graph.edges()]).undirected
+    index, nodes = graph.index, graph.nodes
+    places = sorted(sorted((index[a], index[b])) for a, _, b in graph.edges())
+    return tuple((nodes[a], nodes[b]) for a, b in places)
 
 
 def heads(graph: Graph) -> set[Pair]:
     """The pairs (a, b) whose edge has an arrowhead at b."""
-    return {*graph.directed, *graph.bidirected, *((b, a) for a, b in graph.bidirected)}
+    at_second = {(a, b) for a, symbol, b in graph.edges() if ENDS[symbol][1] == "head"}
+    return at_second | {(b, a) for a, b in graph.bidirected}
 
 
 def with_arrows(graph: Graph, arrows: Iterable[Pair]) -> Graph:
@@ -67,3 +132,16 @@ def common_part(graphs: Sequence[Graph]) -> Graph:
     pairs = set.intersection(*(set(skeleton(graph)) for graph in graphs))
     shared = set.intersection(*map(heads, graphs))
     return with_arrows(Graph(graphs[0].nodes, undirected=pairs), shared)
+
+
+def marks_of(graph: Graph) -> dict[Pair, str]:
+    """Each edge's symbol, read along its pair of nodes in name order: <- for a reversed arrow."""
+    return dict(
+        ((a, b), symbol) if graph.index[a] < graph.index[b] else ((b, a), mirrored(symbol))
+        for a, symbol, b in graph.edges()
+    )
+
+
+def mirrored(symbol: str) -> str:
+    """An edge's symbol, read from right to left."""
+    return symbol[::-1].translate(str.maketrans("<>", "><"))

@@ -13,16 +13,18 @@ from exactpgm.api.task import Task
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import marks_of
 from exactpgm.inference.consensus import consensus
-from exactpgm.inference.frequencies import edge_frequencies, marks_of
+from exactpgm.inference.frequencies import edge_frequencies
 from exactpgm.inference.resampling import ResampleSearch
 from exactpgm.inference.strengths import Bootstrap
 from exactpgm.io.files import read_text
 from exactpgm.io.sources import read_input
+from exactpgm.knowledge.restrictions import tightest
 from exactpgm.models.equivalence import representative
 from exactpgm.option_values import Values, flag, real, whole
 from exactpgm.options import Options
-from exactpgm.parallel.jobs import Record, for_workers, tightest
+from exactpgm.parallel.jobs import Record, for_workers
 from exactpgm.parallel.journal import Journal
 from exactpgm.parallel.workers import Workers, WorkersLost, workers_for
 

@@ -8,18 +8,21 @@ valid and within the knowledge.
 from collections.abc import Callable, Mapping, Sequence
 
 from exactpgm.check.knowledge import broken
-from exactpgm.graphs.graph import Graph, Model, Pair
-from exactpgm.inference.frequencies import MARKS, EdgeFrequency, marks_of
+from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.graphs.structure import marks_of, mirrored
+from exactpgm.inference.frequencies import MARKS, EdgeFrequency
 from exactpgm.knowledge.constraints import Knowledge
 from exactpgm.models.equivalence import representative
-from exactpgm.models.validity import EDGES_OF, why_invalid
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
+from exactpgm.models.validity import why_invalid
 
 
 def consensus(
     learnt: Mapping[Graph, Graph],
     edges: Sequence[EdgeFrequency],
     threshold: float,
-    model: Model,
+    model: ModelName,
     knowledge: Knowledge,
     is_hurried: Callable[[], bool] = bool,
 ) -> Graph:
@@ -37,7 +40,8 @@ def consensus(
     graph = max(learnt, key=lambda graph: (agreement(learnt[graph]), graph.edges()))
     shown = learnt[graph]
     allowed_faults = set(broken(knowledge, graph, model))
-    choices = [mark for mark in MARKS if ("->" if mark == "<-" else mark) in EDGES_OF[model]]
+    symbols = model_named(model).edges
+    choices = [mark for mark in MARKS if mark in symbols or mirrored(mark) in symbols]
     weakest_first = [(edge.a, edge.b) for edge in reversed(edges) if edge.adjacent <= threshold]
     improved = True
     while improved:
@@ -62,9 +66,4 @@ def consensus(
 
 def _with_mark(graph: Graph, pair: Pair, mark: str | None) -> Graph:
     marks = {**marks_of(graph), pair: mark}
-
-    def having(wanted: str) -> list[Pair]:
-        return [ends for ends, mark in marks.items() if mark == wanted]
-
-    arrows = having("->") + [(b, a) for a, b in having("<-")]
-    return Graph(graph.nodes, arrows, having("--"), having("<->"))
+    return Graph.from_edges(graph.nodes, ((a, m, b) for (a, b), m in marks.items() if m))

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.graphs.structure import marks_of
 
 # The field of EdgeFrequency for each way that a can be joined to b.
 MARKS = {"->": "forward", "<-": "backward", "--": "undirected", "<->": "bidirected"}
@@ -23,14 +24,6 @@ class EdgeFrequency(NamedTuple):
 
     def share(self, mark: str) -> float:
         return float(getattr(self, MARKS[mark]))
-
-
-def marks_of(graph: Graph) -> dict[Pair, str]:
-    """Each edge under its pair of nodes in name order, with one of MARKS."""
-    return dict(
-        ((a, b), mark) if graph.index[a] < graph.index[b] else ((b, a), "<-")
-        for a, mark, b in graph.edges()
-    )
 
 
 def edge_frequencies(classes: Mapping[Graph, int]) -> tuple[EdgeFrequency, ...]:

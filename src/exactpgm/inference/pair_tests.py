@@ -13,10 +13,11 @@ import numpy as np
 
 from exactpgm.api.result import Result
 from exactpgm.errors import InputError, LimitReached
-from exactpgm.graphs.graph import Graph, Model, Pair
-from exactpgm.graphs.structure import components, reachable
+from exactpgm.graphs.graph import Graph, MarkedEdge, Pair
+from exactpgm.graphs.structure import components
 from exactpgm.inference.allowance import allowance
-from exactpgm.io.graphs.exchange import MarkedEdge
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
 from exactpgm.names import in_order
 
 # Pairs times rows.
@@ -46,7 +47,7 @@ def gap_tests(result: Result) -> dict[Pair, PairTest]:
     if pairs > MAX_PAIRS or pairs * data.rows > MAX_WORK:
         return {}
     place = {node: place for place, piece in enumerate(components(graph)) for node in piece}
-    symmetric = "<->" if result.model == "mvr" else "--"
+    symmetric = model_named(result.model).symmetric
     gaps = (
         (a, symmetric if place[a] == place[b] else "->", b)
         for a, b in combinations(place, 2)
@@ -55,17 +56,9 @@ def gap_tests(result: Result) -> dict[Pair, PairTest]:
     return _tests(result, gaps)
 
 
-def separator(graph: Graph, model: Model, a: str, mark: str, b: str) -> tuple[str, ...]:
+def separator(graph: Graph, model: ModelName, a: str, mark: str, b: str) -> tuple[str, ...]:
     """A set that separates a and b when this edge, which the graph has or could have, is absent."""
-    given = set(graph.parents[b])
-    if model == "mvr":
-        given |= graph.parents[a] if mark == "<->" else set()
-    elif model != "amp":
-        given |= graph.neighbours[b]
-    elif mark == "--":
-        component = reachable([b], graph.neighbours.__getitem__)
-        given = given.union(graph.neighbours[b], *(graph.parents[node] for node in component))
-    return in_order(given - {a, b})
+    return in_order(set(model_named(model).separator(graph, a, mark, b)) - {a, b})
 
 
 def _tests(result: Result, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:

@@ -7,16 +7,18 @@ from typing import Any
 
 from exactpgm.api.result import FORMAT_VERSION
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model, Pair
+from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.inference.frequencies import EdgeFrequency
 from exactpgm.io.files import FilePath, extension, write_file
+from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.model import ModelName
 
 
 @dataclass(frozen=True)
 class Bootstrap:
     """Edge frequencies and a consensus graph. docs/guide/bootstrap.md describes each field."""
 
-    model: Model
+    model: ModelName
     objective: str
     engine: str
     resamples: int
@@ -28,7 +30,7 @@ class Bootstrap:
     edges: tuple[EdgeFrequency, ...]
     graph: Graph | None
     equivalence_class: Graph | None
-    restrictions: Mapping[str, Any]
+    restrictions: Restrictions
     columns: Mapping[str, str]
     rows: int
     interrupted: bool = False

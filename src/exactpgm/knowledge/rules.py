@@ -7,7 +7,6 @@ from itertools import combinations, product
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.graphs.graph import Model
 from exactpgm.knowledge.constraints import (
     Ancestor,
     AtMost,
@@ -19,8 +18,10 @@ from exactpgm.knowledge.constraints import (
     Separation,
     Tiers,
 )
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
 
-# The states of an ordered pair (i, j). SYMMETRIC is a line, or under MVR a bidirected edge.
+# The states of an ordered pair (i, j). SYMMETRIC is the model's line or bidirected edge.
 ABSENT, FORWARD, BACKWARD, SYMMETRIC = 1, 2, 4, 8
 ANY_EDGE = FORWARD | BACKWARD | SYMMETRIC
 
@@ -41,11 +42,13 @@ class Rules:
     separations: tuple[tuple[int, int, tuple[int, ...], bool], ...]
 
 
-def compile_rules(knowledge: Knowledge, names: Sequence[str], model: Model) -> Rules:
+def compile_rules(knowledge: Knowledge, names: Sequence[str], model: ModelName) -> Rules:
     """Index knowledge that mentions only `names`."""
     index = {name: place for place, name in enumerate(names)}
     size = len(names)
-    edges = {"dag": FORWARD | BACKWARD, "undirected": SYMMETRIC}.get(model, ANY_EDGE)
+    edges = 0
+    for symbol in model_named(model).edges:
+        edges |= FORWARD | BACKWARD if symbol == "->" else SYMMETRIC
     states = np.full((size, size), ABSENT | edges, dtype=np.uint8)
     np.fill_diagonal(states, ABSENT)
     limits = {kind: np.full(size, size - 1, dtype=np.int32) for kind in ("parents", "neighbours")}
@@ -90,8 +93,8 @@ def compile_rules(knowledge: Knowledge, names: Sequence[str], model: Model) -> R
     )
 
 
-def _states_of(kind: EdgeKind, model: Model) -> int:
-    symmetric = "<->" if model == "mvr" else "--"
+def _states_of(kind: EdgeKind, model: ModelName) -> int:
+    symmetric = model_named(model).symmetric
     return {"->": FORWARD, symmetric: SYMMETRIC, "~": ANY_EDGE}.get(kind, 0)
 
 

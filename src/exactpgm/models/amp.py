@@ -1,6 +1,6 @@
-"""The essential graph of an AMP chain graph.
+"""Chain graphs as Andersson, Madigan and Perlman read them.
 
-It has a -> b when some member of the class does and none has b -> a. The method marks the edge
+The essential graph has a -> b when some member of the class does and none has b -> a. We mark the
 ends that cannot be arrowheads in it, by the rules of Peña's algorithm for learning AMP graphs.
 """
 
@@ -8,6 +8,8 @@ from itertools import combinations
 
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import reachable, with_arrows
+from exactpgm.models.model import Model
+from exactpgm.models.steps import by_edge
 from exactpgm.models.triplexes import triplexes
 
 
@@ -62,3 +64,23 @@ class _Marks:
     def _passes(self, a: str, middle: str, b: str) -> bool:
         """Whether the ends are non-adjacent and yet form no triplex."""
         return b not in self.adjacent[a] and (a, middle, b) not in self.triplexes
+
+
+def _separator(graph: Graph, a: str, symbol: str, b: str) -> frozenset[str]:
+    if symbol != "--":
+        return graph.parents[b]
+    component = reachable([b], graph.neighbours.__getitem__)
+    return graph.neighbours[b].union(*(graph.parents[node] for node in component))
+
+
+AMP = Model(
+    name="amp",
+    title="AMP chain graph",
+    edges=("->", "--"),
+    class_edges=("->", "--"),
+    steps=by_edge,
+    class_features=triplexes,
+    representative=essential_graph,
+    separator=_separator,
+    line_meaning="symmetric, or direction not determined",
+)

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model
-from exactpgm.graphs.structure import skeleton
+from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import heads, skeleton
 from exactpgm.models.equivalence import representative
 from exactpgm.models.many_routes import connected
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
 from exactpgm.models.validity import require_valid, why_invalid
 from exactpgm.names import in_order
 
@@ -62,8 +64,8 @@ class Comparison:
 def compare(
     reference: Graph,
     learnt: Graph,
-    model: Model = "lwf",
-    learnt_model: Model | None = None,
+    model: ModelName = "lwf",
+    learnt_model: ModelName | None = None,
     seed: int = 0,
 ) -> Comparison:
     """Compare two classes. `learnt_model` is needed only if it differs from the reference's.
@@ -86,7 +88,7 @@ def compare(
     return Comparison(
         len(differing),
         _agreement(set(skeleton(first)), set(skeleton(second))),
-        _agreement(_arrowheads(first), _arrowheads(second)),
+        _agreement(heads(first), heads(second)),
         DependenceRates(reference, model, seed).of(learnt, learnt_model),
     )
 
@@ -94,13 +96,13 @@ def compare(
 class DependenceRates:
     """Rates any number of graphs against one reference."""
 
-    def __init__(self, reference: Graph, model: Model, seed: int = 0) -> None:
+    def __init__(self, reference: Graph, model: ModelName, seed: int = 0) -> None:
         size = len(reference.nodes)
         self._estimated = size > MOST_NODES_FOR_EXACT_RATES
         self._triples = _some_triples(size, seed) if self._estimated else _all_triples(size)
         self._truth = connected(reference, model, *self._triples)
 
-    def of(self, learnt: Graph, model: Model) -> Rates:
+    def of(self, learnt: Graph, model: ModelName) -> Rates:
         found = connected(learnt, model, *self._triples)
         total, dependences = len(found), int(self._truth.sum())
         return Rates(
@@ -133,19 +135,14 @@ def _some_triples(size: int, seed: int) -> _Triples:
     return x, y, given
 
 
-def _drawn_as(graph: Graph, own: Model, other: Model) -> Model:
+def _drawn_as(graph: Graph, own: ModelName, other: ModelName) -> ModelName:
     """A DAG or an undirected graph is also a chain graph. Drawing its class in the other graph's
     way keeps equal classes at distance 0.
     """
-    simple = ("dag", "undirected")
-    if own == other or own not in simple:
+    if own == other or not model_named(own).special_case_of:
         return own
-    common: Model = "lwf" if other in simple else other
+    common = model_named(other).special_case_of or other
     return own if why_invalid(graph, common) else common
-
-
-def _arrowheads(graph: Graph) -> set[tuple[str, str]]:
-    return {*graph.directed, *graph.bidirected, *((b, a) for a, b in graph.bidirected)}
 
 
 def _agreement(true: Set[object], found: Set[object]) -> Agreement:

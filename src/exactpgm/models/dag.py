@@ -1,7 +1,12 @@
-"""Markov equivalence of DAGs."""
+"""Directed acyclic graphs, or Bayesian networks."""
+
+from heapq import heappop, heappush
 
 from exactpgm.graphs.graph import Graph
+from exactpgm.models.model import Model
 from exactpgm.models.mvr import essential_graph
+from exactpgm.models.steps import by_section
+from exactpgm.models.triplexes import triplex_arrows
 
 
 def cpdag(dag: Graph) -> Graph:
@@ -15,22 +20,33 @@ def extension(graph: Graph) -> Graph | None:
 
     Where there is a choice, arrows point to the later name.
     """
-    left = set(graph.nodes)
+    near = {node: set(others) for node, others in graph.adjacent.items()}
+    lines = {node: set(others) for node, others in graph.neighbours.items()}
+    children = {node: len(others) for node, others in graph.children.items()}
     arrows = list(graph.directed)
+    ready: list[int] = []
+    waiting = set(graph.nodes)
 
-    def can_be_last(node: str) -> bool:
-        near = graph.adjacent[node] & left
-        return not graph.children[node] & left and all(
-            near - {other} <= graph.adjacent[other] for other in graph.neighbours[node] & left
-        )
+    # A node that can be last stays so while others are taken off.
+    def offer(node: str) -> None:
+        if node not in waiting or children[node]:
+            return
+        if all(len(near[node] & near[other]) == len(near[node]) - 1 for other in lines[node]):
+            waiting.remove(node)
+            heappush(ready, -graph.index[node])
 
-    while left:
-        last = next((v for v in reversed(graph.nodes) if v in left and can_be_last(v)), None)
-        if last is None:
-            return None
-        left.remove(last)
-        arrows += [(other, last) for other in graph.neighbours[last] & left]
-    return Graph(graph.nodes, arrows)
+    for node in graph.nodes:
+        offer(node)
+    while ready:
+        last = graph.nodes[-heappop(ready)]
+        arrows += [(other, last) for other in lines[last]]
+        for other in near[last]:
+            near[other].remove(last)
+            lines[other].discard(last)
+            children[other] -= other in graph.parents[last]
+        for other in near[last]:
+            offer(other)
+    return None if waiting else Graph(graph.nodes, arrows)
 
 
 def first_member(dag: Graph) -> Graph:
@@ -38,3 +54,18 @@ def first_member(dag: Graph) -> Graph:
     member = extension(cpdag(dag))
     assert member is not None
     return member
+
+
+DAG = Model(
+    name="dag",
+    title="Bayesian network",
+    edges=("->",),
+    class_edges=("->", "--"),
+    steps=by_section,
+    class_features=triplex_arrows,
+    representative=cpdag,
+    separator=lambda graph, a, symbol, b: graph.parents[b],
+    line_meaning="direction not determined",
+    held_by=("Tetrad", "dagitty", "bnlearn", "BIF"),
+    special_case_of="lwf",
+)

@@ -1,29 +1,19 @@
 """Markov equivalence classes, under every model."""
 
-from collections.abc import Callable
-
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import skeleton
-from exactpgm.models import amp, dag, lwf, mvr
-from exactpgm.models.triplexes import triplexes
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
 
 _Indexed = tuple[tuple[int, ...], ...]
-_REPRESENTATIVES: dict[Model, Callable[[Graph], Graph]] = {
-    "lwf": lwf.largest_chain_graph,
-    "amp": amp.essential_graph,
-    "mvr": mvr.essential_graph,
-    "dag": dag.cpdag,
-    "undirected": lambda graph: graph,
-}
 
 
-def class_key(graph: Graph, model: Model) -> tuple[_Indexed, _Indexed]:
+def class_key(graph: Graph, model: ModelName) -> tuple[_Indexed, _Indexed]:
     """A value that graphs on the same nodes share exactly when they are equivalent.
 
-    It holds the sorted skeleton, then the sorted arrows (tail, head) of complexes, or under AMP and
-    MVR the sorted triplexes (a, middle, b), all by node index.
+    It holds the sorted skeleton, then the model's sorted `class_features`, all by node index.
     """
-    features = triplexes(graph) if model in ("amp", "mvr") else lwf.complex_arrows(graph)
+    features = model_named(model).class_features(graph)
     edges, marks = (
         tuple(sorted(tuple(graph.index[node] for node in item) for item in items))
         for items in (skeleton(graph), features)
@@ -31,17 +21,17 @@ def class_key(graph: Graph, model: Model) -> tuple[_Indexed, _Indexed]:
     return edges, marks
 
 
-def tie_key(graph: Graph, model: Model) -> tuple[int, _Indexed, _Indexed]:
+def tie_key(graph: Graph, model: ModelName) -> tuple[int, _Indexed, _Indexed]:
     """The order of tied classes: fewest edges first, then by `class_key`."""
     edges, marks = class_key(graph, model)
     return len(edges), edges, marks
 
 
-def equivalent(first: Graph, second: Graph, model: Model) -> bool:
+def equivalent(first: Graph, second: Graph, model: ModelName) -> bool:
     """Whether the two graphs have the same separations."""
-    return first.nodes == second.nodes and class_key(first, model) == class_key(second, model)
+    return class_key(first, model) == class_key(second, model) and first.nodes == second.nodes
 
 
-def representative(graph: Graph, model: Model) -> Graph:
+def representative(graph: Graph, model: ModelName) -> Graph:
     """The largest chain graph, essential graph or CPDAG of the graph's class."""
-    return _REPRESENTATIVES[model](graph)
+    return model_named(model).representative(graph)

@@ -1,4 +1,4 @@
-"""Markov equivalence of LWF chain graphs.
+"""Chain graphs as Lauritzen, Wermuth and Frydenberg read them.
 
 A complex is an induced subgraph a -> v1 - ... - vk <- b. Two graphs are equivalent exactly when
 they share their skeleton and complexes (Frydenberg 1990).
@@ -7,36 +7,57 @@ they share their skeleton and complexes (Frydenberg 1990).
 from collections.abc import Iterator
 
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.graphs.structure import anterior, reachable, with_arrows
+from exactpgm.graphs.structure import gathered, with_arrows
 from exactpgm.models.dag import extension
+from exactpgm.models.model import Model
+from exactpgm.models.steps import by_section
 from exactpgm.names import in_order
 
 
 def complexes(graph: Graph) -> list[tuple[str, ...]]:
     """Every complex, as the path from its first parent by name to its other parent."""
-
-    def completions(path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-        last = path[-1]
-        for node in in_order(graph.parents[last] | graph.neighbours[last]):
-            if node in path or not graph.adjacent[node].isdisjoint(path[:-1]):
+    found = []
+    for first, head in complex_arrows(graph):
+        path = dict.fromkeys((first, head))
+        ways = [_ways_on(graph, head)]
+        while ways:
+            node, last = next(ways[-1], None), next(reversed(path))
+            if node is None:
+                ways.pop()
+                path.popitem()
+            elif node in path or sum(other in path for other in graph.adjacent[node]) > 1:
                 continue
-            if node in graph.neighbours[last]:
-                yield from completions((*path, node))
-            elif graph.index[path[0]] < graph.index[node]:
-                yield (*path, node)
+            elif node in graph.neighbours[last]:
+                path[node] = None
+                ways.append(_ways_on(graph, node))
+            elif graph.index[first] < graph.index[node]:
+                found.append((*path, node))
+    return found
 
-    return [path for arrow in graph.directed for path in completions(arrow)]
+
+def _ways_on(graph: Graph, node: str) -> Iterator[str]:
+    return iter(in_order(graph.parents[node] | graph.neighbours[node]))
 
 
 def complex_arrows(graph: Graph) -> tuple[Pair, ...]:
     """The arrows that belong to a complex, found without listing the complexes."""
-
-    def in_complex(tail: str, head: str) -> bool:
+    found = set()
+    for tail, heads in graph.children.items():
         near = graph.adjacent[tail] | {tail}
-        section = reachable([head], lambda node: graph.neighbours[node] - near)
-        return any(graph.parents[node] - near for node in section)
-
-    return tuple(arrow for arrow in graph.directed if in_complex(*arrow))
+        # Nodes from which lines lead to no parent that is apart from the tail.
+        barren: set[str] = set()
+        for head in heads:
+            section, seen = [head], {head}
+            for node in section:
+                if not graph.parents[node] <= near:
+                    found.add((tail, head))
+                    break
+                fresh = graph.neighbours[node] - near - seen - barren
+                seen |= fresh
+                section += fresh
+            else:
+                barren |= seen
+    return tuple(arrow for arrow in graph.directed if arrow in found)
 
 
 def pattern(graph: Graph) -> Graph:
@@ -49,19 +70,28 @@ def largest_chain_graph(graph: Graph) -> Graph:
 
     Those are the arrows that cover an arrow of a complex (Volf and Studený 1999).
     """
-    before = {node: anterior(graph, [node]) for node in graph.nodes}
-    covered = complex_arrows(graph)
-    return with_arrows(
-        graph,
-        (
-            (u, v)
-            for u, v in graph.directed
-            if any(u in before[tail] and head in before[v] for tail, head in covered)
-        ),
-    )
+    as_tail, as_head = dict.fromkeys(graph.nodes, 0), dict.fromkeys(graph.nodes, 0)
+    for place, (tail, head) in enumerate(complex_arrows(graph)):
+        as_tail[tail] |= 1 << place
+        as_head[head] |= 1 << place
+    after, before = gathered(graph, as_tail, from_later=True), gathered(graph, as_head)
+    return with_arrows(graph, ((u, v) for u, v in graph.directed if after[u] & before[v]))
 
 
 def equivalent_dag(graph: Graph) -> Graph | None:
     """The first DAG with the same separations, or None if there is no such DAG."""
     dag = extension(pattern(graph))
     return dag if dag and complex_arrows(dag) == complex_arrows(graph) else None
+
+
+LWF = Model(
+    name="lwf",
+    title="LWF chain graph",
+    edges=("->", "--"),
+    class_edges=("->", "--"),
+    steps=by_section,
+    class_features=complex_arrows,
+    representative=largest_chain_graph,
+    separator=lambda graph, a, symbol, b: graph.parents[b] | graph.neighbours[b],
+    line_meaning="symmetric, or direction not determined",
+)

@@ -1,10 +1,12 @@
-"""The essential graph of an MVR chain graph: the arrowheads that its whole class shares."""
+"""Multivariate regression chain graphs. A class is shown by the arrowheads that it shares."""
 
 from itertools import combinations
 
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import heads, with_arrows
-from exactpgm.models.triplexes import triplex_arrows
+from exactpgm.models.model import Model
+from exactpgm.models.steps import by_edge
+from exactpgm.models.triplexes import triplex_arrows, triplexes
 
 
 def essential_graph(graph: Graph) -> Graph:
@@ -26,8 +28,32 @@ def essential_graph(graph: Graph) -> Graph:
         )
 
     # Only heads that this member has can be shared by all.
-    open_ends = heads(graph)
-    while forced := [(a, b) for a, b in open_ends if a not in heads_at[b] and is_forced(a, b)]:
+    open_ends = {(a, b) for a, b in heads(graph) if a not in heads_at[b]}
+    pending = open_ends
+    while forced := [(a, b) for a, b in pending if is_forced(a, b)]:
         for a, b in forced:
             heads_at[b].add(a)
+        open_ends.difference_update(forced)
+        # A new head bears only on the ends around its node, and on those that close a triangle.
+        around = {(b, c) for b in {b for _, b in forced} for c in adjacent[b]}
+        closing = {(a, c) for a, b in forced for c in adjacent[a] & adjacent[b]}
+        pending = open_ends & (around | {(c, b) for b, c in around} | closing)
     return with_arrows(graph, ((a, b) for b, tails in heads_at.items() for a in tails))
+
+
+def _separator(graph: Graph, a: str, symbol: str, b: str) -> frozenset[str]:
+    return graph.parents[b] | graph.parents[a] if symbol == "<->" else graph.parents[b]
+
+
+MVR = Model(
+    name="mvr",
+    title="MVR chain graph",
+    edges=("->", "<->"),
+    class_edges=("->", "<->", "--"),
+    steps=by_edge,
+    class_features=triplexes,
+    representative=essential_graph,
+    separator=_separator,
+    line_meaning="direction not determined",
+    held_by=("Tetrad", "dagitty"),
+)

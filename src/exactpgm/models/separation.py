@@ -1,49 +1,48 @@
 """Separation, decided by searching for an open route.
 
-A route may repeat nodes. Whether it can go on from a node depends only on a little about how it
-got there, so a breadth-first search over (node, state) finds a shortest open route if there is any.
+A breadth-first search over (node, state) finds a shortest open route if there is any.
 """
 
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import mirrored
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
+from exactpgm.models.steps import FINAL_STATES
 from exactpgm.names import in_order, require_known
 
 _Visit = tuple[str, str]
 
 
 def open_route(
-    graph: Graph, model: Model, x: str, y: str, given: Iterable[str] = ()
+    graph: Graph, model: ModelName, x: str, y: str, given: Iterable[str] = ()
 ) -> tuple[str, ...] | None:
-    """A shortest route from x to y that is open given the set, or None if they are separated.
-
-    >>> graph = Graph("abcd", directed=[("a", "b"), ("d", "c")], undirected=[("b", "c")])
-    >>> open_route(graph, "lwf", "a", "d"), open_route(graph, "lwf", "a", "d", ["b"])
-    (None, ('a', 'b', 'c', 'd'))
-    """
+    """A shortest route from x to y that is open given the set, or None if they are separated."""
     observed = frozenset(given)
     for name in (x, y, *in_order(observed)):
         require_known(name, graph.index, "separation")
     if x == y or {x, y} & observed:
         raise InputError("separation: the two variables must differ, and neither can be given")
-    steps = _steps_by_edge if model in ("amp", "mvr") else _steps_by_section
+    steps = model_named(model).steps
+    bits = defaultdict(int, dict.fromkeys(observed, 1))
     came_from: dict[_Visit, _Visit | None] = {(x, "tail"): None}
     queue = deque(came_from)
     while queue:
         visit = queue.popleft()
-        if visit[0] == y and visit[1] != "collider":
+        if visit[0] == y and visit[1] in FINAL_STATES:
             return _route_to(visit, came_from)
-        for following in steps(graph, model, visit, observed):
-            if following not in came_from:
-                came_from[following] = visit
-                queue.append(following)
+        for node, state, allowed in steps(graph, *visit, bits):
+            if allowed & 1 and (node, state) not in came_from:
+                came_from[node, state] = visit
+                queue.append((node, state))
     return None
 
 
-def separated(graph: Graph, model: Model, x: str, y: str, given: Iterable[str] = ()) -> bool:
+def separated(graph: Graph, model: ModelName, x: str, y: str, given: Iterable[str] = ()) -> bool:
     """Whether no route from x to y is open given the set."""
     return open_route(graph, model, x, y, given) is None
 
@@ -51,42 +50,8 @@ def separated(graph: Graph, model: Model, x: str, y: str, given: Iterable[str] =
 def spell_route(graph: Graph, route: Sequence[str]) -> str:
     """A route with its edges, as in "a -> b -- c <- d"."""
     marks = {(a, b): mark for a, mark, b in graph.edges()}
-    marks |= {(b, a): "<-" if mark == "->" else mark for (a, b), mark in marks.items()}
+    marks |= {(b, a): mirrored(mark) for (a, b), mark in marks.items()}
     return route[0] + "".join(f" {marks[a, b]} {b}" for a, b in pairwise(route))
-
-
-def _steps_by_section(
-    graph: Graph, _: Model, visit: _Visit, given: Collection[str]
-) -> Iterator[_Visit]:
-    """LWF. A run of lines began at a "tail" or a "head"; a "collider" has also met the set."""
-    node, state = visit
-    for other in in_order(graph.adjacent[node]):
-        if other in graph.parents[node]:
-            if state != "head" and other not in given:
-                yield other, "tail"
-        elif other in graph.children[node]:
-            if state != "collider":
-                yield other, "collider" if other in given else "head"
-        elif other not in given:
-            yield other, state
-        elif state != "tail":
-            yield other, "collider"
-
-
-def _steps_by_edge(
-    graph: Graph, model: Model, visit: _Visit, given: Collection[str]
-) -> Iterator[_Visit]:
-    """AMP and MVR. The state is the mark that the last edge has at the node."""
-    node, arrival = visit
-    symmetric = "head" if model == "mvr" else "line"
-    for other in in_order(graph.adjacent[node]):
-        if other in graph.neighbours[node]:
-            here, there = symmetric, symmetric
-        else:
-            here, there = ("head", "tail") if other in graph.parents[node] else ("tail", "head")
-        is_collider = "head" in (arrival, here) and "tail" not in (arrival, here)
-        if is_collider == (node in given):
-            yield other, there
 
 
 def _route_to(last: _Visit, came_from: dict[_Visit, _Visit | None]) -> tuple[str, ...]:

@@ -2,9 +2,8 @@
 
 import pickle
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any, NamedTuple
 
 from exactpgm import __version__
@@ -52,18 +51,6 @@ def run_order(job: bytes, order: Order, is_abandoned: Callable[[], bool] | None 
     )
     record: Record = pickle.loads(job)(order.item, budget)
     return record
-
-
-def tightest(restrictions: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    """The limits within which the proofs of several searches all hold."""
-    merged: dict[str, Any] = {}
-    for name, limit in chain.from_iterable(limits.items() for limits in restrictions):
-        earlier = merged.setdefault(name, limit)
-        if isinstance(limit, int) and isinstance(earlier, int):
-            merged[name] = min(limit, earlier)
-        elif isinstance(limit, list):
-            merged[name] = list(dict.fromkeys([*earlier, *limit]))
-    return merged
 
 
 def for_workers(options: Options) -> Options:

@@ -12,8 +12,9 @@ from exactpgm.engines.problem import Outcome, Problem, Request, Solution, Statem
 from exactpgm.engines.ranking import in_rank_order
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import EdgeKind
+from exactpgm.knowledge.restrictions import Restrictions, tightest
 from exactpgm.models.equivalence import tie_key
-from exactpgm.parallel.jobs import Record, tightest
+from exactpgm.parallel.jobs import Record
 
 # A part is the problem with these edges, each required or forbidden.
 Part = tuple[tuple[str, EdgeKind, str, bool], ...]
@@ -38,7 +39,7 @@ class SearchTree:
         self._classes: dict[Any, tuple[float, Graph]] = {}
         # The least costs in parts that were given up, and in parts that may hide tied classes.
         self._given_up = self._unsettled = math.inf
-        self._restrictions: dict[str, Any] = {}
+        self._restrictions: Restrictions = {}
         self._notes: dict[str, None] = {}
 
     def cutoff(self) -> float | None:

@@ -50,7 +50,8 @@ class PartSearch:
         except LimitReached as limit:
             outcome = Outcome("unknown", notes=(str(limit),))
         # Together the parts cover every listed set, whatever each of them leaves out.
-        limits = {k: v for k, v in outcome.restrictions.items() if k != "listed_parent_sets"}
+        limits = outcome.restrictions.copy()
+        limits.pop("listed_parent_sets", None)
         outcome = replace(outcome, restrictions=limits)
         if outcome.status in ("optimal", "infeasible"):
             is_cut_short = budget.spent() and bool(outcome.solutions) and not outcome.complete
@@ -76,8 +77,7 @@ def _record(part: Part, cutoff: float | None, state: str, outcome: Outcome) -> R
 
 def solve(problem: Problem, request: Request, budget: Budget) -> Outcome:
     """Solve as `engines.dispatch.solve` does, on the workers that the options name."""
-    if not isinstance(problem, Splittable):
-        raise InputError("--scheduler and --resume split an exact search; use --engine native")
+    assert isinstance(problem, Splittable)
     if request.user_rules:
         raise InputError("--scheduler and --resume cannot split a search that has --asp rules")
     with workers_for(request.options, budget) as workers:

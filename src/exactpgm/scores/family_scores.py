@@ -6,7 +6,6 @@ where that one works from sums of products. docs/methods/scores.md gives the for
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,7 @@ from exactpgm.data.collinearity import fixed_in_some_level
 from exactpgm.data.table import Column, Covariance, Data, Kind, Table
 from exactpgm.errors import InputError
 from exactpgm.knowledge.constraints import quoted
+from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.scores.local_scores import TableScore
 
 # A variable counts as determined when others leave less than this share of its variance.
@@ -56,12 +56,13 @@ def validate_score(source: TableScore) -> None:
             )
 
 
-def score_restrictions(source: TableScore) -> dict[str, Any]:
+def score_restrictions(source: TableScore) -> Restrictions:
     """What the score itself rules out, for a result's `restrictions`."""
     if not isinstance(source.data, Table) or len(set(kinds_of(source.data))) < 2:
         return {}
     unfit = [f"{quoted(a)} -> {quoted(b)}" for a, b in fixed_in_some_level(source.data)]
-    return {"no_continuous_to_discrete": True} | ({"unfit_arrows": unfit} if unfit else {})
+    restrictions: Restrictions = {"no_continuous_to_discrete": True}
+    return {**restrictions, "unfit_arrows": unfit} if unfit else restrictions
 
 
 def parameter_price(source: TableScore) -> float:

@@ -1,12 +1,13 @@
 """The two sources of a score for a node and its parents: a list, or a table and a formula."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.data.table import Data
+from exactpgm.knowledge.restrictions import Restrictions
 
 Score = Literal["bic", "aic", "bdeu", "k2", "bge"]
 
@@ -43,7 +44,7 @@ class TableScore:
     def names(self) -> tuple[str, ...]:
         return self.data.names
 
-    def restrictions(self) -> dict[str, Any]:
+    def restrictions(self) -> Restrictions:
         """What the score itself rules out, for a result's `restrictions`."""
         from exactpgm.scores.family_scores import score_restrictions
 

@@ -8,8 +8,8 @@ from exactpgm.budget import Budget
 from exactpgm.engines.clingo.facts import facts, has_large_weights
 from exactpgm.engines.problem import Request, StatementProblem
 from exactpgm.errors import InputError, import_extra
-from exactpgm.graphs.graph import Model
 from exactpgm.knowledge.constraints import Constraint, Edge, NoImmorality, OnlyEdges, Separation
+from exactpgm.models.model import ModelName
 
 RULE_SETS = {
     "original": ("rules_shared", "rules_original"),
@@ -63,7 +63,7 @@ def emit(problem: StatementProblem, request: Request, budget: Budget, extension:
     return units + build_program(problem, request, budget).text
 
 
-def _separation_parts(model: Model, rule_set: str) -> tuple[str, ...]:
+def _separation_parts(model: ModelName, rule_set: str) -> tuple[str, ...]:
     if model not in ("amp", "mvr"):
         return RULE_SETS[rule_set]
     if rule_set != "redundant":

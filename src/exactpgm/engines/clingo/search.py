@@ -16,8 +16,10 @@ from exactpgm.engines.clingo.program import build_program
 from exactpgm.engines.problem import Outcome, Request, Solution, StatementProblem
 from exactpgm.errors import InputError, LimitReached, import_extra
 from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.models.equivalence import class_key
 from exactpgm.models.lwf import largest_chain_graph
+from exactpgm.models.registry import model_named
 
 # Less than any rule set takes for one source, one conditioning set and one pair that may be joined.
 _GROUND_BYTES = 100
@@ -31,13 +33,15 @@ def solve(problem: StatementProblem, request: Request, budget: Budget) -> Outcom
         outcome = answer(search, request)
     if not request.user_rules:
         return outcome
-    restrictions: dict[str, object] = {"asp": [path for path, _ in request.user_rules]}
+    restrictions: Restrictions = {"asp": [path for path, _ in request.user_rules]}
     if request.options.largest:
         restrictions["largest"] = True
     if search.has_own_objective:
         restrictions["asp_objective"] = True
         costs = [search.costs[graph] for graph, _ in outcome.solutions]
-        outcome = replace(outcome, bound=None, statistics={**outcome.statistics, "costs": costs})
+        statistics = {**outcome.statistics, "costs": costs}
+        own_costs = tuple(map(tuple, costs))
+        outcome = replace(outcome, bound=None, own_costs=own_costs, statistics=statistics)
     return replace(outcome, restrictions=restrictions)
 
 
@@ -132,10 +136,9 @@ class _ClingoSearch(Search):
             self.budget.report("searching", bound=self.bound)
 
     def _graph(self, atoms: list[list[str]]) -> Graph:
-        arcs, edges = ([(a, b) for p, a, b in atoms if p == kind] for kind in ("arc", "edge"))
-        if self.model == "mvr":
-            return Graph(self.problem.names, arcs, bidirected=edges)
-        return Graph(self.problem.names, arcs, edges)
+        symbols = {"arc": "->", "edge": model_named(self.model).symmetric}
+        edges = ((a, symbols[kind], b) for kind, a, b in atoms if kind in symbols)
+        return Graph.from_edges(self.problem.names, edges)
 
     def _require_memory(self) -> None:
         sources = len(self.problem.names) - np.bitwise_count(

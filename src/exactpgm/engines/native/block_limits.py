@@ -1,8 +1,7 @@
 """The limits on blocks: the user's, or else ones that the size of the table sets."""
 
-from typing import Any
-
 from exactpgm.graphs.arrangements import Limits
+from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.scores.family_scores import kinds_of
 from exactpgm.scores.local_scores import TableScore
 
@@ -46,9 +45,9 @@ def is_slow(source: TableScore, limits: Limits) -> bool:
     return is_wide or limits.nodes > nodes or limits.block_parents > parents
 
 
-def restrictions_of(limits: Limits, size: int) -> dict[str, Any]:
+def restrictions_of(limits: Limits, size: int) -> Restrictions:
     """The limits on blocks that narrow a search over so many variables."""
-    restrictions: dict[str, Any] = {}
+    restrictions: Restrictions = {}
     if limits.nodes < size:
         restrictions["max_block"] = limits.nodes
     if limits.nodes > 1 and limits.block_parents < min(limits.parents, size - 2):

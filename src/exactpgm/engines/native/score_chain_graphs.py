@@ -22,6 +22,7 @@ from exactpgm.engines.relay import relay
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.arrangements import pieces_within
 from exactpgm.knowledge.constraints import AtMost, Knowledge
+from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.scores.chain_graph_scores import chain_graph_score
 from exactpgm.scores.family_scores import kinds_of
 from exactpgm.scores.local_scores import TableScore
@@ -51,8 +52,9 @@ class _ChainGraphSearch:
         self.cap: Knowledge = () if cap is None else (AtMost(cap, "parents"),)
         parents = min([size, *given]) if cap is None else cap
         self.limits = limits_for(source, request.options.max_block, parents, bool(given))
-        self.restrictions: dict[str, Any] = restrictions_of(self.limits, size)
-        self.restrictions |= {} if cap is None else {"max_parents": cap}
+        self.restrictions: Restrictions = restrictions_of(self.limits, size)
+        if cap is not None:
+            self.restrictions["max_parents"] = cap
         self.discrete = [v for v, kind in enumerate(kinds_of(source.data)) if kind == "discrete"]
         self.pieces = Pieces(source, self.limits, budget)
         self.best: Solution | None = None
@@ -128,8 +130,8 @@ class _ChainGraphSearch:
                 self._search(Request(options=self.request.options), True, _LOCAL_SHARE)
         self.pieces.windows = None
 
-    def _restrictions(self) -> dict[str, Any]:
-        restrictions = dict(self.restrictions)
+    def _restrictions(self) -> Restrictions:
+        restrictions = self.restrictions.copy()
         if self.limits.nodes > 1 and 0 < len(self.discrete) < len(self.problem.names):
             restrictions["blocks_of_one_kind"] = True
         if self.pieces.counts["singular"] or self.pieces.counts["unfitted"]:

@@ -13,8 +13,9 @@ from exactpgm import _chain
 from exactpgm.budget import Budget
 from exactpgm.engines.problem import StatementProblem
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import BACKWARD, FORWARD, SYMMETRIC
+from exactpgm.models.registry import model_named
 from exactpgm.statements.statements import MAX_VARIABLES
 
 Edges = list[int]
@@ -116,14 +117,13 @@ class Core:
 
     def graph(self, edges: Edges) -> Graph:
         names = self.problem.names
-        arrows: list[Pair] = []
-        symmetric: list[Pair] = []
-        for u, v, state in zip(edges[::3], edges[1::3], edges[2::3], strict=True):
-            pair = (names[v], names[u]) if state == BACKWARD else (names[u], names[v])
-            (symmetric if state == SYMMETRIC else arrows).append(pair)
-        if self.problem.model == "mvr":
-            return Graph(names, arrows, bidirected=symmetric)
-        return Graph(names, arrows, symmetric)
+        symbols = {
+            FORWARD: "->",
+            BACKWARD: "<-",
+            SYMMETRIC: model_named(self.problem.model).symmetric,
+        }
+        triples = zip(edges[::3], edges[1::3], edges[2::3], strict=True)
+        return Graph.from_edges(names, ((names[u], symbols[s], names[v]) for u, v, s in triples))
 
     def _edges(self, graph: Graph) -> Edges:
         return [

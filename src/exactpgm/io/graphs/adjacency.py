@@ -9,8 +9,10 @@ import io
 import re
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.exchange import Stored, arcs, from_arcs, named_model
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
 
 # A leading apostrophe keeps a name from being trimmed, or run as a spreadsheet's formula.
 _GUARDED = re.compile(r"'*[\s=+\-@]|.*\s\Z", re.DOTALL)
@@ -26,7 +28,7 @@ def matrix(graph: Graph) -> list[list[int]]:
     return cells
 
 
-def format_graph(graph: Graph, model: Model) -> str:
+def format_graph(graph: Graph, model: ModelName) -> str:
     labels = ["'" + node if _GUARDED.match(node) else node for node in graph.nodes]
     text = io.StringIO()
     # Quoted labels stay whole in a spreadsheet that splits at semicolons or tabs.
@@ -108,13 +110,13 @@ def _name(label: str) -> str:
     return label[1:] if label.startswith("'") and _GUARDED.match(label) else label.strip()
 
 
-def _kind(cell: str, model: Model | None, where: str) -> str | None:
+def _kind(cell: str, model: ModelName | None, where: str) -> str | None:
     code = re.sub(r"([.,]0+)?(e\+?0+)?$", "", cell.strip().lower())
     if code in ("0", "false"):
         return None
     if code in ("1", "true"):
         return "directed"
-    if code == "2" and model == "mvr":
+    if code == "2" and model and "<->" in model_named(model).edges:
         return "bidirected"
     raise InputError(
         f"{where}: expected 0, or 1 for an edge from the row to the column, not {cell[:20]!r}; "

@@ -4,11 +4,12 @@ from typing import Any
 
 from exactpgm.api.result import Result
 from exactpgm.errors import InputError, import_extra
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.exchange import arcs, from_arcs, named_model, require_no_symmetric_lines
+from exactpgm.models.model import ModelName
 
 
-def to_networkx(source: Result | Graph, model: Model | None = None) -> Any:
+def to_networkx(source: Result | Graph, model: ModelName | None = None) -> Any:
     """A DiGraph, or for the model `undirected` a Graph. Of a result, its `graph` is converted.
 
     A line or a bidirected edge becomes two opposite edges. Each edge has the attribute `kind`.
@@ -34,7 +35,7 @@ def from_networkx(converted: Any) -> Graph:
     return from_arcs(map(str, converted.nodes), edges)
 
 
-def to_pgmpy(source: Result | Graph, model: Model | None = None) -> Any:
+def to_pgmpy(source: Result | Graph, model: ModelName | None = None) -> Any:
     """pgmpy's DAG, PDAG, ADMG or UndirectedGraph. Of a result, its `graph` is converted.
 
     A graph with lines needs its model. Under `dag` they are unknown directions, as in a PDAG.
@@ -66,7 +67,9 @@ def from_pgmpy(converted: Any) -> Graph:
     return from_networkx(converted)
 
 
-def _graph_and_model(source: Result | Graph, model: Model | None) -> tuple[Graph, Model | None]:
+def _graph_and_model(
+    source: Result | Graph, model: ModelName | None
+) -> tuple[Graph, ModelName | None]:
     if model is not None and named_model(model) is None:
         raise InputError(f"there is no model {model!r}")
     if isinstance(source, Graph):

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs import dot_syntax
 from exactpgm.io.graphs.exchange import (
     Stored,
     causal_model,
-    from_edges,
     require_names,
     require_no_symmetric_lines,
 )
+from exactpgm.models.model import ModelName
 
 _KEYWORDS = ("node", "edge", "subgraph", "digraph", "strict")
 
@@ -22,7 +22,7 @@ def check_names(names: Iterable[str]) -> None:
     require_names(names, r"(?!graph\Z)[^\\\r\n]+", rule)
 
 
-def format_graph(graph: Graph, model: Model) -> str:
+def format_graph(graph: Graph, model: ModelName) -> str:
     require_no_symmetric_lines(graph, model, "dagitty")
     check_names(graph.nodes)
     lines = [_spelt(node) for node in graph.nodes]
@@ -39,5 +39,5 @@ def parse(text: str) -> Stored:
     document = dot_syntax.parse(text)
     if document.keyword not in ("dag", "pdag"):
         raise InputError(f"only dagitty's dag and pdag are read, not {document.keyword!r}")
-    graph = from_edges(document.nodes, (link[:3] for link in document.links))
+    graph = Graph.from_edges(document.nodes, (link[:3] for link in document.links))
     return graph, causal_model(graph)

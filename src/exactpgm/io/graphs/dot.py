@@ -7,17 +7,18 @@ drawn with. In other files the arrowheads tell the kind.
 from collections.abc import Iterable, Mapping, Sequence
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import EDGE_KINDS, Graph, Model
+from exactpgm.graphs.graph import EDGE_KINDS, Graph, MarkedEdge
 from exactpgm.io.graphs import dot_syntax
 from exactpgm.io.graphs.dot_syntax import Link, quoted
-from exactpgm.io.graphs.exchange import MarkedEdge, Stored, from_edges, named_model
+from exactpgm.io.graphs.exchange import Stored, named_model
+from exactpgm.models.model import ModelName
 
 Style = Mapping[str, object]
 
 
 def format_graph(
     graph: Graph,
-    model: Model,
+    model: ModelName,
     defaults: Mapping[str, Style],
     styles: Mapping[str | MarkedEdge, Style],
     groups: Iterable[Sequence[str]],
@@ -46,7 +47,7 @@ def parse(text: str) -> Stored:
     if document.keyword not in ("graph", "digraph"):
         raise InputError(f"DOT starts with 'digraph' or 'graph', not {document.keyword!r}")
     visible = (link for link in document.links if "invis" not in link.attributes.get("style", ""))
-    graph = from_edges(document.nodes, ((link.a, _mark(link), link.b) for link in visible))
+    graph = Graph.from_edges(document.nodes, ((link.a, _mark(link), link.b) for link in visible))
     return graph, named_model(document.attributes.get("model"))
 
 

@@ -6,24 +6,13 @@ direction. In every other model a line is a symmetric dependence.
 
 import re
 from collections.abc import Iterable
-from typing import cast, get_args
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import EDGE_KINDS, Graph, Model
+from exactpgm.graphs.graph import EDGE_KINDS, Graph
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import MODELS
 
-MarkedEdge = tuple[str, str, str]
-Stored = tuple[Graph, Model | None]
-
-
-def from_edges(nodes: Iterable[str], edges: Iterable[MarkedEdge]) -> Graph:
-    """The inverse of `Graph.edges`. It also takes the mark <-."""
-    pairs: dict[str, list[tuple[str, str]]] = {mark: [] for mark in EDGE_KINDS.values()}
-    for a, mark, b in edges:
-        if mark == "<-":
-            pairs["->"].append((b, a))
-        else:
-            pairs[mark].append((a, b))
-    return Graph(nodes, *pairs.values())
+Stored = tuple[Graph, ModelName | None]
 
 
 def arcs(graph: Graph) -> list[tuple[str, str, str]]:
@@ -39,21 +28,21 @@ def from_arcs(nodes: Iterable[str], listed: Iterable[tuple[str, str, str]]) -> G
         (a, "--" if kind == "directed" and (b, a, kind) in found else EDGE_KINDS[kind], b)
         for a, b, kind in found
     )
-    return from_edges(nodes, edges)
+    return Graph.from_edges(nodes, edges)
 
 
-def named_model(name: object) -> Model | None:
-    return cast(Model, name) if name in get_args(Model) else None
+def named_model(name: object) -> ModelName | None:
+    return MODELS[name].name if isinstance(name, str) and name in MODELS else None
 
 
-def causal_model(graph: Graph) -> Model:
+def causal_model(graph: Graph) -> ModelName:
     """The model of a graph from a tool in which <-> is a hidden common cause."""
     if graph.bidirected and graph.undirected:
         raise InputError("no model has both bidirected edges and edges of unknown direction")
     return "mvr" if graph.bidirected else "dag"
 
 
-def require_no_symmetric_lines(graph: Graph, model: Model, tool: str) -> None:
+def require_no_symmetric_lines(graph: Graph, model: ModelName, tool: str) -> None:
     if graph.undirected and model != "dag":
         a, b = graph.undirected[0]
         raise InputError(

@@ -9,8 +9,9 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model, Pair
+from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.io.graphs.exchange import Stored, arcs, from_arcs, named_model, require_names
+from exactpgm.models.model import ModelName
 
 _KEYS = (("model", "graph", "string"), ("kind", "edge", "string"), ("strength", "edge", "double"))
 
@@ -20,7 +21,9 @@ def check_names(names: Iterable[str]) -> None:
     require_names(names, allowed, "XML has no way to quote a control character")
 
 
-def format_graph(graph: Graph, model: Model, strengths: Mapping[Pair, float] | None = None) -> str:
+def format_graph(
+    graph: Graph, model: ModelName, strengths: Mapping[Pair, float] | None = None
+) -> str:
     check_names(graph.nodes)
     root = Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
     for name, owner, kind in _KEYS:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.exchange import Stored, require_names, require_only_arrows
+from exactpgm.models.model import ModelName
 from exactpgm.names import in_order
 
 _NAME = r"[^\[\]|:\r\n]+"
@@ -16,7 +17,7 @@ def check_names(names: Iterable[str]) -> None:
     require_names(names, _NAME, "a model string has no way to quote [ ] | : or a line break")
 
 
-def format_graph(graph: Graph, model: Model) -> str:
+def format_graph(graph: Graph, model: ModelName) -> str:
     require_only_arrows(graph, "a model string")
     check_names(graph.nodes)
     families = ((node, ":".join(in_order(graph.parents[node]))) for node in graph.nodes)

@@ -7,8 +7,10 @@ from typing import Any, get_args
 
 from exactpgm.api.result import FORMAT_VERSION, RankedClass, Result, Status
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import EDGE_KINDS, Graph, Model
+from exactpgm.graphs.graph import EDGE_KINDS, Graph
 from exactpgm.graphs.structure import skeleton
+from exactpgm.models.model import ModelName
+from exactpgm.models.registry import MODELS
 from exactpgm.options import STATEMENT_OBJECTIVES
 from exactpgm.scores.registry import SCORES
 
@@ -18,7 +20,7 @@ def format_result(result: Result) -> str:
     return _format(json.loads(json.dumps(result.to_dict()), parse_constant=lambda _: None))
 
 
-def format_graph(graph: Graph, model: Model) -> str:
+def format_graph(graph: Graph, model: ModelName) -> str:
     """A bare graph object that also names its model."""
     return _format({"model": model, **graph.to_dict()})
 
@@ -29,7 +31,7 @@ def _format(fields: Mapping[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def parse(text: str) -> Result | tuple[Graph, Model | None]:
+def parse(text: str) -> Result | tuple[Graph, ModelName | None]:
     """A result, or else a graph with its model if the text names one."""
     try:
         fields = json.loads(text)
@@ -115,7 +117,7 @@ def _ranked_class(fields: Any) -> RankedClass:
 
 
 _FIELDS: dict[str, Convert] = {
-    "model": _such_that(lambda value: value in get_args(Model)),
+    "model": _such_that(lambda value: value in tuple(MODELS)),
     "objective": _such_that(lambda name: name in (*STATEMENT_OBJECTIVES, *SCORES, "score")),
     "engine": _of_type(str),
     "status": _such_that(lambda value: value in get_args(Status)),

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterable
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Model
+from exactpgm.graphs.graph import Graph, MarkedEdge
 from exactpgm.io.graphs.exchange import (
-    MarkedEdge,
     Stored,
     causal_model,
-    from_edges,
     require_names,
     require_no_symmetric_lines,
 )
+from exactpgm.models.model import ModelName
 from exactpgm.names import require_known
 
 _WRITTEN = {"->": "-->", "--": "---", "<->": "<->"}
@@ -26,7 +25,7 @@ def check_names(names: Iterable[str]) -> None:
     require_names(names, r"(?!\()[^\s;,]+", rule)
 
 
-def format_graph(graph: Graph, model: Model) -> str:
+def format_graph(graph: Graph, model: ModelName) -> str:
     require_no_symmetric_lines(graph, model, "Tetrad")
     check_names(graph.nodes)
     edges = (f"{n}. {a} {_WRITTEN[mark]} {b}\n" for n, (a, mark, b) in enumerate(graph.edges(), 1))
@@ -41,7 +40,9 @@ def parse(text: str) -> Stored:
     listed = (re.findall(r"[^\s;,]+", line) for _, line in sections["graph nodes"])
     nodes = [_without_latent_mark(node) for line in listed for node in line]
     known = set(nodes)
-    graph = from_edges(nodes, [_edge(*numbered, known) for numbered in sections["graph edges"]])
+    graph = Graph.from_edges(
+        nodes, [_edge(*numbered, known) for numbered in sections["graph edges"]]
+    )
     return graph, causal_model(graph)
 
 
