@@ -11,6 +11,7 @@
 #include <exception>
 #include <functional>
 #include <future>
+#include <limits>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -35,6 +36,19 @@ public:
     explicit Monitor(Poll poll) : poll_(std::move(poll)) {}
 
     bool stopped() const { return stop_.load(std::memory_order_relaxed); }
+
+    // Work is roughly the nanoseconds of one core, counted without a clock. So on one thread, a
+    // limit on it stops a search at the same step on any machine.
+    void limit_work(double most) { most_work_ = most; }
+    void spend(double work) const {
+        const auto whole = static_cast<std::int64_t>(work);
+        if (work_.fetch_add(whole, std::memory_order_relaxed) + whole > most_work_) give_up();
+    }
+    // Stops the work, as if it had reached its limit.
+    void give_up() const { out_of_work_ = stop_ = true; }
+    double work() const { return static_cast<double>(work_.load(std::memory_order_relaxed)); }
+    double work_left() const { return most_work_ - work(); }
+    bool out_of_work() const { return out_of_work_; }
 
     void set_phase(std::string phase) {
         const std::scoped_lock lock(mutex_);
@@ -103,9 +117,32 @@ private:
     }
 
     Poll poll_;
-    std::atomic<bool> stop_{false};
+    mutable std::atomic<bool> stop_{false}, out_of_work_{false};
+    double most_work_ = std::numeric_limits<double>::infinity();
+    // Apart from the flag, which every loop reads.
+    alignas(64) mutable std::atomic<std::int64_t> work_{0};
     std::mutex mutex_;
     Progress progress_;
+};
+
+// Counts work in inner loops, and passes it to the monitor now and then.
+class Meter {
+public:
+    void operator+=(double work) { total_ += work; }
+    void pay(const Monitor& monitor) {
+        monitor.spend(total_ - paid_);
+        paid_ = total_;
+    }
+
+    double total() const { return total_; }
+    // The work since the last call.
+    double take() {
+        paid_ -= total_;
+        return std::exchange(total_, 0);
+    }
+
+private:
+    double total_ = 0, paid_ = 0;
 };
 
 }  // namespace exactpgm

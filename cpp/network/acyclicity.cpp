@@ -61,6 +61,7 @@ bool drop_cyclic_families(const Families& families, Flags& alive, const Monitor&
         VariableSet placed = earlier;
         place(waiting, placed,
               [&](int v) { return has_family_within(families, alive, v, placed); });
+        monitor.spend((2.0 + families.words / 2) * (order.end() - held));
         if (!waiting.empty()) {
             for (const int f : families.of(*held)) alive[f] &= families.within(f, placed);
         }

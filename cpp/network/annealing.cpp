@@ -59,25 +59,31 @@ Annealer::Annealer(const Families& table, const Monitor& monitor, std::uint64_t 
       families_(without_blocks_ ? *without_blocks_ : table),
       monitor_(monitor),
       random_(scrambled(seed)),
+      runs_of_parent_(table.variables),
       with_(table.variables),
       without_(table.variables),
       own_(table.variables),
       totals_(table.variables),
-      before_(table.variables) {
+      before_(table.variables),
+      run_of_child_(table.variables) {
     const Families& families = families_;
-    const std::size_t n = families.variables;
-    auto& starts = with_parent_starts_;
-    starts.resize(n * n + 2);
+    std::vector<int> next(families.variables + 1);
     for (int f = 0; f < families.size(); ++f) {
-        families.for_each_parent(f, [&](int p) { ++starts[p * n + families.child[f] + 2]; });
+        families.for_each_parent(f, [&](int p) { ++next[p + 1]; });
         missing_cost_ = std::max(missing_cost_, 2 * families.cost[f]);
     }
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    with_parent_.resize(starts.back());
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    with_parent_.resize(next.back());
     for (int f = 0; f < families.size(); ++f) {
-        families.for_each_parent(
-            f, [&](int p) { with_parent_[starts[p * n + families.child[f] + 1]++] = f; });
+        families.for_each_parent(f, [&](int p) {
+            auto& runs = runs_of_parent_[p];
+            const int child = families.child[f];
+            if (runs.empty() || runs.back().child != child) runs.push_back({child, next[p], 0});
+            with_parent_[next[p]] = f;
+            runs.back().end = ++next[p];
+        });
     }
+    monitor.spend(8.0 * with_parent_.size() + 2.0 * families.bits.size());
 }
 
 Network Annealer::descend(const std::vector<int>& order) {
@@ -101,7 +107,7 @@ Network Annealer::network_of(const State& state) {
 }
 
 void Annealer::anneal(double target, Findings& findings) {
-    while (work_ < target && !monitor_.stopped()) {
+    while (work() < target && !monitor_.stopped()) {
         if (sweeps_left_ == 0) reheat();
         sweep(state_, region_, temperature_, &findings);
         temperature_ *= cooling_;
@@ -167,6 +173,7 @@ void Annealer::sweep(State& state, const std::vector<int>& moved, double tempera
     for (const int v : moved) {
         if (!monitor_.stopped()) move(state, v, temperature);
     }
+    work_.pay(monitor_);
     if (best_.order.empty() || state.cost < best_.cost + 1e-9) best_ = state;
     if (findings && state.cost - block_saving_ <= findings->threshold() && complete(state)) {
         findings->offer(findings->families(), network_of(state));
@@ -181,11 +188,12 @@ void Annealer::move(State& state, int v, double temperature) {
 
     std::ranges::fill(before_.words, 0);
     before_.insert(v);
+    for (const Run& run : runs_of_parent_[v]) run_of_child_[run.child] = run;
     for (int i = 0; i < last; ++i) {
         const int u = order[i];
         with_[i] = without_[i] = choice[u];
         if (i < current) {
-            with_[i] = better_with(u, v, choice[u], before_);
+            with_[i] = better_with(u, choice[u], before_);
         } else if (choice[u] < families_.starts[u + 1] && families_.has_parent(choice[u], v)) {
             before_.erase(v);
             without_[i] = first_within(u, choice[u] + 1, before_);
@@ -193,6 +201,7 @@ void Annealer::move(State& state, int v, double temperature) {
         }
         before_.insert(u);
     }
+    for (const Run& run : runs_of_parent_[v]) run_of_child_[run.child] = {};
     double others = 0;
     for (int place = last, f = families_.starts[v]; place >= 0; --place) {
         if (place < last) {
@@ -264,9 +273,8 @@ int Annealer::first_within(int v, int from, const VariableSet& set) {
     return f;
 }
 
-int Annealer::better_with(int v, int parent, int current, const VariableSet& set) {
-    const std::size_t pair = static_cast<std::size_t>(parent) * families_.variables + v;
-    const int first = with_parent_starts_[pair], end = with_parent_starts_[pair + 1];
+int Annealer::better_with(int v, int current, const VariableSet& set) {
+    const int first = run_of_child_[v].first, end = run_of_child_[v].end;
     const Word* words = set.words.data();
     int k = first;
     while (k < end && with_parent_[k] < current && !families_.within(with_parent_[k], words)) ++k;

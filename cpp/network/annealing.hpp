@@ -26,7 +26,7 @@ public:
     void anneal(double target, Findings& findings);
 
     // Roughly the nanoseconds spent, counted without a clock.
-    double work() const { return work_; }
+    double work() const { return work_.total(); }
 
 private:
     // `choice[v]` is the end of v's families if none fits.
@@ -38,7 +38,7 @@ private:
     State state_of(const std::vector<int>& order);
     double cost_of(int v, int f) const;
     int first_within(int v, int from, const VariableSet& set);
-    int better_with(int v, int parent, int current, const VariableSet& set);
+    int better_with(int v, int current, const VariableSet& set);
     void move(State& state, int v, double temperature);
     int draw_place(int current, double temperature);
     void sweep(State& state, const std::vector<int>& moved, double temperature, Findings* findings);
@@ -55,8 +55,12 @@ private:
     const Monitor& monitor_;
     std::uint64_t random_;
     double missing_cost_ = 1;
-    // The families of v with the parent p are listed from `with_parent_starts_[p * n + v]`.
-    std::vector<int> with_parent_, with_parent_starts_;
+    // The families that have each parent, child by child.
+    struct Run {
+        int child, first, end;
+    };
+    std::vector<int> with_parent_;
+    std::vector<std::vector<Run>> runs_of_parent_;
 
     State state_, best_;
     // The variables that the current run moves.
@@ -65,12 +69,14 @@ private:
     double block_saving_ = 0;
     int runs_ = 0, sweeps_left_ = 0;
     double temperature_ = 0, cooling_ = 1;
-    double work_ = 0;
+    Meter work_;
 
     // By place in the order, during a move.
     std::vector<int> with_, without_, own_;
     std::vector<double> totals_;
     VariableSet before_;
+    // By child, during a move: its families that have the moved variable as a parent.
+    std::vector<Run> run_of_child_;
 };
 
 }  // namespace exactpgm::network

@@ -20,8 +20,8 @@ using Rows = std::vector<std::int32_t>;
 
 struct Answer {
     std::vector<Rows> networks;
-    bool proved = false, out_of_memory = false;
-    double bound = -kInfinity;
+    bool proved = false, out_of_memory = false, out_of_work = false;
+    double bound = -kInfinity, work = 0;
     std::int64_t nodes = 0, subsets = 0;
 };
 
@@ -30,9 +30,12 @@ Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<doubl
               Array<Word, 2> block_children, Array<Word, 2> block_parents,
               Array<double, 1> block_scores, const Rules& rules, int top, int most,
               double tolerance, double cutoff, const Rows& start, int threads, std::size_t memory,
-              std::uint64_t seed, Method method, const nb::callable& poll) {
+              std::uint64_t seed, Method method, double most_work, const nb::callable& poll) {
     Answer answer;
+    // Threads race, so where a limit on work would stop them is not the same in each run.
+    if (most_work < kInfinity) threads = 1;
     run_supervised(poll, [&](Monitor& monitor) {
+        monitor.limit_work(most_work);
         const Listing listing({static_cast<int>(starts.size()) - 1, parents.shape(1), starts.data(),
                                parents.data(), scores.data(), allowed.data(), required.data(),
                                max_parents.data(), block_scores.size(), block_children.data(),
@@ -53,6 +56,8 @@ Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<doubl
         }
         answer.bound = listing.score_at(findings.bound());
         answer.out_of_memory = resources.out_of_memory;
+        answer.out_of_work = monitor.out_of_work() && !answer.proved;
+        answer.work = monitor.work();
         answer.nodes = resources.nodes;
         answer.subsets = resources.subsets;
     });
@@ -102,13 +107,15 @@ NB_MODULE(_network, module) {
         .def_ro("networks", &Answer::networks)
         .def_ro("proved", &Answer::proved)
         .def_ro("out_of_memory", &Answer::out_of_memory)
+        .def_ro("out_of_work", &Answer::out_of_work)
+        .def_ro("work", &Answer::work)
         .def_ro("bound", &Answer::bound)
         .def_ro("nodes", &Answer::nodes)
         .def_ro("subsets", &Answer::subsets);
     module.def("search", &search, "starts"_a, "parents"_a, "scores"_a, "allowed"_a, "required"_a,
                "max_parents"_a, "block_children"_a, "block_parents"_a, "block_scores"_a, "rules"_a,
                "top"_a, "most"_a, "tolerance"_a, "cutoff"_a, "start"_a, "threads"_a, "memory"_a,
-               "seed"_a, "method"_a, "poll"_a);
+               "seed"_a, "method"_a, "most_work"_a, "poll"_a);
 }
 
 }  // namespace exactpgm::network

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <iterator>
 #include <optional>
 #include <thread>
@@ -33,11 +34,42 @@ constexpr double kSlowGain = 0.07;
 constexpr int kZeroHalfCuts = 20;
 // A dive ends when it has used up this share of the gap, and a lower bound is taken up.
 constexpr double kDiveDepth = 0.5;
+// The share of the usual annealing that is done while the caller's network stands.
+constexpr double kAnnealingAfterStart = 0.1;
 // Threads beyond these sleep when they have no subproblem.
 constexpr int kIdleAnnealers = 4;
 
 // A network this close to the bound is the best of its subproblem.
 bool closes(double cost, double bound) { return cost * (1 - 1e-13) <= bound + 5e-7; }
+
+// Foresees whether a proof will end within a limit on work. A search closes about as much of its
+// gap in each doubling of its work as in the one before.
+class Outlook {
+public:
+    explicit Outlook(const Monitor& monitor)
+        : monitor_(monitor), began_(monitor.work()), allowed_(monitor.work_left()) {}
+
+    bool hopeless(double gap) {
+        const double share = (monitor_.work() - began_) / allowed_;
+        if (share < std::max(kFirstLook, 2 * last_share_)) return false;
+        const double doublings = std::log2(share / last_share_), closed = last_gap_ - gap;
+        const bool slow =
+            last_share_ > 0 && kOptimism * closed / doublings * -std::log2(share) < gap;
+        last_share_ = share;
+        last_gap_ = gap;
+        return slow && gap > kSmallGap && share < kLastLook;
+    }
+
+private:
+    // As shares of the work that was allowed.
+    static constexpr double kFirstLook = 1.0 / 32, kLastLook = 0.4;
+    static constexpr double kOptimism = 3;
+    // A small gap may stand still while ties are sorted out, and then close at once.
+    static constexpr double kSmallGap = 1;
+
+    const Monitor& monitor_;
+    double began_, allowed_, last_share_ = 0, last_gap_ = 0;
+};
 
 struct Shared {
     Findings& findings;
@@ -54,6 +86,7 @@ public:
         : shared_(shared),
           findings_(shared.findings),
           monitor_(shared.resources.monitor),
+          outlook_(monitor_),
           number_(number),
           seed_(scrambled(shared.resources.seed) + (std::uint64_t{1} << 40) * number) {}
 
@@ -76,6 +109,11 @@ public:
 private:
     bool halted() const {
         return shared_.resources.halted() || shared_.abandoned || work_ > shared_.most_work;
+    }
+
+    void spend(double work) {
+        work_ += work;
+        monitor_.spend(work);
     }
 
     Annealer& annealer() {
@@ -124,6 +162,11 @@ private:
             if (round == 0 && node.split) shared_.brancher.learn(*node.split, node.present, gain);
             if (!open) return false;
             if (node.is_root) findings_.raise_bound(before);
+            // A trial has a limit of its own, and another method follows it.
+            if (shared_.most_work == kInfinity && monitor_.work_left() < kInfinity &&
+                outlook_.hopeless(findings_.threshold() - findings_.bound())) {
+                monitor_.give_up();
+            }
 
             const Support support = relaxation.support();
             look_for_networks(node, support, effort);
@@ -168,10 +211,10 @@ private:
                 std::ranges::move(zero_half_cuts(relaxation, support, kZeroHalfCuts, monitor_),
                                   std::back_inserter(rows));
             }
-            work_ += 6e4 * runs;
+            spend(6e4 * runs);
         }
         for (const Cluster& cluster : clusters) rows.push_back(Row::of(families, cluster));
-        work_ += 50.0 * variables * support.size();
+        spend(50.0 * variables * support.size());
         return rows;
     }
 
@@ -193,7 +236,8 @@ private:
         const Families& families = node.relaxation.families();
         const double allowed =
             effort.annealing_share * std::max(1.0, families.variables / 80.0) * work_;
-        if (node.is_root || rounding_work_ < allowed) {
+        const bool seeded = findings_.start_stands();
+        if ((node.is_root && !seeded) || rounding_work_ < allowed) {
             const double before = annealing_work();
             const Network network = annealer().descend(rounded_order(families, support));
             if (!network.empty()) findings_.offer(findings_.families(), network);
@@ -201,7 +245,8 @@ private:
         }
         // At the root, any other threads do nothing else.
         if (!node.is_root || shared_.resources.threads == 1) {
-            annealer().anneal(rounding_work_ + allowed, findings_);
+            annealer().anneal(rounding_work_ + allowed * (seeded ? kAnnealingAfterStart : 1),
+                              findings_);
         }
     }
 
@@ -248,6 +293,7 @@ private:
     Shared& shared_;
     Findings& findings_;
     const Monitor& monitor_;
+    Outlook outlook_;
     int number_;
     std::uint64_t seed_;
     std::optional<Annealer> annealer_;
@@ -258,6 +304,9 @@ private:
 
 bool branch_and_cut(const Families& families, Findings& findings, Resources& resources,
                     double most_work) {
+    const double inverse = 8.0 * families.variables * families.variables;
+    if (inverse > resources.memory / 2.0) resources.out_of_memory = true;
+    resources.monitor.spend(inverse);
     if (resources.halted()) return false;
     Node root{Relaxation(families)};
     for (const Clause& clause : findings.rules().fixed_clauses()) {

@@ -60,12 +60,13 @@ bool prove(Findings& findings, Resources& resources) {
     }
     if (automatic &&
         (variables > kFewVariables || !plain || families.blocks.size() > kManyBlocks) &&
-        branch_and_cut(families, findings, resources, trial_work(families))) {
+        branch_and_cut(families, findings, resources,
+                       std::min(trial_work(families), resources.monitor.work_left() / 3))) {
         return true;
     }
     if (resources.halted()) return false;
 
-    if (variables > kFewVariables) {
+    if (variables > kFewVariables && !findings.start_stands()) {
         Annealer(families, resources.monitor, resources.seed)
             .anneal(kAnnealingWork * (variables - kFewVariables), findings);
     }

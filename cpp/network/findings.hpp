@@ -46,6 +46,10 @@ public:
 
     // Networks that cost more than this are of no use. It is finite, and only ever falls.
     double threshold() const { return threshold_.load(std::memory_order_relaxed); }
+    // Notes the cost of a network that the caller found. While it stands, the search takes it for
+    // a good one, and does little annealing.
+    void set_start(double cost) { start_cost_ = cost; }
+    bool start_stands() const { return threshold() > start_cost_ - 1e-4; }
     // Cheapest first.
     std::vector<Network> networks() const;
     double bound() const;
@@ -64,7 +68,7 @@ private:
     mutable std::mutex mutex_;
     std::map<std::pair<double, Network>, ClassKey> ranked_;
     std::map<ClassKey, std::pair<double, Network>> by_class_;
-    double bound_ = 0;
+    double bound_ = 0, start_cost_ = kInfinity;
 };
 
 // Calls `visit(feature)` for each feature that the family gives to a network.

@@ -126,6 +126,7 @@ PatternTable::PatternTable(const Families& families, Word group, double unit,
     units_.back() = 0;
     std::vector<Units> cheapest(static_cast<std::size_t>(page_bits) * length);
     for (int first = (1 << bits) - length; first >= 0 && !monitor.stopped(); first -= length) {
+        monitor.spend(bits * (0.15 * length + 0.3 * families.size() / families.variables));
         Units* page = units_.data() + first;
         for (int v = page_bits; v < bits; ++v) {
             if (first >> v & 1) continue;

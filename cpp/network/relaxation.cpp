@@ -167,6 +167,7 @@ bool Relaxation::solve(double threshold, const Monitor& monitor) {
     for (int round = 0; round < kMostPricingRounds && !monitor.stopped(); ++round) {
         const auto status = simplex_.solve(cutoff, threshold, 1000 + 20 * simplex_.rows(), monitor);
         const double bound = price_families(priced, cheapest);
+        work_.pay(monitor);
         if (bound > threshold) return false;
         bound_ = std::max(bound_, bound);
         drop_dear(priced, cheapest, threshold - bound);
@@ -251,6 +252,6 @@ std::size_t Relaxation::bytes() const {
     return total;
 }
 
-double Relaxation::take_work() { return std::exchange(work_, 0) + simplex_.take_work(); }
+double Relaxation::take_work() { return work_.take() + simplex_.take_work(); }
 
 }  // namespace exactpgm::network

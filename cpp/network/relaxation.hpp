@@ -62,7 +62,7 @@ private:
     std::vector<std::shared_ptr<const Row>> rows_;
     Simplex simplex_;
     double bound_ = 0;
-    mutable double work_ = 0;
+    mutable Meter work_;
 };
 
 }  // namespace exactpgm::network

@@ -40,6 +40,7 @@ void offer_repaired(Network network, Findings& findings, const Monitor& monitor)
         if (monitor.stopped() || !enforce(Row::of(families, *clause), families, network, alive)) {
             return;
         }
+        monitor.spend(30.0 * families.size());
         const Families narrowed = families.only(alive);
         Annealer annealer(narrowed, monitor, 0);
         network = annealer.descend(order_of(families, network));
@@ -59,6 +60,7 @@ void offer_neighbours(Findings& findings, const Monitor& monitor) {
         for (const int f : families.of(v)) {
             if (monitor.stopped()) return;
             if (!families.within(f, placed)) continue;
+            monitor.spend(3.0 * families.variables);
             network[v] = f;
             findings.offer(families, network);
         }

@@ -67,6 +67,7 @@ Simplex::Status Simplex::run_dual(double cutoff, int& pivots_left, const Monitor
         load_pivot_column(q);
         reduced_[q] = std::max(reduced_[q], 0.0);
         pivot(r, q);
+        work_.pay(monitor);
     }
     return Status::unfinished;
 }
@@ -93,6 +94,7 @@ Simplex::Status Simplex::run_primal(int& pivots_left, const Monitor& monitor) {
         }
         if (value_[r] / pivot_column_[r] < 0) value_[r] = 0;
         pivot(r, q);
+        work_.pay(monitor);
     }
     return Status::unfinished;
 }
@@ -237,6 +239,7 @@ void Simplex::rebuild_inverse(const Monitor& monitor) {
         if (r < 0) continue;
         update_inverse(r, q);
         settled[r] = true;
+        work_.pay(monitor);
     }
 }
 

@@ -103,7 +103,7 @@ private:
     // A direction in which the prices improve without end, if the last dual run found one.
     std::vector<double> ray_;
     double objective_ = 0;
-    double work_ = 0;
+    Meter work_;
 };
 
 }  // namespace exactpgm::network

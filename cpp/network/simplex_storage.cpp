@@ -142,6 +142,6 @@ std::size_t Simplex::bytes() const {
     return total;
 }
 
-double Simplex::take_work() { return std::exchange(work_, 0); }
+double Simplex::take_work() { return work_.take(); }
 
 }  // namespace exactpgm::network

@@ -13,6 +13,9 @@
 namespace exactpgm::network {
 namespace {
 
+// For each family, to list it and to share it out among the parts.
+constexpr double kSetUpWork = 200;
+
 // Solves the parts, and passes on each better whole as soon as a part improves.
 class PlainSearch {
 public:
@@ -29,7 +32,7 @@ public:
     }
 
     // Gives each part a first network, from an order of all variables that has one.
-    void begin(const std::vector<int>& order) {
+    void begin(const std::vector<int>& order, const Network& start) {
         std::vector<int> rank(order.size());
         for (std::size_t i = 0; i < order.size(); ++i) rank[order[i]] = static_cast<int>(i);
         for (std::size_t p = 0; p < parts_.size(); ++p) {
@@ -37,9 +40,15 @@ public:
             const std::vector<int>& source = parts_[p].source;
             std::vector<int> own(families.variables);
             std::iota(own.begin(), own.end(), 0);
-            std::ranges::sort(own, {}, [&](int v) {
-                return rank[whole_.families().child[source[families.starts[v]]]];
-            });
+            const auto in_whole = [&](int v) {
+                return whole_.families().child[source[families.starts[v]]];
+            };
+            std::ranges::sort(own, {}, [&](int v) { return rank[in_whole(v)]; });
+            if (!start.empty()) {
+                double cost = 0;
+                for (const int v : own) cost += whole_.families().cost[start[in_whole(v)]];
+                findings_[p].set_start(cost);
+            }
             Annealer annealer(families, resources_.monitor, resources_.seed);
             const Network network = annealer.descend(own);
             if (!network.empty()) findings_[p].offer(families, network);
@@ -96,8 +105,9 @@ bool solve(Findings& findings, const Network& start, Resources& resources) {
     if (std::ssize(order) < families.variables) return true;
     if (!start.empty()) findings.offer(families, start);
 
+    monitor.spend(kSetUpWork * families.size() + 4.0 * families.bits.size());
     PlainSearch plain(findings, resources);
-    plain.begin(order);
+    plain.begin(order, start);
     if (plain.has_network()) offer_repaired(plain.best(), findings, monitor);
     if (!plain.prove_all()) return false;
     if (!plain.has_network()) return true;

@@ -10,6 +10,7 @@ namespace exactpgm::network {
 namespace {
 
 constexpr std::size_t kChunk = 256, kStatesForPile = 4096;
+constexpr double kWorkForSuccessor = 40;
 
 std::vector<FamilyFinder> finders_of(const Families& families) {
     std::vector<FamilyFinder> finders;
@@ -104,6 +105,7 @@ std::optional<Flags> SubsetSearch::useful_families(std::size_t most_states) {
         const Layer& before = layers[size - 1];
         std::vector<double> earlier(before.size(), kInfinity);
         for (std::size_t i = 0; i < later.size(); ++i) {
+            resources_.monitor.spend(later[i] <= limit_ ? 2 * kWorkForSuccessor * size : 2);
             if (resources_.monitor.stopped()) return std::nullopt;
             for (const int v : Members(later[i] <= limit_ ? layers[size][i].placed : 0)) {
                 const Word placed = layers[size][i].placed ^ bit(v);
@@ -138,6 +140,7 @@ SubsetSearch::Layer SubsetSearch::next_layer(const Layer& layer, bool one_networ
     const int threads = layer.size() < kStatesForPile ? 1 : resources_.threads;
     const std::size_t piles = std::bit_ceil(layer.size() / kStatesForPile + 1);
     std::vector<std::vector<Layer>> dealt(threads, std::vector<Layer>(piles));
+    const int choices = layer.empty() ? 0 : size_of(everything_ ^ layer[0].placed);
     const std::size_t batch = std::max<std::size_t>(layer.size() / 4 + 1, 1 << 17);
     for (std::size_t first = 0; first < layer.size(); first += batch) {
         const std::size_t end = std::min(layer.size(), first + batch);
@@ -147,6 +150,8 @@ SubsetSearch::Layer SubsetSearch::next_layer(const Layer& layer, bool one_networ
                      ++i) {
                     expand(layer[i], static_cast<std::uint32_t>(i), one_network, dealt[worker]);
                 }
+                resources_.monitor.spend(kWorkForSuccessor * choices *
+                                         std::min(kChunk, end - first - k * kChunk));
             });
         resources_.monitor.share_out(threads, piles, [&](int, std::size_t pile) {
             Layer& states = dealt[0][pile];

@@ -62,12 +62,14 @@ public:
                 if (sum.was_pivot || !sum.odd_shares.contains(s)) continue;
                 if (!pivot || burden(sum) < burden(*pivot)) pivot = &sum;
             }
+            monitor.spend(2.0 * sums_.size());
             if (!pivot) continue;
             pivot->was_pivot = true;
             for (Sum& sum : sums_) {
                 if (&sum == pivot || !sum.odd_shares.contains(s)) continue;
                 sum.add(*pivot);
                 weigh(sum, most);
+                monitor.spend(30 + 3.0 * sum.length + sum.rows.words.size());
             }
         }
         std::vector<VariableSet> result;

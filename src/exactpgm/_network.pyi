@@ -24,6 +24,10 @@ class Answer:
     networks: list[list[int]]
     proved: bool
     out_of_memory: bool
+    # Whether it reached `most_work`, or gave up on seeing that it would.
+    out_of_work: bool
+    # Roughly the nanoseconds of one core, counted without a clock.
+    work: float
     bound: float
     nodes: int
     subsets: int
@@ -68,5 +72,6 @@ def search(
     memory: int,
     seed: int,
     method: Method,
+    most_work: float,
     poll: Callable[[str, float | None, float | None, list[int] | None], bool],
 ) -> Answer: ...

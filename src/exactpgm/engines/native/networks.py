@@ -110,6 +110,7 @@ def search_rows(
     start: Sequence[int] = (),
     on_progress: OnProgress | None = None,
     method: _network.Method = _network.Method.automatic,
+    most_work: float = math.inf,
 ) -> _network.Answer:
     """The `top` best networks and those tied with the last, but at most `most`.
 
@@ -156,6 +157,7 @@ def search_rows(
         memory=budget.memory - tables,
         seed=budget.seed,
         method=method,
+        most_work=most_work,
         poll=poll,
     )
 

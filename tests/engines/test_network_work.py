@@ -1,0 +1,62 @@
+"""The network search under a limit on counted work."""
+
+import time
+
+import numpy as np
+import pytest
+
+from exactpgm._network import Method
+from exactpgm.budget import Budget
+from exactpgm.engines.native.networks import search_rows
+from tests.engines.network_problems import arbitrary_families, gaussian_families, problem_of
+
+
+def search(problem, threads=1, **keywords):
+    return search_rows(problem.source, problem.rules, Budget(threads=threads), **keywords)
+
+
+def value_of(problem, answer):
+    return problem.source.scores[answer.networks[0]].sum()
+
+
+@pytest.mark.parametrize("method", [Method.automatic, Method.branch_and_cut, Method.subsets])
+def test_any_limit_leaves_a_network_and_a_true_bound(method):
+    problem = problem_of(gaussian_families(np.random.default_rng(1), 14))
+    whole = search(problem, method=method)
+    assert whole.proved and not whole.out_of_work
+    best = value_of(problem, whole)
+    for share in (0, 0.01, 0.1, 0.3, 0.6):
+        answer = search(problem, method=method, most_work=share * whole.work)
+        assert answer.out_of_work and not answer.proved
+        assert value_of(problem, answer) <= best + 1e-6 <= answer.bound + 2e-6
+    ample = search(problem, method=method, most_work=100 * whole.work)
+    assert ample.proved and ample.networks == whole.networks
+
+
+def test_neither_threads_nor_pauses_change_the_answer():
+    problem = problem_of(arbitrary_families(np.random.default_rng(2), 60, 200))
+    alone = search(problem, most_work=2e8)
+    other = search(problem, threads=3, most_work=2e8, on_progress=lambda *_: time.sleep(0.05))
+    assert alone.out_of_work
+    assert (alone.networks, alone.bound, alone.work) == (other.networks, other.bound, other.work)
+
+
+def test_a_hopeless_proof_is_given_up_early():
+    answer = search(
+        problem_of(arbitrary_families(np.random.default_rng(3), 90, 300)), most_work=4e9
+    )
+    assert answer.out_of_work and answer.work < 2e9
+
+
+def test_a_start_that_stands_saves_work():
+    problem = problem_of(gaussian_families(np.random.default_rng(4), 22, most=2))
+    cold = search(problem, method=Method.subsets)
+    warm = search(problem, method=Method.subsets, start=cold.networks[0])
+    assert warm.proved and warm.networks == cold.networks
+    assert warm.work < 0.75 * cold.work
+
+
+def test_the_limit_holds_in_the_set_up_of_a_wide_problem():
+    problem = problem_of(arbitrary_families(np.random.default_rng(5), 2000, 3))
+    answer = search(problem, most_work=1e8)
+    assert answer.networks and answer.work < 3e8
