@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, Any
 from exactpgm.errors import CheckError, ExactpgmError, InputError, KnowledgeError, LimitReached
 
 if TYPE_CHECKING:
+    from exactpgm.api.edge_probabilities import probabilities
+    from exactpgm.api.effects import effect
     from exactpgm.api.evaluation import score
     from exactpgm.api.fitting import fit
     from exactpgm.api.learning import learn
     from exactpgm.api.outputs import write_graph
+    from exactpgm.api.queries import query
     from exactpgm.api.result import Result
     from exactpgm.api.simulation import simulate
     from exactpgm.graphs.graph import Graph
@@ -25,13 +28,39 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "CheckError", "ExactpgmError", "Graph", "InputError", "KnowledgeError", "LimitReached",
-    "Result", "bootstrap", "compare", "equivalent", "fit", "from_networkx", "from_pgmpy", "learn",
-    "open_route", "read_graph", "read_result", "representative", "score", "separated",
-    "simulate", "to_networkx", "to_pgmpy", "write_graph",
+    "CheckError",
+    "ExactpgmError",
+    "Graph",
+    "InputError",
+    "KnowledgeError",
+    "LimitReached",
+    "Result",
+    "bootstrap",
+    "compare",
+    "effect",
+    "equivalent",
+    "fit",
+    "from_networkx",
+    "from_pgmpy",
+    "learn",
+    "open_route",
+    "probabilities",
+    "query",
+    "read_graph",
+    "read_result",
+    "representative",
+    "score",
+    "separated",
+    "simulate",
+    "to_networkx",
+    "to_pgmpy",
+    "write_graph",
 ]  # fmt: skip
 
 _NAMES_IN = {
+    "api.edge_probabilities": ("probabilities",),
+    "api.effects": ("effect",),
+    "api.queries": ("query",),
     "inference.bootstrap": ("bootstrap",),
     "api.fitting": ("fit",),
     "io.graphs.conversions": ("from_networkx", "from_pgmpy", "to_networkx", "to_pgmpy"),

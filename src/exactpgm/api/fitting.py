@@ -1,7 +1,7 @@
 """`fit`: the parameters of a given graph, and how well it fits."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 
 from exactpgm.api.resources import budget_for
 from exactpgm.api.result import FORMAT_VERSION
-from exactpgm.api.task import Task, given_graph
-from exactpgm.data.table import Covariance, Data, Table
+from exactpgm.api.study import Study
+from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.deviance import deviance_of
 from exactpgm.inference.factors.factor import Coefficient, Factor, all_columns
 from exactpgm.inference.fitting import Distribution, fit_graph
-from exactpgm.io.sources import path_of, read_input
 from exactpgm.options import Options
 
 if TYPE_CHECKING:
@@ -125,34 +124,10 @@ class Fit:
 
 def fit(source: Any, graph: Any, **options: Any) -> Fit:
     """Fit a graph, a result or a graph file to a table. The keywords are those of `learn`."""
-    given, own_model = given_graph(graph)
     settings = Options.from_keywords(options)
-    model = settings.model or own_model or "lwf"
-    if model in ("amp", "mvr") and (given.undirected or given.bidirected):
-        raise InputError(f"fit takes LWF chain graphs, DAGs and undirected graphs, not {model}")
-    textbook = settings.objective in ("bic", "aic")
-    settings = replace(settings, model="dag" if model == "dag" else "lwf", objective="bic")
     with budget_for(settings) as budget:
-        missing = settings.missing or ("rows" if textbook else "model")
-        data = read_input(source, replace(settings, missing=missing), budget)
-        if not isinstance(data, Table | Covariance):
-            raise InputError("fit needs a table of cases or a covariance matrix")
-        task = Task.of(data, replace(settings, missing=None))
-        part = task.searched_part(given, path_of(graph) or "the graph")
-        fitted = fit_graph(data, part, budget, textbook)
+        study = Study.of(source, graph, settings, budget)
+        fitted = fit_graph(study.data, study.graph, budget, study.textbook)
         deviance, df, p_value, remarks = deviance_of(fitted, budget)
-    return Fit(
-        fitted, part.with_nodes(task.nodes), deviance, df, p_value, (*notes_on(fitted), *remarks)
-    )
-
-
-def notes_on(fitted: Distribution) -> list[str]:
-    notes = [*fitted.data.notes, *(note for factor in fitted.factors for note in factor.notes())]
-    if isinstance(fitted.data, Covariance):
-        notes.append("A covariance matrix has no means, so they are taken as 0.")
-    if fitted.completed:
-        notes.append(
-            f"The gaps were filled in {len(fitted.completed)} times from the graph's model, which "
-            "assumes that values are missing at random."
-        )
-    return notes
+    whole = study.graph.with_nodes(study.task.nodes)
+    return Fit(fitted, whole, deviance, df, p_value, (*study.notes(fitted), *remarks))

@@ -1,6 +1,7 @@
 """What the subcommands share: the library's options as flags, and the way that notes are shown."""
 
 import argparse
+import json
 import sys
 from collections.abc import Collection
 from dataclasses import fields
@@ -47,3 +48,15 @@ def keywords_from(arguments: argparse.Namespace) -> dict[str, Any]:
 def print_note(note: str) -> None:
     erase_progress()
     print(f"note: {note}", file=sys.stderr)
+
+
+def add_data_and_graph(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("input", metavar="DATA", help="a table or a covariance matrix")
+    parser.add_argument("graph", metavar="GRAPH", help="a result file or a graph file")
+
+
+def print_answer(answer: Any, as_json: bool) -> None:
+    """Its notes go to standard error."""
+    for note in answer.notes:
+        print_note(note)
+    print(json.dumps(answer.to_dict()) if as_json else answer)

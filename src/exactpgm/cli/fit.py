@@ -7,11 +7,12 @@ import re
 from exactpgm.api.fitting import Fit, fit
 from exactpgm.api.outputs import fitted_network
 from exactpgm.cli.arguments import (
+    add_data_and_graph,
     add_json_flag,
     add_options,
     add_outputs_flag,
     keywords_from,
-    print_note,
+    print_answer,
 )
 from exactpgm.errors import InputError
 from exactpgm.io.files import check_writable, extension, write_file
@@ -22,8 +23,7 @@ _MOST_VALUES = 10**8
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("input", metavar="DATA", help="a table or a covariance matrix")
-    parser.add_argument("graph", metavar="GRAPH", help="a result file or a graph file")
+    add_data_and_graph(parser)
     add_json_flag(parser)
     add_outputs_flag(
         parser, "the fit (.json), a discrete DAG's tables (.bif), or the sample (.csv, .tsv)"
@@ -38,13 +38,11 @@ def run(arguments: argparse.Namespace) -> int:
     _validate(arguments)
     keywords = keywords_from(arguments)
     fitted = fit(arguments.input, arguments.graph, **keywords)
-    for note in fitted.notes:
-        print_note(note)
     seed = Options(**keywords).seed
     contents = [_content(fitted, extension(p), arguments.sample, seed) for p in arguments.output]
     for path, content in zip(arguments.output, contents, strict=True):
         write_file(path, content)
-    print(json.dumps(fitted.to_dict()) if arguments.json else fitted)
+    print_answer(fitted, arguments.json)
     return 0
 
 

@@ -24,6 +24,9 @@ COMMANDS = {
     "simulate": "make a random chain graph and a table from it",
     "bootstrap": "how often each edge is found in resampled data",
     "fit": "parameters and goodness of fit for a given graph",
+    "effect": "what setting one variable does to another",
+    "query": "one variable's distribution, given observations and interventions",
+    "probabilities": "the exact posterior probability of each edge",
     "scores": "write a table's local scores for other solvers",
 }
 

@@ -21,7 +21,7 @@ from exactpgm.io.score_files import check_format, write_scores
 from exactpgm.io.sources import read_input
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.restrictions import Restrictions
-from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
+from exactpgm.knowledge.rules import Rules
 from exactpgm.options import Options
 from exactpgm.scores.listing.parent_sets import default_max_parents, list_parent_sets
 from exactpgm.scores.local_scores import LocalScores, TableScore
@@ -97,8 +97,7 @@ def _scores(task: Task, margin: float, budget: Budget) -> tuple[LocalScores, Res
 
 
 def _require_local(rules: Rules) -> None:
-    either_way = rules.states & (ABSENT | FORWARD | BACKWARD) == FORWARD | BACKWARD
-    if rules.ancestry or rules.no_immoralities or rules.separations or either_way.any():
+    if not rules.is_local:
         raise InputError(
             "a score file can hold only required arrows, forbidden edges, tiers and parent limits; "
             "leave the other knowledge out, write with --margin inf, and give it to the solver"

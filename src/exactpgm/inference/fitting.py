@@ -81,6 +81,22 @@ def fit_graph(
     The components of the nodes `whole` are each one additive factor, so that any of their nodes
     can be held while the rest are drawn.
     """
+    factors, tables = _first_fit(data, graph, budget, textbook, whole)
+    if tables:
+        together = stacked(tables)
+        factors = [refit(factor, together, budget) for factor in factors]
+    return Distribution(data, tuple(factors), tuple(tables))
+
+
+def completions(data: Data, graph: Graph, budget: Budget) -> list[Table]:
+    """Copies of a table, with its gaps filled in from the graph's model."""
+    return _first_fit(data, graph, budget, False, ())[1]
+
+
+def _first_fit(
+    data: Data, graph: Graph, budget: Budget, textbook: bool, whole: Collection[int]
+) -> tuple[list[Factor], list[Table]]:
+    """The factors of whole data; or else a first guess at them, and the completed tables."""
     budget.report("fitting the graph")
     has_gaps = isinstance(data, Table) and any(column.missing.any() for column in data.columns)
     rng = np.random.default_rng(budget.seed)
@@ -91,11 +107,9 @@ def fit_graph(
         for block in _blocks(data, graph, textbook, whole)
     ]
     if not has_gaps:
-        return Distribution(data, tuple(factors))
+        return factors, []
     assert isinstance(data, Table) and isinstance(filled, Table)
-    tables = completed_tables(data, filled, factors, rng, budget)
-    together = stacked(tables)
-    return Distribution(data, tuple(refit(f, together, budget) for f in factors), tuple(tables))
+    return factors, completed_tables(data, filled, factors, rng, budget)
 
 
 def probability_tables(
@@ -122,7 +136,8 @@ def _blocks(data: Data, graph: Graph, textbook: bool, whole: Collection[int]) ->
         names = ", ".join(repr(data.names[v]) for v in (*unfit.nodes, *unfit.parents))
         raise InputError(
             f"the textbook families cannot join {names} as the graph does: they give no discrete "
-            "variable a continuous parent, and fit no mix of kinds jointly; leave out --objective"
+            "variable a continuous parent, and fit no mix of kinds jointly; use --objective "
+            "posterior"
         )
     found = blocks(graph) if unfit else found
     for component in peeled(graph, lambda joined, inside: set(inside)) if whole else ():

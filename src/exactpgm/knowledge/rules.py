@@ -41,6 +41,12 @@ class Rules:
     no_immoralities: tuple[tuple[int, int, int], ...]
     separations: tuple[tuple[int, int, tuple[int, ...], bool], ...]
 
+    @property
+    def is_local(self) -> bool:
+        """Whether a DAG obeys the rules if each of its families does."""
+        either_way = self.states & (ABSENT | FORWARD | BACKWARD) == FORWARD | BACKWARD
+        return not (self.ancestry or self.no_immoralities or self.separations or either_way.any())
+
 
 def compile_rules(knowledge: Knowledge, names: Sequence[str], model: ModelName) -> Rules:
     """Index knowledge that mentions only `names`."""

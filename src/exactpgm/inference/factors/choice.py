@@ -20,7 +20,7 @@ from exactpgm.inference.factors.tables import fit_table
 
 Forms = Literal["textbook", "additive", "any"]
 # A table with this many rows a cell costs little precision, and it assumes nothing.
-_AMPLE_ROWS_A_CELL = 20
+AMPLE_ROWS_A_CELL = 20
 # A group with fewer rows than this beyond its parameters can have a tiny variance by chance.
 _SPARE_ROWS_A_GROUP = 10
 _MOST_CELLS_TRIED = 1 << 16
@@ -111,4 +111,4 @@ def _is_worth_trying(table: Table, block: Block) -> bool:
 
 def _is_ample_table(table: Table, block: Block) -> bool:
     sizes = ([len(table.columns[v].levels) for v in clique] for clique in block.cliques)
-    return all(0 < _AMPLE_ROWS_A_CELL * math.prod(shape) <= table.rows for shape in sizes)
+    return all(0 < AMPLE_ROWS_A_CELL * math.prod(shape) <= table.rows for shape in sizes)

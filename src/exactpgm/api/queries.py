@@ -1,0 +1,211 @@
+"""`query`: one variable's distribution, given observations and interventions."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from exactpgm.api.resources import budget_for
+from exactpgm.api.result import FORMAT_VERSION
+from exactpgm.api.study import Study
+from exactpgm.data.messages import listed
+from exactpgm.data.table import Column
+from exactpgm.errors import InputError
+from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.inference.factors.factor import all_columns, levels_of
+from exactpgm.inference.fitting import Distribution, fit_graph
+from exactpgm.inference.queries import Question, answer
+from exactpgm.inference.readings import by_answer, open_pairs, telling_arrows
+from exactpgm.names import require_known
+from exactpgm.options import Options
+
+
+class Prediction(NamedTuple):
+    """`probabilities` for categories, or else `mean` and `sd`. `error` is None if it is exact."""
+
+    probabilities: dict[str, float] | None
+    mean: float | None
+    sd: float | None
+    error: float | None
+    directions: tuple[Pair, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        figures = {"probabilities": self.probabilities}
+        fields = figures if self.probabilities else {"mean": self.mean, "sd": self.sd}
+        return {**fields, "error": self.error, "directions": [list(a) for a in self.directions]}
+
+
+@dataclass(frozen=True)
+class Query:
+    """What `query` returns. docs/reference/answers.md describes each field.
+
+    `probabilities`, `mean`, `sd` and `error` are those of the one answer, if there is just one.
+    """
+
+    variable: str
+    given: Mapping[str, str]
+    do: Mapping[str, str]
+    answers: tuple[Prediction, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def identified(self) -> bool:
+        return len(self.answers) == 1
+
+    @property
+    def settled_by(self) -> tuple[Pair, ...]:
+        return open_pairs([each.directions for each in self.answers])
+
+    @property
+    def probabilities(self) -> dict[str, float] | None:
+        return self.answers[0].probabilities if self.identified else None
+
+    @property
+    def mean(self) -> float | None:
+        return self.answers[0].mean if self.identified else None
+
+    @property
+    def sd(self) -> float | None:
+        return self.answers[0].sd if self.identified else None
+
+    @property
+    def error(self) -> float | None:
+        return self.answers[0].error if self.identified else None
+
+    def to_dict(self) -> dict[str, Any]:
+        answers = [each.to_dict() for each in self.answers]
+        only = answers[0].items() if self.identified else ()
+        return {
+            "format": FORMAT_VERSION,
+            "variable": self.variable,
+            "given": dict(self.given),
+            "do": dict(self.do),
+            "identified": self.identified,
+            **{name: value for name, value in only if name != "directions"},
+            "answers": answers,
+            "settled_by": [list(pair) for pair in self.settled_by],
+            "notes": list(self.notes),
+        }
+
+    def __str__(self) -> str:
+        from exactpgm.display.answers import summarise_query
+
+        return summarise_query(self)
+
+
+def query(
+    source: Any,
+    graph: Any,
+    y: str,
+    *,
+    given: Any = None,
+    do: Any = None,
+    **options: Any,
+) -> Query:
+    """The distribution of y where some variables are observed (`given`) and some are set (`do`).
+
+    Each is a mapping from names to values, or a list of texts such as "age=50".
+    """
+    settings = Options.from_keywords(options)
+    with budget_for(settings) as budget:
+        study = Study.of(source, graph, settings, budget)
+        texts = _pairs(given, study, "--given"), _pairs(do, study, "--do")
+        names = [y, *texts[0], *texts[1]]
+        for name in {name for name in names if names.count(name) > 1}:
+            raise InputError(f"{name!r} can be only one of asked about, observed and set")
+        observed, set_ = (_values(own, study) for own in texts)
+        question = Question(study.index(y, "the variable asked about"), observed, set_)
+        nodes = study.graph.nodes
+        held, outcomes = [nodes[v] for v in set_], [y, *(nodes[v] for v in observed)]
+        alike = [[study.graph]]
+        if held:
+            alike = by_answer(study.candidates().readings(held, outcomes, budget), held, outcomes)
+
+        @cache
+        def fit(reading: Graph, whole: Collection[int] = ()) -> Distribution:
+            return fit_graph(study.data, reading, budget, study.textbook and not whole, whole)
+
+        answers = [answer(question, own[0], partial(fit, own[0]), budget) for own in alike]
+        notes = [*study.notes(fit(alike[0][0], ())), *(study.on_ties() if held else ())]
+    if all(np.allclose(each.figures, answers[0].figures, 1e-7, 0) for each in answers):
+        answers, alike = answers[:1], alike[:1]
+    levels = levels_of(study.data, question.target)
+    predictions = (
+        Prediction(dict(zip(levels, figures.tolist(), strict=True)), None, None, error, arrows)
+        if levels
+        else Prediction(None, float(figures[0]), float(figures[1]), error, arrows)
+        for (figures, error), arrows in zip(answers, telling_arrows(alike, held), strict=True)
+    )
+    return Query(y, *texts, tuple(predictions), (*notes, *_beyond_the_data(question, study)))
+
+
+def _pairs(values: Any, study: Study, where: str) -> dict[str, str]:
+    """A name or a level may itself hold =, so a text is split where that leaves a known name."""
+    if isinstance(values, Mapping):
+        pairs = [(str(name), str(value)) for name, value in values.items()]
+    else:
+        pairs = []
+        for text in map(str, [values] if isinstance(values, str) else values or ()):
+            cuts = [(text[:at], text[at + 1 :]) for at, mark in enumerate(text) if mark == "="]
+            if not cuts:
+                raise InputError(f"{where} takes NAME=VALUE, not {text!r}")
+            pairs.append(next((cut for cut in cuts[::-1] if cut[0] in study.task.nodes), cuts[0]))
+    found: dict[str, str] = {}
+    for name, value in pairs:
+        require_known(name, study.task.nodes, where)
+        if found.setdefault(name, value) != value:
+            raise InputError(f"{where} gives {name!r} two values: {found[name]!r} and {value!r}")
+    return found
+
+
+def _values(texts: Mapping[str, str], study: Study) -> dict[int, Any]:
+    """Numbers and codes, by variable. A constant column may be given its own value."""
+    columns = {column.name: column for column in all_columns(study.data)}
+    values = {}
+    for name, text in texts.items():
+        column = columns.get(name)
+        value = _code(column, text) if column and column.levels else _number(text)
+        if value is None:
+            raise InputError(f"{name!r} is a measurement, and {text!r} is not a number")
+        if name in study.graph.index:
+            values[study.graph.index[name]] = value
+        elif column and value != column.values[0]:
+            raise InputError(f"{name!r} has just one value in the data, and it is not {text}")
+    return values
+
+
+def _code(column: Column, text: str) -> int:
+    """The level as it is spelt, or else the one that differs only in case, or as 1.0 from 1."""
+    if text in column.levels:
+        return column.levels.index(text)
+    spelt = [
+        code
+        for code, level in enumerate(column.levels)
+        if level.casefold() == text.strip().casefold()
+        or (_number(text) is not None and _number(level) == _number(text))
+    ]
+    if len(spelt) != 1:
+        levels = listed(list(column.levels))
+        raise InputError(f"{column.name!r} has no level {text!r}; its levels are {levels}")
+    return spelt[0]
+
+
+def _number(text: str) -> float | None:
+    try:
+        return value if math.isfinite(value := float(text)) else None
+    except ValueError:
+        return None
+
+
+def _beyond_the_data(question: Question, study: Study) -> list[str]:
+    values = {study.data.names[v]: x for v, x in {**question.given, **question.set_}.items()}
+    return [
+        f"{column.name!r} runs from {low:g} to {high:g} in the data, so this is an extrapolation."
+        for column in all_columns(study.data)
+        if column.name in values and not column.levels
+        for low, high in [(np.nanmin(column.values), np.nanmax(column.values))]
+        if not low <= values[column.name] <= high
+    ]

@@ -1,0 +1,47 @@
+"""`exactpgm probabilities`."""
+
+import argparse
+
+from exactpgm.api.edge_probabilities import summed
+from exactpgm.api.learning import files_read
+from exactpgm.api.outputs import check_output
+from exactpgm.api.resources import budget_for
+from exactpgm.cli.arguments import (
+    add_json_flag,
+    add_options,
+    add_outputs_flag,
+    keywords_from,
+    print_answer,
+)
+from exactpgm.display.progress import showing_progress
+from exactpgm.options import Options
+from exactpgm.scores.registry import SCORES
+
+_OF_SCORES = {name for score in SCORES.values() for name in score.options}
+_OPTIONS = ("model", "objective", "input", "knowledge", "time_limit", "memory_limit", "threads")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "input", metavar="INPUT", help="a table, a covariance matrix or a file of local scores"
+    )
+    add_json_flag(parser)
+    add_outputs_flag(
+        parser,
+        "also write the probabilities (.json .html), or the likely edges (.svg .graphml ...)",
+    )
+    add_options(parser, (*_OPTIONS, *_OF_SCORES))
+
+
+def run(arguments: argparse.Namespace) -> int:
+    options = Options(**keywords_from(arguments))
+    for path in arguments.output:
+        check_output(path, "dag", files_read(arguments.input, options))
+    with budget_for(options) as budget, showing_progress(budget):
+        found = summed(arguments.input, options, budget)
+    try:
+        print_answer(found, arguments.json)
+    finally:
+        for path in arguments.output:
+            found.save(path)
+    return 0

@@ -1,0 +1,24 @@
+"""One offline page about the probabilities of edges."""
+
+from typing import TYPE_CHECKING
+
+from exactpgm.display.drawing import of_graph
+from exactpgm.display.markup import Markup, element, names, table
+from exactpgm.display.pictures import svg_element
+from exactpgm.display.probability_summary import HEADINGS, probability_facts, probability_rows
+from exactpgm.display.report import page
+
+if TYPE_CHECKING:
+    from exactpgm.api.edge_probabilities import Probabilities
+
+
+def format_probability_report(result: "Probabilities") -> str:
+    picture = svg_element(of_graph(result.graph, "dag", result.strengths))
+    rows = [[names([a]), mark, names([b]), *own] for a, mark, b, own in probability_rows(result)]
+    sections = {
+        "Edges that are more likely than not": [element("figure", Markup(picture))],
+        "What was done": [element("p", f) for f in (*probability_facts(result), *result.notes)],
+        "The probability of each edge": [table(("a", "", "b", *HEADINGS), rows, HEADINGS)],
+    }
+    parts = [element("section", element("h2", name), *body) for name, body in sections.items()]
+    return page("Edge probabilities", parts)

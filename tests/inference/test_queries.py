@@ -1,0 +1,145 @@
+"""Queries, against pgmpy, against the LWF rule written out, and exact against sampled."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import norm
+
+from exactpgm import Graph, Result, fit, query, simulate, write_graph
+from exactpgm.inference.simulate import sample_discrete, sample_gaussian
+
+COMPLEX = Graph("abcde", ["ab", "dc", "ce"], ["bc"])
+
+
+def discrete(graph, rows=6000, levels=2):
+    codes = sample_discrete(graph, rows, levels, np.random.default_rng(0))
+    return pd.DataFrame(np.array(list("pqr"))[codes], columns=graph.nodes)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_discrete_queries_agree_with_pgmpy(seed):
+    """For an intervention, pgmpy's own tables are used with the arrows into the variable cut."""
+    from pgmpy.inference import VariableElimination
+    from pgmpy.models import DiscreteBayesianNetwork
+
+    skeleton = simulate(7, seed=seed).graph
+    dag = Graph(skeleton.nodes, [sorted((a, b)) for a, _, b in skeleton.edges()])
+    frame, network = discrete(dag, levels=3), DiscreteBayesianNetwork(dag.directed)
+    network.add_nodes_from(dag.nodes)
+    network.fit(frame)
+    for y, given, do in (("x1", {"x7": "q", "x5": "p"}, {}), ("x6", {"x7": "r"}, {"x3": "q"})):
+        other = VariableElimination(network.do(list(do))).query([y], given | do)
+        found = query(frame, dag, y, given=given, do=do)
+        assert found.probabilities == pytest.approx(
+            dict(zip(other.state_names[y], other.values, strict=True))
+        )
+        assert found.error is None
+
+
+def test_setting_a_category_conditions_its_component_and_spares_the_parents():
+    """p(c | do b) is the mean of p(c | b, d) over d as it was."""
+    frame = discrete(COMPLEX, 40_000)
+    shares = (frame.c == "q").groupby([frame.b, frame.d]).mean()["q"]
+    found = query(frame, COMPLEX, "c", do="b=q")
+    assert found.probabilities["q"] == pytest.approx(shares @ frame.d.value_counts(True), abs=0.004)
+    spared = query(frame, COMPLEX, "a", do="b=q").probabilities["q"]
+    assert spared == pytest.approx((frame.a == "q").mean())
+
+
+def test_gaussian_queries_are_conditional_normals():
+    """Observing uses the whole covariance; setting adjusts for the component's parents."""
+    frame = pd.DataFrame(
+        5 + sample_gaussian(COMPLEX, 500, np.random.default_rng(1)), columns=list("abcde")
+    )
+    matrix, means = fit(frame, COMPLEX).covariance(), frame.mean().to_numpy()
+    slopes = np.linalg.solve(matrix[np.ix_([1, 4], [1, 4])], matrix[[1, 4], 0])
+    found = query(frame, COMPLEX, "a", given={"b": 7, "e": 4})
+    assert found.mean == pytest.approx(means[0] + slopes @ ([7, 4] - means[[1, 4]]))
+    assert found.sd**2 == pytest.approx(matrix[0, 0] - slopes @ matrix[[1, 4], 0])
+    slope = np.linalg.solve(matrix[np.ix_([1, 0, 3], [1, 0, 3])], matrix[[1, 0, 3], 4])[0]
+    assert query(frame, COMPLEX, "e", do={"b": 7}).mean == pytest.approx(
+        means[4] + slope * (7 - means[1])
+    )
+
+
+@pytest.mark.parametrize(
+    ("y", "given", "do"),
+    [("a", ["e=q"], []), ("d", ["b=p", "c=q"], []), ("b", ["c=q"], []), ("d", ["e=p"], ["b=q"])],
+)
+def test_sampling_agrees_with_elimination(y, given, do, monkeypatch):
+    """With observations and interventions inside a block."""
+    frame = discrete(COMPLEX)
+    exact = query(frame, COMPLEX, y, given=given, do=do)
+    monkeypatch.setattr("exactpgm.inference.queries._MOST_CELLS", 0)
+    sampled = query(frame, COMPLEX, y, given=given, do=do)
+    assert 0 < sampled.error < 0.003
+    assert sampled.probabilities == pytest.approx(exact.probabilities, abs=4 * sampled.error)
+
+
+def test_a_mixed_query_matches_integration():
+    """A measurement given its logistic child; and the child given it, which leaves no error."""
+    rng = np.random.default_rng(2)
+    frame = pd.DataFrame({"x": rng.normal(50, 9, 900)})
+    frame["y"] = np.where(rng.random(900) < expit((frame.x - 55) / 5), "yes", "no")
+    graph = Graph("xy", ["xy"])
+    mean, sd, intercept, slope = (each.estimate for each in fit(frame, graph).coefficients)
+    grid = np.linspace(0, 100, 2001)
+    weights = norm.pdf(grid, mean, sd) * expit(intercept + slope * grid)
+    found = query(frame, graph, "x", given="y=yes")
+    assert found.mean == pytest.approx(np.average(grid, weights=weights), abs=4 * found.error)
+    assert found.sd**2 == pytest.approx(np.cov(grid, aweights=weights, ddof=0), rel=0.02)
+    direct = query(frame, graph, "y", given="x=160")
+    assert direct.probabilities["yes"] == pytest.approx(expit(intercept + slope * 160))
+    assert direct.error is None and "extrapolation" in direct.notes[-1]
+
+
+def test_an_open_direction_gives_every_answer():
+    """Observing needs no direction."""
+    graph = Graph("xy", ["xy"])
+    frame, result = discrete(graph), Result("dag", "bic", "native", "optimal", graph=graph)
+    found, seen = query(frame, result, "y", do="x=q"), query(frame, result, "y", given="x=q")
+    assert (found.probabilities, found.settled_by) == (None, (("x", "y"),))
+    assert {each.directions: each.probabilities["q"] for each in found.answers} == pytest.approx(
+        {(("x", "y"),): seen.probabilities["q"], (("y", "x"),): (frame.y == "q").mean()}
+    )
+    assert "If y -> x:" in str(found) and "probabilities" not in found.to_dict()
+
+
+@pytest.fixture
+def files(tmp_path):
+    rows = ["n,0,p,1.5", "n,0,q,2.5", "y,1,p,0.25", "y,0,q,4.75", "y,0,p,3.5"]
+    (tmp_path / "data.csv").write_text("\n".join(["a=b,b,c,m", *rows * 30]))
+    graph = Graph(["a=b", "b", "c", "m"], [("a=b", "b"), ("b", "c")])
+    write_graph(graph, "dag", tmp_path / "g.json")
+    return tmp_path / "data.csv", tmp_path / "g.json", "--continuous", "m"
+
+
+def test_the_command_gives_probabilities_or_moments(command, files):
+    """A name may hold =, and 0.0 finds the level 0."""
+    found = command("query", *files, "b", "--do", "a=b=y", "--json").json
+    assert found["probabilities"] == pytest.approx({"0": 2 / 3, "1": 1 / 3})
+    assert command("query", *files, "m", "--given", "b=0.0", "--json").json[
+        "mean"
+    ] == pytest.approx(2.5)
+    assert "  p  0.5000" in command("query", *files, "c", "--given", "b=0").output
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["c", "--given", "b=7"], "'b' has no level '7'; its levels are '0'"),
+        (["c", "--given", "b=1", "--given", "a=b=n"], "impossible together"),
+        (["m", "--given", "b=1", "--do", "a=b=n"], "impossible together"),
+        (["m", "--given", "b=1", "--given", "a=b=n"], "impossible together"),
+        (["c", "--given", "m=high"], "not a number"),
+        (["c", "--given", "b"], "takes NAME=VALUE"),
+        (["c", "--do", "bb=1"], "the nearest is 'b'"),
+        (["c", "--do", "c=p"], "only one of"),
+        (["c", "--given", "b=0", "--given", "b=1"], "two values"),
+    ],
+)
+def test_bad_queries_get_clear_errors(command, files, words, message):
+    """Each ends with the status of bad input."""
+    done = command("query", *files, *words)
+    assert done.status == 2 and message in done.errors
