@@ -9,71 +9,52 @@ from typing import TYPE_CHECKING, Any
 from exactpgm.errors import CheckError, ExactpgmError, InputError, KnowledgeError, LimitReached
 
 if TYPE_CHECKING:
-    from exactpgm.api.edge_probabilities import probabilities
-    from exactpgm.api.effects import effect
-    from exactpgm.api.evaluation import score
-    from exactpgm.api.fitting import fit
+    from exactpgm.api.bootstrap_result import Bootstrap
+    from exactpgm.api.bootstrapping import bootstrap
+    from exactpgm.api.edge_probabilities import Probabilities, probabilities
+    from exactpgm.api.effects import Effects, effect
+    from exactpgm.api.evaluation import Evaluation, score
+    from exactpgm.api.exchange import read_graph, read_result, to_networkx, to_pgmpy, write_graph
+    from exactpgm.api.fitting import Fit, fit
+    from exactpgm.api.graphs import compare, equivalent, open_route, representative, separated
+    from exactpgm.api.independence import IndependenceTest, test_independence
     from exactpgm.api.learning import learn
-    from exactpgm.api.outputs import write_graph
-    from exactpgm.api.queries import query
+    from exactpgm.api.listing import ParentSets, local_scores
+    from exactpgm.api.queries import Query, query
     from exactpgm.api.result import Result
-    from exactpgm.api.simulation import simulate
+    from exactpgm.api.simulation import Simulation, simulate
     from exactpgm.graphs.graph import Graph
-    from exactpgm.inference.bootstrap import bootstrap
-    from exactpgm.io.graphs.conversions import from_networkx, from_pgmpy, to_networkx, to_pgmpy
-    from exactpgm.io.graphs.graph_files import read_graph, read_result
-    from exactpgm.models.compare import compare
-    from exactpgm.models.equivalence import equivalent, representative
-    from exactpgm.models.separation import open_route, separated
+    from exactpgm.io.graphs.conversions import from_networkx, from_pgmpy
+    from exactpgm.models.compare import Comparison
 
 __version__ = "0.1.0"
 __all__ = [
-    "CheckError",
-    "ExactpgmError",
-    "Graph",
-    "InputError",
-    "KnowledgeError",
-    "LimitReached",
-    "Result",
-    "bootstrap",
-    "compare",
-    "effect",
-    "equivalent",
-    "fit",
-    "from_networkx",
-    "from_pgmpy",
-    "learn",
-    "open_route",
-    "probabilities",
-    "query",
-    "read_graph",
-    "read_result",
-    "representative",
-    "score",
-    "separated",
-    "simulate",
-    "to_networkx",
-    "to_pgmpy",
-    "write_graph",
+    "Bootstrap", "CheckError", "Comparison", "Effects", "Evaluation", "ExactpgmError", "Fit",
+    "Graph", "IndependenceTest", "InputError", "KnowledgeError", "LimitReached", "ParentSets",
+    "Probabilities", "Query", "Result", "Simulation", "bootstrap", "compare", "effect",
+    "equivalent", "fit", "from_networkx", "from_pgmpy", "learn", "local_scores", "open_route",
+    "probabilities", "query", "read_graph", "read_result", "representative", "score", "separated",
+    "simulate", "test_independence", "to_networkx", "to_pgmpy", "write_graph",
 ]  # fmt: skip
 
 _NAMES_IN = {
-    "api.edge_probabilities": ("probabilities",),
-    "api.effects": ("effect",),
-    "api.queries": ("query",),
-    "inference.bootstrap": ("bootstrap",),
-    "api.fitting": ("fit",),
-    "io.graphs.conversions": ("from_networkx", "from_pgmpy", "to_networkx", "to_pgmpy"),
-    "api.evaluation": ("score",),
-    "io.graphs.graph_files": ("read_graph", "read_result"),
-    "models.compare": ("compare",),
-    "models.equivalence": ("equivalent", "representative"),
-    "graphs.graph": ("Graph",),
-    "models.separation": ("open_route", "separated"),
+    "api.bootstrap_result": ("Bootstrap",),
+    "api.bootstrapping": ("bootstrap",),
+    "api.edge_probabilities": ("Probabilities", "probabilities"),
+    "api.effects": ("Effects", "effect"),
+    "api.evaluation": ("Evaluation", "score"),
+    "api.exchange": ("read_graph", "read_result", "to_networkx", "to_pgmpy", "write_graph"),
+    "api.fitting": ("Fit", "fit"),
+    "api.graphs": ("compare", "equivalent", "open_route", "representative", "separated"),
+    "api.independence": ("IndependenceTest", "test_independence"),
     "api.learning": ("learn",),
-    "api.outputs": ("write_graph",),
+    "api.listing": ("ParentSets", "local_scores"),
+    "api.queries": ("Query", "query"),
     "api.result": ("Result",),
-    "api.simulation": ("simulate",),
+    "api.simulation": ("Simulation", "simulate"),
+    "graphs.graph": ("Graph",),
+    "io.graphs.conversions": ("from_networkx", "from_pgmpy"),
+    "models.compare": ("Comparison",),
 }
 
 

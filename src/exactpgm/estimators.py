@@ -13,6 +13,7 @@ from typing import Any, Self
 import pandas as pd
 
 from exactpgm.api.evaluation import score
+from exactpgm.api.interface import public
 from exactpgm.api.learning import Learning
 from exactpgm.api.resources import budget_for
 from exactpgm.display.progress import showing_progress
@@ -22,7 +23,8 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.adjacency import matrix
 from exactpgm.io.graphs.conversions import to_networkx
 from exactpgm.models.model import ModelName
-from exactpgm.options import Options
+from exactpgm.options import Options, ProblemOptions
+from exactpgm.spelling import spelt
 
 _BaseEstimator: Any = import_extra("sklearn.base", "interop").BaseEstimator
 _validation = import_extra("sklearn.utils.validation", "interop")
@@ -53,6 +55,7 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
         self.show_progress = show_progress
         self.options = options
 
+    @public
     def fit(self, X: Any, y: None = None) -> Self:
         """Learn from a data frame, or from an array, whose columns are then x0, x1, ..."""
         frame = self._frame(X, reset=True)
@@ -65,9 +68,9 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
         if result.graph is None or result.equivalence_class is None:
             raise LimitReached(" ".join([headline(result), *result.notes]))
         for note in result.run.data.notes if result.run and result.run.data else ():
-            warnings.warn(note, stacklevel=2)
+            warnings.warn(spelt(note), stacklevel=3)
         if result.status == "limit":
-            warnings.warn(headline(result), _ConvergenceWarning, stacklevel=2)
+            warnings.warn(headline(result), _ConvergenceWarning, stacklevel=3)
         is_class = self.return_type in ("pdag", "class")
         graph = result.equivalence_class if is_class else result.graph
         self._labels = labels = {str(label): label for label in frame.columns}
@@ -92,7 +95,8 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
         frame = None if X is None else self._frame(X, reset=False)
         if true_graph is None and metric is None:
             keywords = self._keywords() | {"objective": self.result_.objective}
-            value = score(frame, self.result_, **keywords).value
+            heeded = ProblemOptions.of(Options.from_keywords(keywords)).changed()
+            value = score(frame, self.result_, **heeded).value
             return -math.inf if value is None else -value if self.result_.minimised else value
         if self.result_.model != "dag":
             raise InputError("pgmpy's metrics are for DAGs; use exactpgm.compare for other models")

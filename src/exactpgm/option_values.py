@@ -6,9 +6,28 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, dataclass_transform
 
 from exactpgm.errors import InputError
+from exactpgm.names import nearest
+
+Given = TypeVar("Given")
+Kept = TypeVar("Kept")
+T = TypeVar("T")
+
+if TYPE_CHECKING:
+
+    class Converted(Generic[Given, Kept]):
+        """Tells editors that an option is given as one type, and kept as another."""
+
+        def __get__(self, options: object, owner: object) -> Kept: ...
+        def __set__(self, options: object, value: Given) -> None: ...
+
+    Several = Converted[T | Iterable[T] | None, tuple[T, ...]]
+    Size = Converted[float | str | None, int | None]
+    File = Converted[str | os.PathLike[str] | None, str | None]
+else:
+    Several, Size, File = T | Iterable[T] | None, float | str | None, str | os.PathLike | None
 
 
 @dataclass(frozen=True)
@@ -71,10 +90,17 @@ PROBABILITY = real("a number above 0 and below 1", lambda value: 0 < value < 1, 
 
 
 def option(group: str, values: Values, default: Any, text: str) -> Any:
+    """A field of `Declared`. In a call, those of the group "arguments" may go by position."""
     return field(default=default, metadata={"group": group, "values": values, "help": text})
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass_transform(kw_only_default=True)
+def declaration(cls: type[T]) -> type[T]:
+    """A frozen dataclass. Told so, mypy would lose the kept types of inherited fields."""
+    return dataclass(frozen=True, kw_only=True)(cls)
+
+
+@declaration
 class Declared:
     """Validated settings. None stands for a default that depends on the input."""
 
@@ -90,6 +116,33 @@ class Declared:
                 raise InputError(
                     f"{flag(each.name)} must be {values.expected}, not {value!r}"
                 ) from None
+
+    @classmethod
+    def from_keywords(cls, keywords: dict[str, Any]) -> Self:
+        known = [each.name for each in fields(cls)]
+        for name in keywords.keys() - known:
+            raise InputError(
+                f"there is no option {name!r}; the nearest is {nearest(name, known)!r}"
+            )
+        return cls(**keywords)
+
+    @classmethod
+    def of(cls, other: "Declared") -> Self:
+        """The options that `other` has too, and defaults for the rest."""
+        return cls(**{f.name: getattr(other, f.name) for f in fields(cls) if f.name in vars(other)})
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        pairs = ((each, getattr(self, each.name)) for each in fields(self))
+        return {each.name: value for each, value in pairs if value != each.default}
+
+
+def declared_options() -> dict[str, Values]:
+    """Every option of the classes that are loaded."""
+    classes: list[type[Declared]] = [Declared]
+    for each in classes:
+        classes += each.__subclasses__()
+    return {option.name: option.metadata["values"] for each in classes for option in fields(each)}
 
 
 def flag(name: str) -> str:

@@ -8,7 +8,7 @@ import pytest
 
 import exactpgm
 from exactpgm import Graph, InputError
-from exactpgm.api import learning
+from exactpgm.api import learning, pipeline
 from exactpgm.budget import Budget
 from exactpgm.engines.problem import Solution
 from exactpgm.graphs.structure import skeleton
@@ -126,13 +126,13 @@ def test_line_in_place_of_a_forbidden_arrow(complex_table):
 @pytest.mark.parametrize(
     ("options", "advice"),
     [
-        ({"model": "amp", "objective": "bic"}, "--objective weight"),
-        ({"objective": "bge"}, "--model dag"),
-        ({"engine": "clingo", "objective": "bic"}, "--engine native"),
-        ({"engine": "toulbar2", "model": "lwf", "objective": "bic"}, "--engine native"),
-        ({"engine": "pc", "model": "amp"}, "--engine native"),
-        ({"engine": "pc", "top": 2}, "--engine native"),
-        ({"largest": True}, "--engine clingo"),
+        ({"model": "amp", "objective": "bic"}, "objective='weight'"),
+        ({"objective": "bge"}, "model='dag'"),
+        ({"engine": "clingo", "objective": "bic"}, "engine='native'"),
+        ({"engine": "toulbar2", "model": "lwf", "objective": "bic"}, "engine='native'"),
+        ({"engine": "pc", "model": "amp"}, "engine='native'"),
+        ({"engine": "pc", "top": 2}, "engine='native'"),
+        ({"largest": True}, "engine='clingo'"),
         ({"time_limt": 3}, "time_limit"),
         ({"alpha": 5}, "above 0 and below 1"),
         ({"threads": 1.5}, "whole number"),
@@ -169,13 +169,13 @@ def test_limit_before_any_graph(complex_table, limit):
 
 def test_checkpoints_are_checked_and_unproved(complex_table, monkeypatch):
     """A graph reported during the search is handed on with its true value, as a limit."""
-    solve = learning.solve
+    solve = pipeline.solve
 
     def reporting(problem, request, budget):
         budget.report("searching", 5, 0, COMPLEX)
         return solve(problem, request, budget)
 
-    monkeypatch.setattr(learning, "solve", reporting)
+    monkeypatch.setattr(pipeline, "solve", reporting)
     monkeypatch.setattr(learning, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
     saved = []
     learning.Learning(complex_table, Options(), Budget(), on_checkpoint=saved.append).run()

@@ -7,13 +7,14 @@ from exactpgm.api.outputs import check_contents, check_output, write_graph
 from exactpgm.cli.main import main
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.io.graphs.graph_files import MODULES, read_saved
+from exactpgm.io.formats import extensions_of
+from exactpgm.io.graphs.graph_files import read_saved
 from tests.support.small_tables import collider_table, discrete_collider_table
 
 PATH_GRAPH = Graph("abc", [("a", "b"), ("b", "c")])
 
 
-@pytest.mark.parametrize("kind", MODULES)
+@pytest.mark.parametrize("kind", extensions_of("graph"))
 def test_text_formats_hold_the_graph(tmp_path, kind):
     """Every text format holds a result's own graph, even an arrow that its picture leaves open."""
     result = exactpgm.learn(discrete_collider_table()[["a", "c", "e"]], model="dag")

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import exactpgm
+from exactpgm.api.outputs import drawing_of
 from exactpgm.api.result import Result
-from exactpgm.display.drawing import THICKEST, THINNEST, of_graph, of_result
+from exactpgm.display.drawing import THICKEST, THINNEST, of_graph
 from exactpgm.display.levels import components
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components as chain_components
@@ -27,7 +28,7 @@ def looks(drawing):
 
 def test_reversible_arrow_has_no_head():
     """An arrow that an equivalent graph reverses is drawn as a line."""
-    drawing = of_result(result_for(Graph("abcde", [("a", "c"), ("b", "c"), ("e", "d")])))
+    drawing = drawing_of(result_for(Graph("abcde", [("a", "c"), ("b", "c"), ("e", "d")])))
     assert looks(drawing) == {"ac": "arrow", "bc": "arrow", "de": "line"}
     assert dict(drawing.key)["line"] == "direction not determined"
 
@@ -36,28 +37,28 @@ def test_ties():
     """Where tied classes differ, neither the direction nor the edge is drawn as certain."""
     graph = Graph("abcd", [("a", "d"), ("b", "d"), ("c", "d")])
     determined = Graph("abcd", [("a", "d")], [("b", "d")])
-    drawing = of_result(result_for(graph, determined=determined, unique=False))
+    drawing = drawing_of(result_for(graph, determined=determined, unique=False))
     assert looks(drawing) == {"ad": "arrow", "bd": "disputed", "cd": "optional"}
 
 
 def test_caveats():
     """A picture says when its graph is not proved best, or is one of several."""
     result = result_for(Graph("ab", [("a", "b")]))
-    assert of_result(result).captions == ()
-    assert of_result(replace(result, status="limit")).captions == ("Not proved optimal.",)
-    assert "equally good" in of_result(replace(result, unique=False)).captions[0]
+    assert drawing_of(result).captions == ()
+    assert drawing_of(replace(result, status="limit")).captions == ("Not proved optimal.",)
+    assert "equally good" in drawing_of(replace(result, unique=False)).captions[0]
 
 
 def test_knowledge_is_not_credited_to_the_data():
     """An arrow that the user fixed looks different from one that was learnt."""
-    drawing = of_result(exactpgm.learn(collider_table()[["a", "d"]], require="d->a"))
+    drawing = drawing_of(exactpgm.learn(collider_table()[["a", "d"]], require="d->a"))
     assert looks(drawing) == {"da": "imposed"}
 
 
 @pytest.mark.parametrize("objective", ["weight", "edge"])
 def test_width_by_strength(objective):
     """The weakest edge is the thinnest, also under an objective that only counts edges."""
-    drawing = of_result(exactpgm.learn(collider_table(), objective=objective))
+    drawing = drawing_of(exactpgm.learn(collider_table(), objective=objective))
     widths = {stroke.a + stroke.b: stroke.width for stroke in drawing.strokes}
     assert THINNEST <= widths["bc"] < widths["ac"] <= THICKEST == max(widths.values())
 

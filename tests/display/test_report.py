@@ -8,12 +8,13 @@ from dataclasses import replace
 import pytest
 
 import exactpgm
-from exactpgm.api.result import Result, Sample
+from exactpgm.api.outputs import report_of
+from exactpgm.api.result import Result
 from exactpgm.cli.main import main
 from exactpgm.display.bound_chart import bound_chart
 from exactpgm.display.markup import MAX_ROWS, table
-from exactpgm.display.report import format_report
 from exactpgm.display.reproduction import command_for
+from exactpgm.results.learnt import Sample
 from tests.support.small_tables import collider_table
 
 NAMES = ["<script>document.title='run'</script>", "<img src=x>", "</svg>&amp;", 'a\\N "q"', "年齢"]
@@ -40,7 +41,7 @@ def section(page, heading):
 def test_sections(options):
     """Every kind of run gets every section, a row for each edge, and nothing to load."""
     result = exactpgm.learn(collider_table().assign(fixed=1), **options)
-    page = format_report(result)
+    page = report_of(result)
     assert texts(page, "h2") == HEADINGS
     last = "c — d" if result.model == "lwf" else "c → d"
     edges = texts(section(page, "Evidence for each edge"), "tr")[1:]
@@ -53,20 +54,20 @@ def test_sections(options):
 def test_unproved_is_plain():
     """A result at a limit does not look proved."""
     result = replace(exactpgm.learn(collider_table()), status="limit", bound=0, run=None)
-    page = format_report(result)
+    page = report_of(result)
     assert 'class="unproved"' in page and "Not proved optimal." in texts(page, "text")
 
 
 def test_no_graph():
     """A run that found nothing still has a page that says so."""
-    page = format_report(Result("lwf", "weight", "native", "unknown"))
+    page = report_of(Result("lwf", "weight", "native", "unknown"))
     assert "before any graph was found" in page and "<svg" not in page
 
 
 def test_classes():
     """The runners-up are listed with their values."""
     result = exactpgm.learn(collider_table(), top=3)
-    cells = texts(section(format_report(result), "Best classes"), "td")
+    cells = texts(section(report_of(result), "Best classes"), "td")
     assert cells[1::4] == [str(each.value) for each in result.classes]
 
 
@@ -75,7 +76,7 @@ def test_command_reproduces(tmp_path):
     path = tmp_path / "my $data's.csv"
     collider_table().rename(columns={"e": "-e <i>"}).to_csv(path, index=False)
     result = exactpgm.learn(path, drop="-e <i>", forbid=["a~c"], prior=0.25, all_optimal=True)
-    _, *words = shlex.split(texts(format_report(result), "pre")[0])
+    _, *words = shlex.split(texts(report_of(result), "pre")[0])
     assert main([*words, "-o", str(tmp_path / "again.json")]) == 0
     again = exactpgm.read_result(tmp_path / "again.json")
     assert (again.graph, again.value, again.classes) == (result.graph, result.value, result.classes)
@@ -100,7 +101,7 @@ def test_in_a_browser(tmp_path):
     browser = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
     if browser is None:
         pytest.skip("neither chromium nor google-chrome is installed")
-    page = format_report(exactpgm.learn(collider_table().set_axis(NAMES, axis=1)))
+    page = report_of(exactpgm.learn(collider_table().set_axis(NAMES, axis=1)))
     path = tmp_path / "report.html"
     path.write_text(re.sub("<meta http-equiv.*", "", page), encoding="utf-8")
     offline = ["--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND"]

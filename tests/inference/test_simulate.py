@@ -66,5 +66,5 @@ def test_the_function_gives_the_commands_table(command, tmp_path):
     data, graph = exactpgm.simulate(12, rows=9, levels=3)
     assert (tmp_path / "t.csv").read_text() == data.to_csv(index=False, lineterminator="\n")
     assert graph == exactpgm.simulate(12).graph
-    with pytest.raises(exactpgm.InputError, match="--levels must be"):
+    with pytest.raises(exactpgm.InputError, match="`levels` must be"):
         exactpgm.simulate(3, levels=1)

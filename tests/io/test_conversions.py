@@ -7,10 +7,10 @@ import pytest
 from pgmpy.base import ADMG, DAG, MAG, PDAG, UndirectedGraph
 
 import exactpgm
+from exactpgm import from_networkx, from_pgmpy, to_networkx, to_pgmpy
 from exactpgm.api.outputs import write_graph
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.io.graphs.conversions import from_networkx, from_pgmpy, to_networkx, to_pgmpy
 from tests.support.odd_names import renamed
 from tests.support.random_problems import random_graph
 

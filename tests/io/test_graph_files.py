@@ -1,5 +1,4 @@
 import gzip
-from importlib import import_module
 
 import numpy as np
 import pytest
@@ -9,7 +8,8 @@ from hypothesis import strategies as st
 from exactpgm.api.outputs import write_graph
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.io.graphs.graph_files import MODULES, read_graph, read_saved
+from exactpgm.io.formats import FORMATS
+from exactpgm.io.graphs.graph_files import read_graph, read_saved
 from exactpgm.models.equivalence import equivalent
 from tests.support.odd_names import ODD_NAMES, renamed
 from tests.support.random_problems import random_graph
@@ -178,7 +178,7 @@ def test_damaged_files(sample, edits):
         place = int(where * len(text))
         text = text[:place] + inserted + text[place + removed :]
     try:
-        graph, _ = import_module(f"exactpgm.io.graphs.{MODULES[kind]}").parse(text)
+        graph, _ = FORMATS[kind].code().parse(text)
     except InputError as error:
         assert str(error)
     else:

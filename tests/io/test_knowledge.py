@@ -96,7 +96,7 @@ def test_no_knowledge_loads_no_reader():
     """A run without knowledge does not pay for the parsers."""
     code = (
         "import sys; from exactpgm.io.knowledge.gathering import *;"
-        "assert gather_knowledge(Options(), 'ab') == ();"
-        "assert not [m for m in sys.modules if m.startswith('exactpgm.formats.knowledge')]"
+        "assert gather_knowledge(KnowledgeOptions(), 'ab') == ();"
+        "assert not [m for m in sys.modules if m.endswith(('_text', '_knowledge', '_constraints'))]"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

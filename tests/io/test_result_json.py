@@ -4,10 +4,11 @@ from dataclasses import fields, replace
 
 import pytest
 
-from exactpgm.api.result import RankedClass, Result
+from exactpgm import read_graph, read_result
+from exactpgm.api.result import Result
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.io.graphs.graph_files import read_graph, read_result
+from exactpgm.results.learnt import RankedClass
 
 GRAPH, CLASS = Graph("abé", [("a", "b")]), Graph("abé", undirected=[("a", "b")])
 FULL = Result(

@@ -10,11 +10,11 @@ import psutil
 import pytest
 
 import exactpgm
+from exactpgm.api.bootstrapping import bootstrap
 from exactpgm.budget import Budget
 from exactpgm.data.table import Covariance
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.inference.bootstrap import bootstrap
 from exactpgm.inference.resampling import resample
 from tests.support.tables import as_text, mixed_columns, saved
 
@@ -84,10 +84,10 @@ def test_time_limit_is_for_each_resample(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"resamples": 0}, "--resamples"),
-        ({"threshold": 1}, "--threshold"),
-        ({"top": 2}, "--top"),
-        ({"scheduler": 7}, "--scheduler"),
+        ({"resamples": 0}, "`resamples`"),
+        ({"threshold": 1}, "`threshold`"),
+        ({"top": 2}, "`top`"),
+        ({"scheduler": 7}, "`scheduler`"),
         ({"require": ["a->b", "b->c", "c->a"]}, "c -> a"),
     ],
 )

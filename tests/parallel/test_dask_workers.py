@@ -10,11 +10,11 @@ import time
 import distributed
 import pytest
 
+from exactpgm.api.bootstrapping import BootstrapOptions, Bootstrapping, bootstrap
 from exactpgm.budget import Budget
 from exactpgm.engines import dispatch
 from exactpgm.engines.problem import Request
 from exactpgm.errors import InputError
-from exactpgm.inference.bootstrap import Bootstrapping, bootstrap
 from exactpgm.options import Options
 from exactpgm.parallel import split
 from tests.parallel.test_split import statement_problem
@@ -62,6 +62,10 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
+def thirty(options):
+    return BootstrapOptions(resamples=30, **options.changed())
+
+
 def killing(process, phase):
     """A budget that kills the process when the run reports this phase."""
     return Budget(listeners=[lambda now: re.match(phase, now.phase) and process.kill()])
@@ -72,7 +76,7 @@ def test_bootstrap_with_a_worker_killed(cluster, complex_table):
     cluster.fill()
     victim = cluster.workers.pop()
     options = Options(scheduler=cluster.address)
-    result = Bootstrapping(complex_table, 30, 0.5, options, killing(victim, UNDER_WAY)).run()
+    result = Bootstrapping(complex_table, thirty(options), killing(victim, UNDER_WAY)).run()
     assert victim.wait(10) != 0
     assert result.proved == 30
     assert result == bootstrap(complex_table, 30, threads=1)
@@ -105,7 +109,7 @@ def test_last_worker_killed_with_a_result(cluster, complex_table, monkeypatch):
         return await gather(client, *args, **keywords)
 
     monkeypatch.setattr(distributed.Client, "_gather", kill_then_gather)
-    cut = Bootstrapping(complex_table, 30, 0.5, Options(scheduler=cluster.address), budget).run()
+    cut = Bootstrapping(complex_table, thirty(Options(scheduler=cluster.address)), budget).run()
     assert (cut.finished, cluster.workers) == (0, [])
 
 
@@ -132,9 +136,7 @@ def test_scheduler_killed(cluster, complex_table):
     """Losing the scheduler ends the run with what was finished, and a local run completes it."""
     cluster.fill()
     options = Options(scheduler=cluster.address)
-    cut = Bootstrapping(
-        complex_table, 30, 0.5, options, killing(cluster.scheduler, UNDER_WAY)
-    ).run()
+    cut = Bootstrapping(complex_table, thirty(options), killing(cluster.scheduler, UNDER_WAY)).run()
     assert 0 < cut.finished < 30
     assert "workers were lost" in cut.notes[0]
     resumed = bootstrap(complex_table, 30, threads=1)

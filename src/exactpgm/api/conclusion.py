@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from exactpgm.api.result import RankedClass, Result
+from exactpgm.api.result import Result
 from exactpgm.budget import Budget
 from exactpgm.check import tolerance, verify
 from exactpgm.check.limits import verify_limits
@@ -13,6 +13,7 @@ from exactpgm.errors import CheckError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import common_part
 from exactpgm.models.equivalence import representative
+from exactpgm.results.learnt import RankedClass
 
 # How long the runners-up may still be checked for, once the budget is spent.
 _GRACE_SECONDS = 0.3

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from exactpgm.api.learning import files_read
 from exactpgm.api.resources import budget_for
-from exactpgm.api.result import FORMAT_VERSION
 from exactpgm.api.task import Task
 from exactpgm.budget import Budget
 from exactpgm.engines.problem import ScoreProblem
@@ -18,6 +17,7 @@ from exactpgm.io.files import FilePath, check_writable, extension, write_file
 from exactpgm.io.sources import read_input
 from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
+from exactpgm.results.learnt import FORMAT_VERSION
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.registry import SCORES
 from exactpgm.statements.statements import Statements

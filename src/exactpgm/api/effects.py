@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from exactpgm.api.resample_search import ResampleSearch
 from exactpgm.api.resources import budget_for
-from exactpgm.api.result import FORMAT_VERSION
 from exactpgm.api.study import Study, class_of, on_gaps
 from exactpgm.api.task import Task
 from exactpgm.budget import Budget
@@ -19,10 +19,11 @@ from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.inference.effects import Contrast, contrasts
 from exactpgm.inference.possible_effects import percentile_intervals, possible_effects
 from exactpgm.inference.readings import open_pairs
-from exactpgm.inference.resampling import ResampleSearch, resample
+from exactpgm.inference.resampling import resample
 from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.option_values import whole
 from exactpgm.options import Options
+from exactpgm.results.learnt import FORMAT_VERSION
 
 _RESAMPLES = whole(20, 100_000)
 

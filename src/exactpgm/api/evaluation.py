@@ -3,14 +3,18 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from exactpgm.api.interface import takes
 from exactpgm.api.resources import budget_for
 from exactpgm.api.task import Task, given_graph
 from exactpgm.check import value_of
+from exactpgm.check.limits import verify_limits
 from exactpgm.check.value import why_infeasible
-from exactpgm.errors import InputError
+from exactpgm.engines.problem import ScoreProblem
+from exactpgm.errors import CheckError
 from exactpgm.io.sources import path_of, read_input
 from exactpgm.models.model import ModelName
-from exactpgm.options import Options
+from exactpgm.options import Options, ProblemOptions
+from exactpgm.spelling import spelt
 
 
 @dataclass(frozen=True)
@@ -24,18 +28,49 @@ class Evaluation:
     reason: str | None
     notes: tuple[str, ...]
 
+    def __str__(self) -> str:
+        from exactpgm.display.wording import describe_objective, number
 
-def score(source: Any, graph: Any, **options: Any) -> Evaluation:
-    """Evaluate a graph, a result or a graph file on an input. The keywords are those of `learn`."""
+        if self.value is None:
+            return f"infeasible: {self.reason}"
+        return f"{number(self.value)}\n{describe_objective(self.objective)}"
+
+
+@takes(ProblemOptions)
+def score(source: Any, graph: Any, options: ProblemOptions) -> Evaluation:
+    """The objective's value for a graph of your own. The defaults are those of `learn`.
+
+    Parameters
+    ----------
+    source : path, data frame or array
+        Any input of `learn`.
+    graph : Graph, result or path
+        Its model is used, if it names one and `model` is not given.
+
+    Returns
+    -------
+    Evaluation
+        With no `value`, but a `reason`, if the graph breaks the knowledge or a hard statement.
+
+    Examples
+    --------
+    >>> result = exactpgm.learn(frame, model="dag")
+    >>> abs(exactpgm.score(frame, result).value - result.value) < 1e-4
+    True
+    >>> exactpgm.score(frame, result, forbid="a~c").feasible
+    False
+    """
     given, own_model = given_graph(graph)
-    settings = Options.from_keywords(options)
-    if settings.asp:
-        raise InputError("score cannot evaluate --asp rules; use learn with --engine clingo")
-    settings = replace(settings, model=settings.model or own_model)
+    settings = replace(Options.of(options), model=options.model or own_model)
     with budget_for(settings) as budget:
         task = Task.of(read_input(source, settings, budget), settings)
         part = task.searched_part(given, path_of(graph) or "the graph")
         problem = task.optimisation(budget)
     value = value_of(problem, part)
-    reason = why_infeasible(problem, part) if value is None else None
+    reason = spelt(why_infeasible(problem, part) or "") if value is None else None
+    if options.max_block and isinstance(problem, ScoreProblem):
+        try:
+            verify_limits(part, {"max_block": options.max_block})
+        except CheckError:
+            value, reason = None, f"it has a block of more than {options.max_block} nodes"
     return Evaluation(task.model, task.objective, value, value is not None, reason, task.notes())

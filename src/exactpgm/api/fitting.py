@@ -7,16 +7,20 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.api.interface import takes
 from exactpgm.api.resources import budget_for
-from exactpgm.api.result import FORMAT_VERSION
 from exactpgm.api.study import Study
+from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.deviance import deviance_of
-from exactpgm.inference.factors.factor import Coefficient, Factor, all_columns
+from exactpgm.inference.factors.factor import Factor, all_columns
 from exactpgm.inference.fitting import Distribution, fit_graph
-from exactpgm.options import Options
+from exactpgm.option_values import declaration
+from exactpgm.options import LimitOptions, ObjectiveOptions, Options, SeedOptions
+from exactpgm.results.fits import Coefficient
+from exactpgm.results.learnt import FORMAT_VERSION
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -122,9 +126,29 @@ class Fit:
         return None if self.log_likelihood is None else self.log_likelihood - price * self.dimension
 
 
-def fit(source: Any, graph: Any, **options: Any) -> Fit:
-    """Fit a graph, a result or a graph file to a table. The keywords are those of `learn`."""
-    settings = Options.from_keywords(options)
+@declaration
+class FitOptions(SeedOptions, LimitOptions, ReadOptions, ObjectiveOptions):
+    pass
+
+
+@takes(FitOptions)
+def fit(source: Any, graph: Any, options: FitOptions) -> Fit:
+    """Estimate the parameters of a graph, and test how well it fits.
+
+    Parameters
+    ----------
+    source : path, data frame or array
+        A table or a covariance matrix.
+    graph : Graph, result or path
+        An LWF chain graph, a DAG or an undirected graph.
+
+    Examples
+    --------
+    >>> fitted = exactpgm.fit(frame, exactpgm.learn(frame, model="dag"))
+    >>> fitted.df, fitted.sample(5).shape
+    (3, (5, 4))
+    """
+    settings = Options.of(options)
     with budget_for(settings) as budget:
         study = Study.of(source, graph, settings, budget)
         fitted = fit_graph(study.data, study.graph, budget, study.textbook)

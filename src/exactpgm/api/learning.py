@@ -7,38 +7,59 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from exactpgm.api.conclusion import conclude, ranked
+from exactpgm.api.conclusion import ranked
+from exactpgm.api.interface import takes
+from exactpgm.api.pipeline import request_for, rules_of, solved
 from exactpgm.api.resources import budget_for
-from exactpgm.api.result import Result, Run, Sample
+from exactpgm.api.result import Result
 from exactpgm.api.settings import MOST_VARIABLES_FOR_WEIGHT, choose
-from exactpgm.api.task import Task, given_graph
+from exactpgm.api.task import Task
 from exactpgm.budget import Budget, Progress
 from exactpgm.check import value_of
-from exactpgm.check.value import why_infeasible
-from exactpgm.engines.dispatch import emit, load, solve
-from exactpgm.engines.problem import Outcome, Problem, Request, StatementProblem, TestingProblem
+from exactpgm.engines.dispatch import load
+from exactpgm.engines.problem import Problem, TestingProblem
 from exactpgm.errors import InputError, LimitReached
-from exactpgm.io.files import check_writable, extension, read_text, write_file
+from exactpgm.io.files import check_writable
 from exactpgm.io.sources import path_of, read_input
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
+from exactpgm.results.learnt import Run, Sample
+from exactpgm.spelling import spelt
 
 _SECONDS_BETWEEN_CHECKPOINTS = 2.0
 
 
-def learn(source: Any, **options: Any) -> Result:
-    """Find the best graph for a table, a file of local scores or a file of statements.
+@takes(Options)
+def learn(source: Any, options: Options) -> Result:
+    """Find the best graph, and prove that it is the best.
 
-    `source` is a path, a data frame or an array. The keywords are the command's options, with
-    underscores. At a limit or Ctrl-C the result holds the best graph so far. Bad input raises
-    `InputError`. Notes, such as on columns that are left out, go to the logger "exactpgm".
+    Parameters
+    ----------
+    source : path, data frame or array
+        A table or a covariance matrix, or a file of local scores or of statements.
+
+    Returns
+    -------
+    Result
+        At a limit or Ctrl-C it holds the best graph so far. Its `notes`, such as on columns that
+        are left out, also go to the logger "exactpgm".
+
+    Raises
+    ------
+    InputError
+        If the data or an option cannot be used; `KnowledgeError` if no graph obeys the knowledge.
+
+    Examples
+    --------
+    >>> result = exactpgm.learn(frame, model="dag", forbid="a~b", time_limit=60)
+    >>> result.status, result.graph.directed
+    ('optimal', (('a', 'c'), ('b', 'c'), ('c', 'd')))
     """
-    settings = Options.from_keywords(options)
-    with budget_for(settings) as budget:
-        return Learning(source, settings, budget, on_note=log_note).run()
+    with budget_for(options) as budget:
+        return Learning(source, options, budget, on_note=log_note).run()
 
 
 def log_note(note: str) -> None:
-    logging.getLogger("exactpgm").warning("note: %s", note)
+    logging.getLogger("exactpgm").warning("note: %s", spelt(note))
 
 
 def files_read(source: Any, options: Options) -> list[str]:
@@ -115,19 +136,8 @@ class Learning:
     def _search(self, task: Task) -> None:
         budget = self._budget
         self._problem = problem = task.problem(budget)
-        request = _request(task, problem)
-        if path := self._options.emit:
-            write_file(path, emit(problem, request, budget, extension(path)))
-        if request.start and not request.user_rules:
-            budget.report("starting", graph=request.start)
-        outcome = _solver(self._options)(problem, request, budget)
-        seconds = self._elapsed() - outcome.seconds_on_ties
-        if outcome.status == "infeasible":
-            from exactpgm.engines.conflicts import explain
-
-            raise explain(problem, budget, self._options.max_block, outcome.restrictions.items())
-        blank = replace(self._result, seconds=seconds)
-        result = conclude(blank, task.nodes, problem, request, outcome, budget)
+        request = request_for(task, problem, rules_of(self._options), settle_ties=True)
+        result = solved(task, problem, request, budget, self._result, self._started)
         if isinstance(problem, TestingProblem):
             result = _with_value(result, task, budget)
         self._update(result)
@@ -175,30 +185,6 @@ class Learning:
 
     def _elapsed(self) -> float:
         return time.monotonic() - self._started
-
-
-def _solver(options: Options) -> Callable[[Problem, Request, Budget], Outcome]:
-    if options.scheduler is None and not options.resume:
-        return solve
-    from exactpgm.parallel import split
-
-    return split.solve
-
-
-def _request(task: Task, problem: Problem) -> Request:
-    options, start = task.options, None
-    if options.start is not None and not isinstance(problem, TestingProblem):
-        start = task.searched_part(given_graph(options.start)[0], "the start graph")
-        if reason := why_infeasible(problem, start):
-            raise InputError(f"the start graph cannot be used: {reason}")
-    return Request(
-        top=options.top,
-        all_optimal=options.all_optimal,
-        settle_ties=isinstance(problem, StatementProblem),
-        start=start,
-        options=options,
-        user_rules=tuple((path, read_text(path)) for path in options.asp),
-    )
 
 
 def _with_value(result: Result, task: Task, budget: Budget) -> Result:

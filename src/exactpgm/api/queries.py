@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactpgm.api.resources import budget_for
-from exactpgm.api.result import FORMAT_VERSION
 from exactpgm.api.study import Study
 from exactpgm.data.messages import listed
 from exactpgm.data.table import Column
@@ -21,6 +20,7 @@ from exactpgm.inference.queries import Question, answer
 from exactpgm.inference.readings import by_answer, open_pairs, telling_arrows
 from exactpgm.names import require_known
 from exactpgm.options import Options
+from exactpgm.results.learnt import FORMAT_VERSION
 
 
 class Prediction(NamedTuple):

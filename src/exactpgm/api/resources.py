@@ -11,21 +11,21 @@ from pathlib import Path
 import psutil
 
 from exactpgm.budget import Budget
-from exactpgm.options import Options
+from exactpgm.options import LimitOptions, SeedOptions, ThreadOptions
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 @contextmanager
-def budget_for(options: Options) -> Iterator[Budget]:
+def budget_for(options: LimitOptions) -> Iterator[Budget]:
     """A budget that starts now. Within the block, Ctrl-C and SIGTERM spend it."""
     in_use = psutil.Process().memory_info().rss
     memory = options.memory_limit - in_use if options.memory_limit else 0.8 * _available(in_use)
     budget = Budget(
         deadline=time.monotonic() + options.time_limit,
         memory=max(0, int(memory)),
-        threads=options.threads or _cores(),
-        seed=options.seed,
+        threads=ThreadOptions.of(options).threads or _cores(),
+        seed=SeedOptions.of(options).seed,
     )
 
     def interrupt(*_: object) -> None:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from exactpgm.api.interface import public
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.simulate import random_chain_graph, sample_discrete, sample_gaussian
@@ -20,14 +21,23 @@ class Simulation(NamedTuple):
     graph: Graph
 
 
+@public
 def simulate(
     nodes: int, *, rows: int = 500, degree: float = 2, levels: int | None = None, seed: int = 0
 ) -> Simulation:
     """Draw an LWF chain graph with `degree` edges at a node on average, and a table from it.
 
-    The columns are Gaussian, or with `levels` have that many unordered categories.
+    Parameters
+    ----------
+    nodes, rows : int
+    degree : float
+    levels : int, optional
+        The number of unordered categories in each column. By default the columns are Gaussian.
+    seed : int
 
-    >>> data, graph = simulate(4, rows=100, levels=3)
+    Examples
+    --------
+    >>> data, graph = exactpgm.simulate(4, rows=100, levels=3)
     >>> data.shape, graph.nodes
     ((100, 4), ('x1', 'x2', 'x3', 'x4'))
     """

@@ -142,6 +142,7 @@ def given_graph(source: Any) -> tuple[Graph, ModelName | None]:
     if path := path_of(source):
         return read_graph(path)
     graph = getattr(source, "graph", source)
-    return graph if isinstance(graph, Graph) else Graph.from_dict(graph), getattr(
-        source, "model", None
-    )
+    if graph is None and source is not None:
+        raise InputError("the result has no graph")
+    model = getattr(source, "model", None)
+    return graph if isinstance(graph, Graph) else Graph.from_dict(graph), model

@@ -8,16 +8,18 @@ from dataclasses import fields
 from typing import Any
 
 from exactpgm.display.progress import erase_progress
-from exactpgm.option_values import SWITCH, flag
+from exactpgm.option_values import SWITCH, Declared, flag
 from exactpgm.options import Options
 
 
-def add_options(parser: argparse.ArgumentParser, only: Collection[str] | None = None) -> None:
-    """Add a flag for each option of `learn`, or for `only` these options and groups."""
+def add_options(
+    parser: argparse.ArgumentParser, only: type[Declared] | Collection[str] = Options
+) -> None:
+    """Add a flag for each option of a class, or for these options and groups of `learn`."""
     groups: dict[str, Any] = {}
-    for option in fields(Options):
+    for option in fields(only if isinstance(only, type) else Options):
         group, values, text = (option.metadata[key] for key in ("group", "values", "help"))
-        if only is not None and group not in only and option.name not in only:
+        if not isinstance(only, type) and group not in only and option.name not in only:
             continue
         if group not in groups:
             groups[group] = parser.add_argument_group(group)
@@ -39,9 +41,11 @@ def add_outputs_flag(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=text)
 
 
-def keywords_from(arguments: argparse.Namespace) -> dict[str, Any]:
+def keywords_from(
+    arguments: argparse.Namespace, declared: type[Declared] = Options
+) -> dict[str, Any]:
     """The options that were given, as keywords for the library."""
-    known = {option.name for option in fields(Options)}
+    known = {option.name for option in fields(declared)}
     return {name: value for name, value in vars(arguments).items() if name in known}
 
 

@@ -1,8 +1,8 @@
 """`exactpgm bootstrap`."""
 
 import argparse
-from dataclasses import fields
 
+from exactpgm.api.bootstrapping import BootstrapOptions, Bootstrapping
 from exactpgm.api.learning import files_read
 from exactpgm.api.outputs import check_contents, check_output
 from exactpgm.api.resources import budget_for
@@ -16,12 +16,6 @@ from exactpgm.cli.arguments import (
 from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
-from exactpgm.inference.bootstrap import (
-    DEFAULT_RESAMPLES,
-    DEFAULT_THRESHOLD,
-    NOT_FOR_BOOTSTRAP,
-    Bootstrapping,
-)
 from exactpgm.io.files import extension
 from exactpgm.options import Options
 
@@ -29,32 +23,21 @@ from exactpgm.options import Options
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The time limit applies to each resample."
     parser.add_argument("input", metavar="INPUT", help="a table or a covariance matrix")
-    parser.add_argument(
-        "--resamples", default=DEFAULT_RESAMPLES, metavar="B", help="(default: %(default)s)"
-    )
-    parser.add_argument(
-        "--threshold",
-        default=DEFAULT_THRESHOLD,
-        metavar="P",
-        help="the consensus has the adjacencies above this frequency (default: %(default)s)",
-    )
     add_json_flag(parser)
     add_outputs_flag(
         parser, "also write the frequencies (.json .html), or the consensus (.svg .graphml ...)"
     )
-    add_options(parser, {option.name for option in fields(Options)} - set(NOT_FOR_BOOTSTRAP))
+    add_options(parser, BootstrapOptions)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    options = Options(**keywords_from(arguments))
+    options = BootstrapOptions(**keywords_from(arguments, BootstrapOptions))
     for path in arguments.output:
-        check_output(path, options.model, files_read(arguments.input, options))
+        check_output(path, options.model, files_read(arguments.input, Options.of(options)))
         if extension(path) == ".bif":
             raise InputError(f"cannot write {path}: save the consensus, then use exactpgm fit")
     with budget_for(options) as budget, showing_progress(budget):
-        resampling = Bootstrapping(
-            arguments.input, arguments.resamples, arguments.threshold, options, budget, print_note
-        )
+        resampling = Bootstrapping(arguments.input, options, budget, print_note)
         for path in arguments.output:
             check_output(path, resampling.task.model)
             check_contents(path, resampling.task.nodes, resampling.task.data)

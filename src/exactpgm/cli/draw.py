@@ -1,15 +1,15 @@
 """Draw a graph, or convert it to another tool's format."""
 
 import argparse
-from typing import get_args
 
 from exactpgm.api.outputs import check_output, write_graph, write_result
-from exactpgm.api.result import Result
 from exactpgm.errors import InputError
 from exactpgm.io.graphs.graph_files import read_graph, read_saved
 from exactpgm.models.equivalence import representative
 from exactpgm.models.model import ModelName
-from exactpgm.models.validity import require_valid
+from exactpgm.models.registry import MODELS
+from exactpgm.models.validity import model_for, require_valid
+from exactpgm.results.learnt import Learnt
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="where to write; repeatable; the extension names the format",
     )
     parser.add_argument(
-        "--model", choices=get_args(ModelName), help="the kind of graph, if the file does not say"
+        "--model", choices=list(MODELS), help="the kind of graph, if the file does not say"
     )
     parser.add_argument(
         "--show",
@@ -38,13 +38,13 @@ def run(arguments: argparse.Namespace) -> int:
     saved = read_saved(arguments.graph)
     if arguments.show is not None:
         saved = read_graph(arguments.graph)
-    if isinstance(saved, Result):
+    if isinstance(saved, Learnt):
         _model(saved.model, arguments)
         for path in arguments.output:
             write_result(saved, path)
         return 0
     graph, stated = saved
-    model = _model(stated, arguments) or ("mvr" if graph.bidirected else "lwf")
+    model = _model(stated, arguments) or model_for(graph)
     if arguments.show == "class":
         require_valid(graph, model, arguments.graph)
         graph = representative(graph, model)

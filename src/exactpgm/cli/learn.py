@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from exactpgm.api.learning import Learning, files_read
-from exactpgm.api.outputs import PICTURES, check_contents, check_output, write_result
+from exactpgm.api.outputs import check_contents, check_output, write_result
 from exactpgm.api.resources import budget_for
 from exactpgm.api.result import Result
 from exactpgm.api.task import Task
@@ -19,6 +19,7 @@ from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
 from exactpgm.io.files import extension
+from exactpgm.io.formats import is_drawn
 from exactpgm.io.graphs.result_json import format_result
 from exactpgm.options import Options
 
@@ -35,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     options = Options(**keywords_from(arguments))
     # Pictures and reports weigh every edge, which would hold up the search. They come last.
-    slow = [path for path in arguments.output if extension(path) in (*PICTURES, ".html")]
+    slow = [path for path in arguments.output if is_drawn(path)]
     quick = [path for path in arguments.output if path not in slow]
     taken = [*files_read(arguments.input, options), *filter(None, [options.emit])]
     for path in arguments.output:

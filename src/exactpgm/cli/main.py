@@ -10,6 +10,7 @@ from importlib import import_module
 
 from exactpgm import __version__
 from exactpgm.errors import InputError, LimitReached
+from exactpgm.spelling import speaking_to
 
 OUR_FAULT, BAD_INPUT, NO_GRAPH, INTERRUPTED = 1, 2, 3, 130
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -48,7 +49,8 @@ def main(words: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         arguments = _parser(words[0] if words else None).parse_args(words)
-        status: int = arguments.run(arguments)
+        with speaking_to(command=True):
+            status: int = arguments.run(arguments)
         sys.stdout.flush()
         return status
     except InputError as error:

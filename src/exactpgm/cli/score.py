@@ -5,16 +5,16 @@ import json
 from dataclasses import asdict
 
 from exactpgm.api.evaluation import score
-from exactpgm.api.result import FORMAT_VERSION
 from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from, print_note
-from exactpgm.display.wording import describe_objective, number
+from exactpgm.options import ProblemOptions
+from exactpgm.results.learnt import FORMAT_VERSION
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="INPUT", help="a table, local scores or statements")
     parser.add_argument("graph", metavar="GRAPH", help="a result file or a graph file")
     add_json_flag(parser)
-    add_options(parser)
+    add_options(parser, ProblemOptions)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -23,8 +23,6 @@ def run(arguments: argparse.Namespace) -> int:
         print_note(note)
     if arguments.json:
         print(json.dumps({"format": FORMAT_VERSION, **asdict(evaluation)}))
-    elif evaluation.value is None:
-        print(f"infeasible: {evaluation.reason}")
     else:
-        print(f"{number(evaluation.value)}\n{describe_objective(evaluation.objective)}")
+        print(evaluation)
     return 0

@@ -5,6 +5,7 @@ import json
 
 from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from
 from exactpgm.io.graphs.graph_files import read_graph
+from exactpgm.models.registry import DEFAULT_MODEL
 from exactpgm.models.separation import open_route, spell_route
 from exactpgm.models.validity import require_valid
 from exactpgm.options import Options
@@ -23,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     graph, own_model = read_graph(arguments.graph)
-    model = Options(**keywords_from(arguments)).model or own_model or "lwf"
+    model = Options(**keywords_from(arguments)).model or own_model or DEFAULT_MODEL
     require_valid(graph, model, arguments.graph)
     route = open_route(graph, model, arguments.x, arguments.y, arguments.given)
     if arguments.json:

@@ -1,28 +1,36 @@
 """The options that say how a table is read."""
 
-from dataclasses import dataclass
-
-from exactpgm.option_values import SWITCH, Declared, Values, one_of, option, several, whole
+from exactpgm.option_values import (
+    SWITCH,
+    Declared,
+    Several,
+    Values,
+    declaration,
+    one_of,
+    option,
+    several,
+    whole,
+)
 
 _COLUMN = Values("COL", "the name of a column", str)
 
 
 # fmt: off
-@dataclass(frozen=True, kw_only=True)
+@declaration
 class ReadOptions(Declared):
-    discrete: tuple[str, ...] = option("input", several("COL"), (),
+    discrete: Several[str] = option("input", several("COL"), (),
         "read this column, or all, as categories")
-    continuous: tuple[str, ...] = option("input", several("COL"), (),
+    continuous: Several[str] = option("input", several("COL"), (),
         "read this column, or all, as measurements")
-    ordinal: tuple[str, ...] = option("input", several("COL"), (),
+    ordinal: Several[str] = option("input", several("COL"), (),
         "read this column, or all, as ordered categories; COL=low,mid,high orders words")
-    drop: tuple[str, ...] = option("input", several("COL"), (), "leave this column out")
+    drop: Several[str] = option("input", several("COL"), (), "leave this column out")
     interventions: str | None = option("input", _COLUMN, None,
         "the column that names, for each row, the variables that were set from outside")
     missing: str | None = option("input", one_of("model", "rows", "testwise"), None,
         "use incomplete rows through the model, leave them out, or leave them out only of the "
         "tests that need them")
-    na: tuple[str, ...] = option("input", several("TEXT"), (),
+    na: Several[str] = option("input", several("TEXT"), (),
         "a further mark of a missing value, such as -999, or COL=99 for one column; an empty one "
         "switches off NA, ? and the like")
     sheet: str | None = option("input", Values("NAME", "a name", str), None,

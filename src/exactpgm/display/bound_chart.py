@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from exactpgm.api.result import Sample
 from exactpgm.display.styles import BLUE, GREY, RUST
+from exactpgm.results.learnt import Sample
 
 WIDTH, HEIGHT = 640, 250
 LEFT, RIGHT, TOP, BOTTOM = 90, 620, 30, 205

@@ -9,13 +9,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from exactpgm.api.result import Result
 from exactpgm.display.imposed import imposed_arrows
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.inference.edge_losses import removal_losses
-from exactpgm.inference.pair_tests import edge_tests
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
+from exactpgm.results.evidence import Evidence
+from exactpgm.results.learnt import Learnt
 
 Look = Literal["arrow", "imposed", "line", "bidirected", "disputed", "optional"]
 _LOOKS: dict[str, Look] = {"->": "arrow", "--": "line", "<->": "bidirected"}
@@ -51,8 +50,8 @@ def of_graph(
     return Drawing(graph.nodes, strokes, key, ("Wider edges are stronger.",) if strengths else ())
 
 
-def of_result(result: Result, losses: Mapping[Pair, float] | None = None) -> Drawing:
-    """The class of a result's graph. `losses` saves computing `removal_losses` again."""
+def of_result(result: Learnt, evidence: Evidence | None = None) -> Drawing:
+    """The class of a result's graph. The evidence gives the edges their widths."""
     assert result.graph is not None
     shown = result.equivalence_class or result.graph
     determined = result.determined or shown
@@ -76,25 +75,20 @@ def of_result(result: Result, losses: Mapping[Pair, float] | None = None) -> Dra
         "disputed": "equally good graphs differ on its direction",
         "optional": "missing from some equally good graph",
     }
-    strengths, caption = _strengths(result, losses)
+    strengths, caption = _strengths(result, evidence or Evidence())
     captions = [caption] if strengths else []
     widened = _widened(strokes, strengths)
     return Drawing(shown.nodes, widened, _key(widened, meanings), (*captions, *_caveats(result)))
 
 
-def _strengths(
-    result: Result, losses: Mapping[Pair, float] | None
-) -> tuple[dict[Pair, float], str]:
-    """By the objective, unless it only counts statements or edges; then by the edges' tests."""
-    if result.objective not in ("indep", "edge"):
-        losses = removal_losses(result) if losses is None else losses
-        if losses:
-            return _on_log_scale(losses), "Wider edges cost more to remove."
-    surprise = {pair: -test.log_p for pair, test in edge_tests(result).items()}
+def _strengths(result: Learnt, evidence: Evidence) -> tuple[dict[Pair, float], str]:
+    if evidence.losses and not result.only_counts:
+        return _on_log_scale(evidence.losses), "Wider edges cost more to remove."
+    surprise = {pair: -test.log_p for pair, test in evidence.edge_tests.items()}
     return _on_log_scale(surprise), "Wider edges have smaller p-values."
 
 
-def _caveats(result: Result) -> list[str]:
+def _caveats(result: Learnt) -> list[str]:
     if result.status != "optimal":
         return ["Not proved optimal."]
     if result.determined is None and result.unique is False:

@@ -2,14 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from exactpgm.display.columns import aligned, figure
 from exactpgm.display.wording import number, shown
-
-if TYPE_CHECKING:
-    from exactpgm.api.fitting import Fit
-    from exactpgm.inference.factors.factor import Coefficient
+from exactpgm.results.fits import Coefficient, Fitted
 
 _MOST_LINES_A_NODE = 40
 _FAMILIES = {
@@ -23,7 +19,7 @@ _FAMILIES = {
 }
 
 
-def summarise_fit(fitted: "Fit") -> str:
+def summarise_fit(fitted: Fitted) -> str:
     size = f"{fitted.dimension:,} parameters and {fitted.data.rows:,} rows."
     if fitted.log_likelihood is None or fitted.bic is None or fitted.aic is None:
         lines = [f"{size} A block has too many states for its likelihood to be summed."]
@@ -43,7 +39,7 @@ def summarise_fit(fitted: "Fit") -> str:
     return "\n".join([*lines, "", "Errors take the graph as given. A slope shows no direction."])
 
 
-def _of_node(node: str, coefficients: Sequence["Coefficient"], first: str) -> list[str]:
+def _of_node(node: str, coefficients: Sequence[Coefficient], first: str) -> list[str]:
     rows = [("", "", "", "estimate", "std. error")]
     for each in coefficients[:_MOST_LINES_A_NODE]:
         group = ", ".join(f"{shown(name)}={shown(level)}" for name, level in each.group)
@@ -54,6 +50,6 @@ def _of_node(node: str, coefficients: Sequence["Coefficient"], first: str) -> li
     used = [column for column in zip(*rows, strict=True) if any(column)]
     lines = aligned(list(zip(*used, strict=True)), texts=len(used) - 2)
     if (more := len(coefficients) - _MOST_LINES_A_NODE) > 0:
-        lines.append(f"  and {more:,} more, which --json gives")
+        lines.append(f"  and {more:,} more, which the JSON result has")
     family = _FAMILIES[coefficients[0].family].format(first=shown(first))
     return [f"{shown(node)}: {family}", *lines]

@@ -1,11 +1,11 @@
 """The directions that come from the user, for which the data must get no credit."""
 
-from exactpgm.api.result import Result
 from exactpgm.graphs.graph import Pair
 from exactpgm.knowledge.rules import ANY_EDGE, FORWARD
+from exactpgm.results.learnt import Learnt
 
 
-def imposed_arrows(result: Result) -> set[Pair]:
+def imposed_arrows(result: Learnt) -> set[Pair]:
     """The arrows between nodes that the knowledge allows to be joined in no other way."""
     problem = result.run.problem if result.run else None
     if problem is None or result.graph is None or not problem.knowledge:

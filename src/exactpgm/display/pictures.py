@@ -2,10 +2,8 @@
 
 import re
 from html import escape
-from importlib.util import find_spec
 
-from exactpgm.api.result import Result
-from exactpgm.display.drawing import Drawing, of_result
+from exactpgm.display.drawing import Drawing
 from exactpgm.display.layout import add_key, laid_out
 from exactpgm.display.styles import visible
 
@@ -28,13 +26,6 @@ def svg_element(drawing: Drawing) -> str:
     """SVG to put inside a page."""
     text = image(drawing, "svg").decode()
     return text[text.index("<svg") :]
-
-
-def notebook_svg(result: Result) -> str | None:
-    """The result's picture, or None if it has no graph or pygraphviz is not installed."""
-    if result.graph is None or find_spec("pygraphviz") is None:
-        return None
-    return svg_element(of_result(result))
 
 
 def _titled(svg: str, drawing: Drawing) -> str:

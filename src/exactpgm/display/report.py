@@ -6,7 +6,6 @@ from importlib.resources import files
 from pathlib import Path
 
 from exactpgm import __version__
-from exactpgm.api.result import Result
 from exactpgm.data.table import Table
 from exactpgm.display.bound_chart import bound_chart
 from exactpgm.display.drawing import of_result
@@ -16,8 +15,9 @@ from exactpgm.display.report_evidence import SIGNS, against_graph, for_edges
 from exactpgm.display.reproduction import command_for
 from exactpgm.display.summary import facts, headline
 from exactpgm.display.wording import number
-from exactpgm.inference.edge_losses import removal_losses
 from exactpgm.models.registry import model_named
+from exactpgm.results.evidence import Evidence
+from exactpgm.results.learnt import Learnt
 
 MOST_LEVELS_SHOWN = 8
 MOST_CLASSES_SHOWN = 50
@@ -38,12 +38,12 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def format_report(result: Result) -> str:
+def format_report(result: Learnt, evidence: Evidence) -> str:
     source = result.run.source if result.run else None
     title = model_named(result.model).title + (f" from {Path(source).name}" if source else "")
     verdict = "proved" if result.status == "optimal" else "unproved"
     parts = [element("p", headline(result), style=verdict)]
-    for heading, content in _sections(result):
+    for heading, content in _sections(result, evidence):
         if listed := list(content):
             parts.append(element("section", element("h2", heading), *listed))
     return page(title[0].upper() + title[1:], parts)
@@ -57,25 +57,24 @@ def page(title: str, parts: Iterable[str]) -> str:
     return _PAGE.format(title=element("title", title), style=style, body=body)
 
 
-def _sections(result: Result) -> Iterator[tuple[str, Iterable[str]]]:
+def _sections(result: Learnt, evidence: Evidence) -> Iterator[tuple[str, Iterable[str]]]:
     if result.graph:
-        losses = removal_losses(result)
-        drawing = of_result(result, losses)
+        drawing = of_result(result, evidence)
         note = "The picture shows the equivalence class. Each shaded box is a component."
         picture = element("figure", Markup(svg_element(drawing)))
         yield "The graph", [picture, element("p", note, style="note")]
     yield "What was proved", _proved(result)
     yield "Columns", _columns(result)
     if result.graph:
-        yield "Evidence for each edge", for_edges(result, drawing, losses)
-        yield "What the graph contradicts most", against_graph(result)
+        yield "Evidence for each edge", for_edges(result, drawing, evidence)
+        yield "What the graph contradicts most", against_graph(result, evidence)
     yield "Best classes", _classes(result)
     if chart := bound_chart(result.run.history if result.run else ()):
         yield "Value and bound over time", [element("figure", Markup(chart))]
     yield "To reproduce", _reproduction(result)
 
 
-def _proved(result: Result) -> Iterator[str]:
+def _proved(result: Learnt) -> Iterator[str]:
     listed = [(label, text) for label, text in facts(result) if label != "Data"]
     if result.status == "optimal" and result.bound is not None:
         listed.insert(2, ("Bound", f"no graph is better than {number(result.bound)}"))
@@ -84,7 +83,7 @@ def _proved(result: Result) -> Iterator[str]:
     yield element("dl", *(joined(element("dt", k), element("dd", text)) for k, text in listed))
 
 
-def _columns(result: Result) -> Iterator[str]:
+def _columns(result: Learnt) -> Iterator[str]:
     if not result.columns:
         return
     data = result.run.data if result.run else None
@@ -102,7 +101,7 @@ def _columns(result: Result) -> Iterator[str]:
     yield table(("Column", "Kind", "Values"), rows)
 
 
-def _classes(result: Result) -> Iterator[str]:
+def _classes(result: Learnt) -> Iterator[str]:
     if not result.classes:
         return
     proof = "proved" if result.classes_complete else "not proved"
@@ -127,7 +126,7 @@ def _classes(result: Result) -> Iterator[str]:
     yield table(("Rank", "Value", "Has, unlike the first", "Lacks"), rows, ("Rank", "Value"))
 
 
-def _reproduction(result: Result) -> Iterator[str]:
+def _reproduction(result: Learnt) -> Iterator[str]:
     if result.run is None:
         yield element("p", "This page was made from a saved result, which holds no command.")
     else:

@@ -1,19 +1,21 @@
 """The report's tables of evidence: for each edge, and against the graph."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from exactpgm.api.result import Result
 from exactpgm.display.drawing import Drawing
 from exactpgm.display.markup import element, names, table
 from exactpgm.display.wording import number
-from exactpgm.engines.problem import StatementProblem, TestingProblem
 from exactpgm.graphs.graph import Pair
-from exactpgm.inference.contradictions import MOST_PER_PAIR, heaviest_contradictions
-from exactpgm.inference.pair_tests import PairTest, edge_tests, gap_tests
-from exactpgm.statements.statements import Statements
+from exactpgm.results.evidence import (
+    MOST_CONTRADICTIONS,
+    MOST_PER_PAIR,
+    Contradictions,
+    Evidence,
+    PairTest,
+)
+from exactpgm.results.learnt import Learnt
 
-MOST_CONTRADICTIONS = 20
 SIGNS = {"->": " → ", "--": " — ", "<->": " ↔ "}
 _MARKS = {"arrow": "->", "imposed": "->", "bidirected": "<->"}
 _TEST_HEADINGS = ("Tested given", "Statistic", "Degrees", "p-value")
@@ -23,12 +25,12 @@ _NOT_SIGNIFICANCE = (
 )
 
 
-def for_edges(result: Result, drawing: Drawing, losses: Mapping[Pair, float]) -> Iterator[str]:
+def for_edges(result: Learnt, drawing: Drawing, evidence: Evidence) -> Iterator[str]:
     assert result.graph is not None
     if not result.graph.edges():
         yield element("p", "The graph has no edges.")
         return
-    tests, meanings = edge_tests(result), dict(drawing.key)
+    losses, tests, meanings = evidence.losses, evidence.edge_tests, dict(drawing.key)
     strokes = {frozenset(stroke[:2]): stroke for stroke in drawing.strokes}
 
     def weakness(pair: Pair) -> tuple[float, float]:
@@ -54,13 +56,10 @@ def for_edges(result: Result, drawing: Drawing, losses: Mapping[Pair, float]) ->
     yield table(headings, rows, numeric=("Loss", *_TEST_HEADINGS[1:]))
 
 
-def against_graph(result: Result) -> Iterator[str]:
-    problem = result.run.problem if result.run else None
-    if isinstance(problem, TestingProblem) and isinstance(problem.source, Statements):
-        problem = StatementProblem(problem.model, (), problem.source)
-    if isinstance(problem, StatementProblem):
-        yield from _contradicted(result, problem)
-    elif tests := gap_tests(result):
+def against_graph(result: Learnt, evidence: Evidence) -> Iterator[str]:
+    if evidence.contradictions:
+        yield from _contradicted(result, evidence.contradictions)
+    elif tests := evidence.gap_tests:
         worst = sorted(tests, key=lambda pair: tests[pair].log_p)[:MOST_CONTRADICTIONS]
         note = (
             f"The graph claims an independence for each pair that has no edge. Of {len(tests):,} "
@@ -75,12 +74,9 @@ def against_graph(result: Result) -> Iterator[str]:
         yield element("p", f"Nothing was tested: {reason}.")
 
 
-def _contradicted(result: Result, problem: StatementProblem) -> Iterator[str]:
-    assert result.graph is not None
-    heaviest, count = heaviest_contradictions(problem, result.graph, MOST_CONTRADICTIONS)
-    yield element(
-        "p", f"The graph contradicts {count:,} of {len(problem.statements):,} statements."
-    )
+def _contradicted(result: Learnt, contradictions: Contradictions) -> Iterator[str]:
+    heaviest, count, statements = contradictions
+    yield element("p", f"The graph contradicts {count:,} of {statements:,} statements.")
     words = ("dependent", "independent")
     rows = [
         (

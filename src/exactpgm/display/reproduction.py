@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from exactpgm.api.result import Run
 from exactpgm.option_values import flag
+from exactpgm.results.learnt import Run
 
 
 def command_for(run: Run) -> str:

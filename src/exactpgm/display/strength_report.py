@@ -1,18 +1,14 @@
 """One offline page about a bootstrap."""
 
-from typing import TYPE_CHECKING
-
 from exactpgm.display.drawing import of_graph
 from exactpgm.display.markup import Markup, element, names, table
 from exactpgm.display.pictures import svg_element
 from exactpgm.display.report import page
 from exactpgm.display.strength_summary import HEADINGS, strength_facts, strength_rows
-
-if TYPE_CHECKING:
-    from exactpgm.inference.strengths import Bootstrap
+from exactpgm.results.strengths import Strengths
 
 
-def format_strength_report(result: "Bootstrap") -> str:
+def format_strength_report(result: Strengths) -> str:
     assert result.equivalence_class is not None
     drawing = of_graph(result.equivalence_class, result.model, result.strengths)
     rows = [

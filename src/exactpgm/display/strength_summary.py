@@ -1,21 +1,17 @@
 """The result of a bootstrap, for people."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from exactpgm.display.wording import describe_objective, describe_restriction, shown
 from exactpgm.graphs.structure import marks_of
-from exactpgm.inference.frequencies import MARKS
 from exactpgm.models.registry import model_named
-
-if TYPE_CHECKING:
-    from exactpgm.inference.strengths import Bootstrap
+from exactpgm.results.strengths import MARKS, Strengths
 
 LEAST_LISTED = 0.1
 HEADINGS = ("adjacent", "a -> b", "a <- b", "a -- b", "a <-> b")
 
 
-def strength_facts(result: "Bootstrap") -> Iterator[str]:
+def strength_facts(result: Strengths) -> Iterator[str]:
     """What was resampled, and how much of it is proved."""
     name = model_named(result.model).title
     part = "" if result.finished == result.resamples else f"{result.finished:,} of "
@@ -31,14 +27,14 @@ def strength_facts(result: "Bootstrap") -> Iterator[str]:
         yield "Directions are those of the classes, so one that the knowledge gives can show as --."
 
 
-def strength_rows(result: "Bootstrap") -> Iterator[tuple[str, str | None, str, list[float]]]:
+def strength_rows(result: Strengths) -> Iterator[tuple[str, str | None, str, list[float]]]:
     """For each pair: a, its mark in the consensus class or None, b, and its shares."""
     marks = marks_of(result.equivalence_class) if result.equivalence_class else {}
     for edge in result.edges:
         yield edge.a, marks.get((edge.a, edge.b)), edge.b, [edge.adjacent, *map(edge.share, MARKS)]
 
 
-def summarise_strengths(result: "Bootstrap") -> str:
+def summarise_strengths(result: Strengths) -> str:
     lines = list(strength_facts(result))
     if result.graph is None:
         return "\n".join([*lines, "No resample gave a graph."])
@@ -62,5 +58,5 @@ def summarise_strengths(result: "Bootstrap") -> str:
         elif is_kept:
             lines += ["", "The consensus has no edges."]
     if rare := len(rows) - len(listed):
-        lines += ["", f"Pairs below {LEAST_LISTED:.0%}, which --json lists: {rare}."]
+        lines += ["", f"Pairs below {LEAST_LISTED:.0%}, which the JSON result lists: {rare}."]
     return "\n".join(lines)

@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from exactpgm.api.result import Result
 from exactpgm.display.imposed import imposed_arrows
 from exactpgm.display.wording import (
     describe_objective,
@@ -17,11 +16,12 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import heads
 from exactpgm.knowledge.constraints import Edge
 from exactpgm.models.registry import model_named
+from exactpgm.results.learnt import Learnt
 
 _WIDTH, _LABEL_WIDTH, _MOST_CLASSES_SHOWN = 100, 12, 20
 
 
-def summarise(result: Result) -> str:
+def summarise(result: Learnt) -> str:
     lines = [headline(result), ""]
     for label, text in facts(result):
         first, rest = label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH
@@ -33,7 +33,7 @@ def summarise(result: Result) -> str:
     return "\n".join(lines)
 
 
-def headline(result: Result) -> str:
+def headline(result: Learnt) -> str:
     """One sentence on what was found and whether it is proved."""
     kind, took = model_named(result.model).title, f"{result.seconds:.3f} s"
     cause = "Interrupted" if result.interrupted else "Stopped at a limit"
@@ -47,7 +47,7 @@ def headline(result: Result) -> str:
     return f"{cause} before any graph was found."
 
 
-def facts(result: Result) -> Iterator[tuple[str, str]]:
+def facts(result: Learnt) -> Iterator[tuple[str, str]]:
     """Labelled lines on the data, the objective, the bound, the restrictions and ties."""
     if result.rows is not None:
         kinds: dict[str, list[str]] = {}
@@ -97,7 +97,7 @@ def _comparison_with_dag(statistics: Mapping[str, Any]) -> Iterator[str]:
         yield f"the block {edges}{gained}"
 
 
-def _ties(result: Result) -> str:
+def _ties(result: Learnt) -> str:
     if result.unique:
         return "none: every other equivalence class is worse"
     if result.unique is None:
@@ -106,7 +106,7 @@ def _ties(result: Result) -> str:
     return f"other equivalence classes are as good; this is the first by name{hint}"
 
 
-def _edges(result: Result, graph: Graph) -> Iterator[str]:
+def _edges(result: Learnt, graph: Graph) -> Iterator[str]:
     if not graph.edges():
         yield "No edges."
         return
@@ -143,7 +143,7 @@ def _edges(result: Result, graph: Graph) -> Iterator[str]:
         yield f"  {edge.ljust(width)}   {remark}".rstrip()
 
 
-def _classes(result: Result) -> Iterator[str]:
+def _classes(result: Learnt) -> Iterator[str]:
     proof = "proved" if result.classes_complete else "not proved to be all of them"
     yield f"Best classes ({len(result.classes)}, {proof})"
     best = result.classes[0]
@@ -168,4 +168,4 @@ def _classes(result: Result) -> Iterator[str]:
             standing = f"with your objective {result.statistics['costs'][rank - 1]}"
         yield f"  {rank}. {number(value)}, {standing}: {', '.join(changes)}"
     if len(result.classes) > _MOST_CLASSES_SHOWN:
-        yield "  ... (--json gives them all)"
+        yield "  ... (the JSON result has them all)"

@@ -2,13 +2,13 @@
 
 import time
 
-from exactpgm.api.result import Result
 from exactpgm.budget import Budget
+from exactpgm.results.learnt import Learnt
 
 _SECONDS, _SECONDS_PAST_A_LIMIT = 5.0, 0.5
 
 
-def allowance(result: Result) -> Budget:
+def allowance(result: Learnt) -> Budget:
     """A user who set a limit that was reached, or who pressed Ctrl-C, is waiting."""
     seconds = _SECONDS_PAST_A_LIMIT if result.interrupted or result.status == "limit" else _SECONDS
     return Budget(deadline=time.monotonic() + seconds)

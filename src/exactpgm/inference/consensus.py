@@ -10,12 +10,12 @@ from collections.abc import Callable, Mapping, Sequence
 from exactpgm.check.knowledge import broken
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.graphs.structure import marks_of, mirrored
-from exactpgm.inference.frequencies import MARKS, EdgeFrequency
 from exactpgm.knowledge.constraints import Knowledge
 from exactpgm.models.equivalence import representative
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.models.validity import why_invalid
+from exactpgm.results.strengths import MARKS, EdgeFrequency
 
 
 def consensus(

@@ -1,24 +1,11 @@
 """The weighted statements that a graph contradicts."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from exactpgm.check.value import contradicted
 from exactpgm.engines.problem import StatementProblem
 from exactpgm.graphs.graph import Graph
-
-MOST_PER_PAIR = 3
-
-
-class Contradiction(NamedTuple):
-    """`independent` is what the evidence says. The graph says the opposite, and pays `weight`."""
-
-    x: str
-    y: str
-    given: tuple[str, ...]
-    independent: bool
-    weight: float
+from exactpgm.results.evidence import MOST_PER_PAIR, Contradiction
 
 
 def heaviest_contradictions(

@@ -11,7 +11,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from exactpgm.api.result import Result
 from exactpgm.budget import Budget
 from exactpgm.check import value_of
 from exactpgm.data.table import Data, Table
@@ -21,13 +20,14 @@ from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.graphs.structure import components
 from exactpgm.inference.allowance import allowance
 from exactpgm.names import in_order
+from exactpgm.results.learnt import Learnt
 from exactpgm.scores.local_scores import LocalScores, TableScore
 
 # Statements times nodes times edges. Each edge needs its own pass over every statement.
 MAX_STATEMENT_WORK = 10**9
 
 
-def removal_losses(result: Result) -> dict[Pair, float]:
+def removal_losses(result: Learnt) -> dict[Pair, float]:
     """How much worse the objective is without each edge, whatever the knowledge says.
 
     The loss is infinite if a hard statement would be broken. An edge is left out if its loss

@@ -15,7 +15,6 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.inference.factors.choice import Forms, fit_factor, has_textbook_form, refit
 from exactpgm.inference.factors.factor import (
     Array,
-    Coefficient,
     Factor,
     Values,
     all_columns,
@@ -24,6 +23,7 @@ from exactpgm.inference.factors.factor import (
 )
 from exactpgm.inference.factors.gaussian import GaussianFactor
 from exactpgm.inference.imputation import completed_tables, pooled_error, roughly_filled, stacked
+from exactpgm.results.fits import Coefficient
 
 
 @dataclass(frozen=True)

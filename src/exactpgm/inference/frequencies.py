@@ -2,28 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.graphs.structure import marks_of
-
-# The field of EdgeFrequency for each way that a can be joined to b.
-MARKS = {"->": "forward", "<-": "backward", "--": "undirected", "<->": "bidirected"}
-
-
-class EdgeFrequency(NamedTuple):
-    """The shares of classes in which a and b are adjacent, and joined in each of the four ways."""
-
-    a: str
-    b: str
-    adjacent: float
-    forward: float
-    backward: float
-    undirected: float
-    bidirected: float
-
-    def share(self, mark: str) -> float:
-        return float(getattr(self, MARKS[mark]))
+from exactpgm.results.strengths import MARKS, EdgeFrequency
 
 
 def edge_frequencies(classes: Mapping[Graph, int]) -> tuple[EdgeFrequency, ...]:

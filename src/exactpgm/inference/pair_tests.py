@@ -7,11 +7,9 @@ these data, so the p-values rank the pairs but are not valid significance levels
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 
-from exactpgm.api.result import Result
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.graph import Graph, MarkedEdge, Pair
 from exactpgm.graphs.structure import components
@@ -19,25 +17,20 @@ from exactpgm.inference.allowance import allowance
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.names import in_order
+from exactpgm.results.evidence import PairTest
+from exactpgm.results.learnt import Learnt
 
 # Pairs times rows.
 MAX_WORK = 10**8
 MAX_PAIRS = 20_000
 
 
-class PairTest(NamedTuple):
-    given: tuple[str, ...]
-    statistic: float
-    degrees: float
-    log_p: float
-
-
-def edge_tests(result: Result) -> dict[Pair, PairTest]:
+def edge_tests(result: Learnt) -> dict[Pair, PairTest]:
     """The test of each edge, where there are data and enough rows."""
     return _tests(result, result.graph.edges()) if result.graph else {}
 
 
-def gap_tests(result: Result) -> dict[Pair, PairTest]:
+def gap_tests(result: Learnt) -> dict[Pair, PairTest]:
     """The test of each pair that has no edge. There are none if they would take long."""
     data = result.run.data if result.run else None
     if data is None or result.graph is None:
@@ -61,7 +54,7 @@ def separator(graph: Graph, model: ModelName, a: str, mark: str, b: str) -> tupl
     return in_order(set(model_named(model).separator(graph, a, mark, b)) - {a, b})
 
 
-def _tests(result: Result, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:
+def _tests(result: Learnt, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:
     run, graph = result.run, result.graph
     if run is None or run.data is None or graph is None:
         return {}

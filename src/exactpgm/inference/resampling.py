@@ -1,22 +1,13 @@
-"""Drawing a resample, and learning from it."""
+"""Drawing a resample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from exactpgm.api.conclusion import conclude
-from exactpgm.api.result import Result
-from exactpgm.api.task import Task
 from exactpgm.budget import Budget
 from exactpgm.data.assembly import assemble
 from exactpgm.data.table import Covariance, Data, Table
-from exactpgm.engines.conflicts import explain
-from exactpgm.engines.dispatch import solve
-from exactpgm.engines.problem import Request
-from exactpgm.errors import InputError, LimitReached
-from exactpgm.knowledge.isolated import without_isolated
-from exactpgm.parallel.jobs import Record
 
 
 def resample(data: Data, number: int, budget: Budget) -> Data:
@@ -54,40 +45,3 @@ def _wishart(covariance: Any, freedom: int, rng: np.random.Generator) -> Any:
     np.fill_diagonal(triangle, np.sqrt(rng.chisquare(freedom - np.arange(rank))))
     factor = root @ triangle
     return factor @ factor.T / freedom
-
-
-@dataclass(frozen=True)
-class ResampleSearch:
-    """The job of learning from any resample, with the model and objective of the whole table."""
-
-    task: Task
-    user_rules: tuple[tuple[str, str], ...]
-
-    def __call__(self, number: int, budget: Budget) -> Record:
-        record: Record = {"number": number, "graph": None, "restrictions": {}, "reason": None}
-        try:
-            result = self._learn(number, budget)
-        except InputError as error:
-            return record | {"status": "refused", "reason": str(error)}
-        except LimitReached as limit:
-            return record | {"status": "unknown", "reason": str(limit)}
-        return record | {
-            "status": result.status,
-            "graph": result.graph and result.graph.to_dict(),
-            "restrictions": dict(result.restrictions),
-            "reason": None if result.graph else "a limit was reached before any graph was found",
-        }
-
-    def _learn(self, number: int, budget: Budget) -> Result:
-        task = self.task
-        assert task.data is not None
-        data = resample(task.data, number, budget)
-        knowledge = without_isolated(task.knowledge, set(task.data.names) - set(data.names))
-        problem = replace(task, evidence=data, knowledge=knowledge).problem(budget)
-        # Ties are left unsettled: how many of them are found would depend on the machine's speed.
-        request = Request(options=task.options, user_rules=self.user_rules)
-        outcome = solve(problem, request, budget)
-        if outcome.status == "infeasible":
-            raise explain(problem, budget)
-        blank = Result(task.model, task.objective, task.options.engine, "unknown")
-        return conclude(blank, task.nodes, problem, request, outcome, budget)

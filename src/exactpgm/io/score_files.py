@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.io.files import FilePath, extension, pieces, read_text, write_file
+from exactpgm.io.formats import extensions_of
 from exactpgm.names import in_order, require_known
 from exactpgm.scores.local_scores import LocalScores
 
-EXTENSIONS = (".jkl", ".scores", ".pss")
+EXTENSIONS = extensions_of("scores")
 _Indices = NDArray[np.int64]
 _BLOCK_WORDS = 1 << 18
 _COPIES_OF_TEXT = 3

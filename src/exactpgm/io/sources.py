@@ -7,6 +7,7 @@ from exactpgm.budget import Budget
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Covariance, Data, Table
 from exactpgm.io.files import extension
+from exactpgm.io.formats import extensions_of
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.statements.statements import Statements
 
@@ -25,11 +26,11 @@ def read_input(source: Any, options: ReadOptions, budget: Budget) -> Input:
     budget.report("reading the input")
     path = path_of(source)
     # Each reader is imported only when it is needed: start-up is most of a small run's time.
-    if path and extension(path) in (".jkl", ".scores", ".pss"):
+    if path and extension(path) in extensions_of("scores"):
         from exactpgm.io.score_files import read_scores
 
         return read_scores(path, budget)
-    if path and extension(path) == ".lp":
+    if path and extension(path) in extensions_of("statements"):
         from exactpgm.io.statement_files import read_facts
 
         return read_facts(path, budget)

@@ -60,6 +60,9 @@ class Comparison:
             **self.rates._asdict(),
         }
 
+    def __str__(self) -> str:
+        return _describe(self)
+
 
 def compare(
     reference: Graph,
@@ -68,14 +71,7 @@ def compare(
     learnt_model: ModelName | None = None,
     seed: int = 0,
 ) -> Comparison:
-    """Compare two classes. `learnt_model` is needed only if it differs from the reference's.
-
-    >>> chain = Graph("abc", directed=[("a", "b"), ("b", "c")])
-    >>> collider = Graph("abc", directed=[("a", "b"), ("c", "b")])
-    >>> result = compare(chain, collider)
-    >>> result.distance, result.rates.true_positive_rate, result.rates.false_positive_rate
-    (2, 0.8, 1.0)
-    """
+    """Compare two classes. `learnt_model` is needed only if it differs from the reference's."""
     if unshared := set(reference.nodes) ^ set(learnt.nodes):
         listed = ", ".join(map(repr, in_order(unshared)[:10]))
         raise InputError(f"the graphs must have the same nodes, but only one has {listed}")
@@ -153,3 +149,28 @@ def _agreement(true: Set[object], found: Set[object]) -> Agreement:
 
 def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
+
+
+def _describe(comparison: Comparison) -> str:
+    rates = comparison.rates
+    basis = "a sample of" if rates.estimated else "all"
+    same = " (the same class)" if comparison.distance == 0 else ""
+    return (
+        f"Distance     {comparison.distance}{same}\n"
+        f"Adjacencies  {_describe_agreement(comparison.adjacencies)}\n"
+        f"Arrows       {_describe_agreement(comparison.arrows)}\n"
+        f"Dependences  true positive rate {_figure(rates.true_positive_rate)}, "
+        f"false positive rate {_figure(rates.false_positive_rate)} "
+        f"(over {basis} {rates.statements:,} statements)"
+    )
+
+
+def _describe_agreement(counts: Agreement) -> str:
+    return (
+        f"precision {_figure(counts.precision)}, recall {_figure(counts.recall)} "
+        f"({counts.shared} shared, {counts.extra} extra, {counts.missing} missing)"
+    )
+
+
+def _figure(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:.3f}"

@@ -4,7 +4,7 @@ from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import arrow_on_cycle
 from exactpgm.models.model import ModelName
-from exactpgm.models.registry import model_named
+from exactpgm.models.registry import DEFAULT_MODEL, MODELS, model_named
 
 
 def why_invalid(graph: Graph, model: ModelName) -> str | None:
@@ -26,6 +26,13 @@ def require_graph_or_class(graph: Graph, model: ModelName, where: str) -> None:
         reason = f"the arrow {arrow[0]} -> {arrow[1]} lies on a cycle"
     if reason:
         raise InputError(f"{where} is not a graph or a class of the model {model}: {reason}")
+
+
+def model_for(graph: Graph) -> ModelName:
+    """The first model that can show all the graph's kinds of edge."""
+    symbols = {symbol for _, symbol, _ in graph.edges()}
+    fitting = (model.name for model in MODELS.values() if symbols <= set(model.class_edges))
+    return next(fitting, DEFAULT_MODEL)
 
 
 def _foreign_edge(graph: Graph, model: ModelName, symbols: tuple[str, ...]) -> str | None:

@@ -18,10 +18,11 @@ from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Edge
 from exactpgm.parallel.branching import Branch, ranked_branches
+from exactpgm.parallel.choice import workers_for
 from exactpgm.parallel.jobs import Record, Slice, for_workers
 from exactpgm.parallel.journal import Journal
 from exactpgm.parallel.search_tree import ROOT, Part, SearchTree
-from exactpgm.parallel.workers import Workers, WorkersLost, workers_for
+from exactpgm.parallel.workers import Workers, WorkersLost
 
 Splittable = StatementProblem | ScoreProblem
 

@@ -21,7 +21,6 @@ from exactpgm.inference.factors.equations import Coding, Equation, Solution, sol
 from exactpgm.inference.factors.factor import (
     Array,
     Categorical,
-    Coefficient,
     Factor,
     Normal,
     Values,
@@ -29,6 +28,7 @@ from exactpgm.inference.factors.factor import (
     values_of,
 )
 from exactpgm.inference.factors.gaussian import Regression
+from exactpgm.results.fits import Coefficient
 
 _Places = NDArray[np.int64]
 # A block whose categories have more joint states than this is drawn by Gibbs sweeps.

@@ -16,7 +16,8 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.table import Column
-from exactpgm.inference.factors.factor import Array, Categorical, Coefficient, Normal
+from exactpgm.inference.factors.factor import Array, Categorical, Normal
+from exactpgm.results.fits import Coefficient
 
 # A variable counts as determined when others leave less than this share of its variance.
 DETERMINED = 1e-12

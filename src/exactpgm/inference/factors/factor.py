@@ -11,25 +11,12 @@ from numpy.typing import NDArray
 from exactpgm.budget import Budget
 from exactpgm.data.table import Column, Data, Table
 from exactpgm.graphs.blocks import Block
+from exactpgm.results.fits import Coefficient
 from exactpgm.scores.log_linear import shape_of
 
 Array = NDArray[np.float64]
 # Numbers, or codes of levels, by variable. Rows run along the last axis of every array here.
 Values = dict[int, NDArray[Any]]
-
-
-class Coefficient(NamedTuple):
-    """One estimate in the data's units. It or its error is None where the data give none."""
-
-    node: str
-    family: str
-    # The levels of the parents, where each group of rows has estimates of its own.
-    group: tuple[tuple[str, str], ...]
-    # The node's level that it is about.
-    outcome: str | None
-    term: str
-    estimate: float | None
-    error: float | None
 
 
 class Normal(NamedTuple):

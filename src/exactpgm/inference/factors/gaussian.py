@@ -14,13 +14,13 @@ from exactpgm.graphs.blocks import Block
 from exactpgm.inference.factors.equations import DETERMINED, Coding
 from exactpgm.inference.factors.factor import (
     Array,
-    Coefficient,
     Factor,
     Normal,
     Values,
     groups,
     levels_of,
 )
+from exactpgm.results.fits import Coefficient
 from exactpgm.scores.gaussian_blocks import fit_gaussian, gaussian_dimension
 from exactpgm.scores.log_linear import shape_of
 

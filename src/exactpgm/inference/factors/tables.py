@@ -14,13 +14,13 @@ from exactpgm.graphs.blocks import Block
 from exactpgm.inference.factors.factor import (
     Array,
     Categorical,
-    Coefficient,
     Factor,
     Values,
     finite,
     groups,
     values_of,
 )
+from exactpgm.results.fits import Coefficient
 from exactpgm.scores.log_linear import fit_log_linear, log_linear_dimension, shape_of
 
 _MOST_WORK_FOR_ERRORS = 10**10

@@ -2,20 +2,18 @@
 
 from typing import Any
 
-from exactpgm.api.result import Result
 from exactpgm.errors import InputError, import_extra
 from exactpgm.graphs.graph import Graph
-from exactpgm.io.graphs.exchange import arcs, from_arcs, named_model, require_no_symmetric_lines
+from exactpgm.io.graphs.exchange import arcs, from_arcs, require_no_symmetric_lines
 from exactpgm.models.model import ModelName
 
 
-def to_networkx(source: Result | Graph, model: ModelName | None = None) -> Any:
-    """A DiGraph, or for the model `undirected` a Graph. Of a result, its `graph` is converted.
+def to_networkx(graph: Graph, model: ModelName | None = None) -> Any:
+    """A DiGraph, or for the model `undirected` a Graph.
 
     A line or a bidirected edge becomes two opposite edges. Each edge has the attribute `kind`.
     """
     networkx = import_extra("networkx", "interop")
-    graph, model = _graph_and_model(source, model)
     is_undirected = model == "undirected" and not graph.directed
     converted = networkx.Graph() if is_undirected else networkx.DiGraph()
     converted.graph.update({"model": model} if model else {})
@@ -25,7 +23,18 @@ def to_networkx(source: Result | Graph, model: ModelName | None = None) -> Any:
 
 
 def from_networkx(converted: Any) -> Graph:
-    """The inverse of `to_networkx`. Two opposite edges of no `kind` are a line."""
+    """The inverse of `to_networkx`. Two opposite edges of no `kind` are a line.
+
+    Parameters
+    ----------
+    converted : networkx.Graph or networkx.DiGraph
+
+    Examples
+    --------
+    >>> import networkx
+    >>> exactpgm.from_networkx(networkx.DiGraph([("a", "b"), ("b", "a"), ("b", "c")])).edges()
+    [('b', '->', 'c'), ('a', '--', 'b')]
+    """
     plain = "directed" if converted.is_directed() else "undirected"
     edges = []
     for a, b, attributes in converted.edges(data=True):
@@ -35,14 +44,13 @@ def from_networkx(converted: Any) -> Graph:
     return from_arcs(map(str, converted.nodes), edges)
 
 
-def to_pgmpy(source: Result | Graph, model: ModelName | None = None) -> Any:
-    """pgmpy's DAG, PDAG, ADMG or UndirectedGraph. Of a result, its `graph` is converted.
+def to_pgmpy(graph: Graph, model: ModelName | None = None) -> Any:
+    """pgmpy's DAG, PDAG, ADMG or UndirectedGraph.
 
     A graph with lines needs its model. Under `dag` they are unknown directions, as in a PDAG.
     pgmpy has nothing that means what a chain graph's line does.
     """
     base = import_extra("pgmpy.base", "interop")
-    graph, model = _graph_and_model(source, model)
     if model == "undirected" and not graph.directed and not graph.bidirected:
         converted = base.UndirectedGraph(graph.undirected)
     elif graph.undirected:
@@ -61,19 +69,18 @@ def to_pgmpy(source: Result | Graph, model: ModelName | None = None) -> Any:
 
 
 def from_pgmpy(converted: Any) -> Graph:
-    """The graph of a pgmpy DAG, PDAG, ADMG, UndirectedGraph, or of a model built on one."""
+    """The inverse of `to_pgmpy`.
+
+    Parameters
+    ----------
+    converted : pgmpy's DAG, PDAG, ADMG or UndirectedGraph, or a model built on one
+
+    Examples
+    --------
+    >>> from pgmpy.base import DAG
+    >>> exactpgm.from_pgmpy(DAG([("a", "b")])).edges()
+    [('a', '->', 'b')]
+    """
     if isinstance(converted, import_extra("pgmpy.base", "interop").AncestralBase):
         raise InputError("an ancestral graph's edges mean something else than any model's here")
     return from_networkx(converted)
-
-
-def _graph_and_model(
-    source: Result | Graph, model: ModelName | None
-) -> tuple[Graph, ModelName | None]:
-    if model is not None and named_model(model) is None:
-        raise InputError(f"there is no model {model!r}")
-    if isinstance(source, Graph):
-        return source, model
-    if source.graph is None:
-        raise InputError(f"the result has no graph (its status is {source.status})")
-    return source.graph, source.model

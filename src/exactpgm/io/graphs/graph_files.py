@@ -1,51 +1,28 @@
 """Reading a graph, or a saved result, from a file in any format that exactpgm writes as text."""
 
-from importlib import import_module
-
-from exactpgm.api.result import Result
 from exactpgm.errors import InputError
 from exactpgm.io.files import FilePath, extension, read_text
+from exactpgm.io.formats import FORMATS, extensions_of
 from exactpgm.io.graphs.exchange import Stored
 from exactpgm.models.dag import extension as directed_version
-
-# The module of exactpgm.formats that parses each extension.
-MODULES = {
-    ".json": "result_json",
-    ".dot": "dot",
-    ".gv": "dot",
-    ".graphml": "graphml",
-    ".csv": "adjacency",
-    ".tetrad": "tetrad_graph",
-    ".txt": "tetrad_graph",
-    ".dagitty": "dagitty",
-    ".bnlearn": "model_string",
-    ".bif": "bif",
-}
+from exactpgm.results.learnt import Learnt
 
 
-def read_saved(path: FilePath) -> Result | Stored:
+def read_saved(path: FilePath) -> Learnt | Stored:
     """Just what the file holds: a result, or a graph with its model if the file names one.
 
     A graph of the model `dag` may have lines, for arrows of unknown direction.
     """
     text = read_text(path)
-    module = MODULES.get(extension(path) or ".json")
-    if module is None:
-        raise InputError(f"cannot read {path}: a graph's extension is one of {' '.join(MODULES)}")
+    kind, known = extension(path) or ".json", extensions_of("graph")
+    if kind not in known:
+        raise InputError(f"cannot read {path}: a graph's extension is one of {' '.join(known)}")
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     try:
-        saved: Result | Stored = import_module(f"exactpgm.io.graphs.{module}").parse(text)
+        saved: Learnt | Stored = FORMATS[kind].code().parse(text)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return saved
-
-
-def read_result(path: FilePath) -> Result:
-    """A result that was saved as JSON, whole but for its `run`."""
-    saved = read_saved(path)
-    if not isinstance(saved, Result):
-        raise InputError(f"{path}: this is a graph, or a result whose graph was edited")
     return saved
 
 
@@ -55,7 +32,7 @@ def read_graph(path: FilePath) -> Stored:
     A class of DAGs, such as a CPDAG from Tetrad, is read as one DAG of that class.
     """
     saved = read_saved(path)
-    if isinstance(saved, Result):
+    if isinstance(saved, Learnt):
         if saved.graph is None:
             raise InputError(f"{path}: the result has no graph (its status is {saved.status})")
         return saved.graph, saved.model

@@ -5,17 +5,17 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, get_args
 
-from exactpgm.api.result import FORMAT_VERSION, RankedClass, Result, Status
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import EDGE_KINDS, Graph
 from exactpgm.graphs.structure import skeleton
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import MODELS
 from exactpgm.options import STATEMENT_OBJECTIVES
+from exactpgm.results.learnt import FORMAT_VERSION, Learnt, RankedClass, Status
 from exactpgm.scores.registry import SCORES
 
 
-def format_result(result: Result) -> str:
+def format_result(result: Learnt) -> str:
     """JSON has no infinity, so a statistic that is not finite becomes null."""
     return _format(json.loads(json.dumps(result.to_dict()), parse_constant=lambda _: None))
 
@@ -31,7 +31,7 @@ def _format(fields: Mapping[str, Any]) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def parse(text: str) -> Result | tuple[Graph, ModelName | None]:
+def parse(text: str) -> Learnt | tuple[Graph, ModelName | None]:
     """A result, or else a graph with its model if the text names one."""
     try:
         fields = json.loads(text)
@@ -44,7 +44,7 @@ def parse(text: str) -> Result | tuple[Graph, ModelName | None]:
     _check_version(fields.get("format", FORMAT_VERSION))
     if fields.keys() >= {"model", "objective", "engine", "status"}:
         known = (name for name in _FIELDS if name in fields)
-        result = Result(**{name: _field(fields, name, _FIELDS[name]) for name in known})
+        result = Learnt(**{name: _field(fields, name, _FIELDS[name]) for name in known})
         if not _is_edited(result):
             return result
     model = _field(fields, "model", _optional(_FIELDS["model"]))
@@ -65,7 +65,7 @@ def _check_version(version: object) -> None:
         )
 
 
-def _is_edited(result: Result) -> bool:
+def _is_edited(result: Learnt) -> bool:
     """Whether the graph was changed after saving, so that the rest no longer describes it."""
     graph, shown, determined = result.graph, result.equivalence_class, result.determined
     if graph is None:

@@ -19,12 +19,12 @@ from exactpgm.knowledge.constraints import (
     quoted,
 )
 from exactpgm.names import require_known
-from exactpgm.options import Options
+from exactpgm.options import KnowledgeOptions
 
 _CLAUSE_OPTIONS = ("require", "forbid", "allow", "independent", "dependent")
 
 
-def gather_knowledge(options: Options, names: Collection[str]) -> Knowledge:
+def gather_knowledge(options: KnowledgeOptions, names: Collection[str]) -> Knowledge:
     """Every constraint that the options give, each with its source, over the variables `names`."""
     known = frozenset(names)
     written: list[Constraint] = []
@@ -47,7 +47,7 @@ def gather_knowledge(options: Options, names: Collection[str]) -> Knowledge:
     return (*_with_one_allowed_list(written), *built)
 
 
-def _from_clauses(options: Options, known: Collection[str]) -> Iterator[Constraint]:
+def _from_clauses(options: KnowledgeOptions, known: Collection[str]) -> Iterator[Constraint]:
     from exactpgm.io.knowledge.knowledge_text import parse_clause, parse_names
 
     for keyword in _CLAUSE_OPTIONS:

@@ -7,7 +7,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from exactpgm.api.bootstrap_result import Bootstrap
+from exactpgm.api.interface import takes
 from exactpgm.api.learning import files_read, log_note
+from exactpgm.api.pipeline import rules_of
+from exactpgm.api.resample_search import ResampleSearch
 from exactpgm.api.resources import budget_for
 from exactpgm.api.task import Task
 from exactpgm.budget import Budget
@@ -16,40 +20,55 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import marks_of
 from exactpgm.inference.consensus import consensus
 from exactpgm.inference.frequencies import edge_frequencies
-from exactpgm.inference.resampling import ResampleSearch
-from exactpgm.inference.strengths import Bootstrap
-from exactpgm.io.files import read_text
 from exactpgm.io.sources import read_input
 from exactpgm.knowledge.restrictions import tightest
 from exactpgm.models.equivalence import representative
-from exactpgm.option_values import Values, flag, real, whole
-from exactpgm.options import Options
+from exactpgm.option_values import declaration, option, real, whole
+from exactpgm.options import Options, SearchOptions
+from exactpgm.parallel.choice import workers_for
 from exactpgm.parallel.jobs import Record, for_workers
 from exactpgm.parallel.journal import Journal
-from exactpgm.parallel.workers import Workers, WorkersLost, workers_for
+from exactpgm.parallel.workers import Workers, WorkersLost
 
-DEFAULT_RESAMPLES = 200
-DEFAULT_THRESHOLD = 0.5
 MAX_RESAMPLES = 1_000_000
-NOT_FOR_BOOTSTRAP = ("top", "all_optimal", "start", "emit")
 _QUEUED_A_SLOT = 3
 _SECONDS_BEFORE_WAITING_NOTE = 3.0
 
 
-def bootstrap(
-    source: Any,
-    resamples: int = DEFAULT_RESAMPLES,
-    threshold: float = DEFAULT_THRESHOLD,
-    **options: Any,
-) -> Bootstrap:
+# fmt: off
+@declaration
+class BootstrapOptions(SearchOptions):
+    resamples: int = option("arguments", whole(1, MAX_RESAMPLES), 200, "how many to learn from")
+    threshold: float = option("arguments",
+        real("a number from 0 to below 1", lambda value: 0 <= value < 1, "P"), 0.5,
+        "the consensus has the adjacencies above this frequency")
+# fmt: on
+
+
+@takes(BootstrapOptions)
+def bootstrap(source: Any, options: BootstrapOptions) -> Bootstrap:
     """Learn a graph from each of many resamples of a table, and count the edges of their classes.
 
-    The keywords are those of `learn`; the time limit applies to each resample. `scheduler` takes a
-    Dask address or client, or any Executor. After Ctrl-C the result counts what was finished.
+    The time limit applies to each resample. `scheduler` takes a Dask address or client, or any
+    Executor.
+
+    Parameters
+    ----------
+    source : path, data frame or array
+        A table or a covariance matrix.
+
+    Returns
+    -------
+    Bootstrap
+        The frequencies, and a consensus graph. After Ctrl-C it counts what was finished.
+
+    Examples
+    --------
+    >>> exactpgm.bootstrap(frame, resamples=5, model="dag", threads=1).strengths["a", "c"]
+    1.0
     """
-    settings = Options.from_keywords(options)
-    with budget_for(settings) as budget:
-        return Bootstrapping(source, resamples, threshold, settings, budget, log_note).run()
+    with budget_for(options) as budget:
+        return Bootstrapping(source, options, budget, log_note).run()
 
 
 class Bootstrapping:
@@ -58,18 +77,12 @@ class Bootstrapping:
     def __init__(
         self,
         source: Any,
-        resamples: Any,
-        threshold: Any,
-        options: Options,
+        given: BootstrapOptions,
         budget: Budget,
         on_note: Callable[[str], None] = lambda note: None,
     ) -> None:
-        self._resamples = _valid("resamples", whole(1, MAX_RESAMPLES), resamples)
-        share = real("a number from 0 to below 1", lambda value: 0 <= value < 1)
-        self._threshold = _valid("threshold", share, threshold)
-        for name in NOT_FOR_BOOTSTRAP:
-            if name in options.changed():
-                raise InputError(f"{flag(name)} does not apply to bootstrap")
+        self._resamples, self._threshold = given.resamples, given.threshold
+        options = Options.of(given)
         self._options, self._budget, self._on_note = options, budget, on_note
         self._inputs = tuple(files_read(source, options))
         self._notes: list[str] = []
@@ -85,7 +98,7 @@ class Bootstrapping:
         started, options = time.monotonic(), self._options
         job = ResampleSearch(
             replace(self.task, options=for_workers(options)),
-            tuple((path, read_text(path)) for path in options.asp),
+            rules_of(options),
         )
         journal = Journal(job, options.resume)
         self._records = {r["number"]: r for r in journal.records() if self._stands(r)}
@@ -181,10 +194,3 @@ class Bootstrapping:
         for note in notes:
             self._notes.append(note)
             self._on_note(note)
-
-
-def _valid(name: str, values: Values, value: Any) -> Any:
-    try:
-        return values.convert(value)
-    except (ValueError, TypeError):
-        raise InputError(f"{flag(name)} must be {values.expected}, not {value!r}") from None

@@ -1,4 +1,4 @@
-from exactpgm.parallel.jobs import tightest
+from exactpgm.knowledge.restrictions import tightest
 
 
 def test_tightest():

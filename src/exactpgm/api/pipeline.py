@@ -1,0 +1,64 @@
+"""From a problem to a checked result: the part that `learn` and each resample share."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from exactpgm.api.conclusion import conclude
+from exactpgm.api.result import Result
+from exactpgm.api.task import Task, given_graph
+from exactpgm.budget import Budget
+from exactpgm.check.value import why_infeasible
+from exactpgm.engines.dispatch import emit, solve
+from exactpgm.engines.problem import Outcome, Problem, Request, StatementProblem, TestingProblem
+from exactpgm.errors import InputError
+from exactpgm.io.files import extension, read_text, write_file
+from exactpgm.options import Options
+
+UserRules = tuple[tuple[str, str], ...]
+
+
+def solved(
+    task: Task, problem: Problem, request: Request, budget: Budget, blank: Result, started: float
+) -> Result:
+    """Search, check the answer, and fill in `blank`. The run began at the time `started`."""
+    options = task.options
+    if path := options.emit:
+        write_file(path, emit(problem, request, budget, extension(path)))
+    if request.start and not request.user_rules:
+        budget.report("starting", graph=request.start)
+    outcome = _solver(options)(problem, request, budget)
+    seconds = time.monotonic() - started - outcome.seconds_on_ties
+    if outcome.status == "infeasible":
+        from exactpgm.engines.conflicts import explain
+
+        raise explain(problem, budget, options.max_block, outcome.restrictions.items())
+    return conclude(replace(blank, seconds=seconds), task.nodes, problem, request, outcome, budget)
+
+
+def rules_of(options: Options) -> UserRules:
+    return tuple((path, read_text(path)) for path in options.asp)
+
+
+def _solver(options: Options) -> Callable[[Problem, Request, Budget], Outcome]:
+    if options.scheduler is None and not options.resume:
+        return solve
+    from exactpgm.parallel import split
+
+    return split.solve
+
+
+def request_for(task: Task, problem: Problem, rules: UserRules, settle_ties: bool) -> Request:
+    options, start = task.options, None
+    if options.start is not None and not isinstance(problem, TestingProblem):
+        start = task.searched_part(given_graph(options.start)[0], "the start graph")
+        if reason := why_infeasible(problem, start):
+            raise InputError(f"the start graph cannot be used: {reason}")
+    return Request(
+        top=options.top,
+        all_optimal=options.all_optimal,
+        settle_ties=settle_ties and isinstance(problem, StatementProblem),
+        start=start,
+        options=options,
+        user_rules=rules,
+    )

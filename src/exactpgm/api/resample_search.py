@@ -1,0 +1,48 @@
+"""What a worker does for the bootstrap."""
+
+import time
+from dataclasses import dataclass, replace
+
+from exactpgm.api.pipeline import UserRules, request_for, solved
+from exactpgm.api.result import Result
+from exactpgm.api.task import Task
+from exactpgm.budget import Budget
+from exactpgm.errors import InputError, LimitReached
+from exactpgm.inference.resampling import resample
+from exactpgm.knowledge.isolated import without_isolated
+from exactpgm.parallel.jobs import Record
+
+
+@dataclass(frozen=True)
+class ResampleSearch:
+    """The job of learning from any resample, with the model and objective of the whole table."""
+
+    task: Task
+    user_rules: UserRules
+
+    def __call__(self, number: int, budget: Budget) -> Record:
+        record: Record = {"number": number, "graph": None, "restrictions": {}, "reason": None}
+        try:
+            result = self._learn(number, budget)
+        except InputError as error:
+            return record | {"status": "refused", "reason": str(error)}
+        except LimitReached as limit:
+            return record | {"status": "unknown", "reason": str(limit)}
+        return record | {
+            "status": result.status,
+            "graph": result.graph and result.graph.to_dict(),
+            "restrictions": dict(result.restrictions),
+            "reason": None if result.graph else "a limit was reached before any graph was found",
+        }
+
+    def _learn(self, number: int, budget: Budget) -> Result:
+        task = self.task
+        assert task.data is not None
+        data = resample(task.data, number, budget)
+        knowledge = without_isolated(task.knowledge, set(task.data.names) - set(data.names))
+        task = replace(task, evidence=data, knowledge=knowledge)
+        problem = task.problem(budget)
+        # Ties are left unsettled: how many of them are found would depend on the machine's speed.
+        request = request_for(task, problem, self.user_rules, settle_ties=False)
+        blank = Result(task.model, task.objective, task.options.engine, "unknown")
+        return solved(task, problem, request, budget, blank, time.monotonic())

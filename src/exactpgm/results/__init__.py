@@ -1,0 +1,1 @@
+"""What a run found, as plain records that files and pictures are made from."""

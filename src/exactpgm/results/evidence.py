@@ -1,0 +1,45 @@
+"""The figures behind a picture or a report."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from exactpgm.graphs.graph import Pair
+
+MOST_CONTRADICTIONS = 20
+MOST_PER_PAIR = 3
+
+
+class Contradiction(NamedTuple):
+    """`independent` is what the evidence says. The graph says the opposite, and pays `weight`."""
+
+    x: str
+    y: str
+    given: tuple[str, ...]
+    independent: bool
+    weight: float
+
+
+class PairTest(NamedTuple):
+    given: tuple[str, ...]
+    statistic: float
+    degrees: float
+    log_p: float
+
+
+class Contradictions(NamedTuple):
+    """The heaviest few of the `contradicted` ones, among all the `statements`."""
+
+    heaviest: list[Contradiction]
+    contradicted: int
+    statements: int
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What removing each edge would cost, and tests of the edges and of the pairs without one."""
+
+    losses: Mapping[Pair, float] = field(default_factory=dict)
+    edge_tests: Mapping[Pair, PairTest] = field(default_factory=dict)
+    gap_tests: Mapping[Pair, PairTest] = field(default_factory=dict)
+    contradictions: Contradictions | None = None

@@ -1,0 +1,97 @@
+"""What `learn` found, and its JSON form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from exactpgm.data.table import Data
+from exactpgm.engines.problem import Problem
+from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.model import ModelName
+from exactpgm.options import STATEMENT_OBJECTIVES, Options
+
+FORMAT_VERSION = 1
+Status = Literal["optimal", "limit", "heuristic", "unknown"]
+
+
+class RankedClass(NamedTuple):
+    """One of several answers: a graph that obeys the knowledge, and its class."""
+
+    value: float | None
+    graph: Graph
+    equivalence_class: Graph
+
+
+class Sample(NamedTuple):
+    """The best value and the bound, some seconds into a run."""
+
+    seconds: float
+    value: float | None
+    bound: float | None
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a result was learnt from. It is not saved with the result."""
+
+    source: str | None
+    options: Options
+    data: Data | None
+    problem: Problem | None
+    history: tuple[Sample, ...]
+
+
+@dataclass(frozen=True)
+class Learnt:
+    """The best graph found, and what is proved about it. See docs/reference/results.md."""
+
+    model: ModelName
+    objective: str
+    engine: str
+    status: Status
+    value: float | None = None
+    bound: float | None = None
+    unique: bool | None = None
+    seconds: float = 0.0
+    graph: Graph | None = None
+    equivalence_class: Graph | None = None
+    restrictions: Restrictions = field(default_factory=lambda: Restrictions())
+    determined: Graph | None = None
+    classes: tuple[RankedClass, ...] = ()
+    classes_complete: bool = False
+    columns: Mapping[str, str] = field(default_factory=dict)
+    rows: int | None = None
+    interrupted: bool = False
+    notes: tuple[str, ...] = ()
+    statistics: Mapping[str, Any] = field(default_factory=dict)
+    run: Run | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def minimised(self) -> bool:
+        """Whether `value` is a cost, not a score."""
+        return self.objective in STATEMENT_OBJECTIVES
+
+    @property
+    def only_counts(self) -> bool:
+        """Whether `value` counts statements or edges, and so says nothing of an edge's strength."""
+        return self.objective in ("indep", "edge")
+
+    @property
+    def gap(self) -> float | None:
+        """How much better than `value` a graph could still be."""
+        return None if self.value is None or self.bound is None else abs(self.value - self.bound)
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = {name: _plain(value) for name, value in vars(self).items() if name != "run"}
+        return {"format": FORMAT_VERSION, **saved}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Graph):
+        return value.to_dict()
+    if isinstance(value, RankedClass):
+        return _plain(value._asdict())
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value

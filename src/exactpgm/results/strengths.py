@@ -1,0 +1,70 @@
+"""What `bootstrap` found, and its JSON form."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.model import ModelName
+from exactpgm.results.learnt import FORMAT_VERSION
+
+# The field of EdgeFrequency for each way that a can be joined to b.
+MARKS = {"->": "forward", "<-": "backward", "--": "undirected", "<->": "bidirected"}
+
+
+class EdgeFrequency(NamedTuple):
+    """The shares of classes in which a and b are adjacent, and joined in each of the four ways."""
+
+    a: str
+    b: str
+    adjacent: float
+    forward: float
+    backward: float
+    undirected: float
+    bidirected: float
+
+    def share(self, mark: str) -> float:
+        return float(getattr(self, MARKS[mark]))
+
+
+@dataclass(frozen=True)
+class Strengths:
+    """Edge frequencies and a consensus graph. docs/guide/bootstrap.md describes each field."""
+
+    model: ModelName
+    objective: str
+    engine: str
+    resamples: int
+    finished: int
+    learnt: int
+    proved: int
+    seed: int
+    threshold: float
+    edges: tuple[EdgeFrequency, ...]
+    graph: Graph | None
+    equivalence_class: Graph | None
+    restrictions: Restrictions
+    columns: Mapping[str, str]
+    rows: int
+    interrupted: bool = False
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    seconds: float = field(default=0.0, compare=False)
+    inputs: tuple[str, ...] = field(default=(), compare=False, repr=False)
+
+    @property
+    def strengths(self) -> dict[Pair, float]:
+        """The frequency of each adjacency, under its pair in name order."""
+        return {(edge.a, edge.b): edge.adjacent for edge in self.edges}
+
+    def to_dict(self) -> dict[str, Any]:
+        saved = {name: value for name, value in vars(self).items() if name != "inputs"}
+        graphs = {
+            name: value.to_dict() for name, value in saved.items() if isinstance(value, Graph)
+        }
+        edges = [edge._asdict() for edge in self.edges]
+        return {"format": FORMAT_VERSION, **saved, **graphs, "edges": edges}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2) + "\n"

@@ -1,0 +1,75 @@
+"""Messages are written with the command's flags. Python's users are shown keywords instead."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from exactpgm.option_values import SWITCH, Values, declared_options
+
+_QUOTED = r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)"""
+_FLAG = r"(?<![^\s(])--(?P<name>[a-z][a-z-]*)(?![\w/-]|\.\w)"
+
+
+class _Reader(NamedTuple):
+    in_command: bool = False
+    parameters: tuple[str, ...] = ()
+    own_texts: tuple[str, ...] = ()
+
+
+_reader: ContextVar[_Reader | None] = ContextVar("reader", default=None)
+
+
+@contextmanager
+def speaking_to(
+    *, command: bool = False, parameters: Iterable[str] = (), own_texts: Iterable[str] = ()
+) -> Iterator[None]:
+    """Say who reads the messages: the command's user, or a caller who passed these texts."""
+    outer = _reader.get() or _Reader()
+    texts = (*outer.own_texts, *(text for text in own_texts if "--" in text))
+    token = _reader.set(_Reader(outer.in_command or command, tuple(parameters), texts))
+    try:
+        yield
+    finally:
+        _reader.reset(token)
+
+
+def spelt(message: str) -> str:
+    """The message for its reader. What is quoted, or is the user's own text, stays as it is.
+
+    >>> import exactpgm.options
+    >>> spelt("the column '--top' is odd; use --model dag, --max-given 2 or --drop")
+    "the column '--top' is odd; use model='dag', max_given=2 or `drop`"
+    """
+    reader = _reader.get() or _Reader()
+    if reader.in_command or "--" not in message:
+        return message
+    known = declared_options()
+    own = map(re.escape, sorted(reader.own_texts, key=len, reverse=True))
+    pattern = re.compile("|".join([*own, _QUOTED, _FLAG]))
+    parts, end = [], 0
+    while found := pattern.search(message, end):
+        parts.append(message[end : found.start()])
+        name, text, end = (found["name"] or "").replace("-", "_"), found[0], found.end()
+        if name in known:
+            value, length = _value(known[name], message[end:])
+            text, end = f"{name}={value}" if value else f"`{name}`", end + length
+        elif name in reader.parameters:
+            text = f"`{name}`"
+        parts.append(text)
+    return "".join([*parts, message[end:]])
+
+
+def _value(values: Values, rest: str) -> tuple[str, int]:
+    """The option's value in Python, if the rest of the message begins with one, and its length."""
+    if values is SWITCH:
+        return "True", 0
+    if literal := re.match(rf" ({_QUOTED}|\d+(?:\.\d+)?\b|[A-Z]+\b)", rest):
+        return literal[1], literal.end()
+    choices = "all" if values.metavar == "COL" else values.metavar
+    if re.fullmatch(r"[\w|-]+", choices):
+        choice = rf"(?:{choices})(?![\w-])"
+        if words := re.match(rf" ({choice}(?: or {choice})*)", rest):
+            return " or ".join(map(repr, words[1].split(" or "))), words.end()
+    return "", 0
