@@ -1,9 +1,8 @@
 """`query`: one variable's distribution, given observations and interventions."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +12,8 @@ from exactpgm.api.study import Study
 from exactpgm.data.messages import listed
 from exactpgm.data.table import Column
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.graphs.graph import Pair
 from exactpgm.inference.factors.factor import all_columns, levels_of
-from exactpgm.inference.fitting import Distribution, fit_graph
 from exactpgm.inference.queries import Question, answer
 from exactpgm.inference.readings import by_answer, open_pairs, telling_arrows
 from exactpgm.names import require_known
@@ -123,13 +121,9 @@ def query(
         alike = [[study.graph]]
         if held:
             alike = by_answer(study.candidates().readings(held, outcomes, budget), held, outcomes)
-
-        @cache
-        def fit(reading: Graph, whole: Collection[int] = ()) -> Distribution:
-            return fit_graph(study.data, reading, budget, study.textbook and not whole, whole)
-
-        answers = [answer(question, own[0], partial(fit, own[0]), budget) for own in alike]
-        notes = [*study.notes(fit(alike[0][0], ())), *(study.on_ties() if held else ())]
+        found = [answer(question, study.data, own[0], study.textbook, budget) for own in alike]
+    answers = [each for each, _ in found]
+    notes = [*study.notes(found[0][1]), *(study.on_ties() if held else ())]
     if all(np.allclose(each.figures, answers[0].figures, 1e-7, 0) for each in answers):
         answers, alike = answers[:1], alike[:1]
     levels = levels_of(study.data, question.target)

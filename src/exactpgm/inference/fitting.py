@@ -84,7 +84,8 @@ def fit_graph(
     factors, tables = _first_fit(data, graph, budget, textbook, whole)
     if tables:
         together = stacked(tables)
-        factors = [refit(factor, together, budget) for factor in factors]
+        # A refit stops short of the maximum, and a second one makes up the rest.
+        factors = [refit(refit(each, together, budget), together, budget) for each in factors]
     return Distribution(data, tuple(factors), tuple(tables))
 
 

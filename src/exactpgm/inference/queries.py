@@ -5,19 +5,20 @@ leaves those parents alone. In a DAG that just removes the variable's own factor
 """
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from exactpgm.budget import Budget
+from exactpgm.data.table import Data
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import components
+from exactpgm.graphs.structure import anterior, components
 from exactpgm.inference.factors.additive import AdditiveFactor
 from exactpgm.inference.factors.factor import Array, Categorical, Factor, Values, levels_of
 from exactpgm.inference.factors.gaussian import GaussianFactor
-from exactpgm.inference.fitting import Distribution
+from exactpgm.inference.fitting import Distribution, fit_graph
 
 _MOST_CELLS, _MOST_PRODUCTS = 1 << 22, 10**9
 _BATCH, _MOST_DRAWS, _MOST_EFFORT = 2000, 400_000, 4 * 10**7
@@ -52,21 +53,28 @@ class _Part(NamedTuple):
 
 
 def answer(
-    question: Question, graph: Graph, fit: Callable[[Collection[int]], Distribution], budget: Budget
-) -> Answer:
-    """`fit` fits the graph, with one factor for the component of each node that it is given."""
-    fitted = fit(())
-    parts = _needed(question, graph, fitted)
-    variables = {v for part in parts for factor in part.factors for v in factor.variables}
-    kinds = {bool(levels_of(fitted.data, v)) for v in variables}
-    if kinds == {False}:
-        return _of_gaussians(question, parts)
-    if kinds == {True} and (exact := _of_tables(question, parts)):
-        return exact
-    if any(part.held for part in parts):
-        parts = _needed(question, graph, fit(tuple(question.set_)))
+    question: Question, data: Data, graph: Graph, textbook: bool, budget: Budget
+) -> tuple[Answer, Distribution]:
+    """Exact where the variables that matter are of one kind. It comes with the fit behind it."""
+    before = anterior(graph, [graph.nodes[v] for v in (question.target, *question.given)])
+    held = [
+        v for v in question.set_ if graph.nodes[v] in before and graph.neighbours[graph.nodes[v]]
+    ]
+    is_mixed = len({bool(levels_of(data, graph.index[node])) for node in before}) > 1
+    if not (held and is_mixed):
+        fitted = fit_graph(data, graph, budget, textbook)
+        parts = _needed(question, graph, fitted)
+        variables = {v for part in parts for factor in part.factors for v in factor.variables}
+        kinds = {bool(levels_of(data, v)) for v in variables}
+        if kinds == {False}:
+            return _of_gaussians(question, parts), fitted
+        if kinds == {True} and (exact := _of_tables(question, parts)):
+            return exact, fitted
+    if held:
+        fitted = fit_graph(data, graph, budget, textbook, whole=held)
     budget.report("sampling")
-    return _by_sampling(question, [factor for part in parts for factor in part.factors], budget)
+    factors = [factor for part in _needed(question, graph, fitted) for factor in part.factors]
+    return _by_sampling(question, factors, budget), fitted
 
 
 def _needed(question: Question, graph: Graph, fitted: Distribution) -> list[_Part]:

@@ -22,6 +22,8 @@ from exactpgm.results.fits import Coefficient
 # A variable counts as determined when others leave less than this share of its variance.
 DETERMINED = 1e-12
 _MOST_STEPS, _PRECISION = 100, 1e-9
+# From a fit to similar rows, a step that gains less than this for each row lands near enough.
+_SMALL_GAIN = 0.005
 # Log odds with a variance above this are running off to infinity. They then get normal priors.
 _UNSETTLED, _SLOPE_PRIOR_SD, _INTERCEPT_PRIOR_SD = 1e3, 2.5, 10.0
 
@@ -180,7 +182,10 @@ def solve(
     start: Solution | None = None,
     is_valid: Callable[[Array], bool] = lambda parameters: True,
 ) -> Solution | None:
-    """Maximise the sum of the log-likelihoods. None if a measurement is determined exactly."""
+    """Maximise the sum of the log-likelihoods. None if a measurement is determined exactly.
+
+    From a `start`, the maximum is found only to well within its standard error.
+    """
     size = 1 + max(int(equation.places.max()) for equation in equations)
     largest = max(len(equation.places) * len(equation.values) for equation in equations)
     budget.require_memory(32 * (size**2 + largest), "fitting this graph", "use fewer edges")
@@ -197,13 +202,13 @@ def solve(
             first[equation.places] = alone
         else:
             first[own[1]] = 1.0
+    begin = start.parameters if start else first
+    enough = 2 * _SMALL_GAIN * sum(len(each.values) for each in equations) if start else 0
     if not (start and start.has_prior):
-        begin = start.parameters if start else first
-        parameters, inverse = _climb(equations, begin, 0 * prior, is_valid, budget)
+        parameters, inverse = _climb(equations, begin, 0 * prior, enough, is_valid, budget)
         if (abs(inverse.diagonal()[prior > 0]) < _UNSETTLED).all():
             return Solution(parameters, inverse, has_prior=False)
-    begin = start.parameters if start else first
-    return Solution(*_climb(equations, begin, prior, is_valid, budget), has_prior=True)
+    return Solution(*_climb(equations, begin, prior, enough, is_valid, budget), has_prior=True)
 
 
 def _least_squares(equation: Equation) -> Array | None:
@@ -218,6 +223,7 @@ def _climb(
     equations: Sequence[Equation],
     parameters: Array,
     prior: Array,
+    enough: float,
     is_valid: Callable[[Array], bool],
     budget: Budget,
 ) -> tuple[Array, Array]:
@@ -246,4 +252,6 @@ def _climb(
         if better is None:
             break
         reached, parameters = better
+        if gradient @ step < enough:
+            break
     return parameters, np.asarray(np.linalg.inv(information), float)
