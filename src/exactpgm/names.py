@@ -1,6 +1,5 @@
 """The one order of variable names, by which every tie is broken."""
 
-import difflib
 import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
@@ -22,6 +21,8 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
 
 def nearest(name: str, known: Collection[str]) -> str:
     """The member of a non-empty collection that is most like `name`."""
+    import difflib
+
     by_folded = {other.casefold(): other for other in in_order(known)}
     return by_folded[difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0)[0]]
 

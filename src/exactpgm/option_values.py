@@ -96,17 +96,25 @@ def option(group: str, values: Values, default: Any, text: str) -> Any:
 
 @dataclass_transform(kw_only_default=True)
 def declaration(cls: type[T]) -> type[T]:
-    """A frozen dataclass. Told so, mypy would lose the kept types of inherited fields."""
-    return dataclass(frozen=True, kw_only=True)(cls)
+    """A frozen dataclass with the methods of `Declared`: generating its own would slow start-up.
+
+    If mypy were told that it is frozen, it would lose the kept types of inherited fields.
+    """
+    cls.__doc__ = cls.__doc__ or "A group of options."
+    return dataclass(frozen=True, kw_only=True, init=False, repr=False, eq=False)(cls)
 
 
 @declaration
 class Declared:
     """Validated settings. None stands for a default that depends on the input."""
 
-    def __post_init__(self) -> None:
+    def __init__(self, **given: Any) -> None:
+        known = [each.name for each in fields(self)]
+        for name in sorted(given.keys() - known):
+            hint = nearest(name, known)
+            raise InputError(f"there is no option {name!r}; the nearest is {hint!r}")
         for each in fields(self):
-            value, values = getattr(self, each.name), each.metadata["values"]
+            value, values = given.get(each.name, each.default), each.metadata["values"]
             if value is None:
                 object.__setattr__(self, each.name, each.default)
                 continue
@@ -117,13 +125,18 @@ class Declared:
                     f"{flag(each.name)} must be {values.expected}, not {value!r}"
                 ) from None
 
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+    def __repr__(self) -> str:
+        listed = (f"{name}={value!r}" for name, value in self.changed().items())
+        return f"{type(self).__name__}({', '.join(listed)})"
+
     @classmethod
     def from_keywords(cls, keywords: dict[str, Any]) -> Self:
-        known = [each.name for each in fields(cls)]
-        for name in keywords.keys() - known:
-            raise InputError(
-                f"there is no option {name!r}; the nearest is {nearest(name, known)!r}"
-            )
         return cls(**keywords)
 
     @classmethod

@@ -4,7 +4,7 @@ import pytest
 
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import components
+from exactpgm.graphs.structure import components, marks_of
 from exactpgm.models.validity import why_invalid
 from tests.support.graph_space import all_graphs
 from tests.support.random_problems import MODELS
@@ -54,3 +54,13 @@ def test_components_are_in_order():
     """Parents come before children."""
     graph = Graph("abcd", [("d", "b"), ("c", "a")], [("b", "c")])
     assert components(graph) == [("d",), ("b", "c"), ("a",)]
+
+
+def test_circles_go_under_keys_of_their_own():
+    """A graph without them has just the keys of format 1, and no model so far admits them."""
+    graph = Graph.from_edges("abcd", [("b", "o->", "a"), ("c", "o-o", "b"), ("c", "<-", "d")])
+    assert graph.ends["b"] == {"a": ("circle", "head"), "c": ("circle", "circle")}
+    assert marks_of(graph) == {("a", "b"): "<-o", ("b", "c"): "o-o", ("c", "d"): "<-"}
+    assert Graph.from_dict(graph.to_dict()) == graph == graph.with_nodes("abcd")
+    assert list(Graph("a").to_dict()) == ["nodes", "directed", "undirected", "bidirected"]
+    assert "no edges like b o-> a" in why_invalid(graph, "mvr")

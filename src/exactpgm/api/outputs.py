@@ -6,7 +6,6 @@ The other tools' formats hold its graph.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from exactpgm.data.table import Data, Table
@@ -98,6 +97,8 @@ def report_of(result: Learnt) -> str:
 
 def notebook_svg(result: Learnt) -> str | None:
     """The result's picture, or None if it has no graph or pygraphviz is not installed."""
+    from importlib.util import find_spec
+
     if result.graph is None or find_spec("pygraphviz") is None:
         return None
     from exactpgm.display.pictures import svg_element

@@ -122,13 +122,13 @@ class Graph:
 
     @classmethod
     def from_edges(cls, nodes: Iterable[str], edges: Iterable[MarkedEdge]) -> "Graph":
-        """The inverse of `edges`. It also takes the symbol <-."""
+        """The inverse of `edges`. It also takes <- and <-o."""
         pairs: dict[str, list[Pair]] = {symbol: [] for symbol in _KINDS.values()}
         for a, symbol, b in edges:
-            if symbol == "<-":
-                pairs["->"].append((b, a))
-            elif symbol in pairs:
+            if symbol in pairs:
                 pairs[symbol].append((a, b))
+            elif mirrored(symbol) in pairs:
+                pairs[mirrored(symbol)].append((b, a))
             else:
                 raise InputError(f"graph: there is no edge like {a!r} {symbol} {b!r}")
         return cls(nodes, *pairs.values())
@@ -152,6 +152,11 @@ class Graph:
         for start, end in steps:
             reached[start].add(end)
         return {node: frozenset(ends) for node, ends in reached.items()}
+
+
+def mirrored(symbol: str) -> str:
+    """An edge's symbol, read from right to left."""
+    return symbol[::-1].translate(str.maketrans("<>", "><"))
 
 
 def _is_names(value: Any) -> bool:

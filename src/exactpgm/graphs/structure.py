@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from exactpgm.graphs.graph import ENDS, Graph, Pair
+from exactpgm.graphs.graph import ENDS, Graph, Pair, mirrored
 from exactpgm.names import in_order
 
 T = TypeVar("T")
@@ -140,8 +140,3 @@ def marks_of(graph: Graph) -> dict[Pair, str]:
         ((a, b), symbol) if graph.index[a] < graph.index[b] else ((b, a), mirrored(symbol))
         for a, symbol, b in graph.edges()
     )
-
-
-def mirrored(symbol: str) -> str:
-    """An edge's symbol, read from right to left."""
-    return symbol[::-1].translate(str.maketrans("<>", "><"))

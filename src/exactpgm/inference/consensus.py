@@ -8,8 +8,8 @@ valid and within the knowledge.
 from collections.abc import Callable, Mapping, Sequence
 
 from exactpgm.check.knowledge import broken
-from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.graphs.structure import marks_of, mirrored
+from exactpgm.graphs.graph import Graph, Pair, mirrored
+from exactpgm.graphs.structure import marks_of
 from exactpgm.knowledge.constraints import Knowledge
 from exactpgm.models.equivalence import representative
 from exactpgm.models.model import ModelName

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import mirrored
+from exactpgm.graphs.graph import Graph, mirrored
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.models.steps import FINAL_STATES
