@@ -1,4 +1,5 @@
 import threading
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -54,7 +55,7 @@ def test_mostly_missing():
 
 def test_constant_columns():
     """A column with one value is set apart, and its gaps cost no rows."""
-    table = load({"a": [1.5, 2.5, 3.5], "site": [None, "Oslo", None]})
+    table = load({"a": [1.5, 2.5, 3.5], "site": [None, 7, None]})
     assert (table.names, table.rows) == (("a",), 3)
     assert [(c.name, c.values.tolist()) for c in table.constant] == [("site", [0, 0, 0])]
 
@@ -99,7 +100,7 @@ def test_long_sort(monkeypatch):
         budget.interrupted = True
         released.wait(30)
 
-    monkeypatch.setattr(assembly, "_row_order", endless)
+    monkeypatch.setattr(assembly, "row_order", endless)
     with pytest.raises(LimitReached):
         load_data(columns, Options(), budget)
     released.set()
@@ -107,8 +108,9 @@ def test_long_sort(monkeypatch):
 
 def test_measurement_fixed_by_a_group():
     """A value of the group, repeated for its members, is refused until one member differs."""
-    school = [f"s{row % 12}" for row in range(48)]
-    funds = [1.5 * (row % 12) for row in range(48)]
+    rows = np.random.default_rng(0).integers(12, size=48).tolist()
+    school = [f"s{row % 12}" for row in rows]
+    funds = [1.5 * (row % 12) for row in rows]
     with pytest.raises(InputError, match="'funds' has one value for each level of 'school'"):
         load({"school": school, "funds": funds})
     assert load({"school": school, "funds": funds}, discrete="funds").rows == 48
@@ -132,3 +134,16 @@ def test_nearly_empty_column(missing):
     with pytest.raises(InputError, match=r"Say --drop x1 --drop x3$"):
         load(data, missing=missing)
     assert load(data, missing=missing, drop=["x1", "x3"]).names == ("x0", "x2")
+
+
+@pytest.mark.parametrize("rows", [6, 24])
+def test_wide_table_of_counts(rows):
+    """Among thousands of short columns some match by chance, which is no reason to refuse them."""
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.choice([0.1, 1, 40], 3000), (rows, 3000))
+    tracemalloc.start()
+    table = load(counts)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(table.columns) + len(table.constant) == 3000
+    assert peak < 3000**2 * 2

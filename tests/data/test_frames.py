@@ -48,7 +48,7 @@ def test_arrays():
 def test_types_of_a_frame():
     """A categorical type makes numbers levels, and a column of dates is left out."""
     frame = pd.DataFrame(
-        {7: pd.Categorical(np.arange(60) % 20), "on": pd.date_range("2024", periods=60)}
+        {7: pd.Categorical(np.arange(60) * 9 % 20), "on": pd.date_range("2024", periods=60)}
     )
     assert kinds(load(frame)) == {"7": "discrete"}
 

@@ -23,9 +23,12 @@ def beside_noise(values, name="a", **options):
         (["None", "mild", "TRUE"], ("None", "TRUE", "mild")),
         (["1", "2", "3+"], ("1", "2", "3+")),
         (["+", "-"], ("+", "-")),
-        (["NA", "EU", "AS"], ("AS", "EU", "NA")),
+        (["*", "**", "ns"], ("*", "**", "ns")),
         (["AA", "Aa", "aa"], ("AA", "Aa", "aa")),
-        (["yes", "yes", "Yes ", "YES", "no", "no", "no."], ("no", "yes")),
+        (["Wild", "WILD"], ("WILD", "Wild")),
+        (["x", None], ("(empty)", "x")),
+        (["*", ""], ("(empty)", "*")),
+        ([1, np.nan, np.nan], ("0", "1")),
         (["5 mg", "10 mg"], ("5 mg", "10 mg")),
         (["2024-01-01", "2024-06-01"], ("2024-01-01", "2024-06-01")),
     ],
@@ -71,6 +74,7 @@ def test_codes_with_many_levels():
         ("pid", AMOUNTS),
         ("born", [f"{day:02}jan1960" for day in range(1, 21)]),
         ("month", [f"2020m{month}" for month in range(1, 13)]),
+        ("Nummer", range(1, ROWS + 1)),
         ("blank", [None]),
     ],
 )
@@ -81,10 +85,12 @@ def test_columns_that_are_no_variables(name, values):
     assert repr(name) in table.notes[0]
 
 
-@pytest.mark.parametrize("name", ["day", "lipid", "rank"])
-def test_counting_variables_stay(name):
-    """Counting up is not enough to make a column a row number."""
-    assert kinds(beside_noise(range(ROWS), name))[name] == "continuous"
+def test_count_that_matters():
+    """A column that counts up, and that others rise with, may be a time, a dose or a sorting."""
+    table = {"day": range(ROWS), "height": np.arange(ROWS) / 20 + NOISE}
+    with pytest.raises(InputError, match=r"--time day.*--drop day, or --continuous day"):
+        load(table)
+    assert load(table, continuous="day").names == ("day", "height")
 
 
 def test_overrides():
@@ -134,7 +140,7 @@ def test_own_missing_marks():
     """--na adds to the usual marks, unless an empty one switches those off."""
     assert beside_noise([-999, "NA", *AMOUNTS], na="-999").rows == ROWS - 2
     words = ["NA", "SA", "AS", "AS", "unknown"]
-    assert beside_noise(words, na="unknown").columns[0].levels == ("AS", "SA")
+    assert beside_noise(words, na=["unknown", "NA"]).columns[0].levels == ("AS", "SA")
     assert beside_noise(words, na=["unknown", ""]).columns[0].levels == ("AS", "NA", "SA")
 
 
@@ -150,7 +156,9 @@ def test_marks_of_stata_and_spss(mark):
     assert beside_noise([mark, 1, 2, 3]).columns[0].levels == ("1", "2", "3")
 
 
-@pytest.mark.parametrize("codes", [[-99], [-9, -9], [9999, 9999], [99998, 99998, 99999]])
+@pytest.mark.parametrize(
+    "codes", [[-99], [-9], [9999], [-9, -9], [9999, 9999], [99998, 99998, 99999]]
+)
 def test_codes_among_measurements(codes):
     """A usual code for a missing value is never taken for a measurement unasked."""
     values = [*codes, *AMOUNTS]
@@ -168,11 +176,58 @@ def test_values_that_only_look_like_codes(values):
     assert beside_noise(values).notes == ()
 
 
-def test_code_among_levels():
-    """Among levels such a code is a level, and the user is told."""
-    table = beside_noise([1, 2, 3, 4, 5, 9])
-    assert table.columns[0].levels[-1] == "9"
-    assert "--na a=9" in table.notes[0]
+@pytest.mark.parametrize(
+    ("scale", "codes"), [(5, [9]), (7, [9]), (5, [8, 9]), (2, [-9]), (5, [-2, -1]), (4, [98, 99])]
+)
+def test_codes_among_levels(scale, codes):
+    """As a level such a code would join the items that were skipped together."""
+    values, marks = [*range(1, scale + 1), *codes], [f"a={code}" for code in codes]
+    with pytest.raises(InputError, match=f"--na {' --na '.join(marks)} if it is one"):
+        beside_noise(values)
+    assert len(beside_noise(values, na=marks).columns[0].levels) == scale
+    assert len(beside_noise(values, discrete="a").columns[0].levels) == len(values)
+
+
+@pytest.mark.parametrize("levels", [["NA", "BW", "ZA"], ["*", "a", "b"], ["null", "wt"], "?+-"])
+def test_mark_or_level(levels):
+    """A mark that looks like the levels beside it is neither dropped nor kept unasked."""
+    with pytest.raises(InputError, match=r"row 0, column 'a'.*--na a= if it is a level"):
+        beside_noise(levels)
+    assert beside_noise(levels, na="a=").rows == ROWS
+    if len(levels) > 2:
+        assert beside_noise(levels, na=f"a={levels[0]}").rows == 40
+
+
+@pytest.mark.parametrize("levels", [["M", "F"], ["YES", "NO"], ["low", "high"], [1, 2]])
+def test_plain_mark(levels):
+    """Beside other levels, NA is a missing value."""
+    assert beside_noise(["NA", *levels]).rows == 40
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_epoch_times(unit):
+    """Seconds since 1970 are not taken for measurements unasked."""
+    times = unit * (1.7e9 + 1000 * NOISE[::-1])
+    with pytest.raises(InputError, match=r"'a' look like times.*--drop a"):
+        beside_noise(times)
+    assert kinds(beside_noise(times, continuous="a"))["a"] == "continuous"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_codes_of_groups(seed):
+    """Numbers whose order tells nothing are groups. An amount stays one, however it acts."""
+    rng = np.random.default_rng(seed)
+    number, noise = rng.integers(1, 26, 900), rng.normal(size=900)
+    assert kinds(load({"a": number, "y": rng.normal(size=26)[number] + noise}))["a"] == "discrete"
+    for effect in 0, number / 5, 10 * number, (number - 13) ** 2 / 30, 3 * (number > 9):
+        assert kinds(load({"a": number, "y": effect + noise}))["a"] == "continuous"
+
+
+def test_code_with_a_letter():
+    """Among numbered families, 7A is a family. Among ages, 37y is a slip."""
+    assert "7A" in beside_noise([*range(1, 20), "7A"]).columns[0].levels
+    with pytest.raises(InputError, match="'37y' is not a finite number"):
+        beside_noise([*range(21, 80), "37y"])
 
 
 @pytest.mark.parametrize("unit", [1, 1000])

@@ -31,7 +31,7 @@ def test_first_character_does_not_decide(tmp_path, encoding):
         assert read_text(tmp_path / "table.csv") == f"{first}é,b\n1,2"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("header", ["größe,âge", "é,b", "temp °C,€", "coding: x,µg "])
 def test_encodings_of_spreadsheets(tmp_path, header, encoding):
     """What Windows programs save is read as it was typed."""

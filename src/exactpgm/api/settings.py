@@ -16,6 +16,10 @@ from exactpgm.statements.statements import Statements
 MOST_VARIABLES_FOR_WEIGHT = 9
 # The objective of a file of local scores, when the user does not say which score it holds.
 LISTED_SCORE = "score"
+_OF_TABLES = (
+    *("drop", "discrete", "continuous", "ordinal"),
+    *("weights", "interventions", "time", "subject", "lags"),
+)
 
 
 def choose(options: Options, evidence: Input | None) -> tuple[ModelName, str]:
@@ -73,12 +77,17 @@ def unused_options(
 def _why_unsupported(
     options: Options, evidence: Input, model: ModelName, objective: str
 ) -> str | None:
-    table_options = [name for name in ("drop", "discrete", "continuous") if getattr(options, name)]
+    table_options = [name for name in _OF_TABLES if getattr(options, name)]
     if table_options and isinstance(evidence, LocalScores | Statements):
         return f"{flag(table_options[0])} needs a table of cases as the input"
     over_statements = objective in STATEMENT_OBJECTIVES
     if over_statements and isinstance(evidence, LocalScores):
         return f"local scores cannot give the objective {objective}; leave out --objective"
+    if over_statements and isinstance(evidence, Table) and evidence.given:
+        return (
+            f"statements cannot take {evidence.given[0]!r} as given, as --time and --subject ask; "
+            "use a score: --engine native --model dag, without --objective"
+        )
     if not over_statements:
         if isinstance(evidence, Statements):
             return f"statements cannot give the score {objective}; use --objective weight"

@@ -60,6 +60,12 @@ class Study:
         textbook = (options.objective or (result and result.objective)) in _TEXTBOOK_SCORES
         missing = options.missing or ("rows" if textbook else "model")
         data = read_input(source, replace(options, missing=missing), budget)
+        if isinstance(data, Table) and data.design and data.design.contrasted:
+            raise InputError(
+                "--subject finds a graph from contrasts within subjects, which have no model in "
+                "the data's own units; estimate that graph with a mixed model, or take the rows as "
+                "independent with --drop in place of --subject"
+            )
         if not isinstance(data, Table | Covariance):
             raise InputError("a graph is fitted to a table of cases or a covariance matrix")
         checked = replace(options, model="dag" if model == "dag" else "lwf", objective="bic")

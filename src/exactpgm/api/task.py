@@ -1,7 +1,7 @@
 """From an input and options to the problem that an engine is given."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.graph_files import read_graph
 from exactpgm.io.knowledge.gathering import gather_knowledge
 from exactpgm.io.sources import Input, path_of
-from exactpgm.knowledge.constraints import AtMost, Edge, Knowledge
+from exactpgm.knowledge.constraints import DESIGN, AtMost, Edge, Knowledge, Relatives, Tiers
 from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.models.model import ModelName
@@ -52,7 +52,8 @@ class Task:
         require_supported(options, evidence, model, objective)
         constant = [c.name for c in evidence.constant] if isinstance(evidence, Table) else []
         nodes = in_order([*evidence.names, *constant])
-        knowledge = without_isolated(gather_knowledge(options, nodes), constant)
+        stated = (*gather_knowledge(options, nodes), *_from_design(evidence, model))
+        knowledge = without_isolated(stated, constant)
         return cls(evidence, options, model, objective, nodes, knowledge)
 
     @property
@@ -83,7 +84,7 @@ class Task:
             if isinstance(constraint, AtMost) and constraint.node is None:
                 name = _LIMITS[constraint.relatives]
                 limits[name] = min(constraint.limit, limits.get(name, constraint.limit))
-            else:
+            elif constraint.source != DESIGN:
                 limits.setdefault("knowledge", []).append(str(constraint))
         if self.objective in STATEMENT_OBJECTIVES:
             if self.options.max_given is not None:
@@ -135,6 +136,16 @@ class Task:
         if not self._scored:
             self._scored.append(SCORES[self.objective].on(data, self.options, budget))
         return self._scored[0]
+
+
+def _from_design(evidence: Input, model: ModelName) -> Knowledge:
+    """Earlier values and the traits of subjects are conditioned on, so they are parents only."""
+    given = evidence.given if isinstance(evidence, Table) else ()
+    if not given:
+        return ()
+    tiers = Tiers((given, in_order(set(evidence.names).difference(given))), source=DESIGN)
+    kinds = [kind for kind in get_args(Relatives) if kind == "parents" or model != "dag"]
+    return tiers, *(AtMost(0, kind, name, source=DESIGN) for name in given for kind in kinds)
 
 
 def given_graph(source: Any) -> tuple[Graph, ModelName | None]:

@@ -59,7 +59,7 @@ def assemble(
         names = listed([column.name for column in constant])
         notes.append(f"Only one value occurs in {names}: such a column is a node without edges.")
     refuse_fixed_by_levels(origin, varying, budget)
-    sort = partial(_row_order, varying, len(kept), budget)
+    sort = partial(row_order, varying, len(kept), budget)
     order, cases = sort() if len(kept) < _ROWS_SORTED_QUICKLY else _unless_spent(sort, budget)
     for place, column in enumerate(varying):
         budget.check()
@@ -80,7 +80,7 @@ def complete_rows(table: Table, budget: Budget) -> Table:
         columns.append(column.take(kept))
     varying, constant = columns[: len(table.columns)], columns[len(table.columns) :]
     others = [note for note in table.notes if not note.startswith(_GAPS)]
-    return Table(tuple(varying), len(kept), tuple(constant), (*others, *notes))
+    return Table(tuple(varying), len(kept), tuple(constant), (*others, *notes), table.design)
 
 
 def _is_constant(column: Column) -> bool:
@@ -162,7 +162,7 @@ def _unless_spent(step: Callable[[], _Order], budget: Budget) -> _Order:
     return outcome.result()
 
 
-def _row_order(columns: Sequence[Column], rows: int, budget: Budget) -> _Order:
+def row_order(columns: Sequence[Column], rows: int, budget: Budget) -> _Order:
     """The rows in lexicographic order, and how many differ.
 
     Columns are packed into one key, as many as fit, and the rest are skipped once all rows differ.

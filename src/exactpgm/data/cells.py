@@ -1,14 +1,21 @@
 """A table as it was read from a file or an object, before its columns are given kinds."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.data.limits import MAX_LEVELS
 from exactpgm.data.numerals import plain_number, spelled
 from exactpgm.data.table import Order
+from exactpgm.names import require_known
+
+# A column that shows more values than this in its first cells is no list of codes.
+_FEW_TEXTS, _FIRST_CELLS = 60, 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +23,9 @@ class Cells:
     """One column. A cell is a number, a word, or empty.
 
     `numbers` is NaN where the cell is no number, and `codes` is -1 where it is not one of `words`.
-    The source itself may declare `categories`, how far their `order` has a meaning, or an `arity`.
+    The source itself may declare `categories`, how far their `order` has a meaning, `labels` of
+    numbers, or an `arity`. If one number is written in two ways, such as 250.1 and 250.10,
+    `as_written` is the column with every cell as a word.
     """
 
     name: str
@@ -26,7 +35,9 @@ class Cells:
     mark: str = "."
     categories: tuple[str, ...] = ()
     order: Order = "none"
+    labels: Mapping[float, str] = field(default_factory=dict)
     arity: int | None = None
+    as_written: "Cells | None" = None
 
     @classmethod
     def of_numbers(cls, name: str, numbers: NDArray[np.float64]) -> "Cells":
@@ -35,6 +46,23 @@ class Cells:
     @property
     def categorical(self) -> bool:
         return bool(self.categories)
+
+    @property
+    def empty(self) -> NDArray[np.bool_]:
+        return np.isnan(self.numbers) & (self.codes < 0)
+
+    def take(self, rows: NDArray[np.intp]) -> "Cells":
+        """The column on these rows, without the words that only other rows had."""
+        written = self.as_written and self.as_written.take(rows)
+        codes, words = np.broadcast_to(np.int32(-1), len(rows)), self.words
+        if words:
+            codes = self.codes[rows]
+            used = np.bincount(codes + 1, minlength=len(words) + 1)[1:] > 0
+            codes = np.append(np.cumsum(used) - 1, -1).astype(np.int32)[codes]
+            words = tuple(compress(words, used))
+        return replace(
+            self, numbers=self.numbers[rows], codes=codes, words=words, as_written=written
+        )
 
     def distinct_texts(self) -> tuple[list[str], NDArray[np.intp]]:
         """The numbers in order and then the words; and each row's place among them, or -1."""
@@ -55,23 +83,50 @@ class Cells:
 
 @dataclass(frozen=True, eq=False)
 class RawTable:
-    """Columns in the source's order. `places` holds the line or row of each case."""
+    """Columns in the source's order. `places` holds the line or row of each case.
+
+    A `typed` source, unlike a text file, holds each value as its author meant it.
+    """
 
     origin: str
     columns: list[Cells]
     places: NDArray[np.int64]
     place_word: str = "row"
     notes: list[str] = field(default_factory=list)
+    typed: bool = False
+
+    def column(self, name: str, option: str) -> Cells:
+        """The column that an option names."""
+        by_name = {cells.name: cells for cells in self.columns}
+        require_known(name, by_name, option)
+        return by_name[name]
+
+    def take(self, rows: NDArray[np.intp]) -> "RawTable":
+        columns = [cells.take(rows) for cells in self.columns]
+        return replace(self, columns=columns, places=self.places[rows])
 
     def cell(self, column: Cells, row: int) -> str:
         """Where a cell is, to open a message with."""
         return f"{self.origin}, {self.place_word} {self.places[row]}, column {column.name!r}"
 
 
-class CellCollector:
-    """Builds a column from blocks of text, so that no more than one block is held as strings."""
+def may_be_codes(texts: Sequence[str]) -> bool:
+    """Whether the first cells of a column suggest categories that could be spelled in two ways."""
+    distinct = set(texts[:_FIRST_CELLS])
+    is_few = len(distinct) <= min(_FEW_TEXTS, len(texts) / 2)
+    return is_few and any(re.search(r"\d[.,]\d|^\s*0\d", text) for text in distinct)
 
-    def __init__(self, name: str, mark: str = ".") -> None:
+
+class CellCollector:
+    """Builds a column from blocks of text, so that no more than one block is held as strings.
+
+    While it `keeps_spellings`, numbers must be added as text too.
+    """
+
+    def __init__(self, name: str, mark: str = ".", keeps_spellings: bool = False) -> None:
+        self.keeps_spellings = keeps_spellings
+        self._spellings: dict[str, int] = {"": -1}
+        self._spelled: list[NDArray[np.int32]] = []
         self._name = name
         self._mark = mark
         self._words: dict[str, int] = {}
@@ -81,6 +136,8 @@ class CellCollector:
         self._blocks.append((numbers, np.broadcast_to(np.int32(-1), len(numbers))))
 
     def add_texts(self, texts: Sequence[str]) -> None:
+        if self.keeps_spellings:
+            self._add_spellings(texts)
         numbers = self._all_numbers(texts)
         if numbers is not None:
             self.add_numbers(numbers)
@@ -93,6 +150,23 @@ class CellCollector:
                 codes[distinct[text]] = self._words.setdefault(word, len(self._words))
         which = np.fromiter(map(distinct.__getitem__, texts), np.intp, len(texts))
         self._blocks.append((numbers[which], codes[which]))
+
+    def _add_spellings(self, texts: Sequence[str]) -> None:
+        known = self._spellings
+        codes = {
+            text: known.setdefault(normalize("NFC", text.strip()), len(known) - 1)
+            for text in dict.fromkeys(texts)
+        }
+        self._spelled.append(np.fromiter(map(codes.__getitem__, texts), np.int32, len(texts)))
+        self.keeps_spellings = len(known) <= MAX_LEVELS
+
+    def _as_written(self) -> Cells | None:
+        words = tuple(self._spellings)[1:] if self.keeps_spellings else ()
+        numbers = [n for word in words if (n := plain_number(word, self._mark)) is not None]
+        if len(set(numbers)) == len(numbers):
+            return None
+        codes = np.concatenate(self._spelled)
+        return Cells(self._name, np.full(len(codes), np.nan), codes, words, self._mark)
 
     def _all_numbers(self, texts: Sequence[str]) -> NDArray[np.float64] | None:
         # Python's float also reads 1_2, nan and inf, which are words here.
@@ -112,4 +186,5 @@ class CellCollector:
         codes = np.broadcast_to(np.int32(-1), len(numbers))
         if self._words:
             codes = np.concatenate([codes for _, codes in blocks])
-        return Cells(self._name, numbers, codes, tuple(self._words), self._mark)
+        words, written = tuple(self._words), self._as_written()
+        return Cells(self._name, numbers, codes, words, self._mark, as_written=written)

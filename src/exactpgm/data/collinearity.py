@@ -1,5 +1,6 @@
 """Continuous variables that determine each other exactly, and so have no likelihood."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise
 
@@ -14,6 +15,7 @@ from exactpgm.errors import InputError
 # Less variance than this, in a combination of standardised columns, is rounding error.
 NO_VARIANCE = 1e-11
 MOST_CHECKED_JOINTLY = 1000
+_CHANCE = 1e-3
 _BLOCK_CELLS = 1 << 20
 # With fewer rows, values can follow the levels by chance.
 _ROWS_A_LEVEL, _LEAST_ROWS = 2, 20
@@ -44,7 +46,9 @@ def refuse_collinear(origin: str, columns: Sequence[Column], cases: int, budget:
             names.append(column.name)
     standard = standard[: len(names)]
     if len(names) > min(cases - 2, MOST_CHECKED_JOINTLY):
-        _refuse(origin, [names[place] for place in _equal_pair(standard)])
+        for pair in _equal_pairs(standard, budget):
+            if _is_no_chance(standard[pair[0]], len(names)):
+                _refuse(origin, [names[place] for place in pair])
     elif names:
         correlation = np.zeros((len(names), len(names)))
         step = _BLOCK_CELLS // len(names)
@@ -63,16 +67,17 @@ def refuse_fixed_by_levels(origin: str, columns: Sequence[Column], budget: Budge
         budget.check()
         # Nearly every measurement shows more values than that in its first rows.
         first = column.values[: 10 * most]
-        if column.levels or len(set(first[~np.isnan(first)].tolist())) > most:
+        if column.levels or (seen := len(set(first[~np.isnan(first)].tolist()))) > most:
             continue
-        for factor in factors:
+        for factor in (factor for factor in factors if len(factor.levels) >= seen):
             budget.check()
             both = (factor.values >= 0) & ~np.isnan(column.values)
             codes, values = factor.values[both], column.values[both]
             of_level = np.zeros(len(factor.levels))
             of_level[codes] = values
             is_evident = len(codes) >= max(_LEAST_ROWS, _ROWS_A_LEVEL * len(factor.levels))
-            if is_evident and np.ptp(values) and (of_level[codes] == values).all():
+            is_fixed = is_evident and np.ptp(values) and (of_level[codes] == values).all()
+            if is_fixed and _is_no_chance(values, len(columns)):
                 raise InputError(
                     f"{origin}: the column {column.name!r} has one value for each level of "
                     f"{factor.name!r}, so it has no likelihood; leave one of them out with --drop, "
@@ -102,14 +107,25 @@ def refuse_singular(origin: str, names: Sequence[str], correlation: NDArray[np.f
     _refuse(origin, list(compress(names, share > 100 * NO_VARIANCE)))
 
 
-def _equal_pair(standard: NDArray[np.float64]) -> list[int]:
-    """Two rows of unit length that are equal but for their sign: they project alike on any line."""
+def _equal_pairs(standard: NDArray[np.float64], budget: Budget) -> Iterator[list[int]]:
+    """Rows of unit length that are equal but for their sign: they project alike on any line."""
     line = np.sin(np.arange(1.0, standard.shape[1] + 1) ** 2)
     order = np.argsort(np.abs(standard @ line), kind="stable").tolist()
     for pair in pairwise(order):
+        budget.check()
         if 1 - abs(standard[pair[0]] @ standard[pair[1]]) < NO_VARIANCE:
-            return sorted(pair)
-    return []
+            yield sorted(pair)
+
+
+def _is_no_chance(values: NDArray[np.float64], columns: int) -> bool:
+    """Whether no pair of so many unrelated columns should share this pattern of values.
+
+    Patterns are counted by the arrangements of the values, or by how finely they are measured.
+    """
+    distinct, counts = np.unique(values, return_counts=True)
+    arrangements = math.lgamma(len(values) + 1) - sum(math.lgamma(n + 1) for n in counts.tolist())
+    fineness = (len(distinct) - 2) * math.log(np.ptp(distinct) / np.diff(distinct).min())
+    return max(arrangements, fineness) > math.log(columns**2 / _CHANCE)
 
 
 def _refuse(origin: str, names: Sequence[str]) -> None:

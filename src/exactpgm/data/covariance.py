@@ -25,7 +25,7 @@ def to_covariance(raw: RawTable, rows: int | None, options: ReadOptions) -> Cova
     """Read a full or triangular matrix. Row names, if there are any, give the order of its rows."""
     if rows is None:
         raise InputError(f"{raw.origin}: give the number of cases behind the matrix with --rows")
-    for name in ("discrete", "ordinal", "interventions"):
+    for name in ("discrete", "ordinal", "lags", *options.parts()):
         if getattr(options, name):
             raise InputError(f"--{name} needs rows of cases, not a covariance matrix")
     columns, row_of = _variables(raw, options)

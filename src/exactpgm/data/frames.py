@@ -18,15 +18,16 @@ from exactpgm.names import in_order
 
 ORIGIN = "the table"
 _BLOCK = 100_000
+_FIRST_ROWS = 1000
 _NO_TABLE = (
     "expected a path, a data frame, a two-dimensional array, a dict of columns or a list of rows"
 )
 
 
 def read_object(
-    source: Any, options: ReadOptions, budget: Budget, origin: str = ORIGIN
+    source: Any, options: ReadOptions, budget: Budget, origin: str = ORIGIN, first_row: int = 0
 ) -> RawTable:
-    """The cells of a table in memory. Its rows are counted from 0."""
+    """The cells of a table in memory. Messages count its rows from `first_row`."""
     named = named_columns(source)
     rows = len(named[0][1]) if named else 0
     require_room(origin, rows, len(named), budget)
@@ -35,9 +36,10 @@ def read_object(
         budget.check()
         values = column_values(column)
         if values.dtype.kind in "fiu":
-            cells = Cells.of_numbers(name, values.astype(np.float64))
+            cells = Cells.of_numbers(name, _floats(values))
         else:
-            collector = CellCollector(name, MARKS[options.decimal or "point"])
+            is_text = any(isinstance(cell, str) for cell in values[:_FIRST_ROWS].tolist())
+            collector = CellCollector(name, MARKS[options.decimal or "point"], is_text)
             for start in range(0, rows, _BLOCK):
                 budget.check()
                 block = values[start : start + _BLOCK].tolist()
@@ -45,7 +47,7 @@ def read_object(
             cells = collector.finish()
         categories, order = _categories(column)
         columns.append(replace(cells, categories=categories, order=order))
-    return RawTable(origin, columns, np.arange(rows))
+    return RawTable(origin, columns, np.arange(rows) + first_row, typed=True)
 
 
 def named_columns(source: Any) -> list[tuple[str, Any]]:
@@ -116,6 +118,12 @@ def _categories(column: Any) -> tuple[tuple[str, ...], Order]:
     else:
         return in_order(map(str, series.drop_nulls().unique().to_list())), "none"
     return tuple(map(str, categories)), "stated" if is_ordered else "none"
+
+
+def _floats(values: NDArray[Any]) -> NDArray[np.float64]:
+    floats = values.astype(np.float64)
+    floats[np.isnan(floats)] = np.nan  # R's NA is a NaN that makes arithmetic warn.
+    return floats
 
 
 def _objects(values: Sequence[Any]) -> NDArray[Any]:

@@ -13,6 +13,25 @@ from exactpgm.errors import InputError
 from exactpgm.names import nearest
 
 
+def refuse_targets(raw: RawTable, settled: Collection[str]) -> None:
+    """Refuse a column that names other columns on some rows, and none on the rest."""
+    names = {cells.name for cells in raw.columns}
+    for cells in raw.columns:
+        if len(cells.words) < 2 or cells.name in settled:
+            continue
+        named = (name.strip() for word in cells.words for name in word.split(";"))
+        if (
+            all(name in names or name == "NA" for name in named)
+            and without_missing_words(cells, ()).empty.any()
+        ):
+            quoted = shlex.quote(cells.name)
+            raise InputError(
+                f"{raw.origin}: {cells.name!r} holds the names of other columns. Say "
+                f"--interventions {quoted} if those were set from outside, or --discrete {quoted} "
+                "if it is a variable"
+            )
+
+
 def set_rows(raw: RawTable, cells: Cells, marks: Collection[str]) -> dict[str, NDArray[np.bool_]]:
     """The rows on which each variable was set. `marks` are those of `--na`."""
     names = {other.name for other in raw.columns if other.name} - {cells.name}

@@ -15,6 +15,14 @@ from exactpgm.option_values import (
 _COLUMN = Values("COL", "the name of a column", str)
 
 
+def _encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(name) from None
+    return name
+
+
 # fmt: off
 @declaration
 class ReadOptions(Declared):
@@ -25,16 +33,26 @@ class ReadOptions(Declared):
     ordinal: Several[str] = option("input", several("COL"), (),
         "read this column, or all, as ordered categories; COL=low,mid,high orders words")
     drop: Several[str] = option("input", several("COL"), (), "leave this column out")
+    weights: str | None = option("input", _COLUMN, None,
+        "the column that says how many cases each row stands for")
     interventions: str | None = option("input", _COLUMN, None,
         "the column that names, for each row, the variables that were set from outside")
+    time: str | None = option("input", _COLUMN, None,
+        "the column that puts the rows in sequence; an earlier value of x is the node x[t-1]")
+    subject: str | None = option("input", _COLUMN, None,
+        "the column that says which rows are repeated measures of one subject")
+    lags: int | None = option("input", whole(0, 1000), None,
+        "how many earlier rows may affect a row; 1 with --time, and else 0")
     missing: str | None = option("input", one_of("model", "rows", "testwise"), None,
         "use incomplete rows through the model, leave them out, or leave them out only of the "
         "tests that need them")
     na: Several[str] = option("input", several("TEXT"), (),
         "a further mark of a missing value, such as -999, or COL=99 for one column; an empty one "
         "switches off NA, ? and the like")
+    encoding: str | None = option("input", Values("NAME", "a name such as cp1252", _encoding), None,
+        "of text files that are not in UTF-8 or UTF-16")
     sheet: str | None = option("input", Values("NAME", "a name", str), None,
-        "the sheet of a workbook")
+        "the sheet of a workbook, or the table in an .RData file")
     decimal: str | None = option("input", one_of("point", "comma"), None,
         "the decimal mark, where the file leaves it in doubt")
     header: str | None = option("input", one_of("names", "arities", "both", "none"), None,
@@ -44,4 +62,15 @@ class ReadOptions(Declared):
     rows: int | None = option("input", whole(2), None, "the number of cases behind that matrix")
     statements: bool = option("input", SWITCH, False,
         "the input is a table of x, y, given, independent, weight")
+
+    def named(self) -> set[str]:
+        """The columns whose kind or part the user has settled."""
+        ordinal = (text.partition("=")[0] for text in self.ordinal)
+        kinds = (*self.discrete, *self.continuous, *self.ordinal, *ordinal)
+        return {*kinds, *self.drop, *self.parts().values()}
+
+    def parts(self) -> dict[str, str]:
+        """The columns that describe the study, and so are no variables, by their option."""
+        options = ("weights", "interventions", "time", "subject")
+        return {part: name for part in options if (name := getattr(self, part)) is not None}
 # fmt: on

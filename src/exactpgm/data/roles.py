@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from exactpgm.data.profiles import FEW_VALUES, Profile
 from exactpgm.data.table import Kind
 from exactpgm.data.words import are_dates
@@ -19,6 +21,9 @@ _COUNTER = re.compile(
 )
 # What R and pandas call row numbers that were saved and read again. Filtering leaves gaps in them.
 _R_ROWS, _PANDAS_ROWS = re.compile(r"X(\.\d)?"), re.compile(r"(?i)index|idx|level_0")
+_CODE_WORD = re.compile(r"\d+[-_.]?[A-Za-z]|[A-Za-z]\d+")
+_LEAST_COUNTED = 20
+DATES, COUNTER = "dates or times", "a count of the rows"
 
 
 def why_no_variable(profile: Profile, kind: Kind | None) -> str | None:
@@ -32,21 +37,63 @@ def why_no_variable(profile: Profile, kind: Kind | None) -> str | None:
     most_differ = all_differ or profile.distinct > max(FEW_VALUES, profile.filled / 2)
     if len(words) > len(profile.values):
         if len(words) > FEW_VALUES and are_dates(words):
-            return "dates or times"
+            return DATES
         return "identifiers or free text" if most_differ else None
     if _DATE_NAME.fullmatch(name) and profile.distinct > FEW_VALUES and profile.values[0] > 10_000:
-        return "dates or times"
-    if not profile.whole:
-        return None
+        return DATES
     if holds_labels(profile):
         return "identifiers" if most_differ else None
-    return "row numbers" if all_differ and _numbers_rows(profile, kind) else None
+    if not profile.whole:
+        return None
+    if all_differ and _numbers_rows(profile, kind):
+        return "row numbers"
+    return COUNTER if kind is None and _counts_rows(profile) else None
+
+
+def numbers_cases(profile: Profile) -> bool:
+    """Whether the column's name and values say that it only tells the rows apart."""
+    is_own = names_subjects(profile.cells.name) or len(profile.cells.words) <= len(profile.values)
+    all_differ = profile.distinct == profile.filled
+    return is_own and all_differ and why_no_variable(profile, None) not in (None, DATES, COUNTER)
+
+
+def names_subjects(name: str) -> bool:
+    return _IDENTIFIER.fullmatch(name) is not None
 
 
 def holds_labels(profile: Profile) -> bool:
     """Whether the column's numbers name people or groups, and so have no order."""
-    name = profile.cells.name
-    return bool(_IDENTIFIER.fullmatch(name) or _GROUP.fullmatch(name)) and profile.whole
+    cells, values = profile.cells, profile.values
+    if not len(values) or (values % 1).any():
+        return False
+    is_named = names_subjects(cells.name) or _GROUP.fullmatch(cells.name) is not None
+    if not cells.words:
+        return is_named
+    # Family 56A among the families 1 to 100. A slip among counts would stand among rarer values.
+    is_roll = len(values) > FEW_VALUES and values[0] in (0, 1) and values[-1] < 1.25 * len(values)
+    is_roll = is_roll and profile.counts.max() <= 4 * np.median(profile.counts)
+    return bool(is_named or is_roll) and all(map(_CODE_WORD.fullmatch, cells.words))
+
+
+def _counts_rows(profile: Profile) -> bool:
+    """Whether the column counts up from row to row, from near 1, perhaps with some left out."""
+    numbers = profile.cells.numbers
+    if len(numbers) < _LEAST_COUNTED or profile.distinct < len(numbers) or not profile.whole:
+        return False
+    span = numbers[-1] - numbers[0] + 1
+    is_dense = span == len(numbers) or (0 <= numbers[0] <= 5 and span < 2 * len(numbers))
+    steps = np.diff(numbers)
+    return bool(is_dense and steps.min() > 0 and steps.max() < 3 + np.log2(len(numbers)))
+
+
+def like_epoch_times(profile: Profile) -> bool:
+    """Whether the numbers could be seconds since 1970, or their thousandths, within some years."""
+    if profile.distinct <= FEW_VALUES or profile.cells.words:
+        return False
+    first, last = profile.values[[0, -1]]
+    return any(
+        first / 1e3**k > 1e9 and last / 1e3**k < min(2.2e9, 1.2 * first / 1e3**k) for k in range(4)
+    )
 
 
 def _numbers_rows(profile: Profile, kind: Kind | None) -> bool:

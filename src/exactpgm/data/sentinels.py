@@ -1,12 +1,44 @@
 """Numbers such as -99 and 999, which surveys and statistics packages write for a missing value."""
 
-import numpy as np
+from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.data.cells import RawTable
+from exactpgm.data.messages import as_options
+from exactpgm.data.numerals import spelled
 from exactpgm.data.profiles import Profile
+from exactpgm.data.table import Kind
+from exactpgm.errors import InputError
 
 _NINES = [10**digits - 1 for digits in range(2, 9)]
 _LONG_CODES = [code for n in _NINES for code in (n, n - 1, n - 2, n // 9 * 8, n // 9 * 7)]
-_CODES = frozenset((-1, -7, -8, -9, 9, *_LONG_CODES, *(-code for code in _LONG_CODES)))
+_CODES = frozenset((-1, -2, -7, -8, -9, 7, 8, 9, *_LONG_CODES, *(-code for code in _LONG_CODES)))
+_HEAP = 5
+
+
+def refuse_sentinels(raw: RawTable, columns: Sequence[tuple[Profile, Kind]]) -> None:
+    """As an amount such a code ruins the fit, and as a level it joins the columns that share it."""
+    # Among so many columns of counts, some have a 9 or a 99 far out by chance.
+    least = 999 if len(columns) > len(raw.places) else 0
+    suspects = {}
+    for profile, kind in columns:
+        codes = sentinels(profile)
+        if any(code < 0 or code >= max(least, 10 * (kind == "continuous")) for code in codes):
+            suspects[profile] = codes, kind
+    if not suspects:
+        return
+    profile, (codes, kind) = next(iter(suspects.items()))
+    cells = profile.cells
+    row = int(np.isin(cells.numbers, codes).argmax())
+    marks = [f"{p.cells.name}={spelled(c)}" for p, (codes, _) in suspects.items() for c in codes]
+    label = cells.labels.get(cells.numbers[row])
+    raise InputError(
+        f"{raw.cell(cells, row)}: {cells.text(row)}{f' ({label!r})' if label else ''} lies apart "
+        f"from the other values, like a code for a missing value; say {as_options('--na', marks)} "
+        f"if it is one, or {as_options(f'--{kind}', [p.cells.name for p in suspects])} if not"
+    )
 
 
 def sentinels(profile: Profile) -> list[float]:
@@ -17,14 +49,26 @@ def sentinels(profile: Profile) -> list[float]:
         low += 1
     while high - low > 2 and values[high - 1] > 0 and values[high - 1] in _CODES:
         high -= 1
-    found = []
-    for place in (*range(low), *range(high, len(values))):
-        code, rest = float(values[place]), values[low:high]
-        is_far = max(rest[0] - code, code - rest[-1]) >= rest[-1] - rest[0]
-        # One large count can be 99 by chance.
-        repeats = np.count_nonzero(profile.cells.numbers == code) > 1
-        is_meant = repeats or (abs(code) in _NINES and (code < 0 or (rest % 1).any()))
-        is_apart = is_far and rest[0] > 0 if code == -1 else is_far or code < 0 <= rest[0]
-        if is_meant and is_apart:
-            found.append(code)
+    # A code that follows straight on from the other values, as 7 does from 6, is one of them.
+    while high < len(values) and values[high] - values[high - 1] <= 1:
+        high += 1
+    found: list[float] = []
+    for places in range(low), range(high, len(values)):
+        if any(_is_code(profile, place, values[low:high]) for place in places):
+            found += values[places].tolist()
     return found
+
+
+def _is_code(profile: Profile, place: int, rest: NDArray[np.float64]) -> bool:
+    code, count = float(profile.values[place]), int(profile.counts[place])
+    gap, width = max(rest[0] - code, code - rest[-1]), rest[-1] - rest[0]
+    if code in (7, 8, -2):  # These are codes only beside 9 or -1.
+        return False
+    if code == -1:  # Also a contrast, and a small change.
+        return bool(count > 1 and rest[0] > 0 and (gap >= width or count >= _HEAP))
+    if code < 0:
+        return bool((count > 1 or -code in (9, *_NINES)) and (gap >= width or rest[0] >= 0))
+    if count == 1:  # One large count can be 99 by chance.
+        return bool(code in _NINES and gap >= width and (code > 99 or (rest % 1).any()))
+    is_heap = count >= _HEAP and 5 * gap >= width and (code != 9 or rest[-1] - rest[0] < len(rest))
+    return bool(gap >= width or is_heap)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -31,11 +32,41 @@ class Column:
     def missing(self) -> NDArray[np.bool_]:
         return np.isnan(self.values) if self.kind == "continuous" else self.values < 0
 
+    @property
+    def numbers(self) -> NDArray[np.float64]:
+        """The values, or the places of the levels, with NaN for a missing one."""
+        return np.where(self.values < 0, np.nan, self.values) if self.levels else self.values
+
     def take(self, rows: NDArray[np.intp]) -> "Column":
         """The column on these rows, which may repeat."""
         marks = None if self.set_rows is None else self.set_rows[rows]
         marks = marks if marks is not None and marks.any() else None
         return replace(self, values=self.values[rows], set_rows=marks)
+
+
+def earlier_name(name: str, lag: int) -> str:
+    return f"{name}[t-{lag}]"
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The rows of a study as they were observed, by subject and time, with their earlier values.
+
+    `traits` never change within a subject. If `contrasted`, the table made of these rows holds
+    contrasts within subjects, which have the study's structure but not its values.
+    """
+
+    columns: tuple[Column, ...]
+    subjects: NDArray[np.intp] | None
+    lags: int
+    traits: tuple[str, ...] = ()
+    contrasted: bool = False
+
+    @cached_property
+    def earlier(self) -> frozenset[str]:
+        names = {column.name for column in self.columns}
+        lags = range(1, self.lags + 1)
+        return frozenset(names & {earlier_name(name, lag) for name in names for lag in lags})
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +81,17 @@ class Table:
     rows: int
     constant: tuple[Column, ...] = ()
     notes: tuple[str, ...] = ()
+    design: Design | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
+
+    @property
+    def given(self) -> tuple[str, ...]:
+        """The variables that the design lets be parents only: earlier values, and traits."""
+        given = {*self.design.earlier, *self.design.traits} if self.design else set()
+        return tuple(name for name in self.names if name in given)
 
     def select(self, variables: Sequence[int]) -> "Table":
         """Some of the columns, which must be given in rising order."""

@@ -19,7 +19,7 @@ MISSING_WORDS = frozenset(
 MISSING_AMONG_NUMBERS = frozenset(
     ("-", "--", "\u2013", "\u2014", "..", "na", "n.a.", "N.A.", "\\N")
 )
-_REGIONS = frozenset(("EU", "EMEA", "APAC", "LATAM"))
+_CODE = re.compile(r"(?!YES|TRUE|FALSE)[A-Z]{2,5}")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|\d{{4}}(?:-\d\d|-?[mqw]\d\d?)$|\d\d?:\d\d"
@@ -30,19 +30,44 @@ _DATE = re.compile(
 
 def without_missing_words(cells: Cells, marks: Collection[str]) -> Cells:
     """Empty the cells that say that a value is missing. `marks` are those of `--na`."""
-    marks = {mark.removeprefix(f"{cells.name}=") for mark in marks}
+    marks = _own_marks(cells, marks)
     as_numbers = {mark: plain_number(mark, cells.mark) for mark in marks}
-    if sentinels := [number for number in as_numbers.values() if number is not None]:
+    sentinels = [number for number in as_numbers.values() if number is not None]
+    sentinels += [code for code, label in cells.labels.items() if label in marks]
+    if sentinels:
         numbers = np.where(np.isin(cells.numbers, sentinels), np.nan, cells.numbers)
         cells = replace(cells, numbers=numbers)
     missing = {mark for mark, number in as_numbers.items() if number is None}
     if "" not in missing and not cells.categorical:
-        is_north_america = not _REGIONS.isdisjoint(cells.words)
-        missing |= MISSING_WORDS - {"NA"} if is_north_america else MISSING_WORDS
+        missing |= MISSING_WORDS - {"*"} if _has_stars(cells) else MISSING_WORDS
         others = (word for word in cells.words if word not in missing | MISSING_AMONG_NUMBERS)
         if all(read_numeral(word, cells.mark) for word in others) and _has_digits(cells):
             missing |= MISSING_AMONG_NUMBERS
     return _renamed(cells, dict.fromkeys(missing.intersection(cells.words)))
+
+
+def doubtful_mark(cells: Cells, marks: Collection[str]) -> str | None:
+    """A usual mark of a missing value that may as well be one of this column's levels."""
+    marks = _own_marks(cells, marks)
+    present = MISSING_WORDS.intersection(cells.words).difference(marks)
+    if not present or "" in marks or cells.categorical or not np.isnan(cells.numbers).all():
+        return None
+    levels = [word for word in cells.words if word not in MISSING_WORDS and word not in marks]
+    if not levels or any(read_numeral(word, cells.mark) for word in levels):
+        return None
+    # Namibia or North America among codes, a null allele, and a sign among signs.
+    doubts = {"NA": all(map(_CODE.fullmatch, levels)), "null": True, "*": not _has_stars(cells)}
+    doubts |= dict.fromkeys("?.", not any(map(str.isalnum, "".join(levels))))
+    return next((mark for mark in sorted(present) if doubts.get(mark)), None)
+
+
+def _own_marks(cells: Cells, marks: Collection[str]) -> set[str]:
+    return {mark.removeprefix(f"{cells.name}=") for mark in marks}
+
+
+def _has_stars(cells: Cells) -> bool:
+    """Whether a star is a grade below two stars, or a tick beside empty cells."""
+    return "**" in cells.words or (cells.words == ("*",) and bool(np.isnan(cells.numbers).all()))
 
 
 def _has_digits(cells: Cells) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from exactpgm.budget import Budget
 from exactpgm.data.assembly import assemble
+from exactpgm.data.designs import redrawn, table_of
 from exactpgm.data.table import Covariance, Data, Table
 
 
@@ -17,6 +18,8 @@ def resample(data: Data, number: int, budget: Budget) -> Data:
         return replace(data, matrix=_wishart(data.matrix, data.rows - 1, rng), notes=())
     if not data.columns:
         return data
+    if data.design:
+        return table_of("a resample", redrawn(data.design, rng), "testwise", budget)
     rows = rng.integers(data.rows, size=data.rows)
     columns = [column.take(rows) for column in data.columns]
     return assemble(

@@ -1,6 +1,7 @@
 """Reading and writing files: compression, encodings, and writes that never leave half a file."""
 
 import gzip
+import json
 import lzma
 import os
 import re
@@ -58,23 +59,20 @@ def read_bytes(path: FilePath, budget: Budget, copies: int = 2) -> bytes:
     return b"".join(blocks)
 
 
-def read_text(path: FilePath, budget: Budget | None = None, copies: int = 2) -> str:
-    """The file's text, saved as UTF-8, as UTF-16 with its mark, or as Windows-1252."""
-    import charset_normalizer
-
-    # With a sample of one byte, the first encoding that fits wins. Guessing by the look of the
-    # text misreads tables, which are nearly all digits.
-    text = charset_normalizer.from_bytes(
-        read_bytes(path, budget or Budget(), copies),
-        steps=1,
-        chunk_size=1,
-        threshold=float("inf"),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,
-    ).best()
-    if text is None:
-        raise InputError(f"cannot read {path}: it is not text that we can decode; use UTF-8")
-    return str(text)
+def read_text(
+    path: FilePath, budget: Budget | None = None, copies: int = 2, encoding: str | None = None
+) -> str:
+    """The file's text, saved in the encoding given or else as UTF-8, UTF-16 or UTF-32."""
+    content = read_bytes(path, budget or Budget(), copies)
+    try:
+        return content.decode(encoding or json.detect_encoding(content)).removeprefix("\ufeff")
+    except UnicodeError as error:
+        line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise InputError(
+            f"cannot read {path}: line {line} is not in {encoding or 'UTF-8'}. Save the file as "
+            "UTF-8, or name its encoding: --encoding cp1252 for Western Windows, cp1250 for "
+            "Central European, cp1251 for Cyrillic, gbk, shift_jis, and so on"
+        ) from error
 
 
 def pieces(text: str, budget: Budget) -> Iterator[str]:

@@ -10,6 +10,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 EdgeKind = Literal["->", "--", "<->", "~"]
+Relatives = Literal["parents", "neighbours"]
+# The source of what follows from --time, --lags and --subject.
+DESIGN = "the design of the study"
 
 
 def quoted(name: str) -> str:
@@ -87,7 +90,7 @@ class AtMost(Constraint):
     """
 
     limit: int
-    relatives: Literal["parents", "neighbours"]
+    relatives: Relatives
     node: str | None = None
 
     def variables(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from exactpgm.budget import Budget
+from exactpgm.data.limits import MAX_COLUMNS
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.io.tables import table_files
 from exactpgm.io.tables.loading import load_data
@@ -77,10 +78,49 @@ def test_forms_of_text(tmp_path, form):
     assert contents(load(saved(tmp_path, FORMS[form]))) == contents(load(COLUMNS))
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_encodings(tmp_path, encoding):
-    """Levels with accents survive the encodings of Windows."""
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32"])
+def test_unicode(tmp_path, encoding):
+    """Unicode needs no option."""
     assert contents(load(saved(tmp_path, TEXT, encoding=encoding))) == contents(load(COLUMNS))
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("größe", "cp1252"), ("вес", "cp1251"), ("体重", "gbk")]
+)
+def test_legacy_encodings(tmp_path, name, encoding):
+    """Other bytes could spell many things, so their encoding must be named."""
+    path = saved(tmp_path, f"{name}\n1.5\n2.5\n", encoding=encoding)
+    with pytest.raises(InputError, match=r"line 1 .*--encoding"):
+        load(path)
+    assert load(path, encoding=encoding).names == (name,)
+    with pytest.raises(InputError, match="--encoding must be"):
+        load(path, encoding="hex")
+
+
+def test_slips_of_typing(tmp_path):
+    """In a text file, spellings of one word are one level, unless the user says otherwise."""
+    path = saved(tmp_path, joined("a", *["yes", "yes", "Yes ", "YES", "no", "no", "no."] * 9))
+    assert load(path).columns[0].levels == ("no", "yes")
+    assert len(load(path, discrete="a").columns[0].levels) == 5
+
+
+@pytest.mark.parametrize("codes", [("250.1", "250.10"), ("01", "1")])
+def test_codes_that_differ_as_text(tmp_path, codes):
+    """Two spellings of a number are never merged unasked, wherever the second first stands."""
+    path = saved(tmp_path, joined("dx", *[codes[0], "401.9"] * 400, *codes))
+    with pytest.raises(InputError, match="two categories or one number; --discrete dx"):
+        load(path)
+    assert set(load(path, discrete="dx").columns[0].levels) == {*codes, "401.9"}
+    assert len(load(path, ordinal="dx").columns[0].levels) == 2
+    assert load(pd.DataFrame({"dx": pd.Categorical(codes * 3)})).columns[0].levels == codes
+
+
+@pytest.mark.parametrize("form", ["P{0:03} {1} {2} {3}", "P{0},{3},{3},{1}", "{0},{1},{2},{3}"])
+def test_first_line_is_a_case(tmp_path, form):
+    """An identifier or a class beside the numbers does not make a line the names."""
+    rows = zip(range(40), COLUMNS["change"], COLUMNS["income"], ["in", "out"] * 20, strict=True)
+    table = load(saved(tmp_path, joined(*(form.format(*row) for row in rows)), "t.data"))
+    assert (table.rows, table.names) == (40, ("x1", "x2", "x3"))
 
 
 @pytest.mark.parametrize(("name", "module"), [("t.CSV.gz", gzip), ("t.txt.xz", lzma)])
@@ -255,8 +295,8 @@ def test_limits(tmp_path, budget):
 
 def test_size_limit(tmp_path):
     """A table beyond the stated size is refused."""
-    line = ",".join(f"c{place}" for place in range(100_001))
-    with pytest.raises(InputError, match="the limit is 100,000"):
+    line = ",".join(f"c{place}" for place in range(MAX_COLUMNS + 1))
+    with pytest.raises(InputError, match=f"the limit is {MAX_COLUMNS:,}"):
         load(saved(tmp_path, line), header="names")
 
 
@@ -278,9 +318,9 @@ def test_questions_over_categories(tmp_path):
     assert contents(load(saved(tmp_path, text))) == contents(load(answers))
 
 
-@pytest.mark.parametrize("name", ["survey.sav", "panel.dta", "table.csv.zip"])
+@pytest.mark.parametrize("name", ["table.mat", "table.csv.zip"])
 def test_formats_that_are_not_read(tmp_path, name):
-    """A statistics package's own file is refused with the way out, and not read as text."""
+    """Another program's file is refused with the way out, and not read as text."""
     with pytest.raises(InputError, match=r"save the table as \.csv"):
         load(saved(tmp_path, TEXT, name))
 

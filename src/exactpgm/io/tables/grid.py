@@ -38,6 +38,11 @@ class Grid(ABC):
         """Those lines as a matrix, if there is a quick way and every cell is a finite number."""
         return None
 
+    def texts(self, start: int, stop: int, columns: list[int]) -> list[list[str]]:
+        """Some of the columns of lines that `numbers` could read, as they are written."""
+        rows = self.rows(start, stop)[0] if columns else []
+        return [[row.cells[column] for row in rows] for column in columns]
+
     def at(self, row: Row) -> str:
         """Where a row is, to open a message with."""
         return f"{self.origin}, {self.place_word} {row.place}"

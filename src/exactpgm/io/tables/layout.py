@@ -7,7 +7,7 @@ from itertools import pairwise
 from exactpgm.data.numerals import is_number, plain_number, read_numeral
 from exactpgm.data.words import MISSING_WORDS
 from exactpgm.errors import InputError
-from exactpgm.io.tables.delimited import COMMENT
+from exactpgm.io.tables.delimited import COMMENT, WHITESPACE
 from exactpgm.io.tables.grid import Grid, Row
 
 _SAMPLE_ROWS = 300
@@ -54,8 +54,9 @@ def first_rows(grid: Grid) -> list[Row]:
     return rows
 
 
-def find_layout(grid: Grid, header: str | None, gobnilp: bool = False) -> Layout:
-    """`header` is the option of that name. Only a `gobnilp` file can have arities unannounced."""
+def find_layout(grid: Grid, header: str | None, is_dat: bool = False) -> Layout:
+    """`header` is the option of that name. Only GOBNILP's files have arities unannounced."""
+    gobnilp = is_dat or grid.separator == WHITESPACE
     everything = first_rows(grid)
     rows = [row for row in everything if not is_filler(row) or _numbers_rows(grid, row)]
     if not rows:
@@ -81,7 +82,8 @@ def find_layout(grid: Grid, header: str | None, gobnilp: bool = False) -> Layout
             layout.names = ["", *names] if is_row_names and names[0] else names
     else:
         width = max(width, _extent(rows[0].cells))
-        names = commented or [f"{'' if gobnilp else 'x'}{place}" for place in range(width)]
+        stem = "" if is_dat or header == "arities" else "x"
+        names = commented or [f"{stem}{place}" for place in range(width)]
         layout = Layout(names, 0, rows, notes=notes)
         if not commented:
             notes.append(f"There is no row of names, so the columns are {names[0]} to {names[-1]}.")
@@ -198,18 +200,52 @@ def _guess_header(grid: Grid, rows: list[Row], gobnilp: bool, commented: bool) -
         return "arities"
     filled = first.filled()
     numbers = [cell for cell in filled if is_number(cell)]
-    if not below or (_counts_up(numbers) and not _all_recur(first.cells, below)):
+    recur = any(_is_data(["" if is_number(cell) else cell for cell in first.cells], below))
+    if not below or (_counts_up(numbers) and not recur and not _all_recur(first.cells, below)):
         return "names"
     known = ["" if cell in MISSING_WORDS else cell for cell in first.cells]
+    pairs = [pair for pair in zip(known, _columns(known, below), strict=True) if pair[0]]
+    heads_numbers = any(not is_number(cell) and _holds_numbers(column) for cell, column in pairs)
     if all(_is_data(known, below)):
         if numbers or commented or len(set(filled)) < len(filled):
             return "none"
-    elif 2 * len(numbers) <= len(filled):
+    elif heads_numbers:
+        if 2 * len(numbers) <= len(filled) or not any(_fits(*pair) for pair in pairs):
+            return "names"
+    elif numbers:
+        if all(_fits(*pair) for pair in pairs):
+            return "none"
+        if not any(_fits(*pair) for pair in pairs):
+            return "names"
+    elif 2 * sum(cell in column for cell, column in pairs) <= len(pairs):
         return "names"
     raise InputError(
         f"{grid.at(first)} could be the names of the columns, or a case; "
         "say which with --header names or --header none"
     )
+
+
+def _holds_numbers(column: set[str]) -> bool:
+    texts = column - MISSING_WORDS - {""}
+    return 2 * sum(map(is_number, texts)) > len(texts)
+
+
+def _fits(cell: str, column: set[str]) -> bool:
+    """Whether a cell could be one more value: a number of their size, or a word of their shape."""
+    if cell in column:
+        return True
+    for mark in ".,":
+        if (number := plain_number(cell, mark)) is not None:
+            values = [value for text in column if (value := plain_number(text, mark)) is not None]
+            low, high = min(values, default=0), max(values, default=0)
+            return 2 * low - high <= number <= 2 * high - low and _shape(cell) in map(
+                _shape, column
+            )
+    return "9" in _shape(cell) and _shape(cell) in map(_shape, column)
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d_]+", "a", text.lstrip("-")))
 
 
 def _counts_up(cells: list[str]) -> bool:

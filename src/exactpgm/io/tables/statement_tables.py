@@ -21,7 +21,8 @@ from exactpgm.io.statement_files import MAX_TOTAL_WEIGHT
 from exactpgm.io.tables.decimal_marks import find_marks
 from exactpgm.io.tables.grid import Row
 from exactpgm.io.tables.layout import Layout, first_rows, is_label
-from exactpgm.io.tables.table_files import cases_among, open_grid, read_parquet
+from exactpgm.io.tables.table_files import cases_among, open_grid
+from exactpgm.io.tables.typed_files import read_parquet
 from exactpgm.names import in_order
 from exactpgm.statements.statements import MAX_VARIABLES, Statements
 

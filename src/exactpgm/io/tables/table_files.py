@@ -1,26 +1,27 @@
 """Table files of every extension, read into cells."""
 
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.data.cells import CellCollector, RawTable
-from exactpgm.data.frames import read_object
+from exactpgm.data.cells import CellCollector, RawTable, may_be_codes
 from exactpgm.data.limits import require_room
 from exactpgm.data.options import ReadOptions
-from exactpgm.errors import InputError, import_extra
-from exactpgm.io.files import FilePath, extension, read_text, reading
+from exactpgm.errors import InputError
+from exactpgm.io.files import FilePath, extension, read_text
 from exactpgm.io.tables.covariance_files import is_tetrad_matrix, read_matrix
 from exactpgm.io.tables.decimal_marks import find_marks
 from exactpgm.io.tables.delimited import COMMENT, WHITESPACE, DelimitedText
 from exactpgm.io.tables.grid import Grid, Row
 from exactpgm.io.tables.layout import Layout, find_layout, is_filler, without_footer
+from exactpgm.io.tables.typed_files import TYPED_READERS
 from exactpgm.io.tables.workbooks import Sheet
 
 _NOT_READ = (
-    *(".xls", ".xlsm", ".xlsb", ".ods", ".sav", ".dta", ".sas7bdat", ".xpt", ".rds", ".rda"),
-    *(".rdata", ".mat", ".npy", ".npz", ".pkl", ".feather", ".h5", ".json", ".zip", ".bz2"),
+    *(".xls", ".xlsb", ".ods", ".mat", ".npy", ".npz", ".pkl", ".feather", ".h5", ".json"),
+    *(".zip", ".bz2", *TYPED_READERS),
 )
 _BLOCK_CELLS = 100_000
 _FOOTER_LINES = 50
@@ -32,13 +33,12 @@ def read_table_file(
     path: FilePath, options: ReadOptions, budget: Budget
 ) -> tuple[RawTable, int | None]:
     """The cells, and the number of cases if the file is a matrix that states it."""
-    if extension(path) == ".parquet":
-        return read_object(read_parquet(path, budget), options, budget, str(path)), None
+    if reader := TYPED_READERS.get(extension(path)):
+        return reader(path, options, budget), None
     grid = open_grid(path, options, budget)
     if options.covariance or is_tetrad_matrix(grid):
         return read_matrix(grid, options, budget)
-    gobnilp = extension(path) == ".dat" or grid.separator == WHITESPACE
-    layout = find_layout(grid, options.header, gobnilp)
+    layout = find_layout(grid, options.header, extension(path) == ".dat")
     require_room(grid.origin, grid.size - layout.start, len(layout.names), budget, grid.held)
     return _read_cases(grid, layout, options, budget), None
 
@@ -47,28 +47,21 @@ def open_grid(path: FilePath, options: ReadOptions, budget: Budget) -> Grid:
     """The rows of a text file or of a workbook's sheet."""
     if extension(path) in _NOT_READ:
         raise InputError(f"cannot read {path}: save the table as .csv, .xlsx or .parquet")
-    if extension(path) == ".xlsx":
+    if extension(path) in (".xlsx", ".xlsm"):
         return Sheet(path, options, budget)
-    return DelimitedText(str(path), read_text(path, budget, _COPIES_OF_TEXT), budget)
-
-
-def read_parquet(path: FilePath, budget: Budget) -> object:
-    """The file as an Arrow table."""
-    arrow, parquet = import_extra("pyarrow", "files"), import_extra("pyarrow.parquet", "files")
-    with reading(path) as stream:
-        try:
-            file = parquet.ParquetFile(stream)
-            require_room(str(path), file.metadata.num_rows, file.metadata.num_columns, budget)
-            table = file.read(use_threads=False)
-            table.validate(full=True)
-            return table
-        except (arrow.ArrowException, UnicodeError) as error:
-            raise InputError(f"cannot read {path} as Parquet: {error}") from error
+    text = read_text(path, budget, _COPIES_OF_TEXT, options.encoding)
+    return DelimitedText(str(path), text, budget)
 
 
 def _read_cases(grid: Grid, layout: Layout, options: ReadOptions, budget: Budget) -> RawTable:
     marks = find_marks(grid, layout.names, layout.sample, options)
-    collectors = list(map(CellCollector, layout.names, marks))
+    first_cells = zip_longest(*(row.cells for row in layout.sample), fillvalue="")
+    coded = {n for n, texts in zip(layout.names, first_cells, strict=False) if may_be_codes(texts)}
+    coded.update(options.discrete)
+    collectors = [
+        CellCollector(name, mark, name in coded)
+        for name, mark in zip(layout.names, marks, strict=True)
+    ]
     places = [np.empty(0, dtype=np.int64)]
     step = max(2 * _FOOTER_LINES, _BLOCK_CELLS // len(marks))
     line = layout.start
@@ -78,8 +71,13 @@ def _read_cases(grid: Grid, layout: Layout, options: ReadOptions, budget: Budget
         stop = line + step if line + step + _FOOTER_LINES < grid.size else grid.size
         matrix = grid.numbers(line, stop, marks[0]) if len(set(marks)) == 1 else None
         if matrix is not None and matrix.shape[1] == len(marks):
-            for collector, numbers in zip(collectors, matrix.T, strict=True):
-                collector.add_numbers(numbers.copy())
+            spelled = [place for place, each in enumerate(collectors) if each.keeps_spellings]
+            texts_of = dict(zip(spelled, grid.texts(line, stop, spelled), strict=True))
+            for place, (collector, numbers) in enumerate(zip(collectors, matrix.T, strict=True)):
+                if place in texts_of:
+                    collector.add_texts(texts_of[place])
+                else:
+                    collector.add_numbers(numbers.copy())
             places.append(np.arange(line, stop) + 1)
             line = stop
             continue
@@ -88,6 +86,7 @@ def _read_cases(grid: Grid, layout: Layout, options: ReadOptions, budget: Budget
         for collector, texts in zip(
             collectors, zip(*(row.cells for row in rows), strict=False), strict=False
         ):
+            budget.check()
             collector.add_texts(texts)
         places.append(np.array([row.place for row in rows], dtype=np.int64))
     columns = [collector.finish() for collector in collectors]
