@@ -50,9 +50,7 @@ def imported_by(path):
 
 
 IMPORTS = {module: set(imported_by(path)) for module, path in MODULES.items()}
-# These still take their records' types from above: the records belong in results/.
-_TO_DO = ("display.answers", "display.probability_report", "display.probability_summary")
-PAIRS = [(m, target) for m, targets in IMPORTS.items() for target in targets if m not in _TO_DO]
+PAIRS = [(m, target) for m, targets in IMPORTS.items() for target in targets]
 
 
 def within(module, part):

@@ -16,9 +16,7 @@ from exactpgm.models.registry import MODELS
 from exactpgm.options import Options
 from tests.support.small_tables import collider_table
 
-# These still lack `takes`, and a docstring with parameters and an example.
-_TO_DO = ("effect", "probabilities", "query")
-FUNCTIONS = [name for name in exactpgm.__all__ if name.islower() and name not in _TO_DO]
+FUNCTIONS = [name for name in exactpgm.__all__ if name.islower()]
 ARROW = Graph("abc", [("a", "b")])
 CYCLE = Graph("abc", [("a", "b"), ("b", "c"), ("c", "a")])
 OF_A_GRAPH = {

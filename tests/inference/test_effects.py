@@ -8,7 +8,16 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.special import expit
 
-from exactpgm import Graph, InputError, KnowledgeError, Result, effect, learn, write_graph
+from exactpgm import (
+    Graph,
+    InputError,
+    KnowledgeError,
+    Result,
+    bootstrap,
+    effect,
+    learn,
+    write_graph,
+)
 from exactpgm.graphs.structure import anterior, with_arrows
 from exactpgm.inference.simulate import random_chain_graph
 from exactpgm.models.equivalence import equivalent
@@ -243,3 +252,12 @@ def test_bad_questions_get_clear_errors(graph, x, y, message):
     frame = pd.DataFrame({"x": list("aab") * 30, "z": list("pqr") * 30, "y": np.sin(range(90))})
     with pytest.raises(InputError, match=message):
         effect(frame, graph, x, y)
+
+
+def test_a_result_or_a_consensus_stands_for_its_class(tmp_path):
+    """Its graph has an arrow that the data do not direct, in memory and in its file."""
+    frame = logistic_cases(500, np.random.default_rng(7))[["x", "y"]]
+    for found in (learn(frame), bootstrap(frame, resamples=3, model="dag", threads=1)):
+        found.save(tmp_path / "found.json")
+        for graph in (found, tmp_path / "found.json"):
+            assert effect(frame, graph, "x", "y").settled_by == (("x", "y"),)

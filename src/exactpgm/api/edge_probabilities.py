@@ -1,82 +1,49 @@
 """`probabilities`: the exact posterior probability of each edge."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any
 
+from exactpgm.api.interface import public, takes
 from exactpgm.api.learning import files_read
 from exactpgm.api.resources import budget_for
 from exactpgm.api.task import Task
 from exactpgm.budget import Budget
+from exactpgm.data.options import ReadOptions
 from exactpgm.engines.problem import ScoreProblem
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.inference.edge_probabilities import arrow_probabilities, require_within_reach
 from exactpgm.io.files import FilePath, check_writable, extension, write_file
 from exactpgm.io.sources import read_input
-from exactpgm.knowledge.restrictions import Restrictions
-from exactpgm.options import STATEMENT_OBJECTIVES, Options
-from exactpgm.results.learnt import FORMAT_VERSION
+from exactpgm.option_values import declaration
+from exactpgm.options import (
+    STATEMENT_OBJECTIVES,
+    KnowledgeOptions,
+    ObjectiveOptions,
+    Options,
+    ThreadOptions,
+)
+from exactpgm.results.edge_probabilities import EdgeProbabilities, EdgeProbability
 from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.options import ScoreOptions
 from exactpgm.scores.registry import SCORES
+from exactpgm.spelling import spelt
 from exactpgm.statements.statements import Statements
 
-# The picture has the edges that are more likely than not, and an arrow where one direction has
-# this share of an edge's probability.
-_CLEAR_DIRECTION = 0.95
 # Later digits are rounding error, which depends on the number of threads.
 _DIGITS = 11
 
 
-class EdgeProbability(NamedTuple):
-    """That a and b are adjacent, that a -> b, and that b -> a."""
-
-    a: str
-    b: str
-    adjacent: float
-    forward: float
-    backward: float
+@declaration
+class SumOptions(ThreadOptions, KnowledgeOptions, ScoreOptions, ReadOptions, ObjectiveOptions):
+    pass
 
 
-@dataclass(frozen=True)
-class Probabilities:
-    """What `probabilities` returns: every pair, the most probable first."""
+class Probabilities(EdgeProbabilities):
+    """What `probabilities` returns. docs/reference/answers.md describes each field."""
 
-    objective: str
-    nodes: tuple[str, ...]
-    edges: tuple[EdgeProbability, ...]
-    restrictions: Restrictions
-    notes: tuple[str, ...] = ()
-    inputs: tuple[str, ...] = field(default=(), compare=False, repr=False)
-
-    @property
-    def strengths(self) -> dict[Pair, float]:
-        """The probability of each adjacency, under its pair in name order."""
-        return {(edge.a, edge.b): edge.adjacent for edge in self.edges}
-
-    @property
-    def graph(self) -> Graph:
-        """The edges that are more likely than not. A line's direction is in doubt."""
-        arrows, lines = [], []
-        for a, b, adjacent, forward, backward in self.edges:
-            if adjacent > 0.5 and max(forward, backward) >= _CLEAR_DIRECTION * adjacent:
-                arrows.append((a, b) if forward > backward else (b, a))
-            elif adjacent > 0.5:
-                lines.append((a, b))
-        return Graph(self.nodes, arrows, lines)
-
-    def to_dict(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT_VERSION,
-            "model": "dag",
-            "objective": self.objective,
-            "edges": [edge._asdict() for edge in self.edges],
-            "graph": self.graph.to_dict(),
-            "restrictions": dict(self.restrictions),
-            "notes": list(self.notes),
-        }
-
+    @public
     def save(self, path: FilePath) -> None:
         """Write everything (.json, .html), or `graph` with the probabilities as strengths."""
         from exactpgm.api.outputs import write_graph
@@ -94,17 +61,27 @@ class Probabilities:
     def __str__(self) -> str:
         from exactpgm.display.probability_summary import summarise_probabilities
 
-        return summarise_probabilities(self)
+        return spelt(summarise_probabilities(self))
 
 
-def probabilities(source: Any, **options: Any) -> Probabilities:
-    """The posterior probability of each adjacency and direction, summed over all DAGs.
+@takes(SumOptions)
+def probabilities(source: Any, options: SumOptions) -> Probabilities:
+    """The exact posterior probability of each adjacency and direction, summed over all DAGs.
 
-    `source` is a table or a file of local scores. Each DAG weighs the exponential of its score.
+    Each DAG that obeys the knowledge weighs the exponential of its score.
+
+    Parameters
+    ----------
+    source : path, data frame or array
+        A table, a covariance matrix or local scores, of up to 22 variables.
+
+    Examples
+    --------
+    >>> exactpgm.probabilities(frame).strengths["a", "c"] > 0.99
+    True
     """
-    settings = Options.from_keywords(options)
-    with budget_for(settings) as budget:
-        return summed(source, settings, budget)
+    with budget_for(options) as budget:
+        return summed(source, Options.of(options), budget)
 
 
 def summed(source: Any, options: Options, budget: Budget) -> Probabilities:

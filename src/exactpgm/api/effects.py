@@ -1,101 +1,92 @@
 """`effect`: what setting one variable does to another."""
 
-import json
 import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from exactpgm.api.interface import takes
 from exactpgm.api.resample_search import ResampleSearch
 from exactpgm.api.resources import budget_for
 from exactpgm.api.study import Study, class_of, on_gaps
 from exactpgm.api.task import Task
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.inference.effects import Contrast, contrasts
+from exactpgm.graphs.graph import Graph
+from exactpgm.inference.effects import contrasts
 from exactpgm.inference.possible_effects import percentile_intervals, possible_effects
 from exactpgm.inference.readings import open_pairs
 from exactpgm.inference.resampling import resample
 from exactpgm.knowledge.isolated import without_isolated
-from exactpgm.option_values import whole
-from exactpgm.options import Options
-from exactpgm.results.learnt import FORMAT_VERSION
-
-_RESAMPLES = whole(20, 100_000)
-
-
-class Effect(NamedTuple):
-    """One answer, with its 95% interval. It holds if the open `directions` are as listed."""
-
-    contrast: Contrast
-    estimate: float
-    low: float
-    high: float
-    error: float
-    adjust_for: tuple[str, ...]
-    has_path: bool
-    directions: tuple[Pair, ...]
+from exactpgm.option_values import declaration, option, whole
+from exactpgm.options import Options, ProblemOptions
+from exactpgm.results.effects import Effect, EffectsFound, RelearntInterval
+from exactpgm.spelling import spelt
 
 
-class RelearntInterval(NamedTuple):
-    """A 95% interval over resamples, from each of which the graph was learnt again."""
+# fmt: off
+@declaration
+class EffectOptions(ProblemOptions):
+    resamples: int | None = option("problem", whole(20, 100_000), None,
+        "also give an interval for which the graph is learnt again from this many resamples")
+# fmt: on
 
-    contrast: Contrast
-    low: float
-    high: float
-    resamples: int
 
-
-@dataclass(frozen=True)
-class Effects:
+class Effects(EffectsFound):
     """What `effect` returns. docs/reference/answers.md describes each field."""
-
-    cause: str
-    outcome: str
-    identified: bool
-    effects: tuple[Effect, ...]
-    settled_by: tuple[Pair, ...]
-    through_lines: bool
-    relearnt: tuple[RelearntInterval, ...] = ()
-    notes: tuple[str, ...] = ()
-
-    def to_dict(self) -> dict[str, Any]:
-        lists = {
-            "effects": [_plain(each) for each in self.effects],
-            "settled_by": [list(pair) for pair in self.settled_by],
-            "relearnt": [_plain(each) for each in self.relearnt],
-            "notes": list(self.notes),
-        }
-        return {"format": FORMAT_VERSION, **vars(self), **lists}
 
     def __str__(self) -> str:
         from exactpgm.display.answers import summarise_effects
 
-        return summarise_effects(self)
+        return spelt(summarise_effects(self))
 
 
-def effect(
-    source: Any, graph: Any, x: str, y: str, *, resamples: int | None = None, **options: Any
-) -> Effects:
-    """The total effect of x on y, for each way of reading the graph that the knowledge allows.
+@takes(EffectOptions)
+def effect(source: Any, graph: Any, x: str, y: str, options: EffectOptions) -> Effects:
+    """The total effect of one variable on another, with a 95% interval and the set to adjust for.
 
-    With `resamples`, also an interval for which the graph is learnt again from each resample.
+    The options of the search matter only with `resamples`, and the time limit is then for each.
+
+    Parameters
+    ----------
+    source : path, data frame or array
+        A table or a covariance matrix.
+    graph : Graph, result or path
+        A result stands for its whole class, within the knowledge that it was learnt under.
+    x, y : str
+        The variable that is set, and the outcome.
+
+    Returns
+    -------
+    Effects
+        One answer for each way of reading the graph that changes the effect.
+
+    Examples
+    --------
+    >>> found = exactpgm.effect(frame, exactpgm.learn(frame, model="dag"), "a", "c")
+    >>> found.identified, found.effects[0].adjust_for
+    (True, ('b',))
     """
-    settings = Options.from_keywords(options)
-    with budget_for(settings) as budget:
-        study = Study.of(source, graph, settings, budget)
-        cause, outcome = study.index(x, "the cause"), study.index(y, "the outcome")
-        if cause == outcome:
-            raise InputError(f"the cause and the outcome are both {x!r}")
-        found = possible_effects(study.data, study.candidates(), x, y, budget)
-        labels = contrasts(study.data, cause, outcome)
-        relearnt = (
-            () if resamples is None else tuple(_relearnt(study, settings, x, y, resamples, budget))
-        )
+    with budget_for(options) as budget:
+        return estimated(source, graph, x, y, options, budget)
+
+
+def estimated(
+    source: Any, graph: Any, x: str, y: str, options: EffectOptions, budget: Budget
+) -> Effects:
+    settings, resamples = Options.of(options), options.resamples
+    study = Study.of(source, graph, settings, budget)
+    cause, outcome = study.index(x, "the cause"), study.index(y, "the outcome")
+    if cause == outcome:
+        raise InputError(f"the cause and the outcome are both {x!r}")
+    found = possible_effects(study.data, study.candidates(), x, y, budget)
+    labels = contrasts(study.data, cause, outcome)
+    relearnt = (
+        () if resamples is None else tuple(_relearnt(study, settings, x, y, resamples, budget))
+    )
     effects = tuple(
         Effect(label, value, low, high, error, each.adjusted, bool(each.through), each.directions)
         for each in found
@@ -114,12 +105,8 @@ def effect(
 
 
 def _relearnt(
-    study: Study, options: Options, x: str, y: str, resamples: Any, budget: Budget
+    study: Study, options: Options, x: str, y: str, resamples: int, budget: Budget
 ) -> Iterator[RelearntInterval]:
-    try:
-        resamples = _RESAMPLES.convert(resamples)
-    except (ValueError, TypeError):
-        raise InputError(f"--resamples must be {_RESAMPLES.expected}, not {resamples!r}") from None
     result = study.result
     options = replace(
         options,
@@ -154,11 +141,3 @@ def _relearnt(
         raise InputError(f"over half of the resamples cannot be used. The first: {reasons[0]}")
     for label, (low, high) in zip(labels, percentile_intervals(estimates).tolist(), strict=True):
         yield RelearntInterval(label, low, high, len(estimates))
-
-
-def _plain(record: Effect | RelearntInterval) -> dict[str, Any]:
-    """A contrast's levels are left out where there are none."""
-    levels = zip(("from", "to", "outcome"), record.contrast, strict=True)
-    fields = {name: level for name, level in levels if level is not None} | record._asdict()
-    del fields["contrast"]
-    return dict(json.loads(json.dumps(fields)))

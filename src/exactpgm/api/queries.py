@@ -2,115 +2,78 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
+from exactpgm.api.fitting import FitOptions
+from exactpgm.api.interface import takes
 from exactpgm.api.resources import budget_for
 from exactpgm.api.study import Study
 from exactpgm.data.messages import listed
 from exactpgm.data.table import Column
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Pair
 from exactpgm.inference.factors.factor import all_columns, levels_of
 from exactpgm.inference.queries import Question, answer
 from exactpgm.inference.readings import by_answer, open_pairs, telling_arrows
 from exactpgm.names import require_known
-from exactpgm.options import Options
-from exactpgm.results.learnt import FORMAT_VERSION
+from exactpgm.option_values import declaration, option, several
+from exactpgm.options import KnowledgeOptions, Options
+from exactpgm.results.predictions import Prediction, Predictions
+from exactpgm.spelling import spelt
+
+_TEXTS = several("COL=VALUE")
+_SETTINGS = replace(_TEXTS, convert=lambda v: v if isinstance(v, Mapping) else _TEXTS.convert(v))
 
 
-class Prediction(NamedTuple):
-    """`probabilities` for categories, or else `mean` and `sd`. `error` is None if it is exact."""
-
-    probabilities: dict[str, float] | None
-    mean: float | None
-    sd: float | None
-    error: float | None
-    directions: tuple[Pair, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        figures = {"probabilities": self.probabilities}
-        fields = figures if self.probabilities else {"mean": self.mean, "sd": self.sd}
-        return {**fields, "error": self.error, "directions": [list(a) for a in self.directions]}
+# fmt: off
+@declaration
+class QueryOptions(KnowledgeOptions, FitOptions):
+    given: Any = option("query", _SETTINGS, (), "an observed value; in Python, also a mapping")
+    do: Any = option("query", _SETTINGS, (), "a value that is set from outside; likewise")
+# fmt: on
 
 
-@dataclass(frozen=True)
-class Query:
-    """What `query` returns. docs/reference/answers.md describes each field.
-
-    `probabilities`, `mean`, `sd` and `error` are those of the one answer, if there is just one.
-    """
-
-    variable: str
-    given: Mapping[str, str]
-    do: Mapping[str, str]
-    answers: tuple[Prediction, ...]
-    notes: tuple[str, ...] = ()
-
-    @property
-    def identified(self) -> bool:
-        return len(self.answers) == 1
-
-    @property
-    def settled_by(self) -> tuple[Pair, ...]:
-        return open_pairs([each.directions for each in self.answers])
-
-    @property
-    def probabilities(self) -> dict[str, float] | None:
-        return self.answers[0].probabilities if self.identified else None
-
-    @property
-    def mean(self) -> float | None:
-        return self.answers[0].mean if self.identified else None
-
-    @property
-    def sd(self) -> float | None:
-        return self.answers[0].sd if self.identified else None
-
-    @property
-    def error(self) -> float | None:
-        return self.answers[0].error if self.identified else None
-
-    def to_dict(self) -> dict[str, Any]:
-        answers = [each.to_dict() for each in self.answers]
-        only = answers[0].items() if self.identified else ()
-        return {
-            "format": FORMAT_VERSION,
-            "variable": self.variable,
-            "given": dict(self.given),
-            "do": dict(self.do),
-            "identified": self.identified,
-            **{name: value for name, value in only if name != "directions"},
-            "answers": answers,
-            "settled_by": [list(pair) for pair in self.settled_by],
-            "notes": list(self.notes),
-        }
+class Query(Predictions):
+    """What `query` returns. docs/reference/answers.md describes each field."""
 
     def __str__(self) -> str:
         from exactpgm.display.answers import summarise_query
 
-        return summarise_query(self)
+        return spelt(summarise_query(self))
 
 
-def query(
-    source: Any,
-    graph: Any,
-    y: str,
-    *,
-    given: Any = None,
-    do: Any = None,
-    **options: Any,
-) -> Query:
-    """The distribution of y where some variables are observed (`given`) and some are set (`do`).
+@takes(QueryOptions)
+def query(source: Any, graph: Any, y: str, options: QueryOptions) -> Query:
+    """One variable's distribution, where some are observed (`given`) and some are set (`do`).
 
-    Each is a mapping from names to values, or a list of texts such as "age=50".
+    Parameters
+    ----------
+    source : path, data frame or array
+        A table or a covariance matrix.
+    graph : Graph, result or path
+        A result stands for its whole class, within the knowledge that it was learnt under.
+    y : str
+        The variable to ask about.
+
+    Returns
+    -------
+    Query
+        `probabilities` for categories, or `mean` and `sd`. Where `do` needs a direction that the
+        graph leaves open, they are None, and `answers` has each possibility.
+
+    Examples
+    --------
+    >>> result = exactpgm.learn(frame, model="dag")
+    >>> high = exactpgm.query(frame, result, "c", do={"a": 1})
+    >>> high.mean > exactpgm.query(frame, result, "c", do={"a": 0}).mean
+    True
     """
-    settings = Options.from_keywords(options)
+    settings = Options.of(options)
     with budget_for(settings) as budget:
         study = Study.of(source, graph, settings, budget)
-        texts = _pairs(given, study, "--given"), _pairs(do, study, "--do")
+        texts = _pairs(options.given, study, "--given"), _pairs(options.do, study, "--do")
         names = [y, *texts[0], *texts[1]]
         for name in {name for name in names if names.count(name) > 1}:
             raise InputError(f"{name!r} can be only one of asked about, observed and set")
@@ -127,13 +90,15 @@ def query(
     if all(np.allclose(each.figures, answers[0].figures, 1e-7, 0) for each in answers):
         answers, alike = answers[:1], alike[:1]
     levels = levels_of(study.data, question.target)
+    directions = telling_arrows(alike, held)
     predictions = (
         Prediction(dict(zip(levels, figures.tolist(), strict=True)), None, None, error, arrows)
         if levels
         else Prediction(None, float(figures[0]), float(figures[1]), error, arrows)
-        for (figures, error), arrows in zip(answers, telling_arrows(alike, held), strict=True)
+        for (figures, error), arrows in zip(answers, directions, strict=True)
     )
-    return Query(y, *texts, tuple(predictions), (*notes, *_beyond_the_data(question, study)))
+    notes += _beyond_the_data(question, study)
+    return Query(y, *texts, tuple(predictions), open_pairs(directions), tuple(notes))
 
 
 def _pairs(values: Any, study: Study, where: str) -> dict[str, str]:
@@ -142,7 +107,7 @@ def _pairs(values: Any, study: Study, where: str) -> dict[str, str]:
         pairs = [(str(name), str(value)) for name, value in values.items()]
     else:
         pairs = []
-        for text in map(str, [values] if isinstance(values, str) else values or ()):
+        for text in values:
             cuts = [(text[:at], text[at + 1 :]) for at, mark in enumerate(text) if mark == "="]
             if not cuts:
                 raise InputError(f"{where} takes NAME=VALUE, not {text!r}")

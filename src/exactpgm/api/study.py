@@ -1,11 +1,11 @@
 """A table and a graph of its columns, from which `fit`, `effect` and `query` all start."""
 
+import json
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from exactpgm.api.result import Result
 from exactpgm.api.task import Task, given_graph
 from exactpgm.budget import Budget
 from exactpgm.data.table import Covariance, Data, Table
@@ -14,6 +14,8 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.inference.factors.factor import all_columns
 from exactpgm.inference.fitting import Distribution
 from exactpgm.inference.readings import Candidates
+from exactpgm.io.files import extension as extension_of
+from exactpgm.io.files import read_text
 from exactpgm.io.graphs.graph_files import read_saved
 from exactpgm.io.knowledge.knowledge_text import parse_lines
 from exactpgm.io.sources import path_of, read_input
@@ -25,6 +27,8 @@ from exactpgm.models.model import ModelName
 from exactpgm.models.validity import why_invalid
 from exactpgm.names import require_known
 from exactpgm.options import Options
+from exactpgm.results.learnt import Learnt
+from exactpgm.results.strengths import Strengths
 
 _TEXTBOOK_SCORES = ("bic", "aic", "bdeu", "k2", "bge")
 _FITTED_MODELS = (None, "lwf", "dag", "undirected")
@@ -39,13 +43,13 @@ class Study:
     graph: Graph
     model: ModelName | None
     drawn: Graph
-    result: Result | None
+    result: Learnt | None
     textbook: bool
 
     @classmethod
     def of(cls, source: Any, graph: Any, options: Options, budget: Budget) -> "Study":
-        saved = read_saved(path) if (path := path_of(graph)) else graph
-        result = saved if isinstance(saved, Result) else None
+        saved = _saved(graph)
+        result = saved if isinstance(saved, Learnt) else None
         if result and result.graph is None:
             raise InputError(f"the result has no graph (its status is {result.status})")
         drawn, model = saved if isinstance(saved, tuple) else given_graph(saved)
@@ -70,7 +74,7 @@ class Study:
             raise InputError("a graph is fitted to a table of cases or a covariance matrix")
         checked = replace(options, model="dag" if model == "dag" else "lwf", objective="bic")
         task = Task.of(data, replace(checked, missing=None, engine="native"))
-        part = task.searched_part(member, path or "the graph")
+        part = task.searched_part(member, path_of(graph) or "the graph")
         return cls(task, data, part, model, drawn, result, textbook)
 
     @property
@@ -118,6 +122,20 @@ class Study:
         return (
             ["Other classes are as good as this one, and may answer otherwise."] if is_tied else []
         )
+
+
+def _saved(graph: Any) -> Any:
+    """A bootstrap's consensus is one member of a class, as a result's graph is."""
+    if not (path := path_of(graph)):
+        fields, saved = vars(graph) if isinstance(graph, Strengths) else {}, graph
+    else:
+        saved = read_saved(path)
+        fields = json.loads(read_text(path)) if extension_of(path) == ".json" else {}
+    if not fields.keys() >= {"resamples", "objective", "restrictions"}:
+        return saved
+    consensus, model = given_graph(graph)
+    described = {name: fields[name] for name in ("objective", "restrictions")}
+    return Learnt(model or "lwf", engine="native", status="heuristic", graph=consensus, **described)
 
 
 def on_gaps(completions: int) -> list[str]:

@@ -4,7 +4,7 @@ import argparse
 import json
 import re
 
-from exactpgm.api.fitting import Fit, fit
+from exactpgm.api.fitting import Fit, FitOptions, fit
 from exactpgm.api.outputs import fitted_network
 from exactpgm.cli.arguments import (
     add_data_and_graph,
@@ -31,7 +31,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--sample", type=int, metavar="ROWS", help="draw this many rows from the fit"
     )
-    add_options(parser, ("model", "objective", "input", "time_limit", "memory_limit", "seed"))
+    add_options(parser, FitOptions)
 
 
 def run(arguments: argparse.Namespace) -> int:

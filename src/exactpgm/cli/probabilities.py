@@ -2,7 +2,7 @@
 
 import argparse
 
-from exactpgm.api.edge_probabilities import summed
+from exactpgm.api.edge_probabilities import SumOptions, summed
 from exactpgm.api.learning import files_read
 from exactpgm.api.outputs import check_output
 from exactpgm.api.resources import budget_for
@@ -15,10 +15,6 @@ from exactpgm.cli.arguments import (
 )
 from exactpgm.display.progress import showing_progress
 from exactpgm.options import Options
-from exactpgm.scores.registry import SCORES
-
-_OF_SCORES = {name for score in SCORES.values() for name in score.options}
-_OPTIONS = ("model", "objective", "input", "knowledge", "time_limit", "memory_limit", "threads")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser,
         "also write the probabilities (.json .html), or the likely edges (.svg .graphml ...)",
     )
-    add_options(parser, (*_OPTIONS, *_OF_SCORES))
+    add_options(parser, SumOptions)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -2,21 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from exactpgm.display.columns import aligned, figure
 from exactpgm.display.wording import shown
 from exactpgm.graphs.graph import Pair
-
-if TYPE_CHECKING:
-    from exactpgm.api.effects import Effects
-    from exactpgm.api.queries import Query
-    from exactpgm.inference.effects import Contrast
+from exactpgm.results.effects import Contrast, EffectsFound
+from exactpgm.results.predictions import Predictions
 
 _MOST_ANSWERS = 20
 
 
-def summarise_effects(result: "Effects") -> str:
+def summarise_effects(result: EffectsFound) -> str:
     x, y = shown(result.cause), shown(result.outcome)
     answers = [
         list(own) for _, own in groupby(result.effects, lambda e: (e.has_path, e.adjust_for))
@@ -52,7 +48,7 @@ def summarise_effects(result: "Effects") -> str:
     return "\n".join([*lines, "", assumed])
 
 
-def summarise_query(result: "Query") -> str:
+def summarise_query(result: Predictions) -> str:
     conditions = [
         f"{word} {_settings(values)}"
         for word, values in (("given", result.given), ("on setting", result.do))
@@ -76,7 +72,7 @@ def summarise_query(result: "Query") -> str:
     return "\n".join([*lines, "", f"This takes the graph and its fit as given{hidden}."])
 
 
-def _change(result: "Effects", contrast: "Contrast") -> str:
+def _change(result: EffectsFound, contrast: Contrast) -> str:
     x, y = shown(result.cause), shown(result.outcome)
     start, end, outcome = (None if level is None else shown(level) for level in contrast)
     what = f"mean of {y}" if outcome is None else f"probability of {y}={outcome}"
@@ -86,9 +82,7 @@ def _change(result: "Effects", contrast: "Contrast") -> str:
 def _left_open(answers: int, pairs: Sequence[Pair]) -> list[str]:
     if answers == 1:
         return []
-    shown_here = f", of which --json lists all and these are {_MOST_ANSWERS}" * (
-        answers > _MOST_ANSWERS
-    )
+    shown_here = f", of which these are the first {_MOST_ANSWERS}" * (answers > _MOST_ANSWERS)
     edges = ", ".join(f"{shown(a)} -- {shown(b)}" for a, b in pairs)
     return [
         f"The graph allows {answers} answers{shown_here}.",

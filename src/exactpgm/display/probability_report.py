@@ -1,18 +1,14 @@
 """One offline page about the probabilities of edges."""
 
-from typing import TYPE_CHECKING
-
 from exactpgm.display.drawing import of_graph
 from exactpgm.display.markup import Markup, element, names, table
 from exactpgm.display.pictures import svg_element
 from exactpgm.display.probability_summary import HEADINGS, probability_facts, probability_rows
 from exactpgm.display.report import page
-
-if TYPE_CHECKING:
-    from exactpgm.api.edge_probabilities import Probabilities
+from exactpgm.results.edge_probabilities import EdgeProbabilities
 
 
-def format_probability_report(result: "Probabilities") -> str:
+def format_probability_report(result: EdgeProbabilities) -> str:
     picture = svg_element(of_graph(result.graph, "dag", result.strengths))
     rows = [[names([a]), mark, names([b]), *own] for a, mark, b, own in probability_rows(result)]
     sections = {

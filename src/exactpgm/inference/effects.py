@@ -18,14 +18,7 @@ from exactpgm.inference.factors.factor import Array, levels_of
 from exactpgm.inference.factors.gaussian import Moments
 from exactpgm.inference.imputation import pooled_error
 from exactpgm.inference.outcome_models import OutcomeModels, Regression
-
-
-class Contrast(NamedTuple):
-    """The cause's two levels, and the outcome's level whose probability changes, if any."""
-
-    start: str | None
-    end: str | None
-    outcome: str | None
+from exactpgm.results.effects import Contrast
 
 
 class Estimates(NamedTuple):

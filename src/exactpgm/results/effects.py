@@ -1,0 +1,69 @@
+"""What `effect` found, and its JSON form."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from exactpgm.graphs.graph import Pair
+from exactpgm.results.learnt import FORMAT_VERSION
+
+
+class Contrast(NamedTuple):
+    """The cause's two levels, and the outcome's level whose probability changes, if any."""
+
+    start: str | None
+    end: str | None
+    outcome: str | None
+
+
+class Effect(NamedTuple):
+    """One answer, with its 95% interval. It holds if the open `directions` are as listed."""
+
+    contrast: Contrast
+    estimate: float
+    low: float
+    high: float
+    error: float
+    adjust_for: tuple[str, ...]
+    has_path: bool
+    directions: tuple[Pair, ...]
+
+
+class RelearntInterval(NamedTuple):
+    """A 95% interval over resamples, from each of which the graph was learnt again."""
+
+    contrast: Contrast
+    low: float
+    high: float
+    resamples: int
+
+
+@dataclass(frozen=True)
+class EffectsFound:
+    """docs/reference/answers.md describes each field."""
+
+    cause: str
+    outcome: str
+    identified: bool
+    effects: tuple[Effect, ...]
+    settled_by: tuple[Pair, ...]
+    through_lines: bool
+    relearnt: tuple[RelearntInterval, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        lists = {
+            "effects": [_plain(each) for each in self.effects],
+            "settled_by": [list(pair) for pair in self.settled_by],
+            "relearnt": [_plain(each) for each in self.relearnt],
+            "notes": list(self.notes),
+        }
+        return {"format": FORMAT_VERSION, **vars(self), **lists}
+
+
+def _plain(record: Effect | RelearntInterval) -> dict[str, Any]:
+    """A contrast's levels are left out where there are none."""
+    levels = zip(("from", "to", "outcome"), record.contrast, strict=True)
+    fields = {name: level for name, level in levels if level is not None} | record._asdict()
+    del fields["contrast"]
+    return dict(json.loads(json.dumps(fields)))
