@@ -10,7 +10,7 @@ from exactpgm.spelling import spelt
 
 
 class Bootstrap(Strengths):
-    """Edge frequencies and a consensus graph. docs/guide/bootstrap.md describes each field."""
+    """Edge frequencies and a consensus graph. See docs/reference/bootstrap.md."""
 
     @public
     def save(self, path: FilePath) -> None:

@@ -1,7 +1,7 @@
 """One hard search, split over workers into parts that share the incumbent.
 
 A part gets a slice of time. If that is not enough, it is cut in two by an edge, and each half gets
-a longer slice. docs/guide/bootstrap.md describes the method.
+a longer slice. docs/methods/bootstrap.md describes the method.
 """
 
 import math

@@ -31,7 +31,7 @@ class EdgeFrequency(NamedTuple):
 
 @dataclass(frozen=True)
 class Strengths:
-    """Edge frequencies and a consensus graph. docs/guide/bootstrap.md describes each field."""
+    """Edge frequencies and a consensus graph. See docs/reference/bootstrap.md."""
 
     model: ModelName
     objective: str

@@ -72,7 +72,7 @@ class Core:
             lanes,
             arrays,
             _chain.make_rules(
-                _chain.Model.__members__.get(problem.model, _chain.Model.lwf),
+                _chain.Model[model_named(problem.model).special_case_of or problem.model],
                 rules.states.tolist(),
                 rules.max_parents.tolist(),
                 rules.max_neighbours.tolist(),

@@ -1,4 +1,4 @@
-"""Graphs to and from NetworkX and pgmpy. See docs/guide/python.md."""
+"""Graphs to and from NetworkX and pgmpy. See docs/reference/python.md."""
 
 from typing import Any
 
