@@ -1,18 +1,14 @@
-"""Files of local scores: .jkl and .scores (GOBNILP, ELSA, blip) and .pss (URLearning).
-
-The reader finds every word once and then works on arrays of word numbers, because a file may hold
-a million words and reading it must not take longer than solving it.
-"""
+"""Files of local scores: .jkl and .scores (GOBNILP, ELSA, blip) and .pss (URLearning)."""
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, repeat
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm import _score_text
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.io.files import FilePath, extension, pieces, read_text, write_file
@@ -22,53 +18,40 @@ from exactpgm.scores.local_scores import LocalScores
 
 EXTENSIONS = extensions_of("scores")
 _Indices = NDArray[np.int64]
-_BLOCK_WORDS = 1 << 18
-_COPIES_OF_TEXT = 3
-_BYTES_A_WORD = 100  # The word as a Python object, and its share of the arrays.
+_LINES_AT_ONCE = 1 << 18
+_COPIES_OF_TEXT = 4
+_BYTES_A_LINE = 100  # Its share of the arrays, apart from its parents.
+# By the number that the compiled reader gives each fault.
+_COMPLAINTS = (
+    "",
+    "expected a score, with a decimal point",
+    "a score must be a number, or -inf for a set that is ruled out",
+    "expected a score, a number of parents, and that many parents",
+    _UNKNOWN := "unknown parent",
+    "a variable is among its own parents",
+    "a parent is named twice",
+)
 
 
 class _Lines:
-    """The lines that are neither blank nor comments. Line i has the words from `first[i]` on."""
+    """The lines that are neither blank nor comments. Line i begins at `starts[i]` of the text."""
 
     def __init__(self, path: FilePath, budget: Budget) -> None:
         self.path, self.budget = path, budget
-        self.words: list[bytes] = []
-        widths = []
-        for piece in pieces(read_text(path, budget, _COPIES_OF_TEXT), budget):
-            text = piece.encode()
-            if b"#" in text:
-                text = re.sub(rb"(?m)^[ \t]*#.*", b"", text)
-            self.words += text.split()
-            budget.require_memory(
-                _BYTES_A_WORD * len(self.words), f"reading {path}", "raise --memory-limit"
-            )
-            codes = np.frombuffer(b"\n" + text + b"\n", np.uint8)
-            blank = (codes == ord(" ")) | ((codes >= ord("\t")) & (codes <= ord("\r")))
-            word_starts = np.flatnonzero(blank[:-1] > blank[1:])
-            widths.append(np.diff(np.searchsorted(word_starts, np.flatnonzero(codes == ord("\n")))))
-        every = np.concatenate(widths)
-        self.numbers = np.flatnonzero(every)
-        self.widths = every[self.numbers]
-        self.first = self.widths.cumsum() - self.widths
+        parts = pieces(read_text(path, budget, _COPIES_OF_TEXT), budget)
+        self.text = b"\n".join([*(part.encode() for part in parts), b""])
+        self.starts = _score_text.line_starts(self.text)
 
     def __len__(self) -> int:
-        return len(self.first)
+        return len(self.starts)
 
     def split(self, line: int) -> list[str]:
-        start = self.first[line]
-        return [word.decode() for word in self.words[start : start + self.widths[line]]]
-
-    def pick(self, places: _Indices) -> Iterator[bytes]:
-        blocks = self.in_blocks(places)
-        return chain.from_iterable(map(self.words.__getitem__, block.tolist()) for block in blocks)
-
-    def in_blocks(self, items: Any) -> Iterator[Any]:
-        for start in range(0, len(items), _BLOCK_WORDS):
-            self.budget.check()
-            yield items[start : start + _BLOCK_WORDS]
+        start = self.starts[line]
+        return [word.decode() for word in self.text[start : self.text.index(b"\n", start)].split()]
 
     def place(self, line: int) -> str:
-        return f"{self.path}, line {self.numbers[line] + 1}"
+        number = self.text.count(b"\n", 0, self.starts[line]) + 1
+        return f"{self.path}, line {number}"
 
     def error(self, line: int, complaint: str) -> InputError:
         return InputError(f"{self.place(line)}: {complaint}: {' '.join(self.split(line))[:80]!r}")
@@ -97,20 +80,15 @@ def read_scores(path: FilePath, budget: Budget | None = None) -> LocalScores:
     names = in_order(blocks)
     rows = np.concatenate([blocks[name].lines for name in names])
     children = np.repeat(np.arange(len(names)), [len(blocks[name].lines) for name in names])
-    scores = _scores(lines, rows)
-    if not is_pss:
-        _check_sizes(lines, rows)
-    parents = _parents(lines, rows, children, names, skip=1 if is_pss else 2)
+    scores, parents = _sets(lines, rows, children, names, has_size=not is_pss)
 
-    lines.budget.check()
-    kept = _without_repeats(lines, rows, children, parents, scores)
-    kept = kept[scores[kept] > -math.inf]
-    lines.budget.check()
-    kept = kept[np.lexsort((-scores[kept], children[kept]))]
-    starts = np.searchsorted(children[kept], np.arange(len(names) + 1))
-    for child in np.flatnonzero(np.diff(starts) == 0):
-        raise lines.error(blocks[names[child]].heading, "this variable has no usable parent set")
-    return LocalScores(names, starts, parents[kept], scores[kept])
+    kept, end = [], 0
+    for name in names:
+        lines.budget.check()
+        start, end = end, end + len(blocks[name].lines)
+        kept.append(start + _best_first(lines, blocks[name], parents[start:end], scores[start:end]))
+    order = np.concatenate(kept)
+    return LocalScores(names, np.cumsum([0, *map(len, kept)]), parents[order], scores[order])
 
 
 def _jkl_blocks(lines: _Lines) -> list[_Block]:
@@ -139,78 +117,60 @@ def _jkl_blocks(lines: _Lines) -> list[_Block]:
 
 
 def _pss_blocks(lines: _Lines) -> list[_Block]:
-    keywords = np.array([word[:5].upper() for word in lines.pick(lines.first)])
-    headings = np.flatnonzero(keywords == b"VAR").tolist()
-    sets = np.flatnonzero((keywords != b"VAR") & (keywords != b"META"))
+    initials = np.frombuffer(lines.text, np.uint8)[lines.starts]
+    maybe = np.flatnonzero(np.isin(initials, list(b"VvMm"))).tolist()
+    keywords = {line: lines.split(line)[0].upper() for line in maybe}
+    headings = [line for line in maybe if keywords[line] == "VAR"]
+    sets = np.delete(np.arange(len(lines)), [n for n in maybe if keywords[n] in ("VAR", "META")])
     orphans, *owned = np.split(sets, np.searchsorted(sets, headings))
     if len(orphans):
         raise lines.error(orphans[0], "expected VAR and a name before any score")
     for heading in headings:
-        if lines.widths[heading] != 2:
+        if len(lines.split(heading)) != 2:
             raise lines.error(heading, "expected VAR and one name")
     return [_Block(lines.split(h)[1], h, own) for h, own in zip(headings, owned, strict=True)]
 
 
-def _scores(lines: _Lines, rows: _Indices) -> NDArray[np.float64]:
-    unread = lines.pick(lines.first[rows])
-    try:
-        scores = np.fromiter(map(float, unread), np.float64, len(rows))
-    except ValueError:
-        culprit = len(rows) - len(list(unread)) - 1
-        raise lines.error(rows[culprit], "expected a score, with a decimal point") from None
-    for row in rows[~(scores < math.inf)]:
-        raise lines.error(row, "a score must be a number, or -inf for a set that is ruled out")
-    return scores
-
-
-def _check_sizes(lines: _Lines, rows: _Indices) -> None:
-    sizes = {b"%d" % size: size for size in range(lines.widths.max())}
-    stated = lines.pick(np.minimum(lines.first[rows] + 1, len(lines.words) - 1))
-    wrong = _looked_up(stated, sizes) + 2 != lines.widths[rows]
-    for row in rows[wrong | (lines.widths[rows] < 2)]:
-        raise lines.error(row, "expected a score, a number of parents, and that many parents")
-
-
-def _parents(
-    lines: _Lines, rows: _Indices, children: _Indices, names: Sequence[str], skip: int
-) -> NDArray[np.uint64]:
-    """The bit sets of the parents, whose names follow the first `skip` words of each row."""
-    index = {name.encode(): place for place, name in enumerate(names)}
-    sizes = lines.widths[rows] - skip
-    owners = np.repeat(np.arange(len(rows)), sizes)
-    places = np.arange(len(owners)) + (lines.first[rows] + skip + sizes - sizes.cumsum())[owners]
-    members = _looked_up(chain.from_iterable(lines.in_blocks(lines.words)), index)[places]
-    for wrong in np.flatnonzero(members < 0):
-        require_known(lines.words[places[wrong]].decode(), names, lines.place(rows[owners[wrong]]))
-    for row in rows[owners[members == children[owners]]]:
-        raise lines.error(row, "a variable is among its own parents")
+def _sets(
+    lines: _Lines, rows: _Indices, children: _Indices, names: Sequence[str], has_size: bool
+) -> tuple[NDArray[np.float64], NDArray[np.uint64]]:
+    """Each row's score, and its parents as a bit set."""
     words = (len(names) + 63) // 64
-    parents = np.zeros((len(rows), words), np.uint64)
-    bits = np.uint64(1) << (members & 63).view(np.uint64)
-    np.add.at(parents.reshape(-1), owners * words + (members >> 6), bits)
-    for row in rows[np.bitwise_count(parents).sum(axis=1) != sizes]:
-        raise lines.error(row, "a parent is named twice")
-    return parents
+    size = len(lines.text) + (_BYTES_A_LINE + 32 * words) * len(rows)
+    lines.budget.require_memory(size, f"reading {lines.path}", "raise --memory-limit")
+    scores, parents = np.empty(len(rows)), np.empty((len(rows), words), np.uint64)
+    for start in range(0, len(rows), _LINES_AT_ONCE):
+        lines.budget.check()
+        part = slice(start, start + _LINES_AT_ONCE)
+        starts = lines.starts[rows[part]]
+        read, bits, fault = _score_text.read_sets(
+            lines.text, starts, children[part], names, has_size
+        )
+        if fault:
+            row = rows[start + len(read) - 1]
+            for name in lines.split(row)[1 + has_size :] if _COMPLAINTS[fault] == _UNKNOWN else ():
+                require_known(name, names, lines.place(row))
+            raise lines.error(row, _COMPLAINTS[fault])
+        scores[part], parents[part] = read, bits.reshape(-1, words)
+    return scores, parents
 
 
-def _looked_up(words: Iterable[bytes], meanings: dict[bytes, int]) -> _Indices:
-    return np.fromiter(map(meanings.get, words, repeat(-1)), np.int64)
-
-
-def _without_repeats(
-    lines: _Lines,
-    rows: _Indices,
-    children: _Indices,
-    parents: NDArray[np.uint64],
-    scores: NDArray[np.float64],
+def _best_first(
+    lines: _Lines, block: _Block, parents: NDArray[np.uint64], scores: NDArray[np.float64]
 ) -> _Indices:
-    """The places of the distinct families, in an order that does not depend on the file's."""
-    order = np.lexsort((*parents.T, children))
+    """The places of the distinct usable sets, in an order that does not depend on the file's."""
+    order = np.argsort(parents[:, 0]) if parents.shape[1] == 1 else np.lexsort(parents.T)
     earlier, later = order[:-1], order[1:]
-    same = (children[earlier] == children[later]) & (parents[earlier] == parents[later]).all(axis=1)
-    for row in rows[later[same & (scores[earlier] != scores[later])]]:
-        raise lines.error(row, "this parent set was listed before, with another score")
-    return np.delete(order, np.flatnonzero(same) + 1)
+    same = (parents[earlier] == parents[later]).all(axis=1)
+    for place in np.maximum(earlier, later)[same & (scores[earlier] != scores[later])]:
+        raise lines.error(
+            block.lines[place], "this parent set was listed before, with another score"
+        )
+    order = np.delete(order, np.flatnonzero(same) + 1)
+    order = order[scores[order] > -math.inf]
+    if not len(order):
+        raise lines.error(block.heading, "this variable has no usable parent set")
+    return order[np.argsort(-scores[order], kind="stable")]
 
 
 def write_scores(scores: LocalScores, path: FilePath, names: bool = False) -> None:
