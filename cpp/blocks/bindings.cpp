@@ -34,14 +34,16 @@ nb::tuple arrays_of(const Listing& listing, std::size_t width) {
 NB_MODULE(_blocks, module) {
     nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     module.attr("MOST_MEMBERS") = kMostMembers;
-    nb::class_<Model>(module, "Model");
+    nb::class_<Model>(module, "Model")
+        .def_rw("edge_cost", &Model::edge_cost)
+        .def_rw("block_cost", &Model::block_cost);
     module.def("log_linear_model",
                [](const Array<std::int32_t>& codes, std::vector<int> arities, double price) {
                    return log_linear_model(flat(codes), std::move(arities), price);
                });
-    module.def("gaussian_model", [](const Array<double>& correlations, int rows, double price) {
-        return gaussian_model(flat(correlations), static_cast<int>(correlations.shape(0)), rows,
-                              price);
+    module.def("gaussian_model", [](const Array<double>& correlations, std::vector<int> widths,
+                                    int rows, double price, double own) {
+        return gaussian_model(flat(correlations), std::move(widths), rows, price, own);
     });
 
     nb::class_<Listing>(module, "Listing")
@@ -50,6 +52,7 @@ NB_MODULE(_blocks, module) {
         .def_ro("candidates", &Listing::candidates)
         .def_ro("searched", &Listing::searched)
         .def_ro("singular", &Listing::singular)
+        .def_ro("work", &Listing::work)
         .def_ro("fits", &Listing::fits);
 
     nb::class_<Lister>(module, "Lister")
@@ -57,10 +60,10 @@ NB_MODULE(_blocks, module) {
              nb::keep_alive<1, 3>())
         .def("list", [](Lister& lister, const Array<std::uint8_t>& states,
                         const Array<std::int32_t>& limits, const Array<std::int32_t>& required,
-                        int max_nodes, int max_parents, double margin, double memory, int threads,
-                        const nb::callable& poll) {
-            const Task task{flat(states), flat(limits), flat(required), max_nodes,
-                            max_parents,  margin,       memory,         threads};
+                        int max_nodes, int max_parents, double margin, double memory,
+                        double most_work, int threads, const nb::callable& poll) {
+            const Task task{flat(states), flat(limits), flat(required), max_nodes, max_parents,
+                            margin,       memory,       most_work,      threads};
             Listing listing;
             run_supervised(poll, [&](Monitor& monitor) { listing = lister.list(task, monitor); });
             return listing;

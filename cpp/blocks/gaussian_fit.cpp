@@ -14,15 +14,20 @@ namespace {
 
 class GaussianModel : public Model {
 public:
-    GaussianModel(std::span<const double> matrix, int variables, int cases, double parameter_price)
-        : Model(std::vector<int>(variables), parameter_price),
+    GaussianModel(std::span<const double> matrix, const std::vector<int>& features, int cases,
+                  double parameter_price, double own_parameters)
+        : Model(std::vector<int>(features.size()), features, parameter_price, own_parameters),
           correlations(matrix.begin(), matrix.end()),
-          rows(cases) {}
+          rows(cases) {
+        for (const int width : widths) starts.push_back(starts.back() + width);
+    }
 
     std::unique_ptr<Fitter> fitter() const override;
 
     const std::vector<double> correlations;
     const double rows;
+    // Each variable's first feature.
+    std::vector<std::size_t> starts{0};
 };
 
 class GaussianFitter : public Fitter {
@@ -30,18 +35,29 @@ public:
     explicit GaussianFitter(const GaussianModel& model) : model_(model) {}
 
     void select(std::span<const int> variables) override {
-        size_ = static_cast<int>(variables.size());
+        features_.clear();
+        owners_.clear();
+        for (std::size_t place = 0; place < variables.size(); ++place) {
+            for (int x = 0; x < model_.widths[variables[place]]; ++x) {
+                features_.push_back(model_.starts[variables[place]] + x);
+                owners_.push_back(place);
+            }
+        }
+        size_ = static_cast<int>(features_.size());
         sample_.clear();
-        for (const int u : variables) {
-            const double* row = &model_.correlations[u * model_.arities.size()];
-            for (const int v : variables) sample_.push_back(row[v]);
+        for (const std::size_t x : features_) {
+            for (const std::size_t y : features_)
+                sample_.push_back(model_.correlations[x * model_.starts.back() + y]);
         }
     }
 
     Interval fit(const Shape& shape, double needed) override {
         gaps_.clear();
         for (int i = 0; i < size_; ++i) {
-            for (const int j : Members{(bit(i) - 1) & ~shape.near[i]}) gaps_.push_back({i, j});
+            const Mask apart = (bit(owners_[i]) - 1) & ~shape.near[owners_[i]];
+            for (int j = 0; j < i; ++j) {
+                if (apart & bit(owners_[j])) gaps_.push_back({i, j});
+            }
         }
         completion_ = sample_;
         Interval known{-kInfinity, kInfinity};
@@ -55,6 +71,8 @@ public:
             }
             const bool trusted = least > kLeastTrusted;
             known.upper = model_.rows * ((trusted ? 0 : kRoundOff / least) - std::log(root));
+            const double count = gaps_.size();
+            work += size_ * size_ * (size_ + 10.0) + count * count * (count / 4 + 8);
             if (known.upper < needed || !find_step()) break;
             const double shortfall = model_.rows / 2 * decrement_ * decrement_;
             if (shortfall < kPrecision) return {trusted ? known.upper : known.lower, known.upper};
@@ -106,6 +124,9 @@ private:
     int size_ = 0;
     double decrement_ = 0;
     std::vector<Gap> gaps_;
+    // For each feature of the chosen variables: its place in the matrix, and its variable's in the
+    // shape.
+    std::vector<std::size_t> features_, owners_;
     std::vector<double> sample_, completion_, factor_, inverse_, curvature_, step_;
 };
 
@@ -115,9 +136,9 @@ std::unique_ptr<Fitter> GaussianModel::fitter() const {
 
 }  // namespace
 
-std::unique_ptr<Model> gaussian_model(std::span<const double> correlations, int variables, int rows,
-                                      double price) {
-    return std::make_unique<GaussianModel>(correlations, variables, rows, price);
+std::unique_ptr<Model> gaussian_model(std::span<const double> correlations, std::vector<int> widths,
+                                      int rows, double price, double own) {
+    return std::make_unique<GaussianModel>(correlations, widths, rows, price, own);
 }
 
 }  // namespace exactpgm::blocks

@@ -1,7 +1,9 @@
 #include "blocks/listing.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
+#include <utility>
 
 #include "blocks/rivals.hpp"
 #include "blocks/shape_search.hpp"
@@ -34,6 +36,7 @@ public:
         const std::size_t first = found.blocks.size();
         for (const Mask nodes : choices) {
             if (monitor_.stopped()) break;
+            found.work += 10 << size_of(nodes);
             const double reach = search_.ceiling(nodes) + scope_.task.margin;
             if (reach < rivals_.of_families(nodes)) continue;
             const double rival = rivals_.of_any(nodes, std::span(found.blocks).subspan(first));
@@ -43,6 +46,8 @@ public:
         }
         return found.blocks.size() - first;
     }
+
+    std::int64_t take_work() { return static_cast<std::int64_t>(std::exchange(found.work, 0)); }
 
     Listing found;
 
@@ -82,6 +87,18 @@ Listing Lister::list(const Task& task, Monitor& monitor) {
     Listing listing;
     listing.finished = wanted < kSmallestScope;
     if (largest < kSmallestScope) return listing;
+    // What cannot be finished is not begun.
+    const scoring::Ranks ranks(variables, largest);
+    double unavoidable = 0;
+    for (int size = 1; size <= largest; ++size) {
+        const double counting =
+            size <= tabulated(largest) ? 40 + terms_.work_of_a_step(size - 1) / variables : 0;
+        const auto subsets = static_cast<double>(ranks.choose(variables, size));
+        listing.work += std::floor(subsets * (counting + 8 * size * size));
+        for (const Mask nodes : choices_of_nodes(size, task))
+            unavoidable += subsets * (10 << size_of(nodes));
+    }
+    if (listing.work + unavoidable > task.most_work) return {};
     if (!table_ || table_->largest() != tabulated(largest)) {
         table_.emplace(variables, tabulated(largest));
     }
@@ -94,15 +111,22 @@ Listing Lister::list(const Task& task, Monitor& monitor) {
         workers.emplace_back(*table_, model_, task, index, monitor);
     const double room = task.memory - SubsetTable::bytes(variables, table_->largest());
     std::atomic<std::size_t> kept{0};
-    const auto has_room = [&] { return kept * kBytesPerBlock <= room; };
+    std::atomic<std::int64_t> work{static_cast<std::int64_t>(listing.work)};
+    const auto has_work = [&] { return static_cast<double>(work) <= task.most_work; };
+    const auto has_room = [&] { return kept * kBytesPerBlock <= room && has_work(); };
     for (int size = kSmallestScope; size <= largest && has_room() && !monitor.stopped(); ++size) {
         const std::vector<Mask> choices = choices_of_nodes(size, task);
         for_each_subset(table_->ranks(), variables, size, task.threads, monitor,
                         [&](int w, const std::vector<int>& members, std::size_t) {
                             if (const auto more = workers[w].examine(members, choices))
                                 kept += more;
+                            // Threads that share a counter wait for each other, so it is seldom
+                            // touched.
+                            if (workers[w].found.work > 1e5) work += workers[w].take_work();
                             return has_room();
                         });
+        for (Worker& worker : workers) work += worker.take_work();
+        if (!has_work()) break;
         const std::size_t first = listing.blocks.size();
         for (Worker& worker : workers) {
             std::ranges::move(worker.found.blocks, std::back_inserter(listing.blocks));
@@ -120,6 +144,7 @@ Listing Lister::list(const Task& task, Monitor& monitor) {
         listing.singular += worker.found.singular;
         listing.fits += worker.found.fits;
     }
+    listing.work = std::min(static_cast<double>(work), task.most_work);
     listing.finished = largest == wanted && has_room() && !monitor.stopped();
     return listing;
 }

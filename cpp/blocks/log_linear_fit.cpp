@@ -24,7 +24,7 @@ class LogLinearModel : public Model {
 public:
     LogLinearModel(std::span<const std::int32_t> codes, const std::vector<int>& levels,
                    double parameter_price)
-        : Model(levels, parameter_price), cases(codes.size() / levels.size()) {
+        : Model(levels, {}, parameter_price, 0), cases(codes.size() / levels.size()) {
         scoring::DistinctRows distinct = scoring::distinct_rows(codes, cases);
         weights = std::move(distinct.weights);
         for (std::size_t start = 0; start < codes.size(); start += cases) {
@@ -78,6 +78,7 @@ public:
         if (counts_.empty()) return {-kInfinity, kInfinity};
         if (margins_.size() * counts_.size() > kMostCachedCells) margins_.clear();
         find_live_cells(shape);
+        work += 12.0 * counts_.size() + model_.weights.size() / 2;
         fitted_.clear();
         for (const Cell cell : live_) fitted_.push_back(counts_[cell]);
         const double upper = descend(shape, needed, false);
@@ -143,7 +144,8 @@ private:
         }
     }
 
-    void add_up(const Margin& margin, Table& sums) const {
+    void add_up(const Margin& margin, Table& sums) {
+        work += 3.0 * live_.size() + 20;
         sums.assign(margin.observed.size(), 0);
         for (std::size_t i = 0; i < live_.size(); ++i) sums[margin.of_cell[live_[i]]] += fitted_[i];
     }

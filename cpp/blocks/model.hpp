@@ -18,12 +18,19 @@ public:
     // The maximum log-likelihood of all the variables, on the scale of the subset terms. The fit
     // may stop once it is known to be below `needed`. Its ends are equal if it converged.
     virtual Interval fit(const Shape& shape, double needed) = 0;
+
+    // Roughly in nanoseconds.
+    double work = 0;
 };
 
 class Model {
 public:
-    Model(std::vector<int> levels, double parameter_price)
-        : arities(std::move(levels)), price(parameter_price) {}
+    Model(std::vector<int> levels, std::vector<int> features, double parameter_price,
+          double own_parameters)
+        : arities(std::move(levels)),
+          widths(std::move(features)),
+          price(parameter_price),
+          own(own_parameters) {}
     virtual ~Model() = default;
 
     // Each thread has its own.
@@ -31,15 +38,20 @@ public:
 
     bool discrete() const { return arities[0] > 0; }
 
-    // 0 for a continuous variable.
-    const std::vector<int> arities;
-    const double price;
+    // The prior's charges, as numbers of parameters.
+    double per_edge() const { return edge_cost / price; }
+    double per_block() const { return block_cost / price; }
+
+    // A variable has levels, or else is some Gaussian features with `own` parameters.
+    const std::vector<int> arities, widths;
+    const double price, own;
+    double edge_cost = 0, block_cost = 0;
 };
 
 // `codes` holds one column after another.
 std::unique_ptr<Model> log_linear_model(std::span<const std::int32_t> codes,
                                         std::vector<int> arities, double price);
-std::unique_ptr<Model> gaussian_model(std::span<const double> correlations, int variables, int rows,
-                                      double price);
+std::unique_ptr<Model> gaussian_model(std::span<const double> correlations, std::vector<int> widths,
+                                      int rows, double price, double own);
 
 }  // namespace exactpgm::blocks

@@ -55,6 +55,7 @@ public:
         return place_of_[variable] < 0 ? 0 : bit(place_of_[variable]);
     }
     std::uint8_t state(int v, int u) const { return task.state(variables_[v], variables_[u]); }
+    double width(int v) const { return model.widths[variables_[v]]; }
     double arity(int v) const { return model.arities[variables_[v]]; }
 
     bool singular() const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 namespace exactpgm::blocks {
 namespace {
@@ -17,8 +18,15 @@ double ShapeSearch::ceiling(Mask nodes) {
     const Mask parents = scope_.all() ^ nodes;
     const int size = size_of(nodes);
     // The nodes are connected, and each parent has an edge.
-    double dimension = 3 * size - 1 + size_of(parents);
-    if (scope_.model.discrete()) {
+    const Model& model = scope_.model;
+    const int edges = size - 1 + size_of(parents);
+    double dimension = 0;
+    if (!model.discrete()) {
+        double narrowest = kInfinity, features = 0;
+        for (const int v : Members{nodes}) narrowest = std::min(narrowest, scope_.width(v));
+        for (const int v : Members{scope_.all()}) features += scope_.width(v);
+        dimension = model.own * size + narrowest * (features - narrowest);
+    } else {
         double least = kInfinity, product = 1, sum = 0, linear = 0;
         for (const int v : Members{nodes}) {
             least = std::min(least, scope_.arity(v) - 1);
@@ -33,7 +41,8 @@ double ShapeSearch::ceiling(Mask nodes) {
         const double mean = size == 2 ? std::sqrt(product) : std::pow(product, 1.0 / size);
         dimension = std::max(sum + linear, size * mean) + least * (sum - least);
     }
-    return likelihood_ceiling(nodes) - scope_.model.price * dimension;
+    return likelihood_ceiling(nodes) - model.price * dimension - model.edge_cost * edges -
+           model.block_cost;
 }
 
 // A chordless cycle lacks two edges, and one of them is at any node of the cycle. In a block of
@@ -57,9 +66,9 @@ void ShapeSearch::run(Mask nodes, double rival, std::vector<Block>& found, Listi
     tally_ = &tally;
     if (!list_edges()) return;
     if (eliminated_.size() <= nodes) eliminated_.resize(scope_.all() + 1);
-    double dimension = 0;
+    double dimension = scope_.model.per_block();
     for (const int v : Members{nodes})
-        dimension += scope_.model.discrete() ? scope_.arity(v) - 1 : 2;
+        dimension += scope_.model.discrete() ? scope_.arity(v) - 1 : scope_.model.own;
     kept_.clear();
     branch(0, std::min(likelihood_ceiling(nodes), triangulated()), dimension);
     fit_waiting();
@@ -92,8 +101,9 @@ bool ShapeSearch::list_edges() {
 
 // `likelihood` bounds that of `possible_` given the parents, and `dimension` is that of `sure_`.
 void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) {
+    tally_->work += 40;
     const double penalty = scope_.model.price * (dimension + dimension_to_come());
-    if (likelihood - penalty <= needed() || monitor_.stopped()) return;
+    if (likelihood - penalty <= needed() || must_stop()) return;
     if (next == edges_.size()) {
         if (sure_.prime()) waiting_.push_back({sure_, likelihood - penalty, penalty});
         if (waiting_.size() == kMostWaiting) fit_waiting();
@@ -126,7 +136,7 @@ void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) 
 void ShapeSearch::fit_waiting() {
     std::ranges::stable_sort(waiting_, std::greater{}, &Candidate::ceiling);
     for (const auto& [shape, ceiling, penalty] : waiting_) {
-        if (ceiling <= needed() || monitor_.stopped()) break;
+        if (ceiling <= needed() || must_stop()) break;
         const Interval fitted = fit(shape, needed() + penalty);
         if (fitted.upper == kInfinity && !scope_.model.discrete()) {
             ++tally_->singular;
@@ -149,12 +159,14 @@ Interval ShapeSearch::fit(const Shape& shape, double needed) {
     ++tally_->fits;
     const double given = scope_.likelihood(shape.parents);
     const Interval joint = fitter_->fit(shape, needed + given);
+    tally_->work += std::floor(std::exchange(fitter_->work, 0));
     return {joint.lower - given, joint.upper - given};
 }
 
 // The least likelihood over the orders in which the nodes of `possible_` can be eliminated.
 double ShapeSearch::triangulated() {
     const Mask nodes = possible_.nodes;
+    tally_->work += 20.0 * bit(size_of(nodes));
     for (Mask part = next_subset(0, nodes); part; part = next_subset(part, nodes)) {
         const Mask piece = possible_.piece(std::countr_zero(part), part);
         double least = kInfinity;
@@ -176,9 +188,10 @@ double ShapeSearch::triangulated() {
 // A discrete model has parameters for each complete set, so an edge brings one lot for each
 // complete set of the neighbours that its ends share.
 double ShapeSearch::added_dimension(int v, int u) const {
-    if (!scope_.model.discrete()) return 1;
-    return (scope_.arity(v) - 1) * (scope_.arity(u) - 1) *
-           complete_sets(sure_.near[v] & sure_.near[u]);
+    if (!scope_.model.discrete())
+        return scope_.model.per_edge() + scope_.width(v) * scope_.width(u);
+    return scope_.model.per_edge() + (scope_.arity(v) - 1) * (scope_.arity(u) - 1) *
+                                         complete_sets(sure_.near[v] & sure_.near[u]);
 }
 
 double ShapeSearch::complete_sets(Mask among) const {
@@ -195,6 +208,7 @@ double ShapeSearch::complete_sets(Mask among) const {
 double ShapeSearch::dimension_to_come() const {
     double total = -1;
     for (Mask rest = sure_.nodes; rest; rest ^= sure_.piece(std::countr_zero(rest), rest)) ++total;
+    total *= 1 + scope_.model.per_edge();
     for (const int u : Members{sure_.parents & ~sure_.boundary(sure_.nodes)}) {
         double least = kInfinity;
         for (const int v : Members{possible_.near[u] & sure_.nodes}) {

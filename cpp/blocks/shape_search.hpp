@@ -42,6 +42,7 @@ private:
     double dimension_to_come() const;
     bool may_be_prime(const Edge& removed) const;
     double needed() const;
+    bool must_stop() const { return monitor_.stopped() || tally_->work > scope_.task.most_work; }
 
     Scope& scope_;
     const Monitor& monitor_;

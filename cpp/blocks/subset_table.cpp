@@ -89,11 +89,12 @@ void SubsetTable::fill_family(const Model& model, const Task& task, const std::v
     const auto member = [&](int place) { return members[size - 1 - place]; };
     std::array<const double*, kMostMembers> without;
     std::size_t smaller = 0;
-    double cells = 1;
+    double cells = 1, features = 0;
     for (int place = 1; place < size; ++place) smaller += ranks_.choose(member(place), place);
     for (int place = 0; place < size; ++place) {
         without[place] = at(size - 1, smaller);
         cells *= model.arities[member(place)];
+        if (!model.discrete()) features += model.widths[member(place)];
         if (place + 1 == size) break;
         smaller += ranks_.choose(member(place), place + 1);
         smaller -= ranks_.choose(member(place + 1), place + 1);
@@ -112,8 +113,11 @@ void SubsetTable::fill_family(const Model& model, const Task& task, const std::v
             if (state & kAbsent) best = std::max(best, without[other][child + (child < other)]);
         }
         if (lawful && required == task.required_counts[v]) {
-            const double dimension = model.discrete() ? cells - cells / model.arities[v] : size + 1;
-            const double own = entry[0] - without[child][0] - model.price * dimension;
+            const double dimension =
+                model.discrete() ? cells - cells / model.arities[v]
+                                 : model.own + model.widths[v] * (features - model.widths[v]);
+            const double own = entry[0] - without[child][0] - model.price * dimension -
+                               model.edge_cost * (size - 1);
             if (own > best) best = own;
         }
         entry[1 + child] = best;

@@ -30,6 +30,8 @@ struct Task {
     // A block is dropped if smaller pieces beat it by more than this or, at 0, tie with it.
     double margin;
     double memory;
+    // Roughly in nanoseconds. A size of scopes that passes it is left out whole.
+    double most_work;
     int threads;
 };
 
@@ -50,6 +52,7 @@ struct Listing {
     // The pairs of nodes and parents that were considered, that passed the closed-form bounds and
     // that were left out as singular; and the shapes that were fitted.
     std::int64_t candidates = 0, searched = 0, singular = 0, fits = 0;
+    double work = 0;
 };
 
 }  // namespace exactpgm::blocks

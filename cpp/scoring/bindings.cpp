@@ -6,11 +6,11 @@
 #include "common/python_arrays.hpp"
 #include "common/python_poll.hpp"
 #include "scoring/discrete_terms.hpp"
+#include "scoring/feature_terms.hpp"
 #include "scoring/gaussian_terms.hpp"
 #include "scoring/lattice.hpp"
 #include "scoring/mixed_terms.hpp"
 #include "scoring/pricing.hpp"
-#include "scoring/screening.hpp"
 
 namespace nb = nanobind;
 using namespace nb::literals;
@@ -20,7 +20,14 @@ using namespace exactpgm::scoring;
 NB_MODULE(_scoring, module) {
     nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     const auto no_gil = nb::call_guard<nb::gil_scoped_release>();
-    nb::class_<Terms>(module, "Terms");
+    nb::class_<Terms>(module, "Terms")
+        .def_rw("edge_cost", &Terms::edge_cost)
+        .def(
+            "family",
+            [](const Terms& terms, int child, const std::vector<int>& parents) {
+                return CursorSteps(terms).evaluate(child, parents, {});
+            },
+            no_gil);
     nb::enum_<Formula>(module, "Formula")
         .value("PENALISED", Formula::kPenalised)
         .value("BDEU", Formula::kBdeu)
@@ -48,21 +55,35 @@ NB_MODULE(_scoring, module) {
            double price) { return mixed_terms(flat(codes), flat(values), arities, price); },
         no_gil);
 
-    module.def("list_parent_sets", [](const Terms& terms, const Array<std::int32_t>& limits,
-                                      const Array<bool>& allowed, double margin,
-                                      const Array<std::int32_t>& bits, std::size_t words,
-                                      double memory, int threads, const nb::callable& poll) {
-        const Task task{flat(limits), flat(allowed), margin, flat(bits), words, memory, threads};
-        Listing listing;
-        run_supervised(poll,
-                       [&](Monitor& monitor) { listing = list_parent_sets(terms, task, monitor); });
-        nb::list children;
-        for (ParentSets& sets : listing.children) {
-            children.append(
-                nb::make_tuple(owned(std::move(sets.parents)), owned(std::move(sets.scores))));
-        }
-        return nb::make_tuple(children, listing.largest, listing.finished);
-    });
+    module.def(
+        "feature_terms",
+        [](std::vector<int> widths, std::vector<int> arities, const Array<double>& matrix,
+           const Array<double>& values, const Array<std::int32_t>& codes, double rows, double price,
+           double most_width, const Terms* tables) {
+            return feature_terms({std::move(widths), std::move(arities), flat(matrix), flat(values),
+                                  flat(codes), rows, price, most_width},
+                                 tables);
+        },
+        "widths"_a, "arities"_a, "matrix"_a, "values"_a, "codes"_a, "rows"_a, "price"_a,
+        "most_width"_a, "tables"_a.none(), nb::keep_alive<0, 9>());
+
+    module.def("list_parent_sets",
+               [](const Terms& terms, const Array<std::int32_t>& limits, const Array<bool>& allowed,
+                  double margin, const Array<std::int32_t>& bits, std::size_t words, double memory,
+                  double most_work, int threads, const nb::callable& poll) {
+                   const Task task{flat(limits), flat(allowed), margin,    flat(bits),
+                                   words,        memory,        most_work, threads};
+                   Listing listing;
+                   run_supervised(poll, [&](Monitor& monitor) {
+                       listing = list_parent_sets(terms, task, monitor);
+                   });
+                   nb::list children;
+                   for (ParentSets& sets : listing.children) {
+                       children.append(nb::make_tuple(owned(std::move(sets.parents)),
+                                                      owned(std::move(sets.scores))));
+                   }
+                   return nb::make_tuple(children, listing.finished, listing.work);
+               });
 
     nb::class_<Demand>(module, "Demand")
         .def(nb::init<int, std::vector<int>, int, int, double, double, double, double,
@@ -80,14 +101,4 @@ NB_MODULE(_scoring, module) {
                               owned(std::move(supply.sets.scores)), supply.best, supply.work,
                               supply.finished);
     });
-
-    module.def(
-        "likely_parents", [](const Terms& terms, int child, const std::vector<int>& candidates,
-                             std::size_t count, std::size_t round_size, const nb::callable& poll) {
-            std::vector<int> chosen;
-            run_supervised(poll, [&](Monitor& monitor) {
-                chosen = likely_parents(terms, child, candidates, count, round_size, monitor);
-            });
-            return chosen;
-        });
 }

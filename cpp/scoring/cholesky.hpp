@@ -16,6 +16,7 @@ namespace exactpgm::scoring {
 class Cholesky {
 public:
     // The covariances are the sums of products of `rows` over `cases`. The rows must outlive this.
+    // With none, the covariance must be safely positive definite.
     Cholesky(std::span<const double> variances, std::span<const double> rows, double cases)
         : size_(variances.size()),
           rows_(rows),
@@ -66,6 +67,7 @@ private:
     static constexpr double kLeastLeft = 1e-5, kLeastLogDeterminant = -23;
 
     Step step_to(int variable) const {
+        if (rows_.empty()) return {log_determinant() + std::log(left_[depth() * size_ + variable])};
         if (steps_.back().is_factored) {
             const double left = left_[depth() * size_ + variable];
             const double grown = log_determinant() + std::log(std::max(left, kLeastLeft));

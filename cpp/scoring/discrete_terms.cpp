@@ -27,11 +27,19 @@ public:
             traits.push_back(traits_of(arities[variable]));
         }
         indicators = Indicators(columns, weights);
+        pushes_freely = true;
         penalised_entropy = formula == Formula::kPenalised;
         kinds = std::max(1, static_cast<int>(parent_priors.size()));
     }
 
     std::unique_ptr<Cursor> cursor() const override;
+    double work_of_a_step(std::size_t parents) const override {
+        const double entries = indicators.offset(size()),
+                     cells = std::min<double>(weights.size(),
+                                              std::pow(1 + entries / size(), parents + 1));
+        return 1000 + 30.0 * size() + (parents + 1.0) * weights.size() * (2.5 + entries / 60) +
+               2 * cells * entries;
+    }
 
     const Formula formula;
     const double parameter;

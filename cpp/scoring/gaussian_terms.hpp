@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scoring/cholesky.hpp"
+#include "scoring/regression_steps.hpp"
 #include "scoring/regression_tops.hpp"
 #include "scoring/terms.hpp"
 
@@ -30,6 +31,15 @@ public:
     std::unique_ptr<Tops> tops(int child) const override {
         if (traits[child].top == kInfinity) return nullptr;
         return std::make_unique<RegressionTops>(matrix_, size(), child, constants_[1], slopes_[1]);
+    }
+
+    std::unique_ptr<Steps> steps() const override {
+        if (slopes_.front() != slopes_.back()) return nullptr;
+        return std::make_unique<RegressionSteps>(*this, matrix_, constants_, slopes_.front());
+    }
+    double work_of_a_step(std::size_t parents) const override {
+        const double each = slopes_.front() == slopes_.back() ? 1.5 : 25;
+        return 300 + size() * (each + parents * (parents + 4.0) / 25);
     }
 
 private:

@@ -18,6 +18,9 @@ constexpr std::size_t kShare = 1 << 13, kMostShares = 1 << 12;
 // With more parents than this, the sizes below have more subsets than memory holds.
 constexpr int kMostParents = 62;
 
+// Roughly in nanoseconds, without counting it.
+std::int64_t work_of_a_subset(int size) { return 2 + size * size / 2; }
+
 struct Found {
     std::vector<std::int32_t> children;
     ParentSets sets;
@@ -61,6 +64,7 @@ public:
         before_ = &before;
         level_ = &level;
         size_ = level.size;
+        work_of_a_step_ = terms_.work_of_a_step(size_ - 1 + terms_.size() - free_);
         any_open_ = false;
         members_.resize(size_);
         without_.resize(size_);
@@ -83,7 +87,11 @@ public:
                 std::fill_n(record(x), size_ + terms_.kinds, kClosed);
             }
         }
+        work += end * work_of_a_subset(size_);
         if (wanted_.empty()) return;
+        work += static_cast<std::int64_t>(
+            10 * wanted_.size() +
+            work_of_a_step_ * (wanted_.size() / (2.0 * terms_.size()) + 0.25 / size_));
         move_cursor(prefix);
         cursor_->sweep(wanted_, !level_->records, values_);
         for (const int x : wanted_) score(x, found);
@@ -92,8 +100,11 @@ public:
     // Whether any family of this size may have a useful superset.
     bool any_open() const { return any_open_; }
 
+    std::int64_t work = 0;
+
 private:
     double arity(int variable) const { return terms_.traits[variable].arity; }
+    int parents() const { return size_ - 1 + terms_.size() - free_; }
     bool takes_parents(int variable) const { return task_.limits[variable] >= size_ - 1; }
     std::size_t stride_before() const { return size_ - 1 + terms_.kinds; }
     double* record(int x) { return &level_->records[(rank_ + x) * (size_ + terms_.kinds)]; }
@@ -159,7 +170,7 @@ private:
             const bool usable = smaller(place, x)[last] != kInfinity;
             const double ceiling = traits.top -
                                    traits.per_configuration * configurations(place, x) -
-                                   traits.per_parent * (last + terms_.size() - free_);
+                                   (traits.per_parent + terms_.edge_cost) * parents();
             if (!usable || !takes_parents(child) || ceiling + task_.margin < best[place] ||
                 (size_ == 2 && !task_.allowed[std::size_t(child) * free_ + members_[1 - place]])) {
                 best[place] = kClosed;
@@ -187,7 +198,8 @@ private:
         bool serves_as_parents = true;
         for (int place = 0; place < size_; ++place) {
             const Traits& traits = terms_.traits[members_[place]];
-            const double score = values_.joint[x] - smaller(place, x)[last + traits.kind];
+            const double score =
+                terms_.score(values_.joint[x], smaller(place, x)[last + traits.kind], parents());
             const double rival = inherited[place];
             const double least = task_.margin > 0 ? rival - task_.margin : rival + kTie;
             if (rival != kClosed && score > -kInfinity && score >= least) {
@@ -195,8 +207,10 @@ private:
             }
             if (!kept) continue;
             double best = score == -kInfinity ? kClosed : std::max(score, rival);
-            if (traits.per_occupied > 0 &&
-                task_.margin - traits.per_occupied * values_.occupied[x] < best) {
+            if (traits.per_occupied > 0 && task_.margin -
+                                                   traits.per_occupied * values_.occupied[x] -
+                                                   terms_.edge_cost * (parents() + 1) <
+                                               best) {
                 best = kClosed;
             }
             kept[place] = best;
@@ -216,7 +230,8 @@ private:
         if (!terms_.penalised_entropy) return false;
         const double penalty =
             terms_.traits[members_[place]].per_configuration * configurations(place, x);
-        return -(score + penalty) + task_.margin < penalty * (fewest_levels_ - 1);
+        const double entropy = -(score + penalty + terms_.edge_cost * parents());
+        return entropy + task_.margin < penalty * (fewest_levels_ - 1) + terms_.edge_cost;
     }
 
     void report(int child_place, double score, Found& found) const {
@@ -237,7 +252,7 @@ private:
     const std::unique_ptr<Cursor> cursor_;
     Values values_;
     std::vector<std::uint64_t> fixed_bits_;
-    double fixed_configurations_ = 1, fewest_levels_ = kInfinity;
+    double fixed_configurations_ = 1, fewest_levels_ = kInfinity, work_of_a_step_ = 0;
 
     const Level* before_ = nullptr;
     Level* level_ = nullptr;
@@ -266,6 +281,7 @@ public:
     Listing list() {
         Listing listing{std::vector<ParentSets>(free_)};
         Level before = worker(0).empty_subset();
+        double work_each = 0;
         for (int size = 1; size <= last_size_; ++size) {
             const std::size_t subsets =
                 size > kMostParents ? Ranks::kTooMany : ranks_.choose(free_, size);
@@ -274,13 +290,18 @@ public:
             most_sets_ = spare / bytes_per_set();
             if (size > 1 && double(sets_) > most_sets_) return listing;
 
+            // Bounds seldom spare more than two thirds of what a subset of the size before took.
+            const double each = std::max<double>(work_of_a_subset(size), work_each / 3);
+            if (size > 2 && listing.work + each * double(subsets) > task_.most_work) return listing;
+
             Level level{size, nullptr};
             if (size < last_size_) level.records.reset(new double[subsets * (size + terms_.kinds)]);
             std::vector<Found> shares(std::min(subsets / kShare + 1, kMostShares));
             const bool any_open = visit(before, level, shares);
+            work_each = (double(work_) - listing.work) / double(subsets);
+            listing.work = std::min(double(work_), task_.most_work);
             if (cut_short_) return listing;
             for (Found& found : shares) collect(std::exchange(found, {}), listing);
-            listing.largest = size - 1;
             if (!any_open) break;
             before = std::move(level);
         }
@@ -323,6 +344,8 @@ private:
                 Ranks::advance(prefix);
             }
             shares[share] = std::move(found);
+            if (double(work_ += std::exchange(own.work, 0)) > task_.most_work && level.size > 2)
+                cut_short_ = true;
             if (own.any_open()) any_open = true;
         };
         if (level.size == 1) {
@@ -351,6 +374,7 @@ private:
     const Ranks ranks_;
     std::vector<std::unique_ptr<Worker>> workers_;
     std::atomic<std::size_t> sets_ = 0;
+    std::atomic<std::int64_t> work_ = 0;
     double most_sets_ = 0;
     std::atomic<bool> cut_short_ = false;
 };

@@ -25,7 +25,8 @@ struct Task {
     // Each variable's bit in the result's sets, which have `words` words.
     std::span<const std::int32_t> bits;
     std::size_t words;
-    double memory;
+    // Work is roughly in nanoseconds, and is counted without a clock.
+    double memory, most_work;
     int threads;
 };
 
@@ -36,9 +37,9 @@ struct ParentSets {
 
 struct Listing {
     std::vector<ParentSets> children;
-    // Sets are listed up to this size. A size that time or memory cuts short is left out whole.
-    int largest = 0;
+    // A size that a limit cuts short is left out whole.
     bool finished = false;
+    double work = 0;
 };
 
 // The empty sets are listed even if the monitor has stopped.

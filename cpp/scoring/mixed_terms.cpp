@@ -36,6 +36,9 @@ public:
     }
 
     std::unique_ptr<Cursor> cursor() const override;
+    double work_of_a_step(std::size_t parents) const override {
+        return weights.size() * (parents + 2.0) * (8.0 * discrete.size() + continuous.size());
+    }
 
     const std::vector<double> values;
     const std::vector<std::uint8_t> weights;

@@ -89,7 +89,7 @@ public:
         const std::vector<double> none(terms_.size(), -kInfinity);
         if (demand_.most_parents > demand_.listed_size) {
             visit({demand_.candidates, earnings_.total(), 1, own_.top, parent_term(child),
-                   score(child), none.data()},
+                   score(child, 0), none.data()},
                   0);
         }
         return std::move(supply_);
@@ -107,9 +107,12 @@ private:
     double parent_term(int x) const {
         return without_child_.as_parents[x * terms_.kinds + own_.kind];
     }
-    double score(int x) const { return with_child_.joint[x] - parent_term(x); }
+    double score(int x, int parents) const {
+        return terms_.score(with_child_.joint[x], parent_term(x), parents);
+    }
     double ceiling(double top, double configurations, int parents) const {
-        return top - own_.per_configuration * configurations - own_.per_parent * parents;
+        return top - own_.per_configuration * configurations -
+               (own_.per_parent + terms_.edge_cost) * parents;
     }
     bool is_wanted(double score, double earned, double rival) const {
         return score > rival && score + earned >= supply_.best - demand_.slack;
@@ -157,16 +160,19 @@ private:
         family_->sweep(level.scored, false, with_child_);
         parents_->sweep(level.scored, false, without_child_);
         for (const int x : level.scored) {
-            if (score(x) == -kInfinity) continue;
+            const double own = score(x, size + 1);
+            if (own == -kInfinity) continue;
             const double earned = branch.earned - level.losses[x];
-            if (size >= demand_.listed_size && is_wanted(score(x), earned, level.rivals[x])) {
-                report(x, earned);
+            if (size >= demand_.listed_size && is_wanted(own, earned, level.rivals[x])) {
+                report(x, own, earned);
             }
-            level.rivals[x] = std::max(level.rivals[x], score(x));
+            level.rivals[x] = std::max(level.rivals[x], own);
             level.parent_terms[x] = parent_term(x);
             double most =
                 ceiling(branch.top, branch.configurations * arity(x) * fewest_levels_, size + 2);
-            if (own_.per_occupied > 0) most = -own_.per_occupied * with_child_.occupied[x];
+            if (own_.per_occupied > 0) {
+                most = -own_.per_occupied * with_child_.occupied[x] - terms_.edge_cost * (size + 2);
+            }
             if (is_wanted(most, earned, level.rivals[x]) && !is_redundant(branch, x)) {
                 level.open.push_back(x);
             }
@@ -193,13 +199,13 @@ private:
         }
     }
 
-    void report(int x, double earned) {
+    void report(int x, double own, double earned) {
         std::vector<std::uint64_t>& parents = supply_.sets.parents;
         flip(x);
         parents.insert(parents.end(), set_.begin(), set_.end());
         flip(x);
-        supply_.sets.scores.push_back(score(x));
-        supply_.best = std::max(supply_.best, score(x) + earned);
+        supply_.sets.scores.push_back(own);
+        supply_.best = std::max(supply_.best, own + earned);
     }
 
     bool may_go_on() {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <memory>
 #include <span>
@@ -74,6 +75,17 @@ public:
                          std::span<double> tops) = 0;
 };
 
+// One family at a time, for a local search. Parents are in rising order.
+class Steps {
+public:
+    virtual ~Steps() = default;
+    // The family's score. A variable whose merit is not 0 gets that of adding it, as in steps.hpp.
+    virtual double additions(int child, std::span<const int> parents,
+                             std::span<std::uint8_t> merits) = 0;
+    // The score without each parent.
+    virtual void removals(int child, std::span<const int> parents, std::span<double> scores) = 0;
+};
+
 class Terms {
 public:
     virtual ~Terms() = default;
@@ -81,11 +93,25 @@ public:
     virtual std::unique_ptr<Cursor> cursor() const = 0;
     // Null, if the child's traits say all that is known.
     virtual std::unique_ptr<Tops> tops(int /*child*/) const { return nullptr; }
+    // Null, if there is no quicker way than a cursor.
+    virtual std::unique_ptr<Steps> steps() const { return nullptr; }
+    // Roughly the nanoseconds that `Steps::additions` takes.
+    virtual double work_of_a_step(std::size_t parents) const = 0;
+
+    // A family's score, from its two terms.
+    double score(double joint, double of_parents, std::size_t parents) const {
+        return joint - of_parents - edge_cost * static_cast<double>(parents);
+    }
     int size() const { return static_cast<int>(traits.size()); }
 
     std::vector<Traits> traits;
     int kinds = 1;
-    // Whether every score is a multinomial log-likelihood less `per_configuration * q`.
+    // The prior's charge for each parent.
+    double edge_cost = 0;
+    // Whether a cursor's `limit` holds only for sweeps, so that any variable may be pushed.
+    bool pushes_freely = false;
+    // Whether, but for the edge cost, every score is a multinomial log-likelihood less
+    // `per_configuration * q`.
     bool penalised_entropy = false;
 };
 

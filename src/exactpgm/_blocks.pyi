@@ -7,12 +7,16 @@ from exactpgm._scoring import Terms
 
 MOST_MEMBERS: int
 
-class Model: ...
+class Model:
+    edge_cost: float
+    block_cost: float
 
 def log_linear_model(
     codes: NDArray[np.int32], arities: Sequence[int], price: float, /
 ) -> Model: ...
-def gaussian_model(correlations: NDArray[np.float64], rows: int, price: float, /) -> Model: ...
+def gaussian_model(
+    correlations: NDArray[np.float64], widths: Sequence[int], rows: int, price: float, own: float, /
+) -> Model: ...
 
 class Listing:
     finished: bool
@@ -20,6 +24,7 @@ class Listing:
     searched: int
     singular: int
     fits: int
+    work: float
     def arrays(
         self, width: int, /
     ) -> tuple[NDArray[np.int32], NDArray[np.uint32], NDArray[np.float64]]: ...
@@ -35,6 +40,7 @@ class Lister:
         max_parents: int,
         margin: float,
         memory: float,
+        most_work: float,
         threads: int,
         poll: Callable[..., bool],
         /,

@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 
 from exactpgm._network import SpanCut
 
-class Terms: ...
+class Terms:
+    edge_cost: float
+    def family(self, child: int, parents: Sequence[int], /) -> float: ...
 
 class Formula(enum.Enum):
     PENALISED = 0
@@ -50,19 +52,22 @@ def list_parent_sets(
     bits: NDArray[np.int32],
     words: int,
     memory: float,
+    most_work: float,
     threads: int,
     poll: Callable[..., bool],
     /,
-) -> tuple[list[tuple[NDArray[np.uint64], NDArray[np.float64]]], int, bool]: ...
+) -> tuple[list[tuple[NDArray[np.uint64], NDArray[np.float64]]], bool, float]: ...
 def generate_parent_sets(
     terms: Terms, cuts: Sequence[SpanCut], demand: Demand, poll: Callable[..., bool], /
 ) -> tuple[NDArray[np.uint64], NDArray[np.float64], float, float, bool]: ...
-def likely_parents(
-    terms: Terms,
-    child: int,
-    candidates: Sequence[int],
-    count: int,
-    round_size: int,
-    poll: Callable[..., bool],
-    /,
-) -> list[int]: ...
+def feature_terms(
+    widths: Sequence[int],
+    arities: Sequence[int],
+    matrix: NDArray[np.float64],
+    values: NDArray[np.float64],
+    codes: NDArray[np.int32],
+    rows: float,
+    price: float,
+    most_width: float,
+    tables: Terms | None,
+) -> Terms: ...

@@ -21,12 +21,17 @@ class Progress:
 
 @dataclass
 class Budget:
-    """Limits shared by every phase of one run. `deadline` is on the clock of `time.monotonic`."""
+    """Limits shared by every phase of one run. `deadline` is on the clock of `time.monotonic`.
+
+    `work` is what a proof by score may still do, roughly in nanoseconds. It is counted without a
+    clock, so a run that it ends has the same result on any machine.
+    """
 
     deadline: float = math.inf
     memory: int = 4 << 30
     threads: int = 1
     seed: int = 0
+    work: float = math.inf
     interrupted: bool = False
     progress: Progress = field(default_factory=Progress)
     listeners: list[Callable[[Progress], None]] = field(default_factory=list)
@@ -44,6 +49,10 @@ class Budget:
             cause = "interrupted" if self.interrupted else "the time limit was reached"
             raise LimitReached(f"{cause} while {self.progress.phase}", self.interrupted)
 
+    def spend(self, work: float) -> None:
+        if self.work < math.inf:
+            self.work = max(0.0, self.work - work)
+
     def require_memory(self, size: int, purpose: str, advice: str) -> None:
         """Refuse, before allocating them, `size` bytes that the limit does not allow."""
         if size > self.memory:
@@ -53,9 +62,16 @@ class Budget:
             )
 
     def share(self, seconds: float = 1, memory: float = 1) -> "Budget":
-        """These fractions of what is left. It ends with the whole, and passes on only phases."""
+        """Fractions of the time and work, and of the memory. It passes on only phases."""
         deadline = time.monotonic() + seconds * self.seconds_left()
-        part = _Share(deadline, int(memory * self.memory), self.threads, self.seed, whole=self)
+        part = _Share(
+            deadline,
+            int(memory * self.memory),
+            self.threads,
+            self.seed,
+            seconds * self.work,
+            whole=self,
+        )
         part.listeners.append(lambda progress: self.report(progress.phase))
         return part
 
@@ -86,3 +102,7 @@ class _Share(Budget):
         seconds = min(super().seconds_left(), self.whole.seconds_left())
         self.interrupted |= self.whole.interrupted
         return seconds
+
+    def spend(self, work: float) -> None:
+        super().spend(work)
+        self.whole.spend(work)

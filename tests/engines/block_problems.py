@@ -9,10 +9,10 @@ from itertools import combinations, product
 import numpy as np
 
 from exactpgm.budget import Budget
+from exactpgm.check.scores import piece_score
 from exactpgm.graphs.blocks import Block
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
-from exactpgm.scores.chain_graph_scores import block_score
 from tests.statements.samples import table_of
 from tests.support.brute_force import obeying
 from tests.support.graph_space import graph_space
@@ -134,7 +134,7 @@ def _bits(mask, size):
 
 @cache
 def _cached_score(source, block):
-    return block_score(source, block, Budget())
+    return piece_score(source, block, Budget())
 
 
 arrangements = cache(Arrangements)

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 from exactpgm.budget import Budget
+from exactpgm.check.scores import family_score
 from exactpgm.engines import parent_set_search
 from exactpgm.engines.native.networks import solve, solve_listed
 from exactpgm.engines.on_demand import with_needed_sets
 from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.knowledge.constraints import AtMost, Edge
-from exactpgm.scores.family_scores import family_score
 from exactpgm.scores.listing import parent_sets
 from exactpgm.scores.listing.parent_sets import list_parent_sets
-from exactpgm.scores.local_scores import TableScore
 from tests.engines.network_problems import best_score
 from tests.scores.score_tables import random_table
 from tests.statements.samples import table_of
+from tests.support.tables import scored
 
 KINDS = {
     "gaussian": ([0], ["bic", "aic", "bge"]),
@@ -46,7 +46,7 @@ def with_a_hub(size, parents, rows=400):
     values = np.random.default_rng(0).normal(size=(rows, size))
     values[:, -1] += values[:, :parents].sum(axis=1)
     table = table_of({f"v{place}": column for place, column in enumerate(values.T)})
-    return TableScore(table, "bic")
+    return scored(table, "bic")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -60,7 +60,7 @@ def test_generated_sets_hold_the_optimum(kind, seed):
         pairs = [rng.choice(table.names, 2, replace=False).tolist() for _ in range(rng.integers(4))]
         knowledge = [Edge(a, "->", b, False) for a, b in pairs]
         knowledge += [AtMost(3, "parents")] * bool(rng.random() < 0.3)
-        problem = ScoreProblem("dag", tuple(knowledge), TableScore(table, str(rng.choice(scores))))
+        problem = ScoreProblem("dag", tuple(knowledge), scored(table, str(rng.choice(scores))))
         every = as_families(list_parent_sets(problem.source, problem.rules, Budget(), math.inf))
         needed = as_families(generated(problem, int(rng.integers(3))))
         assert best_score(needed) == pytest.approx(best_score(every), abs=1e-6)

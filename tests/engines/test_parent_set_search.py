@@ -11,15 +11,15 @@ from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge
 from exactpgm.scores.listing import parent_sets
-from exactpgm.scores.local_scores import TableScore
 from tests.engines.network_problems import random_table
 from tests.support.brute_force import assert_agrees
 from tests.support.random_problems import random_knowledge, random_score_problem
+from tests.support.tables import scored
 
 
 def table_problem(size, *knowledge, seed=0):
     table = random_table(np.random.default_rng(seed), size)
-    return ScoreProblem("dag", knowledge, TableScore(table, "bic"))
+    return ScoreProblem("dag", knowledge, scored(table, "bic"))
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -29,7 +29,7 @@ def test_pruning_loses_no_answer(seed):
     for _ in range(20):
         size = int(rng.integers(3, 6))
         table = random_table(rng, size, duplicate=rng.random() < 0.3)
-        source = TableScore(table, str(rng.choice(["bic", "bdeu", "k2"])))
+        source = scored(table, str(rng.choice(["bic", "bdeu", "k2"])))
         problem = ScoreProblem("dag", random_knowledge(rng, "dag", size), source)
         request = Request(top=int(rng.choice([1, 1, 6])), all_optimal=bool(rng.random() < 0.3))
         outcome = solve(problem, request, Budget())

@@ -9,6 +9,7 @@ import exactpgm
 from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.check.limits import verify_limits
+from exactpgm.check.scores import graph_score
 from exactpgm.engines.native import arrangement_search, networks
 from exactpgm.engines.native.score_chain_graphs import solve
 from exactpgm.engines.problem import Request, ScoreProblem
@@ -20,9 +21,7 @@ from exactpgm.inference.simulate import random_chain_graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge
 from exactpgm.models.equivalence import class_key, equivalent
 from exactpgm.options import Options
-from exactpgm.scores.chain_graph_scores import chain_graph_score
 from exactpgm.scores.listing.blocks import BlockLister
-from exactpgm.scores.local_scores import TableScore
 from tests.engines.block_problems import (
     COMPLEX,
     FOUR_CYCLE,
@@ -35,6 +34,7 @@ from tests.engines.block_problems import (
 from tests.scores.score_tables import lettered
 from tests.statements.samples import table_of
 from tests.support.random_problems import random_knowledge
+from tests.support.tables import scored
 
 KINDS = (gaussian_table, binary_table)
 
@@ -60,7 +60,7 @@ def five_columns(number):
     """Gaussian and binary in turn."""
     rng = np.random.default_rng(number)
     table = KINDS[number % 2](WITH_BLOCKS[number // 2 % len(WITH_BLOCKS)], 2000, rng)
-    return TableScore(table, "aic" if number % 3 == 2 else "bic")
+    return scored(table, "aic" if number % 3 == 2 else "bic")
 
 
 def limited(rng, knowledge):
@@ -95,7 +95,7 @@ def test_four_nodes_of_any_kind_under_knowledge_and_limits(seed):
     else:
         arities = rng.choice([[0, 0], [2, 3], [0, 2]][seed % 3], 4)
         table = lettered(arities, int(rng.choice([40, 300])), rng)
-    source = TableScore(table, rng.choice(["bic", "aic"]))
+    source = scored(table, rng.choice(["bic", "aic"]))
     problem = ScoreProblem("lwf", limited(rng, random_knowledge(rng, "lwf", 4, most=4)), source)
     assert_best(problem, int(rng.choice([1, 1, 3])), [None, None, 1, 2][rng.integers(4)])
 
@@ -104,7 +104,7 @@ def test_a_mixed_table_has_blocks_of_one_kind():
     """A continuous complex is found beside a discrete parent, and the result names the rule."""
     columns = gaussian_table(COMPLEX, 2000, np.random.default_rng(1)).columns
     values = {column.name: column.values for column in columns}
-    source = TableScore(table_of(values | {"e": np.arange(2000) % 2}), "bic")
+    source = scored(table_of(values | {"e": np.arange(2000) % 2}), "bic")
     outcome = assert_best(ScoreProblem("lwf", (), source), top=20)
     assert equivalent(outcome.solutions[0].graph, COMPLEX.with_nodes("abcde"), "lwf")
     assert outcome.restrictions == {"blocks_of_one_kind": True}
@@ -116,7 +116,7 @@ def boundary_problem():
         [[int(place < run) ^ flip for place in range(4)] for run in range(4) for flip in (0, 1)]
     )
     table = table_of(dict(zip("abcd", np.repeat(cells, range(20, 28), axis=0).T, strict=True)))
-    return ScoreProblem("lwf", (), TableScore(table, "bic"))
+    return ScoreProblem("lwf", (), scored(table, "bic"))
 
 
 def test_a_block_with_its_maximum_on_the_boundary_gets_its_true_score():
@@ -133,7 +133,7 @@ def test_a_block_with_its_maximum_on_the_boundary_gets_its_true_score():
 @pytest.mark.parametrize("truth", [COMPLEX, LONG_COMPLEX, FOUR_CYCLE])
 def test_many_rows_give_the_true_class(truth, draw):
     """It beats the best DAG, and the statistics name the block that does so."""
-    source = TableScore(draw(truth, 50_000, np.random.default_rng(0)), "bic")
+    source = scored(draw(truth, 50_000, np.random.default_rng(0)), "bic")
     outcome = solve(ScoreProblem("lwf", (), source), Request(), Budget())
     (graph, value), facts = outcome.solutions[0], outcome.statistics
     assert equivalent(graph, truth, "lwf")
@@ -148,9 +148,7 @@ def test_many_rows_give_the_true_class(truth, draw):
 def test_a_block_that_only_evades_the_parent_limit_gains_nothing():
     """The true graph is complete, and blocks hold more of its edges than small families do."""
     noise, weights = (np.random.default_rng(0).normal(size=(rows, 5)) for rows in (2000, 5))
-    source = TableScore(
-        table_of(dict(zip("abcde", (noise @ np.triu(weights)).T, strict=True))), "bic"
-    )
+    source = scored(table_of(dict(zip("abcde", (noise @ np.triu(weights)).T, strict=True))), "bic")
     facts = assert_best(ScoreProblem("lwf", (AtMost(2, "parents"),), source)).statistics
     assert facts["gain_over_dag"] > 0
     assert facts["gain_of_blocks"] == 0
@@ -159,7 +157,7 @@ def test_a_block_that_only_evades_the_parent_limit_gains_nothing():
 def simulated(nodes, seed):
     rng = np.random.default_rng(seed)
     graph = random_chain_graph(nodes, 2.5, rng)
-    return graph, ScoreProblem("lwf", (), TableScore(gaussian_table(graph, 3000, rng), "bic"))
+    return graph, ScoreProblem("lwf", (), scored(gaussian_table(graph, 3000, rng), "bic"))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -186,7 +184,7 @@ def test_the_answer_depends_on_neither_threads_nor_seed():
 def ring_among_noise():
     """A five-cycle of lines, and 35 columns that are independent."""
     graph = WITH_BLOCKS[1].with_nodes([*"abcde", *(f"x{number}" for number in range(35))])
-    source = TableScore(gaussian_table(graph, 20_000, np.random.default_rng(0)), "bic")
+    source = scored(gaussian_table(graph, 20_000, np.random.default_rng(0)), "bic")
     return graph, ScoreProblem("lwf", (AtMost(5, "parents"),), source)
 
 
@@ -240,7 +238,7 @@ def test_a_start_is_kept_when_there_is_no_time():
 def test_a_cutoff_leaves_only_better_graphs():
     """Between the best DAG and the optimum it changes nothing, and above it leaves no graph."""
     problem = ScoreProblem("lwf", (), five_columns(0))
-    best = chain_graph_score(problem.source, LONG_COMPLEX)
+    best = graph_score(problem.source, LONG_COMPLEX)
     assert len(solve(problem, Request(top=9, cutoff=best - 0.01), Budget()).solutions) == 1
     assert solve(problem, Request(cutoff=best + 0.01), Budget()).status == "infeasible"
 
@@ -249,7 +247,7 @@ def test_all_tied_classes_are_listed():
     """A copy of a column can take its place."""
     columns = binary_table(COMPLEX, 2000, np.random.default_rng(0)).columns
     values = {column.name: column.values for column in columns}
-    problem = ScoreProblem("lwf", (), TableScore(table_of(values | {"e": values["a"]}), "bic"))
+    problem = ScoreProblem("lwf", (), scored(table_of(values | {"e": values["a"]}), "bic"))
     outcome = solve(problem, Request(all_optimal=True), Budget())
     scores = list(islice(brute_force(problem, Limits(5, 5, 5)), 50))
     assert outcome.complete
@@ -268,7 +266,7 @@ def test_all_tied_classes_are_listed():
 def test_a_line_meets_knowledge_that_the_best_dag_breaks(knowledge):
     """Every DAG of the best class has c -> d, but a chain graph of it has c -- d."""
     a, b, c, d = np.random.default_rng(0).normal(size=(4, 500))
-    source = TableScore(table_of({"a": a, "b": b, "c": a + b + c, "d": a + b + c + d}), "bic")
+    source = scored(table_of({"a": a, "b": b, "c": a + b + c, "d": a + b + c + d}), "bic")
     outcome = assert_best(ScoreProblem("lwf", knowledge, source), all_optimal=True)
     assert outcome.solutions[0].graph == Graph("abcd", ["ac", "bc"], ["cd"])
 

@@ -5,8 +5,8 @@ from exactpgm.check.limits import verify_limits
 from exactpgm.errors import CheckError
 from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
 from exactpgm.models.equivalence import equivalent
-from exactpgm.scores.local_scores import TableScore
 from tests.engines.block_problems import LONG_COMPLEX, arrangements, gaussian_table
+from tests.support.tables import scored
 
 NO_LIMITS = Limits(5, 5, 5)
 
@@ -17,7 +17,7 @@ def test_every_class_has_an_arrangement_and_one_score():
     graphs = np.flatnonzero(every.within(NO_LIMITS, ()))
     classes = every.space.class_of[graphs]
     assert len(set(classes)) == 11_519
-    source = TableScore(gaussian_table(LONG_COMPLEX, 200, np.random.default_rng(0)), "bic")
+    source = scored(gaussian_table(LONG_COMPLEX, 200, np.random.default_rng(0)), "bic")
     scores, of_class = every.scores(source, graphs), np.zeros(11_519)
     of_class[classes] = scores
     assert abs(scores - of_class[classes]).max() < 1e-7

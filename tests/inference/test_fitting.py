@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 
 from exactpgm import fit
+from exactpgm.check.scores import graph_score
 from exactpgm.data.table import Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.fitting import probability_tables
-from exactpgm.scores.chain_graph_scores import chain_graph_score
-from exactpgm.scores.local_scores import TableScore
 from tests.scores.score_tables import random_table
 from tests.statements.samples import table_of
+from tests.support.tables import scored
 
 NAMES = [f"v{v}" for v in range(5)]
 ARROWS = [("v0", "v1"), ("v0", "v3"), ("v3", "v2"), ("v1", "v4"), ("v2", "v4")]
@@ -35,7 +35,7 @@ def test_the_butterfly_has_its_textbook_deviance(shared):
 def test_a_fit_has_the_graphs_score(arities):
     """Fitting and scoring agree."""
     table = random_table(arities, 3000, 1)
-    expected = chain_graph_score(TableScore(table, "bic"), CHAIN)
+    expected = graph_score(scored(table, "bic"), CHAIN)
     assert fit(table, CHAIN, objective="bic").bic == pytest.approx(expected)
 
 

@@ -10,7 +10,6 @@ from exactpgm.engines.problem import Outcome, Request, ScoreProblem
 from exactpgm.options import Options
 from exactpgm.parallel import split
 from exactpgm.parallel.search_tree import ROOT, SearchTree
-from exactpgm.scores.local_scores import TableScore
 from tests.support.brute_force import assert_agrees
 from tests.support.random_problems import (
     random_knowledge,
@@ -18,7 +17,7 @@ from tests.support.random_problems import (
     random_statement_problem,
 )
 from tests.support.splitting import slow_until
-from tests.support.tables import load
+from tests.support.tables import load, scored
 
 REQUESTS = [{}, {"top": 4}, {"all_optimal": True}]
 
@@ -67,7 +66,7 @@ def test_same_ties_as_one_search(monkeypatch, options, cache):
 def test_network_from_a_table(monkeypatch, options):
     """A table is scored once, and its split search claims no further restriction."""
     rows = np.random.default_rng(0).normal(size=(100, 6)).cumsum(axis=1)
-    problem = ScoreProblem("dag", (), TableScore(load(rows), "bic"))
+    problem = ScoreProblem("dag", (), scored(load(rows), "bic"))
     whole = dispatch.solve(problem, Request(), Budget())
     slow_until(monkeypatch, 2)
     parts = split.solve(problem, Request(options=options), Budget())

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 
 from exactpgm.budget import Budget
+from exactpgm.check.scores import piece_score
 from exactpgm.engines.native.networks import Blocks, search_rows
 from exactpgm.graphs.arrangements import Limits
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.rules import compile_rules
-from exactpgm.scores.chain_graph_scores import block_score
 from exactpgm.scores.listing.blocks import BlockLister
 from exactpgm.scores.listing.parent_sets import list_parent_sets
-from exactpgm.scores.local_scores import TableScore
 from tests.engines.block_problems import COMPLEX, binary_table, gaussian_table
 from tests.scores.score_tables import lettered
 from tests.statements.samples import table_of
 from tests.support.random_problems import random_graph
+from tests.support.tables import scored
 
 
 def listed_blocks(source, limits, margin=0.0, budget=None):
@@ -37,10 +37,10 @@ def optimum(source, limits, blocks):
 )
 def test_scores_are_those_of_the_checker(arities, rows):
     """A score that is not exact is an upper bound."""
-    source = TableScore(lettered(arities, rows, 2), "bic")
+    source = scored(lettered(arities, rows, 2), "bic")
     blocks = listed_blocks(source, Limits(3, 3, 3), math.inf)
     for row in np.random.default_rng(0).choice(len(blocks.scores), 40):
-        excess = blocks.scores[row] - block_score(source, blocks.block(row), Budget())
+        excess = blocks.scores[row] - piece_score(source, blocks.block(row), Budget())
         assert -1e-6 < excess < (1e-6 if blocks.exact[row] else math.inf)
 
 
@@ -49,9 +49,7 @@ def test_pruning_keeps_the_optimum(seed):
     """Six variables have the same best arrangement with every block as with the few kept."""
     rng = np.random.default_rng(seed)
     draw = (gaussian_table, binary_table)[seed % 2]
-    source = TableScore(
-        draw(random_graph(rng, "undirected", 6), 3000, rng), rng.choice(["bic", "aic"])
-    )
+    source = scored(draw(random_graph(rng, "undirected", 6), 3000, rng), rng.choice(["bic", "aic"]))
     limits = (Limits(3, 3, 3), Limits(4, 1, 1), Limits(2, 4, 4))[seed % 3]
     few, every = (listed_blocks(source, limits, margin) for margin in (0.0, math.inf))
     assert len(few.scores) < len(every.scores)
@@ -61,14 +59,14 @@ def test_pruning_keeps_the_optimum(seed):
 def test_few_candidates_need_a_fit():
     """Closed-form bounds dispose of the rest."""
     rng = np.random.default_rng(0)
-    source = TableScore(gaussian_table(random_graph(rng, "lwf", 20, 0.1), 1000, rng), "bic")
+    source = scored(gaussian_table(random_graph(rng, "lwf", 20, 0.1), 1000, rng), "bic")
     counts = listed_blocks(source, Limits(3, 3, 3)).counts
     assert 0 < counts["fits"] < counts["candidates"] / 100
 
 
 def test_a_list_that_memory_cuts_short_says_so():
     """No proof may rest on it."""
-    source = TableScore(lettered([0] * 26, 500, 0), "bic")
+    source = scored(lettered([0] * 26, 500, 0), "bic")
     assert not listed_blocks(source, Limits(3, 3, 3), budget=Budget(memory=1 << 20)).finished
 
 
@@ -76,10 +74,10 @@ def test_nearly_collinear_columns_get_bounds_and_not_false_scores():
     """One column is a rounded total of two others."""
     columns = gaussian_table(COMPLEX, 2000, np.random.default_rng(0)).columns
     values = {column.name: column.values for column in columns}
-    source = TableScore(table_of(values | {"e": (values["a"] + values["b"]).round(3)}), "bic")
+    source = scored(table_of(values | {"e": (values["a"] + values["b"]).round(3)}), "bic")
     blocks = listed_blocks(source, Limits(5, 5, 5), 10.0)
     assert not blocks.exact.all()
     for row in range(0, len(blocks.scores), 3):
         if blocks.exact[row]:
-            expected = block_score(source, blocks.block(row), Budget())
+            expected = piece_score(source, blocks.block(row), Budget())
             assert blocks.scores[row] == pytest.approx(expected, abs=1e-6)

@@ -6,18 +6,17 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
+from exactpgm.check.scores import family_score, graph_score
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
 from exactpgm.models.equivalence import class_key
 from exactpgm.models.lwf import equivalent_dag
-from exactpgm.scores.chain_graph_scores import chain_graph_score
-from exactpgm.scores.family_scores import family_score
-from exactpgm.scores.local_scores import TableScore
 from tests.scores.score_tables import lettered, random_table
 from tests.statements.samples import table_of
 from tests.support.graph_space import all_graphs
 from tests.support.random_problems import random_graph
+from tests.support.tables import scored
 
 CYCLE = Graph("abcd", undirected=["ab", "bc", "cd", "ad"])
 COMPLEX = Graph("abcd", ["ab", "dc"], ["bc"])
@@ -102,7 +101,7 @@ def test_the_score_is_that_of_a_general_optimiser(arities, rows, seed):
     """Likelihood and dimension are right, also in tables so sparse that cells vanish."""
     table = lettered(arities, rows, seed)
     graph = graph_without_a_dag(np.random.default_rng(seed), len(arities))
-    score = chain_graph_score(TableScore(table, "aic"), graph)
+    score = graph_score(scored(table, "aic"), graph)
     assert score == pytest.approx(optimised_aic(table, graph), abs=1e-4)
 
 
@@ -115,16 +114,16 @@ def test_a_maximum_on_the_boundary_is_reached():
         ]
     )
     table = table_of(dict(zip("abcd", np.tile(cells, (100, 1)).T, strict=True)))
-    score = chain_graph_score(TableScore(table, "aic"), CYCLE)
+    score = graph_score(scored(table, "aic"), CYCLE)
     assert score == pytest.approx(800 * math.log(1 / 8) - 8, abs=1e-6, rel=0)
 
 
 @pytest.mark.parametrize("arities", [[0] * 4, [2, 3, 2, 2]])
 def test_equivalent_graphs_score_alike(arities):
     """A class has one score, which is the sum over families if it holds a DAG."""
-    source, scores = TableScore(lettered(arities, 60, 1), "bic"), {}
+    source, scores = scored(lettered(arities, 60, 1), "bic"), {}
     for graph in list(all_graphs("lwf", "abcd"))[::3]:
-        score = chain_graph_score(source, graph)
+        score = graph_score(source, graph)
         assert score == pytest.approx(scores.setdefault(class_key(graph, "lwf"), score))
         if not graph.undirected:
             parents = [[graph.index[u] for u in graph.parents[v]] for v in graph.nodes]
@@ -135,24 +134,24 @@ def test_cycles_that_share_a_node_are_fitted_apart():
     """Forty variables in one component need no table of them all."""
     names = [f"v{v}" for v in range(40)]
     lines = [(f"v{v + a}", f"v{v + (a + 1) % 4}") for v in range(0, 39, 3) for a in range(4)]
-    source = TableScore(random_table([2] * 40, 300, 2), "bic")
-    assert math.isfinite(chain_graph_score(source, Graph(names, undirected=lines)))
+    source = scored(random_table([2] * 40, 300, 2), "bic")
+    assert math.isfinite(graph_score(source, Graph(names, undirected=lines)))
 
 
 def test_a_gaussian_block_needs_enough_rows_only_for_its_own_maximum():
     """Four rows fit a four-cycle although their covariance is singular, and two rows do not."""
     table = lettered([0] * 4, 4, 3)
-    score = chain_graph_score(TableScore(table, "aic"), CYCLE)
+    score = graph_score(scored(table, "aic"), CYCLE)
     assert score == pytest.approx(optimised_aic(table, CYCLE), abs=1e-3)
-    assert chain_graph_score(TableScore(lettered([0] * 4, 2, 3), "aic"), CYCLE) == -math.inf
+    assert graph_score(scored(lettered([0] * 4, 2, 3), "aic"), CYCLE) == -math.inf
 
 
 def test_mixed_lines_are_read_from_discrete_to_continuous():
     """A line takes the direction that the score allows, and an arrow against it is ruled out."""
-    source = TableScore(lettered([0, 2, 2], 200, 4), "bic")
+    source = scored(lettered([0, 2, 2], 200, 4), "bic")
 
     def score(arrows, lines):
-        return chain_graph_score(source, Graph("abc", arrows, lines))
+        return graph_score(source, Graph("abc", arrows, lines))
 
     assert score([], ["ab", "bc"]) == pytest.approx(score(["ba", "bc"], []))
     assert score(["ab"], []) == score([], ["ab", "ac"]) == -math.inf
@@ -161,4 +160,4 @@ def test_mixed_lines_are_read_from_discrete_to_continuous():
 def test_a_block_of_both_kinds_is_refused():
     """It gets no score rather than a wrong one."""
     with pytest.raises(InputError, match="variables of one kind"):
-        chain_graph_score(TableScore(lettered([2, 0, 0, 0], 200, 5), "bic"), COMPLEX)
+        graph_score(scored(lettered([2, 0, 0, 0], 200, 5), "bic"), COMPLEX)

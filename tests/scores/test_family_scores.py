@@ -4,19 +4,18 @@ from functools import cache
 
 import numpy as np
 import pytest
-
-from exactpgm.data.table import Column, Covariance, Table
-from exactpgm.errors import InputError
 from exactpgm.scores.family_scores import (
     bge_marginal,
-    covariance_of,
     family_score,
     score_restrictions,
     validate_score,
 )
-from exactpgm.scores.local_scores import TableScore
+
+from exactpgm.data.table import Column, Covariance, Table
+from exactpgm.errors import InputError
 from tests.scores.score_tables import random_table, shared_table
 from tests.statements.samples import table_of
+from tests.support.tables import scored
 
 
 @cache
@@ -38,7 +37,7 @@ def test_scores_match_the_reference(shared):
     """The discrete scores and Gaussian BIC are those of R."""
     ours = {"bic": "bic", "aic": "aic", "bde": "bdeu", "k2": "k2", "bic-g-mle": "bic"}
     for row, table, child, parents in reference_rows(shared, ours):
-        source = TableScore(table, ours[row["score"]], float(row["ess"] or 1))
+        source = scored(table, ours[row["score"]], float(row["ess"] or 1))
         assert family_score(source, child, parents) == pytest.approx(float(row["value"]), abs=1e-7)
 
 
@@ -50,10 +49,10 @@ def test_bge_is_the_reference_formula_on_standardised_columns(shared):
         return bge_marginal(scatter, rows) - bge_marginal(scatter[:-1, :-1], rows)
 
     for row, table, child, parents in reference_rows(shared, ["bge"]):
-        moments = covariance_of(table, [*parents, child])
+        moments = table.covariance([*parents, child])
         assert bge(moments, table.rows) == pytest.approx(float(row["value"]), abs=1e-6)
         scaled = moments / np.sqrt(np.outer(moments.diagonal(), moments.diagonal()))
-        score = family_score(TableScore(table, "bge"), child, parents)
+        score = family_score(scored(table, "bge"), child, parents)
         assert score == pytest.approx(bge(scaled, table.rows))
 
 
@@ -66,7 +65,7 @@ def test_conditional_gaussian_bic_differs_from_the_reference_by_its_variances(sh
             sizes = np.unique([np.zeros(table.rows), *factors], axis=1, return_counts=True)[1]
             spent = len(parents) - len(factors) + 1
             expected += np.sum(sizes * np.log(sizes / (sizes - spent)) - spent) / 2
-        score = family_score(TableScore(table, "bic"), child, parents)
+        score = family_score(scored(table, "bic"), child, parents)
         assert score == pytest.approx(expected, abs=1e-6)
 
 
@@ -74,26 +73,26 @@ def test_conditional_gaussian_bic_differs_from_the_reference_by_its_variances(sh
 def test_a_covariance_scores_as_its_table(score):
     """The matrix and the number of rows are all that a Gaussian score needs."""
     table = random_table([0] * 4, 50, seed=1)
-    matrix = Covariance(table.names, covariance_of(table, range(4)), table.rows)
-    expected = family_score(TableScore(table, score), 1, [0, 3])
-    assert family_score(TableScore(matrix, score), 1, [0, 3]) == pytest.approx(expected)
+    matrix = Covariance(table.names, table.covariance(range(4)), table.rows)
+    expected = family_score(scored(table, score), 1, [0, 3])
+    assert family_score(scored(matrix, score), 1, [0, 3]) == pytest.approx(expected)
 
 
 def test_saturated_and_degenerate_families_are_ruled_out():
     """A perfect fit would have an infinite likelihood."""
-    wide = TableScore(random_table([0] * 8, 5, seed=2), "bic")
+    wide = scored(random_table([0] * 8, 5, seed=2), "bic")
     assert math.isfinite(family_score(wide, 0, [1, 2, 3]))
     assert family_score(wide, 0, [1, 2, 3, 4]) == -math.inf
     flat = table_of({"group": [0, 0, 0, 1, 1, 1], "y": [0.1, 0.1, 0.1, 2.0, 3.0, 5.0]})
-    assert family_score(TableScore(flat, "bic"), 1, [0]) == -math.inf
+    assert family_score(scored(flat, "bic"), 1, [0]) == -math.inf
 
 
 def test_a_mixed_table_allows_no_arrow_from_continuous_to_discrete():
     """The family is ruled out, and the restriction is named."""
-    mixed = TableScore(random_table([2, 0], 40, seed=3), "bic")
+    mixed = scored(random_table([2, 0], 40, seed=3), "bic")
     assert family_score(mixed, 0, [1]) == -math.inf
     assert score_restrictions(mixed) == {"no_continuous_to_discrete": True}
-    assert score_restrictions(TableScore(random_table([2, 2], 40, seed=3), "bic")) == {}
+    assert score_restrictions(scored(random_table([2, 2], 40, seed=3), "bic")) == {}
 
 
 @pytest.mark.parametrize(
@@ -112,4 +111,4 @@ def test_a_mixed_table_allows_no_arrow_from_continuous_to_discrete():
 def test_unsuitable_scores_are_refused(table, score, message):
     """The message names the cause and what to use instead."""
     with pytest.raises(InputError, match=message):
-        validate_score(TableScore(table, score))
+        validate_score(scored(table, score))

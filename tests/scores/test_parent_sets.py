@@ -7,17 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactpgm.budget import Budget
+from exactpgm.check.scores import family_score
 from exactpgm.data.table import Covariance
 from exactpgm.errors import LimitReached
 from exactpgm.io.score_files import read_scores
 from exactpgm.knowledge.constraints import AtMost, Edge, OnlyEdges
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, compile_rules
-from exactpgm.scores.family_scores import covariance_of, family_score
 from exactpgm.scores.listing import parent_sets
 from exactpgm.scores.listing.parent_sets import default_max_parents, list_parent_sets
-from exactpgm.scores.local_scores import TableScore
 from tests.scores.score_tables import random_table, shared_table
 from tests.statements.samples import table_of
+from tests.support.tables import scored
 
 
 def rules_for(source, *knowledge):
@@ -81,7 +81,7 @@ def sources(draw):
     )
     rng = np.random.default_rng(draw(st.integers(0, 10**6)))
     table = random_table(rng.choice(arities, rng.integers(4, 7)), rng.choice([5, 12, 60, 400]), rng)
-    return TableScore(table, rng.choice(scores), rng.choice([0.01, 1, 30]))
+    return scored(table, rng.choice(scores), rng.choice([0.01, 1, 30]))
 
 
 @settings(max_examples=80)
@@ -102,14 +102,14 @@ def test_the_sets_are_those_that_no_permitted_subset_beats(source, margin, data)
 def test_copied_and_constant_columns_lose_no_set(score, margin):
     """Interchangeable and empty variables are where a bound would be too eager."""
     columns = {c.name: c.values for c in random_table([2, 3, 2], 80, seed=4).columns}
-    source = TableScore(table_of({**columns, "w": columns["v1"], "x": [0] * 80}), score)
+    source = scored(table_of({**columns, "w": columns["v1"], "x": [0] * 80}), score)
     assert_lists_exactly(source, rules_for(source), margin)
 
 
 @pytest.mark.parametrize(("score", "ess"), [("bic", 1), ("bdeu", 1), ("bdeu", 1e12), ("k2", 1)])
 def test_large_counts_are_scored_exactly(score, ess):
     """Counts beyond the tables of logarithms, and rows that repeat often, lose nothing."""
-    source = TableScore(random_table([2, 3, 2], 70_000, seed=5), score, ess)
+    source = scored(random_table([2, 3, 2], 70_000, seed=5), score, ess)
     for (child, parents), value in as_dict(
         list_parent_sets(source, rules_for(source), Budget(), math.inf)
     ).items():
@@ -119,7 +119,7 @@ def test_large_counts_are_scored_exactly(score, ess):
 def test_a_covariance_is_scored():
     """A matrix needs no rows."""
     table = random_table([0] * 5, 40, seed=6)
-    source = TableScore(Covariance(table.names, covariance_of(table, range(5)), 40), "bic")
+    source = scored(Covariance(table.names, table.covariance(range(5)), 40), "bic")
     assert_lists_exactly(source, rules_for(source), 0)
 
 
@@ -133,7 +133,7 @@ def test_a_covariance_is_scored():
 )
 def test_the_sets_are_those_of_the_reference_scorer(shared, instance, data, score, limit):
     """An independent program lists the same sets with the same scores."""
-    source = TableScore(shared_table(shared / f"bn/data/{data}.csv.xz"), score)
+    source = scored(shared_table(shared / f"bn/data/{data}.csv.xz"), score)
     ours = as_dict(list_parent_sets(source, rules_for(source, AtMost(limit, "parents")), Budget()))
     assert ours == pytest.approx(
         as_dict(read_scores(shared / f"bn/scores/{instance}.jkl.xz")), abs=1e-6
@@ -143,7 +143,7 @@ def test_the_sets_are_those_of_the_reference_scorer(shared, instance, data, scor
 @pytest.mark.parametrize("arities", [[2, 3] * 12, [0] * 24, [0, 0, 2] * 8])
 def test_threads_change_nothing(arities):
     """The sets, their order and every bit of their scores are the same."""
-    source = TableScore(random_table(arities, 100, seed=7), "bic")
+    source = scored(random_table(arities, 100, seed=7), "bic")
     rules = rules_for(source, AtMost(4, "parents"))
     one, three = (list_parent_sets(source, rules, Budget(threads=count)) for count in (1, 3))
     assert np.array_equal(one.parents, three.parents)
@@ -152,7 +152,7 @@ def test_threads_change_nothing(arities):
 
 def test_few_permitted_parents_need_no_limit():
     """With a list of allowed edges, 150 variables cost no more than their own families."""
-    source = TableScore(random_table([0] * 150, 200, seed=8), "bic")
+    source = scored(random_table([0] * 150, 200, seed=8), "bic")
     edges = tuple((f"v{v}", "~", f"v{(v + step) % 150}") for v in range(150) for step in (1, 70))
     listed = list_parent_sets(source, rules_for(source, OnlyEdges(edges)), Budget(), math.inf)
     assert listed.finished
@@ -168,7 +168,7 @@ def test_too_little_memory_still_finds_likely_parents(discrete):
     values = rng.integers(2, size=(1500, 70)) if discrete else rng.normal(size=(1500, 70))
     total = values[:, [3, 20, 41, 60, 66]].sum(axis=1)
     values[:, 0] = total > 2 if discrete else total + values[:, 0]
-    source = TableScore(table_of({f"v{v}": values[:, v] for v in range(70)}), "bic")
+    source = scored(table_of({f"v{v}": values[:, v] for v in range(70)}), "bic")
     listed = list_parent_sets(source, rules_for(source), Budget(memory=3 << 20, threads=2))
     assert not listed.finished
     family = 0, (3, 20, 41, 60, 66)
@@ -177,7 +177,7 @@ def test_too_little_memory_still_finds_likely_parents(discrete):
 
 def test_a_spent_budget_leaves_the_smallest_sets():
     """Some network can always be built, and it is not called complete."""
-    source = TableScore(random_table([2] * 30, 50, seed=10), "bic")
+    source = scored(random_table([2] * 30, 50, seed=10), "bic")
     rules = rules_for(source, Edge("v1", "->", "v0"))
     listed = list_parent_sets(source, rules, Budget(interrupted=True))
     assert not listed.finished
@@ -186,7 +186,7 @@ def test_a_spent_budget_leaves_the_smallest_sets():
 
 def test_scoring_stops_when_told(monkeypatch):
     """An enumeration that would take hours returns once the budget is spent."""
-    source, budget = TableScore(random_table([2] * 24, 20_000, seed=11), "bdeu"), Budget()
+    source, budget = scored(random_table([2] * 24, 20_000, seed=11), "bdeu"), Budget()
 
     def interrupt(*_):
         budget.interrupted = True
@@ -200,7 +200,7 @@ def test_scoring_stops_when_told(monkeypatch):
 
 def test_a_table_beyond_the_memory_limit_is_refused():
     """Nothing large is allocated first."""
-    source = TableScore(random_table([2] * 5, 1000, seed=12), "bic")
+    source = scored(random_table([2] * 5, 1000, seed=12), "bic")
     with pytest.raises(LimitReached, match="memory limit"):
         list_parent_sets(source, rules_for(source), Budget(memory=1000))
 
@@ -211,7 +211,7 @@ def test_a_table_beyond_the_memory_limit_is_refused():
 )
 def test_the_default_limit_follows_the_size(arity, size, rows, limit):
     """Small tables have none, and few rows allow few continuous parents."""
-    assert default_max_parents(TableScore(random_table([arity] * size, rows, 0), "bic")) == limit
+    assert default_max_parents(scored(random_table([arity] * size, rows, 0), "bic")) == limit
 
 
 @pytest.mark.parametrize("decimals", [3, 5, 6, 12])
@@ -220,7 +220,7 @@ def test_a_rounded_total_keeps_its_digits(decimals, mixed):
     """Nearly collinear families score as their rows say, and just the exact ones are ruled out."""
     a, b, c = np.random.default_rng(13).normal(size=(3, 2000)) * [[1], [0.1], [1]]
     columns = {"a": a, "b": b, "c": (c > 0) * 1 if mixed else c, "total": (a + b).round(decimals)}
-    source = TableScore(table_of(columns), "bic")
+    source = scored(table_of(columns), "bic")
     assert_lists_exactly(source, rules_for(source), math.inf)
 
 
@@ -228,7 +228,7 @@ def test_a_wide_table_is_not_enumerated_in_vain():
     """With no limit in sight it returns its likely sets, and does not call them complete."""
     values = np.random.default_rng(14).normal(size=(210, 300))
     values[0] += values[[5, 70, 140, 200]].sum(axis=0)
-    source = TableScore(table_of({f"v{v}": own for v, own in enumerate(values)}), "bic")
+    source = scored(table_of({f"v{v}": own for v, own in enumerate(values)}), "bic")
     listed = list_parent_sets(source, rules_for(source), Budget())
     assert not listed.finished
     assert (0, (5, 70, 140, 200)) in as_dict(listed)

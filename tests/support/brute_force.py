@@ -118,7 +118,7 @@ def _scores(problem, space):
             rows = slice(source.starts[child], source.starts[child + 1])
             np.maximum.at(local[child], source.parents[rows, 0].astype(int), source.scores[rows])
             continue
-        from exactpgm.scores.family_scores import family_score
+        from exactpgm.check.scores import family_score
 
         for mask in range(1 << size):
             if not mask >> child & 1:

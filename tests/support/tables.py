@@ -5,6 +5,8 @@ import numpy as np
 from exactpgm.budget import Budget
 from exactpgm.io.tables.loading import load_data
 from exactpgm.options import Options
+from exactpgm.scores.options import EvidenceOptions
+from exactpgm.scores.registry import SCORES
 
 
 def load(source, **options):
@@ -44,3 +46,7 @@ def as_lines(columns, separator=",", show=str):
 
 def as_text(columns, separator=",", show=str):
     return "\n".join(as_lines(columns, separator, show)) + "\n"
+
+
+def scored(data, name, ess=None, **options):
+    return SCORES[str(name)].on(data, EvidenceOptions(ess=ess, **options), Budget())

@@ -24,8 +24,9 @@ from exactpgm.models.registry import model_named
 from exactpgm.models.validity import require_valid
 from exactpgm.names import in_order, require_known
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.registry import SCORES
+from exactpgm.scores.table_score import TableScore
 from exactpgm.statements.statements import Statements
 
 _LIMITS: dict[str, Literal["max_parents", "max_neighbours"]] = {

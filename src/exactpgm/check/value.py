@@ -60,9 +60,9 @@ def _score(problem: ScoreProblem, graph: Graph) -> float | None:
             for child, node in enumerate(graph.nodes)
         )
     else:
-        from exactpgm.scores.chain_graph_scores import chain_graph_score
+        from exactpgm.check.scores import graph_score
 
-        total = chain_graph_score(source, graph)
+        total = graph_score(source, graph)
     return total if math.isfinite(total) else None
 
 

@@ -97,6 +97,10 @@ class Table:
         """Some of the columns, which must be given in rising order."""
         return Table(tuple(self.columns[v] for v in variables), self.rows)
 
+    def covariance(self, variables: Sequence[int]) -> NDArray[np.float64]:
+        """Of continuous columns, with the divisor rows - 1."""
+        return np.atleast_2d(np.cov([self.columns[v].values for v in variables]))
+
 
 @dataclass(frozen=True, eq=False)
 class Covariance:
@@ -110,7 +114,10 @@ class Covariance:
     def select(self, variables: Sequence[int]) -> "Covariance":
         """Some of the variables, which must be given in rising order."""
         names = tuple(self.names[v] for v in variables)
-        return Covariance(names, self.matrix[np.ix_(variables, variables)], self.rows)
+        return Covariance(names, self.covariance(variables), self.rows)
+
+    def covariance(self, variables: Sequence[int]) -> NDArray[np.float64]:
+        return self.matrix[np.ix_(variables, variables)]
 
 
 Data = Table | Covariance

@@ -19,8 +19,8 @@ from exactpgm import _network, _scoring
 from exactpgm.budget import Budget
 from exactpgm.knowledge.rules import Rules
 from exactpgm.scores.listing.parent_sets import allowed_parents
-from exactpgm.scores.listing.subset_terms import SubsetTerms
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.table_score import TableScore, offsets_by_child, terms_by_child
 
 _MOST_ROUNDS = 30
 # A round also takes the sets this close to the best, which the next prices are likely to want.
@@ -71,12 +71,11 @@ class _Generation:
     ) -> None:
         self.listed, self.listed_size, self.rules, self.budget = listed, listed_size, rules, budget
         self.size = len(listed.names)
-        self.work_left = most_work
-        self.subsets = SubsetTerms(source, budget)
-        self.terms = self.subsets.of(range(self.size))
-        self.allowed = allowed_parents(self.subsets, rules)
+        self.work_left = min(most_work, budget.work)
+        self.source, self.terms = source, terms_by_child(source)
+        self.allowed = allowed_parents(source, rules)
         self.work_of_a_count = 10 * self.size
-        if any(self.subsets.arities):
+        if source.counted:
             self.work_of_a_count += source.data.rows * (10 + self.size // 4)
         self.failed = False
 
@@ -125,7 +124,7 @@ class _Generation:
         share: float = 1,
     ) -> NDArray[np.float64]:
         """List the sets within `slack` of the best priced score, and return each child's best."""
-        listed, offsets = self.listed, self.subsets.offsets
+        listed, offsets = self.listed, offsets_by_child(self.source)
         room = max(0, self.budget.memory // _BYTES_PER_SET - len(listed.scores))
 
         def sets_of(child: int) -> tuple[NDArray[np.uint64], NDArray[np.float64], float, float]:
@@ -143,7 +142,7 @@ class _Generation:
                 most_sets=room // self.size,
             )
             parents, scores, top, work, finished = _scoring.generate_parent_sets(
-                self.terms, cuts, demand, self._should_stop
+                self.terms[child], cuts, demand, self._should_stop
             )
             if not finished:
                 self.failed = True
@@ -167,6 +166,7 @@ class _Generation:
 
     def _spend(self, work: float) -> None:
         self.work_left -= work
+        self.budget.spend(work)
         if self.work_left < 0 or self.budget.spent():
             raise _GivenUp
 

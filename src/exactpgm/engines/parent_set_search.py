@@ -25,19 +25,19 @@ from exactpgm.engines.relay import relay
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Constraint, NoImmorality, Separation
-from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.models.dag import first_member
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.table_score import TableScore
 
 Solver = Callable[[ScoreProblem, Request, Budget], Outcome]
 
-# Scoring stops at this share of the time and of the memory left, so that the search has the rest.
+# Scoring stops at this share of the time, work and memory left, so that the search has the rest.
 _SCORING_TIME, _SCORING_MEMORY = 0.7, 0.5
 _FIRST_MARGIN, _WIDEST_MARGIN = 4.0, 1000.0
 # Roughly in nanoseconds. Counting them, not a clock, keeps the cap the same on every machine.
 _WORK_TO_LIFT_THE_CAP, _WORK_OF_A_SUBSET = 2e9, 10
-_FEW_SETS = 5000
+_FEW_SETS, _LONG_WORK = 5000, 3e8
 # Equivalent networks differ by less than this, unless their scores were rounded for a file.
 _ROUND_OFF = 5e-7
 
@@ -48,47 +48,68 @@ def search_parent_sets(
     """Answer the request with `solver`, an engine that is given listed scores only."""
     source = problem.source
     if isinstance(source, TableScore):
-        search = _OnDemandSearch if _only_forbids_arrows(problem.rules, request) else TableSearch
-        return search(problem, source, request, budget, solver).run()
+        from exactpgm.engines.table_networks import best_networks
+
+        return best_networks(problem, request, budget, solver)
     outcome = _solve_listed(problem, request, budget, solver, source.finished)
     if not source.finished:
-        return _unproved(outcome, None)
+        return unproved(outcome, None)
     # A file has lost what its pruning dropped, which a plain limit on parents never needs.
     if _wants_several(request) or not all(isinstance(c, AtMost) for c in problem.knowledge):
         return replace(outcome, restrictions={**outcome.restrictions, "listed_parent_sets": True})
     return outcome
 
 
+def search_table(
+    problem: ScoreProblem,
+    request: Request,
+    budget: Budget,
+    solver: Solver,
+    cap: int | None,
+    found: Solution | None = None,
+) -> Outcome:
+    """The best networks with at most `cap` parents, unless that limit turns out to be needless."""
+    search = _OnDemandSearch if _only_forbids_arrows(problem.rules, request) else TableSearch
+    return search(problem, request, budget, solver, cap, found and found.graph).run()
+
+
 class TableSearch:
+    """Where the list cannot be finished, it is replaced by the sets near the graph `guide`."""
+
     def __init__(
         self,
         problem: ScoreProblem,
-        source: TableScore,
         request: Request,
         budget: Budget,
         solver: Solver,
+        cap: int | None = None,
+        guide: Graph | None = None,
     ) -> None:
-        self.source, self.budget, self.solver = source, budget, solver
-        self.restrictions: Restrictions = {}
-        self.notes: tuple[str, ...] = ()
-        if (cap := default_cap(problem, source)) is not None:
-            problem = replace(problem, knowledge=(*problem.knowledge, AtMost(cap, "parents")))
-            self.restrictions["max_parents"] = cap
-            if request.start and max(map(len, request.start.parents.values())) > cap:
-                self.notes = (f"the start was not used: it has a node with over {cap} parents",)
-                request = replace(request, start=None)
-        self.problem, self.request = problem, request
+        assert isinstance(problem.source, TableScore)
+        self.source, self.request, self.budget, self.solver = (
+            problem.source,
+            request,
+            budget,
+            solver,
+        )
+        self.as_asked, self.problem, self.cap, self.guide = (
+            problem,
+            capped(problem, cap),
+            cap,
+            guide,
+        )
 
     def run(self) -> Outcome:
         outcome = self._search()
-        restrictions = outcome.restrictions | self.restrictions
-        return replace(outcome, restrictions=restrictions, notes=(*self.notes, *outcome.notes))
+        if self.cap is None:
+            return outcome
+        return replace(outcome, restrictions=outcome.restrictions | {"max_parents": self.cap})
 
     def _search(self) -> Outcome:
         listed = self._first_list()
         request = self.request
         if not listed.finished:
-            return _unproved(self._solve(listed, request, bounds_hold=False), None)
+            return self._search_unfinished(listed)
         kept = tuple(c for c in self.problem.knowledge if not _can_need_an_arrow(c))
         is_relaxed = len(kept) < len(self.problem.knowledge)
         if not is_relaxed and not _wants_several(request):
@@ -102,13 +123,22 @@ class TableSearch:
             if first.status == "infeasible":
                 return first
             ceiling = first.bound
-            self.budget.report("searching", bound=ceiling)
+            self.budget.report("searching", bound=ceiling if self.cap is None else None)
         outcome = self._solve(listed, request, bounds_hold=not is_relaxed)
         if not is_relaxed:
             if outcome.status == "infeasible":
                 return outcome
             ceiling = outcome.bound
-        return _unproved(outcome, None) if ceiling is None else self._widen(outcome, ceiling)
+        return unproved(outcome, None) if ceiling is None else self._widen(outcome, ceiling)
+
+    def _search_unfinished(self, listed: LocalScores) -> Outcome:
+        if self.request.start and not _wants_several(self.request):
+            return Outcome("unknown")
+        if self.guide:
+            from exactpgm.engines.best_found import near
+
+            listed = self._list(0.0, self.request.start, near(self.problem.rules, self.guide))
+        return unproved(self._solve(listed, self.request, bounds_hold=False), None)
 
     def _widen(self, outcome: Outcome, ceiling: float) -> Outcome:
         """Solve with ever more sets. No network with a dropped set passes `ceiling - margin`."""
@@ -117,7 +147,7 @@ class TableSearch:
             needed = self._needed_margin(outcome, ceiling)
             if needed <= margin:
                 return outcome
-            if self.budget.spent():
+            if self.budget.spent() or not self.budget.work:
                 break
             # More sets often bring better answers, which need less than these do.
             step = max(_FIRST_MARGIN, 3 * margin)
@@ -140,7 +170,7 @@ class TableSearch:
         best = outcome.solutions[0].value if outcome.status == "optimal" else None
         if best is not None and bound <= best + SCORE_TOLERANCE:
             return replace(outcome, complete=False)
-        return _unproved(outcome, bound)
+        return unproved(outcome, bound)
 
     def _needed_margin(self, outcome: Outcome, ceiling: float) -> float:
         values, top = _values(outcome), self.request.top
@@ -150,51 +180,41 @@ class TableSearch:
     def _first_list(self) -> LocalScores:
         return self._list(0.0, self.request.start)
 
-    def _list(self, margin: float, start: Graph | None) -> LocalScores:
+    def _list(self, margin: float, start: Graph | None, rules: Rules | None = None) -> LocalScores:
         from exactpgm.scores.listing.parent_sets import list_parent_sets
 
         share = self.budget.share(_SCORING_TIME, _SCORING_MEMORY)
-        listed = list_parent_sets(self.source, self.problem.rules, share, margin)
+        listed = list_parent_sets(self.source, rules or self.problem.rules, share, margin)
         extra = [*direct_links(self.problem.rules), *(families_of(start) if start else ())]
         return with_families(listed, self.source, extra)
 
     def _solve(self, listed: LocalScores, request: Request, bounds_hold: bool) -> Outcome:
         problem = replace(self.problem, source=listed)
-        return _solve_listed(problem, request, self.budget, self.solver, bounds_hold)
+        return _solve_listed(
+            problem, request, self.budget, self.solver, bounds_hold and self.cap is None
+        )
 
 
 class _OnDemandSearch(TableSearch):
     """Generates the sets beyond the default limit, to lift it or to meet a far higher one."""
 
-    def __init__(
-        self,
-        problem: ScoreProblem,
-        source: TableScore,
-        request: Request,
-        budget: Budget,
-        solver: Solver,
-    ) -> None:
-        super().__init__(problem, source, request, budget, solver)
-        self.as_asked = problem, request
-
     def _first_list(self) -> LocalScores:
         from exactpgm.scores.listing import parent_sets
 
-        (problem, request), source = self.as_asked, self.source
-        if cap := self.restrictions.get("max_parents"):
+        problem, source = self.as_asked, self.source
+        if cap := self.cap:
             listed = super()._first_list()
             whole = self._generate(listed, cap, _WORK_TO_LIFT_THE_CAP)
             # A far longer list could put the proof out of reach.
             if not whole or len(whole.scores) > 2 * len(listed.scores) + _FEW_SETS:
                 return listed
-            self.problem, self.request, self.restrictions, self.notes = problem, request, {}, ()
+            self.problem, self.cap = problem, None
             return whole
         cap, limit = parent_sets.default_max_parents(source), int(problem.rules.max_parents.max())
         work = parent_sets.enumeration_work(source, len(source.names), limit)
-        if cap and cap < limit and work > parent_sets.LONG_WORK:
-            capped = replace(problem, knowledge=(*problem.knowledge, AtMost(cap, "parents")))
+        if cap and cap < limit and work > _LONG_WORK:
             share = self.budget.share(_SCORING_TIME / 2, _SCORING_MEMORY)
-            listed = parent_sets.list_parent_sets(source, capped.rules, share)
+            listed = parent_sets.list_parent_sets(source, capped(problem, cap).rules, share)
             if whole := self._generate(listed, cap, _WORK_OF_A_SUBSET * work):
                 return whole
         return super()._first_list()
@@ -204,7 +224,7 @@ class _OnDemandSearch(TableSearch):
 
         if not listed.finished:
             return None
-        problem, request = self.as_asked
+        problem, request = self.as_asked, self.request
         share = self.budget.share(_SCORING_TIME / 2, _SCORING_MEMORY)
         whole = with_needed_sets(listed, cap, self.source, problem.rules, share, most_work)
         start = families_of(request.start) if request.start else ()
@@ -248,8 +268,13 @@ def _canonical(problem: ScoreProblem, solution: Solution) -> Solution:
     return other if is_as_good else solution
 
 
-def default_cap(problem: ScoreProblem, source: TableScore) -> int | None:
-    """The parent limit to add, if the user gave none. It leaves room for the required edges."""
+def capped(problem: ScoreProblem, cap: int | None) -> ScoreProblem:
+    limit = () if cap is None else (AtMost(cap, "parents"),)
+    return replace(problem, knowledge=(*problem.knowledge, *limit)) if limit else problem
+
+
+def default_cap(problem: ScoreProblem, source: TableScore, least: int = 0) -> int | None:
+    """The proof's parent limit, if the user gave none. It leaves room for the required edges."""
     from exactpgm.scores.listing.parent_sets import default_max_parents
 
     if any(
@@ -264,7 +289,7 @@ def default_cap(problem: ScoreProblem, source: TableScore) -> int | None:
     either_way = states == FORWARD | BACKWARD
     rank = np.argsort(np.argsort(either_way.sum(axis=1), kind="stable"))
     required = (states == BACKWARD) | (either_way & (rank > rank[:, None]))
-    cap = max(cap, int(required.sum(axis=1).max()))
+    cap = max(cap, least, int(required.sum(axis=1).max()))
     return cap if cap < problem.rules.max_parents.max() else None
 
 
@@ -291,7 +316,7 @@ def _values(outcome: Outcome) -> list[float]:
     return [value for _, value in outcome.solutions if value is not None]
 
 
-def _unproved(outcome: Outcome, bound: float | None) -> Outcome:
+def unproved(outcome: Outcome, bound: float | None) -> Outcome:
     """An outcome over some of the parent sets, as one over all of them."""
     if bound is not None:
         bound = max([bound, *_values(outcome)])

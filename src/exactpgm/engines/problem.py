@@ -15,7 +15,8 @@ from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import Rules, compile_rules
 from exactpgm.models.model import ModelName
 from exactpgm.options import Options
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.table_score import TableScore
 from exactpgm.statements.statements import Statements
 
 # Two log scores this close are the same score. Files of scores carry six decimals.

@@ -1,7 +1,6 @@
 """Chain graphs as arrangements of families and blocks, within limits (docs/methods/blocks.md)."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from exactpgm.graphs.blocks import (
@@ -33,32 +32,33 @@ class _BeyondLimits(Exception):
 def arrangement_of(names: Sequence[str], pieces: Iterable[Block]) -> Graph:
     """The chain graph whose components are these families and blocks."""
     arrows, lines = [], []
-    for nodes, _, cliques in pieces:
-        for u, v in {pair for clique in cliques for pair in combinations(clique, 2)}:
-            if u in nodes and v in nodes:
+    for piece in pieces:
+        for u, v in piece.edges():
+            if u in piece.nodes and v in piece.nodes:
                 lines.append((names[u], names[v]))
-            elif u in nodes or v in nodes:
-                arrows.append((names[u], names[v]) if v in nodes else (names[v], names[u]))
+            else:
+                arrows.append((names[u], names[v]) if v in piece.nodes else (names[v], names[u]))
     return Graph(names, arrows, lines)
 
 
-def pieces_within(graph: Graph, limits: Limits, discrete: Collection[int]) -> list[Block] | None:
+def pieces_within(
+    graph: Graph, limits: Limits, counted: Set[int], closed: Set[int]
+) -> list[Block] | None:
     """An equivalent arrangement that keeps the graph's arrows, or None if none is within limits.
 
-    Its blocks are of one kind of variable, and `discrete` nodes have only discrete parents.
+    A block's variables are all `counted` or none is, and `closed` nodes have only closed parents.
     """
-    counted = set(discrete)
 
     def fits(joined: Adjacency, piece: set[int]) -> bool:
         parents = boundary_of(joined, piece)
-        if not (piece.isdisjoint(counted) or piece | parents <= counted):
+        if not (piece.isdisjoint(closed) or piece | parents <= closed):
             return False
         if len(piece) == 1:
             return len(parents) <= limits.parents and is_complete(joined, parents)
         return (
             len(piece) <= limits.nodes
             and len(parents) <= limits.block_parents
-            and (piece <= counted or parents.isdisjoint(counted))
+            and (piece | parents <= counted or counted.isdisjoint(piece | parents))
             and _is_prime(joined, piece | parents)
         )
 

@@ -7,6 +7,7 @@ hold a chordless cycle, and have no closed form.
 
 from collections.abc import Callable, Collection, Iterator
 from heapq import heappop, heappush
+from itertools import combinations
 from typing import NamedTuple
 
 from exactpgm.graphs.graph import Graph
@@ -21,6 +22,11 @@ class Block(NamedTuple):
     nodes: tuple[int, ...]
     parents: tuple[int, ...]
     cliques: tuple[tuple[int, ...], ...]
+
+    def edges(self) -> set[tuple[int, int]]:
+        """The joined pairs that hold a node, each in rising order."""
+        pairs = (pair for clique in self.cliques for pair in combinations(clique, 2))
+        return {(u, v) for u, v in pairs if u in self.nodes or v in self.nodes}
 
 
 def blocks(graph: Graph, discrete: Collection[int] = ()) -> list[Block]:

@@ -8,20 +8,20 @@ import math
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-
-import numpy as np
+from functools import cache
 
 from exactpgm.budget import Budget
 from exactpgm.check import value_of
-from exactpgm.data.table import Data, Table
 from exactpgm.engines.problem import ScoreProblem, StatementProblem
 from exactpgm.errors import InputError, LimitReached
+from exactpgm.graphs.blocks import Block, blocks
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.graphs.structure import components
 from exactpgm.inference.allowance import allowance
 from exactpgm.names import in_order
 from exactpgm.results.learnt import Learnt
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.table_score import TableScore
 
 # Statements times nodes times edges. Each edge needs its own pass over every statement.
 MAX_STATEMENT_WORK = 10**9
@@ -76,25 +76,27 @@ def _score_losses(
 def _component_losses(
     source: TableScore, graph: Graph, component: tuple[str, ...], budget: Budget
 ) -> Iterator[tuple[Pair, float]]:
-    from exactpgm.scores.chain_graph_scores import chain_graph_score
-
     nodes = set(component).union(*(graph.parents[node] for node in component))
     kinds = (graph.directed, graph.undirected)
     local = Graph(nodes, *([(a, b) for a, b in edges if b in component] for edges in kinds))
-    source = replace(source, data=_only(source.data, [graph.index[node] for node in local.nodes]))
-    score = chain_graph_score(source, local, budget)
+    places = [graph.index[node] for node in local.nodes]
+    closed = [place for place, v in enumerate(places) if v in source.closed]
+
+    @cache
+    def piece_score(piece: Block) -> float:
+        own, parents, *cliques = (
+            tuple(places[v] for v in part) for part in (piece.nodes, piece.parents, *piece.cliques)
+        )
+        return source.block(Block(own, parents, tuple(cliques)), budget)
+
+    def score(part: Graph) -> float:
+        return math.fsum(map(piece_score, blocks(part, closed)))
+
     for a, _, b in local.edges():
         budget.check()
         # Without the edge, the model may need a joint fit of mixed kinds, which there is not.
         with suppress(InputError):
-            yield (a, b), score - chain_graph_score(source, _without(local, a, b), budget)
-
-
-def _only(data: Data, places: list[int]) -> Data:
-    if isinstance(data, Table):
-        return Table(tuple(data.columns[place] for place in places), data.rows)
-    names = tuple(data.names[place] for place in places)
-    return replace(data, names=names, matrix=data.matrix[np.ix_(places, places)])
+            yield (a, b), score(local) - score(_without(local, a, b))
 
 
 def _family_losses(
@@ -103,25 +105,14 @@ def _family_losses(
     def score(parents: frozenset[str]) -> float:
         indices = sorted(graph.index[parent] for parent in parents)
         if isinstance(source, LocalScores):
-            return _best_within(source, graph.index[child], indices)
-        from exactpgm.scores.family_scores import family_score
-
-        return family_score(source, graph.index[child], indices)
+            # Files leave out a set that a subset beats, so the best listed subset stands in for it.
+            return source.best_within(graph.index[child], indices)
+        return source.family(graph.index[child], indices)
 
     if parents := graph.parents[child]:
         whole = score(parents)
         for parent in in_order(parents):
             yield (parent, child), whole - score(parents - {parent})
-
-
-def _best_within(listed: LocalScores, child: int, parents: list[int]) -> float:
-    """Files leave out a set that a subset beats, so the best listed subset stands in for it."""
-    flags = np.zeros(64 * listed.parents.shape[1], dtype=bool)
-    flags[parents] = True
-    outside = ~np.packbits(flags, bitorder="little").view("<u8")
-    rows = slice(listed.starts[child], listed.starts[child + 1])
-    is_subset = ~(listed.parents[rows] & outside).any(axis=1)
-    return float(listed.scores[rows][is_subset].max(initial=-math.inf))
 
 
 def _without(graph: Graph, a: str, b: str) -> Graph:

@@ -18,6 +18,7 @@ class Restrictions(TypedDict, total=False):
     only_fitted_blocks: bool
     no_continuous_to_discrete: bool
     unfit_arrows: list[str]
+    filled_values: int
     listed_parent_sets: bool
     asp: list[str]
     asp_objective: bool

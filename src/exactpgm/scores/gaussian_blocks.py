@@ -5,17 +5,16 @@ that the maximum is near, and a decrement that stays large means that there is n
 """
 
 import math
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Data
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
-from exactpgm.scores.family_scores import DETERMINED, covariance_of
 
 _Matrix = NDArray[np.float64]
 _MOST_STEPS = 500
@@ -33,14 +32,13 @@ class GaussianBlock(NamedTuple):
 
 def gaussian_dimension(block: Block) -> int:
     """A mean and a variance for each node, and a parameter for each edge at a node."""
-    pairs = {pair for clique in block.cliques for pair in combinations_with_replacement(clique, 2)}
-    return len(block.nodes) + sum(not set(pair).isdisjoint(block.nodes) for pair in pairs)
+    return 2 * len(block.nodes) + len(block.edges())
 
 
 def fit_gaussian(data: Data, block: Block, budget: Budget) -> GaussianBlock | None:
     """The fit, or None if the likelihood has no maximum."""
     variables, size = [*block.nodes, *block.parents], len(block.nodes)
-    moments = covariance_of(data, variables) * (1 - 1 / data.rows)
+    moments = data.covariance(variables) * (1 - 1 / data.rows)
     spreads = np.sqrt(moments.diagonal())
     correlations = moments / np.outer(spreads, spreads)
     free = np.zeros_like(correlations, dtype=bool)

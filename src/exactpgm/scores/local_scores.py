@@ -1,51 +1,94 @@
-"""The two sources of a score for a node and its parents: a list, or a table and a formula."""
+"""Listed parent sets and their scores. This module alone knows how a set is laid out in bits."""
 
-from dataclasses import dataclass
-from typing import Literal
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.data.table import Data
-from exactpgm.knowledge.restrictions import Restrictions
+Bits = NDArray[np.uint64]
 
-Score = Literal["bic", "aic", "bdeu", "k2", "bge"]
+
+def words_for(variables: int) -> int:
+    return (variables + 63) // 64
+
+
+def packed(flags: NDArray[np.bool_]) -> Bits:
+    """Sets as the compiled code takes them: variable i is bit i % 64 of word i // 64."""
+    *shape, size = flags.shape
+    padded = np.zeros((*shape, 64 * words_for(size)), bool)
+    padded[..., :size] = flags
+    return np.packbits(padded, axis=-1, bitorder="little").view(np.uint64)
+
+
+def unpacked(sets: Bits, variables: int) -> NDArray[np.bool_]:
+    words = np.ascontiguousarray(sets).view(np.uint8)
+    return np.unpackbits(words, axis=-1, count=variables, bitorder="little").view(bool)
+
+
+def members(bits: Bits) -> list[int]:
+    found: list[int] = np.flatnonzero(unpacked(bits, 64 * len(bits))).tolist()
+    return found
+
+
+def holding(sets: Bits, variable: int) -> NDArray[np.bool_]:
+    """Which of the sets have the variable."""
+    return (sets[:, variable // 64] >> np.uint64(variable % 64) & np.uint64(1)).astype(bool)
+
+
+def add_members(sets: Bits, rows: NDArray[np.intp], variables: NDArray[np.integer]) -> None:
+    """Put each variable into the set in its row."""
+    word, place = np.divmod(variables.astype(np.uint64), 64)
+    np.bitwise_or.at(sets, (rows, word), np.uint64(1) << place)
 
 
 @dataclass(frozen=True, eq=False)
 class LocalScores:
     """Candidate parent sets and their log scores (higher is better), for variables in name order.
 
-    Variable v owns the rows `starts[v]` to `starts[v + 1]`. A row of `parents` is a bit set of
-    64-bit words: variable i is bit i % 64 of word i // 64. `finished` is false if scoring was cut
+    Variable v owns the rows `starts[v]` to `starts[v + 1]`. `finished` is false if scoring was cut
     short, and then no bound over these sets says anything about the table.
     """
 
     names: tuple[str, ...]
     starts: NDArray[np.int64]
-    parents: NDArray[np.uint64]
+    parents: Bits
     scores: NDArray[np.float64]
     finished: bool = True
 
+    def rows(self, child: int) -> slice:
+        return slice(*self.starts[child : child + 2])
+
     def parent_indices(self, row: int) -> list[int]:
-        bits = np.unpackbits(self.parents[row].view(np.uint8), bitorder="little")
-        return [int(index) for index in np.flatnonzero(bits)]
+        return members(self.parents[row])
 
+    def bits(self, variables: Iterable[int]) -> Bits:
+        flags = np.zeros(len(self.names), bool)
+        flags[list(variables)] = True
+        return packed(flags)
 
-@dataclass(frozen=True, eq=False)
-class TableScore:
-    """A score that can be computed for any family. `ess` matters to BDeu alone."""
+    def row_of(self, child: int, parents: Iterable[int]) -> int | None:
+        """The family's row, or None if it is not listed."""
+        own = self.rows(child)
+        rows = own.start + np.flatnonzero((self.parents[own] == self.bits(parents)).all(axis=1))
+        return int(rows[self.scores[rows].argmax()]) if len(rows) else None
 
-    data: Data
-    score: Score
-    ess: float = 1.0
+    def best_within(self, child: int, variables: Iterable[int]) -> float:
+        """The child's best score with parents among these variables."""
+        own = self.rows(child)
+        is_subset = ~(self.parents[own] & ~self.bits(variables)).any(axis=1)
+        return float(self.scores[own][is_subset].max(initial=-math.inf))
 
-    @property
-    def names(self) -> tuple[str, ...]:
-        return self.data.names
-
-    def restrictions(self) -> Restrictions:
-        """What the score itself rules out, for a result's `restrictions`."""
-        from exactpgm.scores.family_scores import score_restrictions
-
-        return score_restrictions(self)
+    def with_sets(self, families: Sequence[tuple[int, Sequence[int], float]]) -> "LocalScores":
+        """The list with each (child, parents, score) too. They are in the order of the children."""
+        if not families:
+            return self
+        children, parent_sets, scores = zip(*families, strict=True)
+        places = self.starts[list(children)]
+        return replace(
+            self,
+            starts=self.starts + np.searchsorted(children, np.arange(len(self.starts))),
+            parents=np.insert(self.parents, places, list(map(self.bits, parent_sets)), axis=0),
+            scores=np.insert(self.scores, places, scores),
+        )

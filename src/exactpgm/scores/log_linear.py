@@ -6,7 +6,7 @@ over: each of its steps shrinks the vanishing cells by a constant factor.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,6 @@ from exactpgm.budget import Budget
 from exactpgm.data.table import Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
-from exactpgm.scores.family_scores import cell_numbers
 
 _Vector = NDArray[np.float64]
 _Indices = NDArray[np.int64]
@@ -58,6 +57,19 @@ def log_linear_dimension(table: Table, block: Block) -> float:
     return sum(starting_at(place, order) for place in range(len(block.nodes)))
 
 
+def cell_numbers(columns: Iterable[NDArray[np.int32]], rows: int) -> _Indices:
+    """Each row's configuration of these codes, numbered from 0 among those that occur."""
+    cells, span = np.zeros(rows, np.int64), 1
+    for codes in columns:
+        levels = int(codes.max()) + 1
+        cells, span = cells * levels + codes, span * levels
+        if span > rows:
+            cells = np.unique(cells, return_inverse=True)[1]
+            span = int(cells.max()) + 1
+    numbers: _Indices = (np.bincount(cells) > 0).cumsum() - 1
+    return numbers[cells]
+
+
 def shape_of(table: Table, variables: Sequence[int]) -> tuple[int, ...]:
     """The shape of these variables' table, which must be small enough to hold."""
     shape = tuple(len(table.columns[v].levels) for v in variables)
@@ -68,7 +80,7 @@ def shape_of(table: Table, variables: Sequence[int]) -> tuple[int, ...]:
 
 def fit_log_linear(table: Table, block: Block, budget: Budget) -> LogLinearBlock:
     shapes = [shape_of(table, clique) for clique in block.cliques]
-    strata = cell_numbers([table.columns[u] for u in block.parents], table.rows)
+    strata = cell_numbers([table.columns[u].values for u in block.parents], table.rows)
     seen = [
         np.ravel_multi_index([table.columns[v].values for v in clique], shape)
         for clique, shape in zip(block.cliques, shapes, strict=True)

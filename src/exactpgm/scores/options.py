@@ -22,7 +22,9 @@ class ScoreOptions(Declared):
         "multiplies the price of a parameter under bic")
     edge_cost: float | None = option("evidence",
         real("a number from 0 up", lambda v: 0 <= v < math.inf), None,
-        "subtracted from a score for each edge (default: 0)")
+        "subtracted from a score for each edge (default: 0; for posterior, ln columns)")
+    transform: str | None = option("evidence", one_of("auto", "ranks", "none"), None,
+        "of measurements (default: auto; none for bic, aic and bge)")
 
 
 @declaration

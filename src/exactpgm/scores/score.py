@@ -1,24 +1,56 @@
 """What a score is: the data that it suits, and how it is put on them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Data
-from exactpgm.scores.local_scores import TableScore
+from exactpgm.data.table import Data, Kind, Table
+from exactpgm.errors import InputError
 from exactpgm.scores.options import EvidenceOptions
+from exactpgm.scores.priors import prior_for
+from exactpgm.scores.table_score import TableScore
 
 
 @dataclass(frozen=True)
 class Score:
-    """`on` raises InputError for data that the score does not suit."""
+    """`module`, in this package, has `build(name, data, prior, options, budget) -> TableScore`."""
 
     name: str
     meaning: str
-    on: Callable[[Data, EvidenceOptions, Budget], TableScore]
+    module: str
     # The options of the evidence that bear on it.
-    options: tuple[str, ...] = ("edge_cost",)
+    options: tuple[str, ...] = ("edge_cost", "transform")
+    # The one kind of column that it takes, if it does not take any.
+    kind: Kind | None = None
+    prior: str = "uniform"
+    uses_gaps: bool = False
     # Whether it scores chain graphs that no DAG matches.
     has_blocks: bool = False
     # Whether equivalent graphs have one score.
     ties_classes: bool = True
+
+    def on(self, data: Data, options: EvidenceOptions, budget: Budget) -> TableScore:
+        """Raises InputError for data that the score does not suit."""
+        self._require_suited(data)
+        prior = prior_for(self.prior, len(data.names), options.edge_cost)
+        build = import_module(f"exactpgm.scores.{self.module}").build
+        source: TableScore = build(self.name, data, prior, options, budget)
+        return source
+
+    def _require_suited(self, data: Data) -> None:
+        columns = data.columns if isinstance(data, Table) else ()
+        kinds = [column.kind for column in columns] or ["continuous"] * len(data.names)
+        for name, kind in zip(data.names, kinds, strict=True):
+            if self.kind not in (None, kind):
+                raise InputError(
+                    f"{self.name} needs {self.kind} columns, and {name!r} is {kind}; use "
+                    f"--objective posterior or bic, or --{self.kind} for a column that was misread"
+                )
+        if kinds and data.rows < (fewest := 3 if "continuous" in kinds else 2):
+            raise InputError(f"too few rows: {self.name} needs {fewest}, and there are {data.rows}")
+        for column in () if self.uses_gaps else columns:
+            if column.missing.any():
+                raise InputError(
+                    f"{self.name} needs complete rows, and {column.name!r} has gaps; use "
+                    "--objective posterior, or --missing rows"
+                )

@@ -13,74 +13,87 @@ from typing import Literal
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.engines.listed_families import row_of, with_families
+from exactpgm.engines.best_found import near
+from exactpgm.engines.listed_families import with_families
 from exactpgm.engines.native.networks import Blocks, search_rows
-from exactpgm.engines.parent_set_search import TableSearch, direct_links
+from exactpgm.engines.parent_set_search import TableSearch, direct_links, unproved
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.arrangements import Limits, arrangement_of
 from exactpgm.graphs.blocks import Block, peeled
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import SYMMETRIC, Rules
-from exactpgm.scores.chain_graph_scores import block_score
 from exactpgm.scores.listing.blocks import BlockList, BlockLister
 from exactpgm.scores.listing.parent_sets import list_parent_sets
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.table_score import TableScore
 
 # A listing stops at this share of the time and of the memory left, so that the search has the rest.
 _LISTING_TIME, _LISTING_MEMORY = 0.7, 0.5
 # How long the blocks of the last answer may still be fitted for, once the budget is spent.
 _GRACE_SECONDS = 0.3
+_WORK_OF_A_WINDOW = 3e5
 _NEGLIGIBLE = SCORE_TOLERANCE / 10
 
 
 class Pieces:
     """The families and blocks of one table. What one search has scored, the next can use.
 
-    While `windows` is set, blocks are looked for only within those sets of variables.
+    While `windows` is set, blocks are looked for only within those sets of variables. Where the
+    families cannot all be listed, those near the graph `guide` are.
     """
 
-    def __init__(self, source: TableScore, limits: Limits, budget: Budget) -> None:
-        self.source, self.lister = source, BlockLister(source, limits, budget)
+    def __init__(self, source: TableScore, limits: Limits) -> None:
+        self.source, self.lister = source, BlockLister(source, limits)
         self.windows: Collection[tuple[int, ...]] | None = None
+        self.guide: Graph | None = None
         self.counts: Counter[str] = Counter()
         self._families: tuple[object, LocalScores] | None = None
+        self._blocks: tuple[object, BlockList] | None = None
         self._near: dict[object, dict[tuple[int, ...], BlockList]] = {}
         self._scores: dict[Block, float] = {}
+
+    def limit_to(self, limits: Limits) -> None:
+        if limits != self.lister.limits:
+            self.lister, self._near, self._blocks = BlockLister(self.source, limits), {}, None
 
     def families(self, rules: Rules, budget: Budget, margin: float) -> LocalScores:
         key = _key(rules), margin
         if self._families is None or self._families[0] != key:
-            share = budget.share(_LISTING_TIME, _LISTING_MEMORY)
-            self._families = key, list_parent_sets(self.source, rules, share, margin)
+            listed = list_parent_sets(self.source, rules, _for_listing(budget), margin)
+            if not listed.finished and self.guide and not budget.spent():
+                some = list_parent_sets(self.source, near(rules, self.guide), _for_listing(budget))
+                listed = replace(some, finished=False)
+            self._families = key, listed
         return self._families[1]
 
     def blocks(self, rules: Rules, budget: Budget, margin: float) -> BlockList:
         """A list that is not finished also has the blocks of all windows so far."""
-        share = budget.share(_LISTING_TIME, _LISTING_MEMORY)
-        width, near = self.lister.width, self._near.setdefault(_key(rules), {})
+        share, parts = _for_listing(budget), []
+        width, known = self.lister.width, self._near.setdefault(_key(rules), {})
         if self.windows is None:
-            budget.report("scoring blocks")
-            parts = [self.lister.everywhere(rules, share, margin)]
-            self.counts += parts[0].counts
+            if self._blocks is None or self._blocks[0] != (_key(rules), margin):
+                budget.report("scoring blocks")
+                self._blocks = (_key(rules), margin), self.lister.everywhere(rules, share, margin)
+                self.counts += self._blocks[1].counts
+            parts = [self._blocks[1]]
             if parts[0].finished:
                 return parts[0]
         else:
             budget.report("scoring blocks near the graph")
-            parts = []
             for window in self.windows:
-                if window not in near and not share.spent():
-                    near[window] = self.lister.among(window, rules, share)
-                    self.counts += near[window].counts
+                if window not in known and share.work and not share.spent():
+                    known[window] = self.lister.among(window, rules, share)
+                    share.spend(_WORK_OF_A_WINDOW)
         budget.check()
-        parts.append(BlockList.joined(list(near.values()), width).distinct())
+        parts.append(BlockList.joined(list(known.values()), width).distinct())
         return replace(BlockList.joined(parts, width), finished=False)
 
     def score(self, block: Block, budget: Budget) -> float:
         """By a fit that is slower and surer than the listing's, or -inf if that fails too."""
         if block not in self._scores:
             try:
-                self._scores[block] = block_score(self.source, block, budget)
+                self._scores[block] = self.source.block(block, budget)
             except (InputError, LimitReached):
                 budget.check()
                 self._scores[block] = -math.inf
@@ -99,13 +112,16 @@ class _ArrangementSearch(TableSearch):
     def __init__(
         self, pieces: Pieces, problem: ScoreProblem, request: Request, budget: Budget
     ) -> None:
-        super().__init__(problem, pieces.source, request, budget, self._solve_quietly)
+        super().__init__(problem, request, budget, self._solve_quietly)
         self.pieces = pieces
         self.blocks = BlockList.joined([], pieces.lister.width)
         self.starting_blocks: list[Block] = []
 
-    def _list(self, margin: float, start: Graph | None) -> LocalScores:
-        pieces, rules = self.pieces, self.problem.rules
+    def _search_unfinished(self, listed: LocalScores) -> Outcome:
+        return unproved(self._solve(listed, self.request, bounds_hold=False), None)
+
+    def _list(self, margin: float, start: Graph | None, rules: Rules | None = None) -> LocalScores:
+        pieces, rules = self.pieces, rules or self.problem.rules
         given = _pieces_of(start)
         width = pieces.lister.width
         self.starting_blocks = [b for b in given if 1 < len(b.nodes) <= width - len(b.parents)]
@@ -159,7 +175,7 @@ class _ArrangementSearch(TableSearch):
                 break
             known = [*sure[:1], start] if start else sure[:1]
             sure = sorted(known, key=lambda rows: -(self._solution(listed, rows).value or 0))[:1]
-            if budget.spent():
+            if budget.spent() or not budget.work:
                 break
             if sure:
                 start = sure[0]
@@ -202,7 +218,7 @@ class _ArrangementSearch(TableSearch):
             if piece in self.starting_blocks:
                 row = len(listed.scores) + self.starting_blocks.index(piece)
                 rows |= dict.fromkeys(piece.nodes, row)
-            elif (own := row_of(listed, piece.nodes[0], piece.parents)) is not None:
+            elif (own := listed.row_of(piece.nodes[0], piece.parents)) is not None:
                 rows[piece.nodes[0]] = own
         return [rows[v] for v in sorted(rows)] if len(rows) == len(listed.names) else []
 
@@ -216,6 +232,10 @@ class _ArrangementSearch(TableSearch):
                 parents = tuple(listed.parent_indices(row))
                 scores[Block((v,), parents, (tuple(sorted((v, *parents))),))] = listed.scores[row]
         return Solution(arrangement_of(listed.names, scores), math.fsum(scores.values()))
+
+
+def _for_listing(budget: Budget) -> Budget:
+    return budget.share(_LISTING_TIME, _LISTING_MEMORY)
 
 
 def _key(rules: Rules) -> object:

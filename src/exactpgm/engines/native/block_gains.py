@@ -6,22 +6,18 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-import numpy as np
-
 from exactpgm.budget import Budget
 from exactpgm.engines.problem import Outcome
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.arrangements import arrangement_of
 from exactpgm.graphs.blocks import Block
-from exactpgm.knowledge.constraints import AtMost
-from exactpgm.knowledge.rules import compile_rules
-from exactpgm.scores.chain_graph_scores import block_score
-from exactpgm.scores.listing.blocks import on_columns
-from exactpgm.scores.listing.parent_sets import list_parent_sets
-from exactpgm.scores.local_scores import TableScore
+from exactpgm.scores.listing.parent_sets import sets_among
+from exactpgm.scores.priors import PRIORS
+from exactpgm.scores.table_score import TableScore
 
 # How long the blocks may still be compared for, once the budget is spent.
 _GRACE_SECONDS = 0.2
+_LEAST_EVIDENCE = 1.0
 
 
 def comparison(
@@ -38,6 +34,10 @@ def comparison(
     blocks = [_described(source, piece, short) for piece in pieces if len(piece.nodes) > 1]
     best_dag = value if not blocks else dags.solutions[0].value if dags.solutions else None
     gain = None if best_dag is None else max(0.0, value - best_dag)
+    # What a prior that expects few blocks would ask, beyond what this score's prior did.
+    by_chance = max(0.0, PRIORS["sparse"](len(source.names)).block - source.prior.block) * len(
+        blocks
+    )
     gains = [block["gain"] for block in blocks]
     own = None if gain is None or None in gains else max(0.0, min(gain, math.fsum(gains)))
     is_proved = dags.status in ("optimal", "infeasible") or (
@@ -48,6 +48,7 @@ def comparison(
         "best_dag_proved": is_proved,
         "gain_over_dag": gain,
         "gain_of_blocks": own,
+        "needs_blocks": None if own is None else own > by_chance + _LEAST_EVIDENCE,
         "blocks": sorted(blocks, key=lambda block: -(block["gain"] or 0)),
     }
 
@@ -55,7 +56,7 @@ def comparison(
 def _described(source: TableScore, block: Block, budget: Budget) -> dict[str, Any]:
     names = source.names
     try:
-        gain = block_score(source, block, budget) - _best_families(source, block, budget)
+        gain = source.block(block, budget) - _best_families(source, block, budget)
     except LimitReached:
         gain = math.nan
     return {
@@ -68,22 +69,14 @@ def _described(source: TableScore, block: Block, budget: Budget) -> dict[str, An
 
 def _best_families(source: TableScore, block: Block, budget: Budget) -> float:
     """The best DAG on the block's nodes given its parents, with no limit and no knowledge."""
-    variables = sorted([*block.nodes, *block.parents])
-    local = on_columns(source, variables)
-    roots = tuple(AtMost(0, "parents", source.names[u]) for u in block.parents)
-    listed = list_parent_sets(local, compile_rules(roots, local.names, "dag"), budget)
+    listed = sets_among(source, block.nodes, block.parents, budget)
     if not listed.finished:
         return math.nan
 
     @cache
-    def best(later: int) -> float:
-        """Of the nodes in this bit set, given all the other variables."""
-        scores = []
-        for v in range(len(variables)):
-            if later >> v & 1:
-                rows = slice(listed.starts[v], listed.starts[v + 1])
-                fitting = listed.scores[rows][listed.parents[rows, 0] & np.uint64(later) == 0]
-                scores.append(float(fitting.max(initial=-math.inf)) + best(later ^ 1 << v))
-        return max(scores, default=0.0)
+    def best(later: frozenset[int]) -> float:
+        """Of these nodes, given all the other variables."""
+        earlier = {*block.nodes, *block.parents} - later
+        return max((listed.best_within(v, earlier) + best(later - {v}) for v in later), default=0.0)
 
-    return best(sum(1 << variables.index(v) for v in block.nodes))
+    return best(frozenset(block.nodes))

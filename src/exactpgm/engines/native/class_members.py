@@ -16,21 +16,20 @@ from exactpgm.graphs.structure import anterior, with_arrows
 from exactpgm.knowledge.rules import FORWARD, SYMMETRIC, Rules
 from exactpgm.models.lwf import complexes, largest_chain_graph
 from exactpgm.models.separation import separated
+from exactpgm.scores.table_score import TableScore
 
 
 class MemberSearch:
     """An arrangement given to it has every required adjacency, and no forbidden one."""
 
     def __init__(
-        self,
-        names: Sequence[str],
-        rules: Rules,
-        limits: Limits,
-        discrete: Collection[int],
-        budget: Budget,
+        self, source: TableScore, rules: Rules, limits: Limits | None, budget: Budget
     ) -> None:
-        self.names, self.rules, self.limits, self.budget = names, rules, limits, budget
-        self.discrete = frozenset(names[v] for v in discrete)
+        self.names = names = source.names
+        self.rules, self.limits, self.budget = rules, limits, budget
+        self.counted, self.closed = (
+            frozenset(names[v] for v in own) for own in (source.counted, source.closed)
+        )
         self.index = {name: place for place, name in enumerate(names)}
         self.ancestry = [(names[a], names[b], required) for a, b, required in rules.ancestry]
 
@@ -59,10 +58,11 @@ class MemberSearch:
     def arrangement(self, graph: Graph, limited: bool = True) -> Graph | None:
         """The equivalent arrangement that keeps the graph's arrows, if the score allows one."""
         size = len(graph.nodes)
-        discrete = [place for place, node in enumerate(graph.nodes) if node in self.discrete]
-        pieces = pieces_within(
-            graph, self.limits if limited else Limits(size, size, size), discrete
+        counted, closed = (
+            {graph.index[v] for v in own if v in graph.index} for own in (self.counted, self.closed)
         )
+        limits = self.limits if limited and self.limits else Limits(size, size, size)
+        pieces = pieces_within(graph, limits, counted, closed)
         return None if pieces is None else arrangement_of(graph.nodes, pieces)
 
     def _suits_class(self, graph: Graph, whole: bool) -> bool:
@@ -143,7 +143,7 @@ class MemberSearch:
         return int(self.rules.states[self.index[a], self.index[b]])
 
     def _may_point(self, a: str, b: str) -> bool:
-        return bool(self._state(a, b) & FORWARD) and (a in self.discrete or b not in self.discrete)
+        return bool(self._state(a, b) & FORWARD) and (a in self.closed or b not in self.closed)
 
 
 def _misshapen(graph: Graph, kept: set[tuple[str, ...]]) -> Iterator[list[Pair]]:

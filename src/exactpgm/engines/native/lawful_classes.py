@@ -26,6 +26,8 @@ from exactpgm.models.equivalence import class_key
 # for the next search.
 _SHARE_WITH_KNOWLEDGE, _SHARE_WITH_NO_GRAPH = 0.95, 0.6
 _ROUND_OFF = 1e-7
+# Roughly the nanoseconds that a search takes outside the compiled code.
+_WORK_OF_A_SEARCH = 3e6
 
 
 def narrowed(problem: ScoreProblem, knowledge: Knowledge) -> ScoreProblem:
@@ -73,7 +75,7 @@ class ClassSearch:
         if known and known.value is not None and known.value >= least:
             self._keep(known.graph, known.value)
         try:
-            while self.open and self._may_matter(self.open[0]):
+            while self.open and self._may_matter(self.open[0]) and self.budget.work:
                 # The branch stays open until it is settled, so that its bound survives a limit.
                 successors = self._explore(self.open[0])
                 heapq.heappop(self.open)
@@ -130,6 +132,7 @@ class ClassSearch:
             return Outcome("infeasible", complete=True)
         is_first = self.searches == 0
         self.searches += 1
+        self.budget.spend(_WORK_OF_A_SEARCH)
         seconds = _SHARE_WITH_KNOWLEDGE if self.lawful else _SHARE_WITH_NO_GRAPH
         share = self.budget.share(seconds if self._is_weakened() else 1)
         relay(share, self.budget, bounds_hold=is_first, accepts=self.members.is_lawful)

@@ -110,7 +110,6 @@ def search_rows(
     start: Sequence[int] = (),
     on_progress: OnProgress | None = None,
     method: _network.Method = _network.Method.automatic,
-    most_work: float = math.inf,
 ) -> _network.Answer:
     """The `top` best networks and those tied with the last, but at most `most`.
 
@@ -132,7 +131,7 @@ def search_rows(
         return budget.spent()
 
     either_way = np.triu((states & (ABSENT | FORWARD | BACKWARD)) == FORWARD | BACKWARD)
-    return _network.search(
+    answer = _network.search(
         listed.starts,
         listed.parents,
         listed.scores,
@@ -157,9 +156,11 @@ def search_rows(
         memory=budget.memory - tables,
         seed=budget.seed,
         method=method,
-        most_work=most_work,
+        most_work=budget.work,
         poll=poll,
     )
+    budget.spend(answer.work)
+    return answer
 
 
 def _solutions(listed: LocalScores, networks: list[list[int]], budget: Budget) -> list[Solution]:

@@ -1,44 +1,51 @@
 """The best LWF chain graphs by score. docs/methods/blocks.md explains the search.
 
-It finds the best DAG, improves on it with blocks nearby where listing them all would take long, and
-then searches with every block that can matter.
+It finds a good DAG and proves it, looks for blocks near it, and then searches with every block that
+can matter. Default limits narrow only the proof: they are raised to cover the best graph known.
 """
 
+import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from exactpgm.budget import Budget
+from exactpgm.engines.best_found import OrderSearch, most_parents, require_fit
 from exactpgm.engines.native.arrangement_search import Pieces
 from exactpgm.engines.native.block_gains import comparison
-from exactpgm.engines.native.block_limits import is_slow, limits_for, restrictions_of
+from exactpgm.engines.native.block_limits import limits_for, restrictions_of
 from exactpgm.engines.native.block_windows import windows
 from exactpgm.engines.native.class_members import MemberSearch
-from exactpgm.engines.native.lawful_classes import ClassSearch, narrowed
+from exactpgm.engines.native.lawful_classes import ClassSearch
 from exactpgm.engines.native.relaxed_knowledge import relaxed
-from exactpgm.engines.parent_set_search import default_cap
-from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.parent_set_search import capped, default_cap
+from exactpgm.engines.problem import Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.relay import relay
+from exactpgm.engines.table_networks import beats, with_best
 from exactpgm.errors import LimitReached
-from exactpgm.graphs.arrangements import pieces_within
-from exactpgm.knowledge.constraints import AtMost, Knowledge
+from exactpgm.graphs.arrangements import Limits, pieces_within
+from exactpgm.graphs.blocks import Block
+from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.restrictions import Restrictions
-from exactpgm.scores.chain_graph_scores import chain_graph_score
-from exactpgm.scores.family_scores import kinds_of
-from exactpgm.scores.local_scores import TableScore
+from exactpgm.scores.table_score import TableScore, total_score
 
-# The shares of the time left: for a DAG where a proof is likely to follow, for one where it is not
-# or is done, and for each round of the local search.
-_DAG_SHARE, _LONG_DAG_SHARE, _LOCAL_SHARE = 0.05, 0.5, 0.15
-_WINDOW_SIZES = 6, 8
+# The shares of what is left: for the DAG, for a round of the local search, and for a proof with
+# blocks that a narrower one can follow.
+_DAG_SHARE, _LOCAL_SHARE, _BLOCK_SHARE = 0.4, 0.2, 0.75
+# The rounds of the local search: the variables of a window, and a block's nodes and parents.
+_WINDOWS = ((5, 3, 3), (7, 5, 3))
+_SMALLEST_BLOCK = 2, 2
 
 
 def solve(problem: ScoreProblem, request: Request, budget: Budget) -> Outcome:
-    """The source is a table with BIC or AIC."""
+    """The source is a table with a score that has blocks."""
     return _ChainGraphSearch(problem, request, budget).run()
 
 
 class _ChainGraphSearch:
+    """`best` is the best lawful graph so far, and `cap` the default limit on a proof's parents."""
+
     def __init__(self, problem: ScoreProblem, request: Request, budget: Budget) -> None:
         source, size = problem.source, len(problem.names)
         assert isinstance(source, TableScore)
@@ -48,91 +55,199 @@ class _ChainGraphSearch:
             for c in problem.knowledge
             if isinstance(c, AtMost) and c.relatives == "parents" and c.node is None
         ]
-        cap = default_cap(relaxed(problem, with_blocks=False), source)
-        self.cap: Knowledge = () if cap is None else (AtMost(cap, "parents"),)
-        parents = min([size, *given]) if cap is None else cap
-        self.limits = limits_for(source, request.options.max_block, parents, bool(given))
-        self.restrictions: Restrictions = restrictions_of(self.limits, size)
-        if cap is not None:
-            self.restrictions["max_parents"] = cap
-        self.discrete = [v for v, kind in enumerate(kinds_of(source.data)) if kind == "discrete"]
-        self.pieces = Pieces(source, self.limits, budget)
+        parents, nodes = min([size, *given]), request.options.max_block
+        self.has_parent_limit = bool(given)
+        self.asked = Limits(min(nodes or size, size), parents, parents)
+        self.dags = relaxed(problem, with_blocks=False)
+        self.orders = OrderSearch(source, self.dags.rules)
+        self.members = MemberSearch(source, problem.rules, self.asked, budget)
+        self.pieces = Pieces(source, self.asked)
+        self.one = Request(options=request.options)
         self.best: Solution | None = None
+        self.cap: int | None = None
 
     def run(self) -> Outcome:
+        require_fit(self.source, self.problem.rules)
         notes = self._take_start()
-        if self.limits.nodes < 2 or not self.problem.rules.max_neighbours.any():
-            outcome = dags = self._search(self.request, with_blocks=False)
+        start = self.best and self.members.arrangement(self.best.graph)
+        self._offer(
+            self.orders.first(start if start and not start.undirected else None, self._relayed())
+        )
+        if self.asked.nodes < 2 or not self.problem.rules.max_neighbours.any():
+            outcome = dags = self._best_dags(self.request, 1)
         else:
             outcome, dags = self._search_with_blocks()
-        if outcome.bound is None and outcome.solutions and not self.budget.spent():
-            notes.append(
-                "nothing is proved: the time or the memory was too short to list every family and "
-                "block; lower --max-block or --max-parents"
-            )
+        if (
+            self.best
+            and self._is_wanted(self.best)
+            and beats(self.best, next(iter(outcome.solutions), None))
+        ):
+            outcome = with_best(outcome, self.best)
         return replace(
-            outcome,
-            restrictions=self._restrictions(),
-            notes=(*notes, *outcome.notes),
-            statistics=self._statistics(outcome, dags),
+            outcome, notes=(*notes, *outcome.notes), statistics=self._statistics(outcome, dags)
         )
 
+    def _best_dags(self, request: Request, share: float) -> Outcome:
+        """The best graphs that are equivalent to a DAG."""
+        while True:
+            known, limits = self.best, self._limits()._replace(nodes=1)
+            is_listed = self._list_families()
+            if is_listed or not known or request.top > 1 or request.all_optimal:
+                outcome = self._search(request, limits, share)
+            else:
+                outcome = Outcome("unknown", restrictions=self._restrictions(limits))
+            is_proved = outcome.status == "optimal"
+            if not self.best or (is_proved and (self.cap is None or self.best is known)):
+                return outcome
+            known, start = self.best, self.members.arrangement(self.best.graph)
+            if start and not start.undirected:
+                budget = self._relayed(1 if share == 1 else _DAG_SHARE)
+                self._offer(self.orders.again(start, budget, is_last=not is_proved))
+            if self.best is known:
+                return outcome
+            if not is_proved:
+                return with_best(outcome, self.best)
+
     def _search_with_blocks(self) -> tuple[Outcome, Outcome]:
-        """The best chain graphs, and the best DAG. The first proof has priority over the second."""
-        best_one, slow = Request(options=self.request.options), is_slow(self.source, self.limits)
-        # The families serve every later search, so their listing is not held to the DAG's share.
-        with suppress(LimitReached):
-            rules = narrowed(relaxed(self.problem, with_blocks=False), self.cap).rules
-            self.pieces.families(rules, self.budget, 0.0)
-        dags = self._search(best_one, False, _LONG_DAG_SHARE if slow else _DAG_SHARE)
-        if slow:
+        """The best chain graphs, and the best DAG."""
+        dags = self._best_dags(self.one, _DAG_SHARE)
+        is_single = self.request.top == 1 and not self.request.all_optimal
+        if self._limits() != self.asked or dags.status != "optimal":
             self._search_locally()
-        outcome = self._search(self.request, with_blocks=True)
-        is_unsettled = dags.status in ("limit", "unknown") and outcome.status == "optimal"
-        if is_unsettled and outcome.solutions[0].graph.undirected:
-            self.best = dags.solutions[0] if dags.solutions else None
-            dags = self._search(best_one, False, _LONG_DAG_SHARE)
+        is_open = is_single and self.best and dags.status != "optimal"
+        if is_open and (self.budget.work < math.inf or not self._list_families()):
+            return replace(dags, restrictions=self._restrictions(self._limits()), bound=None), dags
+        widest = self._limits()
+        narrower = self._covering(Limits(_SMALLEST_BLOCK[0], widest.parents, _SMALLEST_BLOCK[1]))
+        may_narrow = self.request.options.max_block is None and self.best is not None
+        if (
+            may_narrow
+            and narrower.nodes + narrower.block_parents < widest.nodes + widest.block_parents
+        ):
+            outcome = self._search_everywhere(widest, _BLOCK_SHARE, must=False)
+            if outcome.status in ("optimal", "infeasible"):
+                return outcome, dags
+            widest = self._covering(narrower)
+        outcome = self._search_everywhere(widest, 1, must=not (is_single and self.best))
+        may_narrow &= is_single and outcome.status != "optimal" and dags.status == "optimal"
+        if may_narrow and self.best and not beats(self.best, dags.solutions[0]):
+            return dags, dags
         return outcome, dags
+
+    def _search_everywhere(self, limits: Limits, share: float, must: bool) -> Outcome:
+        """With every block within the limits. Unless it `must`, only if they can all be listed."""
+        self.pieces.limit_to(limits)
+        if limits.nodes > 1 and not must:
+            with suppress(LimitReached):
+                rules = self._relaxation(limits).rules
+                must = self.pieces.blocks(rules, self.budget.share(share), 0.0).finished
+        if limits.nodes > 1 and not must:
+            return Outcome("unknown", restrictions=self._restrictions(limits))
+        return self._search(self.request, limits, share)
+
+    def _search_locally(self) -> None:
+        """Search with the blocks near the best graph, until that stops improving it."""
+        for size, nodes, parents in _WINDOWS:
+            before, listed = None, 0
+            while self.best and self.best is not before and not self.budget.spent():
+                before, limits = self.best, self._limits()
+                limits = self._covering(
+                    Limits(
+                        min(nodes, self.asked.nodes), limits.parents, min(parents, limits.parents)
+                    )
+                )
+                self.pieces.limit_to(limits)
+                self.pieces.windows = list(dict.fromkeys(windows(before.graph, size)))
+                with suppress(LimitReached):
+                    rules, share = self._relaxation(limits).rules, self.budget.share(_LOCAL_SHARE)
+                    if listed < (listed := len(self.pieces.blocks(rules, share, 0.0).scores)):
+                        self.pieces.windows = ()
+                        self._search(self.one, limits, _LOCAL_SHARE)
+        self.pieces.windows = None
+
+    def _search(self, request: Request, limits: Limits, share: float) -> Outcome:
+        holds = share == 1 and limits == self.asked
+        budget = relay(self.budget.share(share), self.budget, bounds_hold=holds)
+        members = MemberSearch(self.source, self.problem.rules, limits, budget)
+        known = self.best if self.best and members.arrangement(self.best.graph) else None
+        if not self.best:
+            budget.work = math.inf
+        relaxation = self._relaxation(limits)
+        outcome = ClassSearch(self.problem, relaxation, request, self.pieces, members, budget).run(
+            known
+        )
+        if outcome.solutions and beats(outcome.solutions[0], self.best):
+            self.best = outcome.solutions[0]
+        return replace(outcome, restrictions=self._restrictions(limits))
+
+    def _relaxation(self, limits: Limits) -> ScoreProblem:
+        return capped(relaxed(self.problem, with_blocks=limits.nodes > 1), self.cap)
+
+    def _list_families(self) -> bool:
+        """They serve every later search, so their listing is not held to the share of one."""
+        try:
+            return self.pieces.families(
+                capped(self.dags, self.cap).rules, self.budget, 0.0
+            ).finished
+        except LimitReached:
+            return False
+
+    def _limits(self) -> Limits:
+        """Those of a proof, which cover the best graph. This also sets `cap`."""
+        guide = self.pieces.guide
+        least = max(
+            [most_parents(guide) if guide else 0, *(len(p.parents) for p in self._best_pieces())]
+        )
+        self.cap = default_cap(self.dags, self.source, least)
+        parents = self.asked.parents if self.cap is None else self.cap
+        nodes = self.request.options.max_block
+        return self._covering(limits_for(self.source, nodes, parents, self.has_parent_limit))
+
+    def _covering(self, limits: Limits) -> Limits:
+        blocks = [piece for piece in self._best_pieces() if len(piece.nodes) > 1]
+        nodes = max([limits.nodes, *(len(block.nodes) for block in blocks)])
+        parents = max([limits.block_parents, *(len(block.parents) for block in blocks)])
+        return Limits(nodes, limits.parents, min(parents, limits.parents))
+
+    def _best_pieces(self) -> list[Block]:
+        return (self.best and self._pieces_of(self.best.graph)) or []
+
+    def _pieces_of(self, graph: Graph) -> list[Block] | None:
+        return pieces_within(graph, self.asked, self.source.counted, self.source.closed)
 
     def _take_start(self) -> list[str]:
         if (start := self.request.start) is None:
             return []
-        if pieces_within(start, self.limits, self.discrete) is None:
+        if (pieces := self._pieces_of(start)) is None:
             return ["the start was not used: it is beyond the limits on blocks and parents"]
-        self.best = Solution(start, chain_graph_score(self.source, start))
+        self.best = Solution(start, total_score(self.source, pieces, self.budget))
         return []
 
-    def _search(self, request: Request, with_blocks: bool, seconds: float = 1) -> Outcome:
-        """A search with only a share of the time is not the last, so its bounds do not count."""
-        share = relay(self.budget.share(seconds), self.budget, bounds_hold=seconds == 1)
-        limits = self.limits if with_blocks else self.limits._replace(nodes=1)
-        members = MemberSearch(self.problem.names, self.problem.rules, limits, self.discrete, share)
-        relaxation = narrowed(relaxed(self.problem, with_blocks), self.cap)
-        known = self.best if self.best and members.arrangement(self.best.graph) else None
-        search = ClassSearch(self.problem, relaxation, request, self.pieces, members, share)
-        outcome = search.run(known)
-        if outcome.solutions and _beats(outcome.solutions[0], self.best):
-            self.best = outcome.solutions[0]
-        return outcome
+    def _offer(self, found: Solution | None) -> None:
+        """A DAG from the search over orders, whose class may have no lawful member."""
+        if found is None:
+            return
+        self.pieces.guide = found.graph
+        with suppress(LimitReached):
+            if beats(found, self.best) and (member := self.members.member(found.graph)):
+                self.best = Solution(member, found.value)
+                self.budget.report("searching", found.value, graph=member)
 
-    def _search_locally(self) -> None:
-        """Search with the blocks near the best graph, until that stops improving it."""
-        seen: set[tuple[int, ...]] = set()
-        for size in _WINDOW_SIZES:
-            before = None
-            while self.best and self.best is not before and not self.budget.spent():
-                before = self.best
-                near = set(windows(self.best.graph, size))
-                if near <= seen:
-                    break
-                seen |= near
-                self.pieces.windows = sorted(near)
-                self._search(Request(options=self.request.options), True, _LOCAL_SHARE)
-        self.pieces.windows = None
+    def _relayed(self, share: float = 1) -> Budget:
+        return relay(
+            self.budget.share(share), self.budget, bounds_hold=False, accepts=self.members.is_lawful
+        )
 
-    def _restrictions(self) -> Restrictions:
-        restrictions = self.restrictions.copy()
-        if self.limits.nodes > 1 and 0 < len(self.discrete) < len(self.problem.names):
+    def _is_wanted(self, found: Solution) -> bool:
+        return self.request.cutoff is None or not beats(
+            Solution(found.graph, self.request.cutoff), found
+        )
+
+    def _restrictions(self, limits: Limits) -> Restrictions:
+        restrictions = restrictions_of(limits, len(self.problem.names))
+        if self.cap is not None:
+            restrictions["max_parents"] = self.cap
+        if limits.nodes > 1 and 0 < len(self.source.counted) < len(self.problem.names):
             restrictions["blocks_of_one_kind"] = True
         if self.pieces.counts["singular"] or self.pieces.counts["unfitted"]:
             restrictions["only_fitted_blocks"] = True
@@ -143,11 +258,6 @@ class _ChainGraphSearch:
         statistics = {"block_candidates": counts["candidates"], "block_fits": counts["fits"]}
         if not outcome.solutions:
             return statistics
-        pieces = pieces_within(outcome.solutions[0].graph, self.limits, self.discrete)
+        pieces = self._pieces_of(outcome.solutions[0].graph)
         assert pieces is not None
         return comparison(self.source, outcome, pieces, dags, self.budget) | statistics
-
-
-def _beats(solution: Solution, other: Solution | None) -> bool:
-    assert solution.value is not None
-    return other is None or other.value is None or solution.value > other.value + SCORE_TOLERANCE

@@ -1,11 +1,13 @@
 """The model as a file for stock toulbar2."""
 
+import math
+
 from exactpgm.budget import Budget
+from exactpgm.engines.native import networks
 from exactpgm.engines.parent_set_search import search_parent_sets
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem
 from exactpgm.engines.toulbar2.formulation import Formulation
 from exactpgm.engines.toulbar2.network import Network
-from exactpgm.engines.toulbar2.search import solve_listed
 from exactpgm.engines.toulbar2.text import as_cfn, as_wcsp
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.scores.local_scores import LocalScores
@@ -33,16 +35,20 @@ def emit(problem: ScoreProblem, request: Request, budget: Budget, extension: str
 
 
 def _with_listed_sets(problem: ScoreProblem, request: Request, budget: Budget) -> ScoreProblem:
-    """The problem over enough parent sets. Under some knowledge only a search tells which."""
+    """The problem over enough parent sets. Only a search tells which those are."""
     if isinstance(problem.source, LocalScores):
         return problem
-    rules, asked = problem.rules, list[ScoreProblem]()
-    must_search = rules.ancestry or rules.separations or rules.no_immoralities
+    asked = []
 
     def record(listed: ScoreProblem, request: Request, budget: Budget) -> Outcome:
         asked.append(listed)
-        return solve_listed(listed, request, budget) if must_search else Outcome("infeasible")
+        return networks.solve_listed(listed, request, budget)
 
-    if search_parent_sets(problem, request, budget, record).status not in ("optimal", "infeasible"):
+    patient = budget.share()
+    patient.work = math.inf
+    if search_parent_sets(problem, request, patient, record).status not in (
+        "optimal",
+        "infeasible",
+    ):
         raise LimitReached("a limit was reached before the parent sets for --emit were all listed")
     return asked[-1]

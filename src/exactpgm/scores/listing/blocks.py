@@ -1,6 +1,5 @@
 """The blocks that an optimal chain graph can need, with their scores (docs/methods/blocks.md)."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,15 +7,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm import _blocks, _scoring
+from exactpgm import _blocks
 from exactpgm.budget import Budget
-from exactpgm.data.table import Covariance, Table
 from exactpgm.graphs.arrangements import Limits
 from exactpgm.graphs.blocks import Block, block_of
 from exactpgm.knowledge.rules import ABSENT, FORWARD, Rules
-from exactpgm.scores.family_scores import parameter_price
-from exactpgm.scores.listing.subset_terms import SubsetTerms
-from exactpgm.scores.local_scores import TableScore
+from exactpgm.scores.local_scores import add_members
+from exactpgm.scores.table_score import TableScore
 
 _COUNTS = ("candidates", "searched", "singular", "fits")
 
@@ -83,18 +80,17 @@ class BlockList:
         sets = np.zeros((2, len(self.scores), words), np.uint64)
         for variables, neighbours in zip(self.variables.T, self.neighbours.T, strict=True):
             rows = np.flatnonzero(variables >= 0)
-            word, place = np.divmod(variables[rows].astype(np.uint64), 64)
-            sets[(neighbours[rows] == 0).astype(int), rows, word] |= np.uint64(1) << place
+            is_node = neighbours[rows] > 0
+            for own, chosen in zip(sets, (rows[is_node], rows[~is_node]), strict=True):
+                add_members(own, chosen, variables[chosen])
         return sets[0], sets[1]
 
 
 class BlockLister:
     """Lists the blocks of one table, and keeps what does not depend on the rules."""
 
-    def __init__(self, source: TableScore, limits: Limits, budget: Budget) -> None:
+    def __init__(self, source: TableScore, limits: Limits) -> None:
         self.source, self.limits = source, limits
-        self.terms = SubsetTerms(source, budget)
-        self._continuous = SubsetTerms(on_columns(source, self.terms.continuous), budget)
         self.width = min(limits.nodes + limits.block_parents, _blocks.MOST_MEMBERS)
         self._listers: dict[bool, _blocks.Lister] = {}
 
@@ -102,7 +98,7 @@ class BlockLister:
         """Every lawful block that no lawful cover of its nodes beats by more than `margin`.
 
         With no margin, a tie drops a block too. Only the rules on pairs and the parent limits are
-        applied. If time or memory runs out, the list is not `finished`.
+        applied. If time, work or memory runs out, the list is not `finished`.
         """
         parts, groups = [], self._by_kind(range(len(self.source.names)))
         for discrete, variables in groups.items():
@@ -124,26 +120,14 @@ class BlockLister:
     def _by_kind(self, variables: Sequence[int]) -> dict[bool, list[int]]:
         """The discrete variables and the continuous ones, where they are enough for a block."""
         groups: dict[bool, list[int]] = {}
-        for v in sorted(variables, key=lambda v: (self.terms.effort[v], v)):
-            groups.setdefault(self.terms.arities[v] > 0, []).append(v)
+        for v in sorted(variables, key=lambda v: (self.source.effort[v], v)):
+            groups.setdefault(self.source.arities[v] > 0, []).append(v)
         return {discrete: group for discrete, group in groups.items() if len(group) >= 4}
 
     def _lister(self, variables: list[int]) -> _blocks.Lister:
-        rows, price = self.source.data.rows, parameter_price(self.source)
-        arities = [self.terms.arities[v] for v in variables]
-        if arities[0]:
-            codes = np.array([self.terms.columns[v].values for v in variables], np.int32)
-            terms = _scoring.discrete_terms(codes, arities, _scoring.Formula.PENALISED, 0)
-            return _blocks.Lister(terms, _blocks.log_linear_model(codes, arities, price))
-        places = np.searchsorted(self.terms.continuous, variables)
-        root = np.ascontiguousarray(self._continuous.root[:, places])
-        matrix = root.T @ root
-        constants = [0 if size < rows else -math.inf for size in range(len(variables) + 1)]
-        tops = np.full(len(variables), math.inf)
-        terms = _scoring.gaussian_terms(
-            matrix, root, constants, [rows / 2] * len(constants), tops, 0
-        )
-        return _blocks.Lister(terms, _blocks.gaussian_model(matrix, rows, price))
+        terms, model = self.source.block_parts(variables)
+        model.edge_cost, model.block_cost = self.source.edge_cost, self.source.prior.block
+        return _blocks.Lister(terms, model)
 
     def _list(
         self,
@@ -163,27 +147,17 @@ class BlockLister:
             self.limits.block_parents,
             margin,
             memory,
+            budget.work,
             budget.threads,
             lambda *_: budget.spent(),
         )
+        budget.spend(listing.work)
         places, neighbours, scores = listing.arrays(self.width)
         members = np.array([*variables, -1], np.int32)[places.reshape(-1, self.width)]
         neighbours = neighbours.reshape(-1, self.width)
         lower, upper = scores.reshape(-1, 2).T
-        offsets = (self.terms.offsets[members] * (neighbours > 0)).sum(axis=1)
+        offsets = (self.source.offsets[members] * (neighbours > 0)).sum(axis=1)
         counts = Counter({name: getattr(listing, name) for name in _COUNTS})
         return BlockList(
             members, neighbours, upper + offsets, lower == upper, listing.finished, counts
         )
-
-
-def on_columns(source: TableScore, variables: Sequence[int]) -> TableScore:
-    """The same score on some of the variables, which are in rising order."""
-    data = source.data
-    if isinstance(data, Table):
-        return replace(source, data=Table(tuple(data.columns[v] for v in variables), data.rows))
-    names, matrix = (
-        tuple(data.names[v] for v in variables),
-        data.matrix[np.ix_(variables, variables)],
-    )
-    return replace(source, data=Covariance(names, matrix, data.rows))

@@ -5,8 +5,7 @@ child with required parents, or with few permitted ones, is scored on its own co
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -16,16 +15,10 @@ from numpy.typing import NDArray
 from exactpgm import _scoring
 from exactpgm.budget import Budget
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
-from exactpgm.scores.family_scores import kinds_of, validate_score
-from exactpgm.scores.listing.subset_terms import SubsetTerms
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores, words_for
+from exactpgm.scores.table_score import TableScore, offsets_by_child
 
-# Above this much work, each child's likely parents are tried before all subsets are.
-LONG_WORK = 3e8
-_LIKELY_PARENTS, _LIKELY_AT_ONCE = 12, 8
-# On a wide table, no bound ends this much work early, and the search has better use for the time.
-_ENDLESS_WORK, _WIDE = 1e12, 200
-_DEFAULT_WORK, _FEW_ROWS_A_COLUMN = 1e8, 4
+_WIDE, _DEFAULT_WORK, _FEW_ROWS_A_COLUMN = 200, 1e8, 4
 
 
 class _Job(NamedTuple):
@@ -35,42 +28,26 @@ class _Job(NamedTuple):
     variables: Sequence[int]
     fixed: Sequence[int] = ()
 
-    def up_to(self, most: int) -> "_Job":
-        return self._replace(limits={v: min(limit, most) for v, limit in self.limits.items()})
-
 
 class _Sets(NamedTuple):
     parents: NDArray[np.uint64]
     scores: NDArray[np.float64]
 
 
-class _Listed(NamedTuple):
-    """A job's sets by child. All those with up to `largest` free parents were considered."""
-
-    sets: dict[int, _Sets]
-    largest: int
-    finished: bool
-
-
 def default_max_parents(source: TableScore) -> int | None:
-    """The parent limit for a table of this size, or None if it needs none."""
+    """The parent limit of a proof for a table of this size, or None if it needs none."""
     size, rows = len(source.names), source.data.rows
     if size <= 15:
         limit = size - 1
-    elif size <= _WIDE:
-        limit = 8 if size <= 20 else 6 if size <= 25 else 4 if size <= 40 else 3
     else:
-        # No useful limit can be enumerated here, so it is set for the likely parents alone.
-        limit = 6
-    while size <= _WIDE and limit > 3 and enumeration_work(source, size, limit) > _DEFAULT_WORK:
+        limit = (
+            8 if size <= 20 else 6 if size <= 25 else 4 if size <= 40 else 3 if size <= _WIDE else 2
+        )
+    while limit > 3 and enumeration_work(source, size, limit) > _DEFAULT_WORK:
         limit -= 1
-    if "continuous" in kinds_of(source.data) and rows < _FEW_ROWS_A_COLUMN * size:
-        if 25 < size <= _WIDE:
-            # So many sets then score alike that larger ones put a proof out of reach.
-            limit = 2
-        if source.score != "bge":
-            # Among many columns, some always fit a few rows almost perfectly.
-            limit = min(limit, max(1, rows // 5))
+    if 0 in source.arities and rows < _FEW_ROWS_A_COLUMN * size:
+        # So many sets then score alike that larger ones put a proof out of reach.
+        limit = min(limit, 2 if size > 25 else size, max(1, rows // 5))
     return limit if limit < size - 1 else None
 
 
@@ -81,37 +58,48 @@ def list_parent_sets(
 
     With no margin, a tie with a subset drops a set too. A parent that must be adjacent to the child
     is never left out of such a subset. Only the rules on pairs and the parent limits are applied.
-    If time or memory runs out, or surely would, the result is not `finished`, and has the
-    smallest sets and those of each child's likely parents. Sets are in no order of score.
+    If time, work or memory runs out, or surely would, the result is not `finished`, and has the
+    smallest sets. Sets are in no order of score.
     """
-    validate_score(source)
     budget.report("scoring parent sets")
     return _Scorer(source, rules, budget, margin).score()
 
 
-def allowed_parents(terms: SubsetTerms, rules: Rules) -> NDArray[np.bool_]:
+def sets_among(
+    source: TableScore, children: Sequence[int], others: Sequence[int], budget: Budget
+) -> LocalScores:
+    """The children's unbeaten sets among themselves and the others, under no rules."""
+    variables = [*children, *others]
+    job = _Job(dict.fromkeys(children, len(variables) - 1), variables)
+    sets, finished = _run(
+        source, job, lambda own: ~np.eye(len(own), dtype=bool), 0.0, budget.memory, budget
+    )
+    return _as_list(
+        source, [[sets[v]] if v in sets else [] for v in range(len(source.names))], finished
+    )
+
+
+def allowed_parents(source: TableScore, rules: Rules) -> NDArray[np.bool_]:
     """Rows are children, and columns the parents that the rules and the kinds leave them."""
-    discrete = np.array(terms.arities) > 0
-    allowed: NDArray[np.bool_] = (rules.states & BACKWARD > 0) & (discrete | ~discrete[:, None])
+    closed = np.isin(np.arange(len(source.names)), list(source.closed))
+    allowed: NDArray[np.bool_] = (rules.states & BACKWARD > 0) & (closed | ~closed[:, None])
     return allowed
 
 
 def enumeration_work(source: TableScore, size: int, limit: int) -> float:
     """The subsets of `size` variables that a limit needs, weighted by the cost of counting one."""
     subsets = min(sum(math.comb(size, k + 1) for k in range(min(limit + 1, 64))), 10**30)
-    counted = "discrete" in kinds_of(source.data)
+    counted = bool(source.counted)
     return subsets * (1 + source.data.rows / 200 if counted else 1)
 
 
 class _Scorer:
     def __init__(self, source: TableScore, rules: Rules, budget: Budget, margin: float) -> None:
         self.source, self.rules, self.budget, self.margin = source, rules, budget, margin
-        self.terms = SubsetTerms(source, budget)
-        self.words = (len(source.names) + 63) // 64
-        working = self.terms.working_memory()
+        working = source.working_memory(budget.threads)
         budget.require_memory(working, "scoring this table", "use fewer rows or columns")
         self.memory = float(budget.memory - working)
-        self.allowed = allowed_parents(self.terms, rules)
+        self.allowed = allowed_parents(source, rules)
         self.adjacent = rules.states & ABSENT == 0
 
     def score(self) -> LocalScores:
@@ -120,24 +108,32 @@ class _Scorer:
         finished = True
         for jobs in self._jobs():
             for job in jobs:
-                listed = self._run_likely_first(job)
-                finished &= listed.finished
-                for child, sets in listed.sets.items():
+                listed, is_whole = _run(
+                    self.source, job, self._allowed_among, self.margin, self.memory, self.budget
+                )
+                finished &= is_whole
+                for child, sets in listed.items():
                     found[child].append(sets)
                     self.memory -= 2 * (sets.parents.nbytes + sets.scores.nbytes)
-                if not finished and (self.budget.spent() or self.memory < 0):
+                if not finished and (
+                    self.budget.spent() or self.memory < 0 or not self.budget.work
+                ):
                     break
-        counts = [sum(len(sets.scores) for sets in own) for own in found]
-        parents, scores = self._joined([sets for own in found for sets in own])
-        scores += np.repeat(self.terms.offsets, counts)
-        return LocalScores(names, np.cumsum([0, *counts]), parents, scores, finished)
+        return _as_list(self.source, found, finished)
+
+    def _allowed_among(self, variables: list[int]) -> NDArray[np.bool_]:
+        return self.allowed[np.ix_(variables, variables)]
 
     def _jobs(self) -> Iterator[Iterable[_Job]]:
         """The jobs of each child, or group of children."""
         free = self.allowed & ~self.adjacent
         limits = np.minimum(self.rules.max_parents, self.allowed.sum(axis=1)).tolist()
         bound = self.adjacent & (self.allowed | (self.rules.states & FORWARD == 0))
-        together = [child for child in range(len(limits)) if not bound[child].any()]
+        together = [
+            v
+            for v in range(len(limits))
+            if not bound[v].any() and self.source.for_child(v) is self.source
+        ]
         columns = np.union1d(together, np.flatnonzero(free[together].any(axis=0))).astype(int)
         limit = max((limits[child] for child in together), default=0)
         apart = sum(
@@ -168,78 +164,48 @@ class _Scorer:
                 for chosen in combinations(optional, size):
                     yield [*required, *chosen]
 
-    def _run_likely_first(self, job: _Job) -> _Listed:
-        limit = max(job.limits.values())
-        work = enumeration_work(self.source, len(job.variables), limit)
-        if work < LONG_WORK or limit < 2 or len(job.variables) <= 2 * _LIKELY_PARENTS:
-            return self._run(job, self.budget.threads)
-        base = self._run(job.up_to(1), self.budget.threads)
-        likely = self._likely_sets(job)
-        reach = limit
-        if work > _ENDLESS_WORK and len(job.variables) > _WIDE:
-            reach = 2 if enumeration_work(self.source, len(job.variables), 2) < LONG_WORK else 1
-        if reach > 1:
-            listed = self._run(job.up_to(reach), self.budget.threads)
-            if listed.finished and reach == limit:
-                return listed
-            base = max(base, listed, key=lambda each: each.largest)
-        for child, (parents, scores) in likely.items():
-            larger = np.bitwise_count(parents).sum(axis=1) > base.largest + len(job.fixed)
-            extra = _Sets(parents[larger], scores[larger])
-            base.sets[child] = self._joined([base.sets[child], extra])
-        return base._replace(finished=False)
 
-    def _likely_sets(self, job: _Job) -> dict[int, _Sets]:
-        """Each child's sets among the few parents that forward selection picks."""
-        if self.budget.spent():
-            return {}
-        terms, variables = self.terms.of(job.variables), np.array(job.variables)
+def _run(
+    source: TableScore,
+    job: _Job,
+    allowed_among: Callable[[list[int]], NDArray[np.bool_]],
+    margin: float,
+    memory: float,
+    budget: Budget,
+) -> tuple[dict[int, _Sets], bool]:
+    """A job's sets by child, and whether they are all there."""
+    words = words_for(len(source.names))
+    if is_late := budget.spent() or not budget.work:
+        job = _Job(dict.fromkeys(job.limits, 0), list(job.limits), job.fixed)
+    # The first variables join subsets most often, and a lone child should be in every prefix.
+    free = sorted(job.variables, key=lambda v: (v in job.limits, source.effort[v], v))
+    variables = [*free, *job.fixed]
+    children, finished, work = _scoring.list_parent_sets(
+        source.for_child(min(job.limits)).terms(variables),
+        np.array([job.limits.get(v, -1) for v in free], np.int32),
+        allowed_among(free),
+        margin,
+        np.array(variables, np.int32),
+        words,
+        memory,
+        budget.work,
+        budget.threads,
+        lambda *_: budget.spent(),
+    )
+    budget.spend(work)
+    sets = {
+        child: _Sets(parents.reshape(-1, words), scores)
+        for child, (parents, scores) in zip(free, children, strict=True)
+        if child in job.limits
+    }
+    return sets, finished and not is_late
 
-        def sets_of(child: int) -> _Sets:
-            if self.budget.spent():
-                return self._joined([])
-            places = np.flatnonzero(self.allowed[child, variables]).tolist()
-            chosen = _scoring.likely_parents(
-                terms, job.variables.index(child), places, _LIKELY_PARENTS, _LIKELY_AT_ONCE,
-                self._should_stop,
-            )  # fmt: skip
-            own = _Job({child: job.limits[child]}, [child, *variables[chosen].tolist()], job.fixed)
-            return self._run(own, 1).sets[child]
 
-        with ThreadPoolExecutor(self.budget.threads) as pool:
-            return dict(zip(job.limits, pool.map(sets_of, job.limits), strict=True))
-
-    def _run(self, job: _Job, threads: int) -> _Listed:
-        if self.budget.spent():
-            job = _Job(dict.fromkeys(job.limits, 0), list(job.limits), job.fixed)
-            return self._enumerate(job, 1)._replace(finished=False)
-        return self._enumerate(job, threads)
-
-    def _enumerate(self, job: _Job, threads: int) -> _Listed:
-        # The first variables join subsets most often, and a lone child should be in every prefix.
-        free = sorted(job.variables, key=lambda v: (v in job.limits, self.terms.effort[v], v))
-        variables = [*free, *job.fixed]
-        children, largest, finished = _scoring.list_parent_sets(
-            self.terms.of(variables),
-            np.array([job.limits.get(v, -1) for v in free], np.int32),
-            np.ascontiguousarray(self.allowed[np.ix_(free, free)]),
-            self.margin,
-            np.array(variables, np.int32),
-            self.words,
-            self.memory,
-            threads,
-            self._should_stop,
-        )
-        sets = {
-            child: _Sets(parents.reshape(-1, self.words), scores)
-            for child, (parents, scores) in zip(free, children, strict=True)
-            if child in job.limits
-        }
-        return _Listed(sets, largest, finished)
-
-    def _should_stop(self, *_: object) -> bool:
-        return self.budget.spent()
-
-    def _joined(self, parts: Sequence[_Sets]) -> _Sets:
-        none = _Sets(np.empty((0, self.words), np.uint64), np.empty(0))
-        return _Sets(*map(np.concatenate, zip(none, *parts, strict=True)))
+def _as_list(source: TableScore, found: Sequence[Sequence[_Sets]], finished: bool) -> LocalScores:
+    none = _Sets(np.empty((0, words_for(len(found))), np.uint64), np.empty(0))
+    counts = [sum(len(sets.scores) for sets in own) for own in found]
+    parents, scores = map(
+        np.concatenate, zip(none, *(sets for own in found for sets in own), strict=True)
+    )
+    scores += np.repeat(offsets_by_child(source), counts)
+    return LocalScores(source.names, np.cumsum([0, *counts]), parents, scores, finished)

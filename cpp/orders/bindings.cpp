@@ -1,0 +1,32 @@
+// The search over orders as Python sees it. scores/orders.py calls it.
+#include <nanobind/nanobind.h>
+
+#include "common/python_arrays.hpp"
+#include "common/python_poll.hpp"
+#include "orders/search.hpp"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using namespace exactpgm;
+using namespace exactpgm::orders;
+
+NB_MODULE(_orders, module) {
+    nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
+
+    module.def(
+        "search",
+        [](const std::vector<const scoring::Terms*>& terms, const Array<std::uint8_t>& states,
+           const Array<std::int32_t>& limits, const ParentLists& start, double patience,
+           double most_work, double goal, double memory, int threads, std::uint64_t seed,
+           const nb::callable& poll) {
+            const Rules rules{flat(states), flat(limits)};
+            const Effort effort{patience, most_work, goal, memory, threads, seed};
+            Found found;
+            run_supervised(poll, [&](Monitor& monitor) {
+                found = search_orders(terms, rules, start, effort, monitor);
+            });
+            return nb::make_tuple(found.parents, found.scores, found.work, found.finished);
+        },
+        "terms"_a, "states"_a, "limits"_a, "start"_a, "patience"_a, "most_work"_a, "goal"_a,
+        "memory"_a, "threads"_a, "seed"_a, "poll"_a);
+}

@@ -1,0 +1,138 @@
+// See families.hpp.
+#include "orders/families.hpp"
+
+#include <algorithm>
+#include <random>
+#include <thread>
+
+namespace exactpgm::orders {
+namespace {
+
+double barred(std::size_t parents) { return kBarred * static_cast<double>(parents + 1); }
+
+}  // namespace
+
+// A shelf is held for a few nanoseconds, far less than putting a thread to sleep takes.
+class FamilyStore::Hold {
+public:
+    explicit Hold(Shelf& shelf) : busy_(shelf.busy) {
+        while (busy_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
+    }
+    ~Hold() { busy_.clear(std::memory_order_release); }
+
+private:
+    std::atomic_flag& busy_;
+};
+
+FamilyStore::FamilyStore(TermsByChild terms, const Rules& rules)
+    : terms_(terms), rules_(rules), keys_(rules.size()), shelves_(rules.size()) {
+    std::ranges::generate(keys_, std::mt19937_64());
+}
+
+void FamilyStore::clear() {
+    shelves_ = std::deque<Shelf>(rules_.size());
+    arena_.release();
+    bytes_ = 0;
+}
+
+const Family* FamilyStore::Shelf::get(std::uint64_t key) const {
+    std::size_t place = key & (slots.size() - 1);
+    while (slots[place].family && slots[place].key != key) place = (place + 1) & (slots.size() - 1);
+    return slots[place].family;
+}
+
+void FamilyStore::Shelf::put(const Family* family) {
+    if (2 * count >= slots.size()) {
+        count = 0;
+        for (const Slot& slot : std::exchange(slots, std::vector<Slot>(2 * slots.size()))) {
+            if (slot.family) put(slot.family);
+        }
+    }
+    std::size_t place = family->key & (slots.size() - 1);
+    while (slots[place].family) place = (place + 1) & (slots.size() - 1);
+    slots[place] = {family->key, family};
+    ++count;
+}
+
+const Family* FamilyStore::get(int child, std::uint64_t key) {
+    const Hold hold(shelves_[child]);
+    return shelves_[child].get(key);
+}
+
+scoring::Steps& FamilyStore::Access::steps_of(int child) {
+    const scoring::Terms* terms = store_.terms_[child];
+    auto& steps = steps_[terms];
+    if (!steps) steps = terms->steps();
+    if (!steps) steps = std::make_unique<scoring::CursorSteps>(*terms);
+    return *steps;
+}
+
+const Family* FamilyStore::Access::find(int child, std::span<const int> parents) {
+    std::uint64_t key = 0;
+    for (const int parent : parents) key ^= store_.keys_[parent];
+    if (const Family* known = store_.get(child, key)) return known;
+    parents_.assign(parents.begin(), parents.end());
+    std::ranges::sort(parents_);
+    return create(child, key);
+}
+
+const Family* FamilyStore::Access::toggled(const Family* family, int variable) {
+    const std::uint64_t key = family->key ^ store_.keys_[variable];
+    if (const Family* known = store_.get(family->child, key)) return known;
+    parents_.clear();
+    std::ranges::set_symmetric_difference(family->parents, std::span(&variable, 1),
+                                          std::back_inserter(parents_));
+    return create(family->child, key);
+}
+
+const Family* FamilyStore::Access::create(int child, std::uint64_t key) {
+    const Rules& rules = store_.rules_;
+    const std::size_t size = rules.size();
+    const std::uint8_t allowed = std::ssize(parents_) < rules.limits[child] ? kBackward : 0;
+    merits_.resize(size);
+    std::ranges::transform(rules.states.subspan(child * size, size), merits_.begin(),
+                           [allowed](std::uint8_t state) { return state & allowed; });
+    for (const int parent : parents_) merits_[parent] = 0;
+    double score = steps_of(child).additions(child, parents_, merits_);
+    if (score == -scoring::kInfinity || std::ssize(parents_) > rules.limits[child])
+        score = barred(parents_.size());
+
+    const std::size_t bytes = sizeof(Family) + sizeof(int) * parents_.size() + size;
+    std::unique_lock lock(store_.arena_mutex_);
+    void* room = store_.arena_.allocate(bytes, alignof(Family));
+    lock.unlock();
+    auto* parents = reinterpret_cast<int*>(static_cast<Family*>(room) + 1);
+    auto* merits = reinterpret_cast<std::uint8_t*>(std::ranges::copy(parents_, parents).out);
+    std::ranges::copy(merits_, merits);
+    const auto* family = new (room) Family{child, {parents, parents_.size()}, key, score, merits};
+
+    Shelf& shelf = store_.shelves_[child];
+    const Hold hold(shelf);
+    if (const Family* known = shelf.get(key)) return known;
+    shelf.put(family);
+    store_.bytes_ += bytes + 4 * sizeof(Shelf::Slot);
+    store_.work_ +=
+        static_cast<std::int64_t>(store_.terms_[child]->work_of_a_step(parents_.size()));
+    return family;
+}
+
+int FamilyStore::Access::weakest(const Family* family) {
+    int weakest = family->weakest.load(std::memory_order_relaxed);
+    if (weakest != Family::kUnknown) return weakest;
+    weakest = Family::kNone;
+    scores_.resize(family->parents.size());
+    if (!scores_.empty()) steps_of(family->child).removals(family->child, family->parents, scores_);
+    double best = family->score;
+    for (std::size_t place = 0; place < scores_.size(); ++place) {
+        const int parent = family->parents[place];
+        const double score = std::max(scores_[place], barred(scores_.size() - 1));
+        if (score >= best && store_.rules_.state(family->child, parent) & kAbsent) {
+            best = score;
+            weakest = parent;
+        }
+    }
+    family->weakest.store(weakest, std::memory_order_relaxed);
+    return weakest;
+}
+
+}  // namespace exactpgm::orders

@@ -1,0 +1,116 @@
+// The families that the search has met, each with the steps that lead on from it.
+//
+// What a family holds depends on nothing but its child and parents. So threads share the store, and
+// what they find does not depend on which of them came first.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <memory_resource>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "scoring/steps.hpp"
+
+namespace exactpgm::orders {
+
+// The states of an ordered pair, as in knowledge/rules.py.
+inline constexpr std::uint8_t kAbsent = 1, kForward = 2, kBackward = 4;
+
+using TermsByChild = std::span<const scoring::Terms* const>;
+
+struct Rules {
+    int size() const { return static_cast<int>(limits.size()); }
+    std::uint8_t state(int v, int u) const { return states[v * limits.size() + u]; }
+
+    std::span<const std::uint8_t> states;
+    std::span<const std::int32_t> limits;
+};
+
+// A family that the rules or the score bar is worse than any other, yet gains by losing parents.
+inline constexpr double kBarred = -1e11;
+
+struct Family {
+    static constexpr int kNone = -1, kUnknown = -2;
+
+    bool has(int parent) const {
+        for (const int own : parents) {
+            if (own == parent) return true;
+        }
+        return false;
+    }
+
+    int child;
+    // In rising order.
+    std::span<const int> parents;
+    std::uint64_t key;
+    double score;
+    // By variable: how much adding it would gain, or 0 if nothing or if it is not allowed.
+    const std::uint8_t* merits;
+    // The parent whose removal gains most.
+    mutable std::atomic<int> weakest{kUnknown};
+};
+
+class FamilyStore {
+public:
+    FamilyStore(TermsByChild terms, const Rules& rules);
+
+    // Counted in bytes and roughly in nanoseconds, for the distinct families so far.
+    double memory() const { return static_cast<double>(bytes_); }
+    double work() const { return static_cast<double>(work_); }
+    // No family may be in use.
+    void clear();
+
+    // One thread's way into the store.
+    class Access {
+    public:
+        explicit Access(FamilyStore& store) : store_(store) {}
+
+        const Family* find(int child, std::span<const int> parents);
+        // The family with this variable added or, if it is a parent, removed.
+        const Family* toggled(const Family* family, int variable);
+        int weakest(const Family* family);
+
+    private:
+        const Family* create(int child, std::uint64_t key);
+        scoring::Steps& steps_of(int child);
+
+        FamilyStore& store_;
+        std::unordered_map<const scoring::Terms*, std::unique_ptr<scoring::Steps>> steps_;
+        std::vector<int> parents_;
+        std::vector<double> scores_;
+        std::vector<std::uint8_t> merits_;
+    };
+
+private:
+    // One child's families, in a hash table with open addressing.
+    struct Shelf {
+        struct Slot {
+            std::uint64_t key = 0;
+            const Family* family = nullptr;
+        };
+
+        const Family* get(std::uint64_t key) const;
+        void put(const Family* family);
+
+        std::atomic_flag busy;
+        std::vector<Slot> slots{16};
+        std::size_t count = 0;
+    };
+    class Hold;
+
+    const Family* get(int child, std::uint64_t key);
+
+    TermsByChild terms_;
+    const Rules& rules_;
+    std::vector<std::uint64_t> keys_;
+    std::deque<Shelf> shelves_;
+    std::mutex arena_mutex_;
+    std::pmr::monotonic_buffer_resource arena_;
+    std::atomic<std::int64_t> bytes_{0}, work_{0};
+};
+
+}  // namespace exactpgm::orders

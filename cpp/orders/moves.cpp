@@ -1,0 +1,174 @@
+// See moves.hpp.
+#include "orders/moves.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/simd.hpp"
+
+namespace exactpgm::orders {
+namespace {
+
+// Equivalent networks differ by less than this.
+constexpr double kRoundOff = 1e-6;
+
+// The variable of highest merit among those that rank below `limit`, if any has merit.
+int best_addition(const std::uint8_t* merits, const std::uint16_t* ranks, int size,
+                  std::uint16_t limit) {
+    std::int32_t best = 0;
+    for (int x = 0; x < size; ++x)
+        best = std::max(best, (merits[x] << 16 | x) & -(ranks[x] < limit));
+    return best >> 16 ? best & 0xffff : Family::kNone;
+}
+
+}  // namespace
+
+double Network::score() const {
+    double total = 0;
+    for (const Family* family : families) total += family->score;
+    return total;
+}
+
+void Network::set_order(std::vector<int> variables) {
+    order = std::move(variables);
+    ranks.resize(order.size());
+    for (std::size_t place = 0; place < order.size(); ++place)
+        ranks[order[place]] = static_cast<std::uint16_t>(2 * place + 1);
+}
+
+const Family* Mover::settled(const Family* family, const Network& network) {
+    for (;;) {
+        work += 40 + rules_.size() / 8.0;
+        const int added = at_full_width<best_addition>(family->merits, network.ranks.data(),
+                                                       rules_.size(), network.ranks[family->child]);
+        if (added != Family::kNone) {
+            const Family* larger = store_.toggled(family, added);
+            if (larger->score > family->score) {
+                family = larger;
+                continue;
+            }
+        }
+        const int removed = store_.weakest(family);
+        if (removed == Family::kNone) return family;
+        const Family* smaller = store_.toggled(family, removed);
+        if (smaller->score < family->score) return family;
+        family = smaller;
+    }
+}
+
+void Mover::settle(Network& network, int child, std::span<const int> parents) {
+    const Family* family = store_.find(child, parents);
+    for (int u = 0; u < rules_.size(); ++u) {
+        const bool is_due =
+            !(rules_.state(child, u) & kAbsent) && network.ranks[u] < network.ranks[child];
+        if (is_due && !family->has(u)) family = store_.toggled(family, u);
+    }
+    network.families[child] = settled(family, network);
+}
+
+const Family* Mover::gaining(const Family* family, int parent, const Network& network) {
+    return settled(store_.toggled(family, parent), network);
+}
+
+// The lost parent's own parents are the likeliest to stand in for it.
+const Family* Mover::losing(const Family* family, const Family* parent, const Network& network) {
+    const Family* smaller = store_.toggled(family, parent->child);
+    const Family* best = settled(smaller, network);
+    if (!is_rugged_) return best;
+    for (const int u : parent->parents) {
+        const bool is_open = network.ranks[u] < network.ranks[family->child] &&
+                             rules_.state(family->child, u) & kBackward;
+        if (is_open && !smaller->has(u)) smaller = store_.toggled(smaller, u);
+    }
+    smaller = settled(smaller, network);
+    return smaller->score > best->score ? smaller : best;
+}
+
+// Calls `visit(place, gain)` wherever a family changes. The changes are then at the trail's end.
+template <class Visit>
+void Mover::walk(Network& network, int variable, int place, const Visit& visit) {
+    const std::uint16_t home = network.ranks[variable];
+    const int step = place > home / 2 ? 1 : -1;
+    const Family* own = network.families[variable];
+    double gain = 0;
+    int here = home / 2;
+    trail_.clear();
+    while (here != place) {
+        const int passed = network.order[here + step];
+        const Family* other = network.families[passed];
+        // The first was before the second, and now comes after it.
+        const Family *&first = step > 0 ? own : other, *&second = step > 0 ? other : own;
+        const std::uint8_t state = rules_.state(variable, passed);
+        if (!(state & (kAbsent | (step > 0 ? kBackward : kForward)))) break;
+        here += step;
+        const bool loses = second->has(first->child);
+        const bool gains = first->merits[second->child] || !(state & kAbsent);
+        if (!loses && !gains) continue;
+        network.ranks[variable] = static_cast<std::uint16_t>(2 * here + 1 + step);
+        const Family *was_first = first, *was_second = second;
+        if (gains) first = gaining(first, second->child, network);
+        if (loses) {
+            second = losing(second, was_first, network);
+            if (is_rugged_ && rules_.state(first->child, second->child) & kBackward) {
+                // Turning an arrow round keeps the fit if its ends share their parents.
+                const Family* turned = store_.toggled(was_first, second->child);
+                for (const int u : was_second->parents) {
+                    if (u != first->child && !turned->has(u) &&
+                        rules_.state(first->child, u) & kBackward)
+                        turned = store_.toggled(turned, u);
+                }
+                turned = settled(turned, network);
+                if (turned->score > first->score) first = turned;
+            }
+        }
+        gain += (first->score - was_first->score) + (second->score - was_second->score);
+        trail_.insert(trail_.end(), {first, second});
+        visit(here, gain);
+    }
+    work += 5.0 * std::abs(here - home / 2);
+    network.ranks[variable] = home;
+    visit(here, gain);
+}
+
+const Move& Mover::best_move(Network& network, int variable, std::uint64_t tie) {
+    move_.variable = variable;
+    move_.place = network.ranks[variable] / 2;
+    move_.gain = 0;
+    move_.families.clear();
+    std::uint64_t equals = 1;
+    for (const int end : {0, rules_.size() - 1}) {
+        walk(network, variable, end, [&](int place, double gain) {
+            if (gain < move_.gain - kRoundOff) return;
+            if (gain > move_.gain + kRoundOff) equals = 0;
+            tie = tie * 6364136223846793005 + 1442695040888963407;
+            if ((tie >> 33) % ++equals) return;
+            move_.place = place;
+            move_.gain = gain;
+            move_.families = trail_;
+        });
+    }
+    return move_;
+}
+
+const Move& Mover::move_to(Network& network, int variable, int place) {
+    move_.variable = variable;
+    walk(network, variable, place, [&](int reached, double gain) {
+        move_.place = reached;
+        move_.gain = gain;
+    });
+    move_.families = trail_;
+    return move_;
+}
+
+void Mover::apply(Network& network, const Move& move) {
+    for (const Family* family : move.families) network.families[family->child] = family;
+    int here = network.ranks[move.variable] / 2;
+    for (const int step = move.place > here ? 1 : -1; here != move.place; here += step) {
+        network.order[here] = network.order[here + step];
+        network.ranks[network.order[here]] = static_cast<std::uint16_t>(2 * here + 1);
+    }
+    network.order[here] = move.variable;
+    network.ranks[move.variable] = static_cast<std::uint16_t>(2 * here + 1);
+}
+
+}  // namespace exactpgm::orders

@@ -1,0 +1,65 @@
+// A network with an order of its variables, and the move that takes one variable elsewhere.
+//
+// The variable passes the others one by one. A family changes only if it loses a parent, or may
+// now have one that it would gain by; it then grows and shrinks from where it was (Wienöbst,
+// Henckel and Weichwald 2025).
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "orders/families.hpp"
+
+namespace exactpgm::orders {
+
+struct Network {
+    double score() const;
+    void set_order(std::vector<int> variables);
+
+    std::vector<int> order;
+    // By variable: twice its place in the order, and one. A moving variable takes the even numbers.
+    std::vector<std::uint16_t> ranks;
+    std::vector<const Family*> families;
+};
+
+struct Move {
+    int variable = 0, place = 0;
+    double gain = 0;
+    // To be put in place in turn.
+    std::vector<const Family*> families;
+};
+
+class Mover {
+public:
+    Mover(FamilyStore& store, const Rules& rules, bool is_rugged)
+        : store_(store), rules_(rules), is_rugged_(is_rugged) {}
+
+    // Chooses every family afresh for the network's order, from these parents.
+    void settle(Network& network, int child, std::span<const int> parents);
+    const Family* find(int child, std::span<const int> parents) {
+        return store_.find(child, parents);
+    }
+    // The variable's best place. Among equals, `tie` picks one. The network is left as it was.
+    const Move& best_move(Network& network, int variable, std::uint64_t tie);
+    // The move to this place, or as near as the rules allow.
+    const Move& move_to(Network& network, int variable, int place);
+    static void apply(Network& network, const Move& move);
+
+    // Roughly in nanoseconds, without the scoring of new families.
+    double work = 0;
+
+private:
+    template <class Visit>
+    void walk(Network& network, int variable, int place, const Visit& visit);
+    const Family* settled(const Family* family, const Network& network);
+    const Family* gaining(const Family* family, int parent, const Network& network);
+    const Family* losing(const Family* family, const Family* parent, const Network& network);
+
+    FamilyStore::Access store_;
+    const Rules& rules_;
+    const bool is_rugged_;
+    Move move_;
+    std::vector<const Family*> trail_;
+};
+
+}  // namespace exactpgm::orders

@@ -1,0 +1,104 @@
+// See regression_steps.hpp.
+#include "scoring/regression_steps.hpp"
+
+#include "common/dense.hpp"
+#include "common/simd.hpp"
+
+namespace exactpgm::scoring {
+namespace {
+
+constexpr double kLeastLeft = 1e-9;
+// Candidates are taken in runs that stay in the nearest cache.
+constexpr std::size_t kRun = 128;
+
+// A candidate gains if its squared partial correlation with the child passes `least`.
+void rate(const double* const* rows, const double* factor, std::size_t width, std::size_t size,
+          double least, double slope, const double* variances, double* __restrict loadings,
+          std::uint8_t* __restrict merits) {
+    for (std::size_t first = 0; first < size; first += kRun) {
+        const std::size_t count = std::min(kRun, size - first);
+        double left[kRun], own[kRun];
+        std::copy_n(variances + first, count, left);
+        for (std::size_t step = 0; step < width; ++step) {
+            const double* weights = factor + step * width;
+            for (std::size_t x = 0; x < count; ++x) own[x] = rows[step][first + x];
+            std::size_t earlier = 0;
+            for (; earlier + 1 < step; earlier += 2) {
+                const double *a = loadings + earlier * kRun, *b = a + kRun;
+                const double of_a = weights[earlier], of_b = weights[earlier + 1];
+                for (std::size_t x = 0; x < count; ++x) own[x] -= of_a * a[x] + of_b * b[x];
+            }
+            if (earlier < step) {
+                const double *a = loadings + earlier * kRun, of_a = weights[earlier];
+                for (std::size_t x = 0; x < count; ++x) own[x] -= of_a * a[x];
+            }
+            if (step + 1 == width) break;
+            const double scale = weights[step];
+            for (std::size_t x = 0; x < count; ++x) {
+                const double loading = loadings[step * kRun + x] = own[x] * scale;
+                left[x] -= loading * loading;
+            }
+        }
+        const double scale = factor[width * width - 1] * factor[width * width - 1];
+        for (std::size_t x = 0; x < count; ++x) {
+            const double explained = own[x] * own[x] * scale;
+            const auto excess = static_cast<float>(slope * (explained - least * left[x]));
+            const auto rest = static_cast<float>(left[x] - explained + kLeastLeft);
+            const std::uint8_t merit = merit_of(excess / rest);
+            merits[first + x] = merits[first + x] ? merit : 0;
+        }
+    }
+}
+
+}  // namespace
+
+bool RegressionSteps::factor(int child, std::span<const int> parents) {
+    const std::size_t width = parents.size() + 1;
+    rows_.clear();
+    for (const int parent : parents) rows_.push_back(&matrix_[parent * size_]);
+    rows_.push_back(&matrix_[child * size_]);
+    factor_.resize(width * width);
+    for (std::size_t i = 0; i < width; ++i) {
+        const int variable = i < parents.size() ? parents[i] : child;
+        for (std::size_t j = 0; j <= i; ++j) factor_[i * width + j] = rows_[j][variable];
+        if (!factorise_row(factor_, width, i, kLeastLeft)) return false;
+    }
+    for (std::size_t i = 0; i < width; ++i) factor_[i * (width + 1)] = 1 / factor_[i * (width + 1)];
+    return true;
+}
+
+double RegressionSteps::additions(int child, std::span<const int> parents,
+                                  std::span<std::uint8_t> merits) {
+    const std::size_t count = parents.size();
+    if (constants_[count + 1] == -kInfinity || !factor(child, parents))
+        return careful_.additions(child, parents, merits);
+    while (variances_.size() < size_)
+        variances_.push_back(matrix_[variances_.size() * (size_ + 1)]);
+    loadings_.resize(count * kRun);
+    const double step = count + 1 < size_ ? price(count + 1) - price(count) : kInfinity;
+    at_full_width<rate>(rows_.data(), factor_.data(), count + 1, size_, -std::expm1(-step / slope_),
+                        slope_, variances_.data(), loadings_.data(), merits.data());
+    return 2 * slope_ * std::log(factor_.back()) - price(count);
+}
+
+// Without a parent, the residual variance grows by its squared slope over the inverse's diagonal.
+void RegressionSteps::removals(int child, std::span<const int> parents, std::span<double> scores) {
+    const std::size_t count = parents.size(), width = count + 1;
+    if (constants_[width] == -kInfinity || !factor(child, parents))
+        return careful_.removals(child, parents, scores);
+    inverse_.resize(count);
+    for (std::size_t gone = 0; gone < count; ++gone) {
+        double diagonal = 0, slope = 0;
+        for (std::size_t i = gone; i < count; ++i) {
+            double entry = i == gone;
+            for (std::size_t k = gone; k < i; ++k) entry -= factor_[i * width + k] * inverse_[k];
+            inverse_[i] = entry *= factor_[i * width + i];
+            diagonal += entry * entry;
+            slope += entry * factor_[count * width + i];
+        }
+        const double variance = 1 / (factor_.back() * factor_.back()) + slope * slope / diagonal;
+        scores[gone] = -slope_ * std::log(variance) - price(count - 1);
+    }
+}
+
+}  // namespace exactpgm::scoring

@@ -1,0 +1,81 @@
+// What a local search asks of a score: one family, and which single parent to add or drop next.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "scoring/terms.hpp"
+
+namespace exactpgm::scoring {
+
+// A gain in one byte, with eight steps to each doubling. It is 0 only where nothing is gained.
+inline std::uint8_t merit_of(float gain) {
+    const int steps = (std::bit_cast<std::int32_t>(gain) >> 20) - 8 * 120;
+    return static_cast<std::uint8_t>(gain > 1e-7f ? std::clamp(steps, 1, 255) : 0);
+}
+
+// Serves any terms, through a cursor.
+class CursorSteps : public Steps {
+public:
+    explicit CursorSteps(const Terms& terms)
+        : terms_(terms),
+          cursor_(terms.cursor()),
+          with_(terms.size(), terms.kinds),
+          without_(terms.size(), terms.kinds) {}
+
+    double additions(int child, std::span<const int> parents,
+                     std::span<std::uint8_t> merits) override {
+        candidates_.clear();
+        for (int x = 0; x < terms_.size(); ++x) {
+            if (std::exchange(merits[x], 0)) candidates_.push_back(x);
+        }
+        const double own = evaluate(child, parents, candidates_);
+        if (own == -kInfinity) return own;
+        for (const int x : candidates_) {
+            const double gain =
+                terms_.score(with_.joint[x], parent_term(child, x), parents.size() + 1) - own;
+            merits[x] = merit_of(static_cast<float>(gain));
+        }
+        return own;
+    }
+
+    void removals(int child, std::span<const int> parents, std::span<double> scores) override {
+        for (std::size_t gone = 0; gone < parents.size(); ++gone) {
+            candidates_.assign(parents.begin(), parents.end());
+            candidates_.erase(candidates_.begin() + gone);
+            scores[gone] = evaluate(child, candidates_, {});
+        }
+    }
+
+    // The family's score. Its terms with each candidate are left in their slots.
+    double evaluate(int child, std::span<const int> parents, std::span<const int> candidates) {
+        const int limit = candidates.empty() ? 0 : terms_.size();
+        const auto record = [&](Values& values) {
+            cursor_->evaluate(values, child);
+            if (limit) cursor_->sweep(candidates, false, values);
+        };
+        for (const int parent : parents)
+            cursor_->push(parent, terms_.pushes_freely ? limit : terms_.size());
+        record(without_);
+        cursor_->push(child, limit);
+        record(with_);
+        for (std::size_t held = 0; held <= parents.size(); ++held) cursor_->pop();
+        return terms_.score(with_.joint[child], parent_term(child, child), parents.size());
+    }
+
+private:
+    double parent_term(int child, int slot) const {
+        return without_.as_parents[slot * terms_.kinds + terms_.traits[child].kind];
+    }
+
+    const Terms& terms_;
+    const std::unique_ptr<Cursor> cursor_;
+    Values with_, without_;
+    std::vector<int> candidates_;
+};
+
+}  // namespace exactpgm::scoring

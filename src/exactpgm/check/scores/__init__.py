@@ -1,0 +1,60 @@
+"""The checker's scorers, which nothing outside check/ may import.
+
+They work from each score's definition, in NumPy. Of the engines' `TableScore` they read only the
+fields: the data, the options, and for the posterior the encoded table.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from exactpgm.budget import Budget
+from exactpgm.check.scores import posterior, textbook
+from exactpgm.errors import InputError
+from exactpgm.graphs.blocks import Block, blocks
+from exactpgm.graphs.graph import Graph
+from exactpgm.models.lwf import equivalent_dag
+from exactpgm.scores.table_score import TableScore
+
+# Each scores a family or a block, without the prior.
+SCORERS: dict[str, Callable[[Any, Block, Budget], float]] = {
+    "posterior": posterior.score,
+    "bic": textbook.penalised,
+    "aic": textbook.penalised,
+    "bdeu": textbook.dirichlet,
+    "k2": textbook.dirichlet,
+    "bge": textbook.bge,
+}
+# Under these, a discrete variable has only discrete parents.
+_CONDITIONAL_GAUSSIAN = ("bic", "aic")
+
+
+def graph_score(source: TableScore, graph: Graph, budget: Budget | None = None) -> float:
+    """The log score of an LWF graph on the source's variables, or -inf if the score rules it out.
+
+    Raises InputError for a graph that has a model which cannot be fitted here.
+    """
+    closed = textbook.discrete_of(source.data) if source.name in _CONDITIONAL_GAUSSIAN else set()
+    if any(graph.index[b] in closed and graph.index[a] not in closed for a, b in graph.directed):
+        return -math.inf
+    pieces = blocks(graph, closed)
+    is_unfit = any(
+        not closed.isdisjoint(nodes) and not closed.issuperset((*nodes, *parents))
+        for nodes, parents, _ in pieces
+    )
+    if is_unfit and equivalent_dag(graph):
+        return -math.inf
+    return math.fsum(piece_score(source, piece, budget or Budget()) for piece in pieces)
+
+
+def piece_score(source: TableScore, piece: Block, budget: Budget) -> float:
+    """The log score of one factor."""
+    if source.name not in SCORERS:
+        raise InputError(f"the checker has no score {source.name!r}")
+    charge = source.prior.edge * len(piece.edges()) + source.prior.block * (len(piece.nodes) > 1)
+    return SCORERS[source.name](source, piece, budget) - charge
+
+
+def family_score(source: TableScore, child: int, parents: Any) -> float:
+    family = Block((child,), tuple(sorted(parents)), (tuple(sorted([*parents, child])),))
+    return piece_score(source, family, Budget())

@@ -1,0 +1,80 @@
+"""The posterior score from its definition, on the encoded table (docs/methods/posterior.md)."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.check.scores import counts
+from exactpgm.check.scores.covariances import least_log_determinant
+from exactpgm.errors import InputError
+from exactpgm.graphs.blocks import Block
+
+if TYPE_CHECKING:
+    from exactpgm.scores.posterior.encoding import Encoding
+    from exactpgm.scores.posterior.score import Posterior
+
+
+def score(source: "Posterior", piece: Block, budget: Budget) -> float:
+    table = source.encoding
+    price = max(1.0, math.log(table.rows) / 5)
+    charge = max(0.0, math.log(table.rows) / 2 - price) * len(piece.edges())
+    variables = [*piece.nodes, *piece.parents]
+    if len(piece.nodes) == 1:
+        joint = _saturated(table, variables, price)
+        if joint == -math.inf:
+            return joint
+        return joint - _saturated(table, piece.parents, price) - charge
+    codes = {v: own for v in variables if (own := table.codes[v]) is not None}
+    if len(codes) == len(variables):
+        levels = {v: int(own.max()) + 1 for v, own in codes.items()}
+        alone = sum(counts.entropy_term([codes[v]], table.rows) for v in piece.nodes)
+        parameters = counts.dimension(piece, levels) - sum(levels[v] - 1 for v in piece.nodes)
+        return counts.likelihood(codes, piece, budget) - alone - price * parameters - charge
+    if codes:
+        names = ", ".join(repr(source.data.names[v]) for v in sorted(variables))
+        raise InputError(
+            f"the graph needs a joint fit of {names}, and that is made only if all of them have "
+            "full tables or none has"
+        )
+    owners = np.array([v for v in variables for _ in range(table.widths[v])])
+    joined = np.zeros((len(owners),) * 2, bool)
+    for clique in (piece.parents, *piece.cliques):
+        joined |= np.outer(np.isin(owners, clique), np.isin(owners, clique))
+    features, given = _features(table, variables), _features(table, piece.parents)
+    fitted = least_log_determinant(table.matrix[np.ix_(features, features)], joined, budget)
+    if fitted == -math.inf:
+        return fitted
+    gain = np.linalg.slogdet(table.matrix[np.ix_(given, given)])[1] - fitted
+    parameters = sum(table.widths[u] * table.widths[v] for u, v in piece.edges())
+    return float(table.rows / 2 * gain - price * parameters - charge)
+
+
+def _features(table: "Encoding", variables: Sequence[int]) -> list[int]:
+    return [sum(table.widths[:v]) + x for v in variables for x in range(table.widths[v])]
+
+
+def _saturated(table: "Encoding", variables: Sequence[int], price: float) -> float:
+    """What the variables gain by all being joined, less the price of the parameters."""
+    rows, features = table.rows, _features(table, variables)
+    columns = [own for v in variables if (own := table.codes[v]) is not None]
+    levels = [float(own.max()) + 1 for own in columns]
+    cells, size = math.prod(levels), len(features)
+    if size and size + cells - 1 > max(3, rows // 4 + 1):
+        return -math.inf
+    gain, covariance = 0.0, table.matrix[np.ix_(features, features)]
+    if columns:
+        gain = counts.entropy_term(columns, rows) - sum(
+            counts.entropy_term([c], rows) for c in columns
+        )
+    if columns and features:
+        groups = counts.cells_of(columns, rows)
+        means = np.array([np.bincount(groups, table.values[:, x]) for x in features]) / np.bincount(
+            groups
+        )
+        covariance = covariance - (means * np.bincount(groups) / rows) @ means.T
+    pairs = (size**2 - sum(table.widths[v] ** 2 for v in variables)) / 2
+    parameters = pairs + (size + 1) * (cells - 1) - sum(own - 1 for own in levels)
+    return float(gain - rows / 2 * np.linalg.slogdet(covariance)[1] - price * parameters)

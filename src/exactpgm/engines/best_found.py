@@ -1,0 +1,113 @@
+"""The best network that the search over orders finds, with no limit but the user's."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from exactpgm._scoring import Terms
+from exactpgm.budget import Budget
+from exactpgm.engines.listed_families import families_of, graph_of
+from exactpgm.engines.problem import Solution
+from exactpgm.errors import KnowledgeError
+from exactpgm.graphs.graph import Graph
+from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
+from exactpgm.scores.listing.parent_sets import allowed_parents
+from exactpgm.scores.orders import Effort, search_orders
+from exactpgm.scores.table_score import TableScore, offsets_by_child, terms_by_child
+
+# Trials in a row that gain nothing, for each column: before a proof, and where there is none.
+_PATIENCE, _LAST_PATIENCE = 8, 30
+# Up to this width a proof is quick, and one descent is start enough.
+_FEW_COLUMNS = 12
+# Roughly in nanoseconds, for one search.
+_WORK, _WORK_A_COLUMN = 1.5e9, 2e7
+# A search leaves this share of the time to what follows it.
+_TIME_LEFT = 0.5
+
+
+class OrderSearch:
+    """It obeys the rules on pairs and the limits on parents, and ignores the others."""
+
+    def __init__(self, source: TableScore, rules: Rules) -> None:
+        self.source, self._size, self._limits = source, len(source.names), rules.max_parents
+        allowed = allowed_parents(source, rules).view(np.uint8)
+        self._states = rules.states & ABSENT | allowed * BACKWARD | allowed.T * FORWARD
+        self._searches = 0
+
+    @cached_property
+    def _terms(self) -> list[Terms]:
+        return terms_by_child(self.source)
+
+    def first(self, start: Graph | None, budget: Budget) -> Solution | None:
+        patience = _PATIENCE * self._size if self._size > _FEW_COLUMNS else 0
+        return self._run(start, patience, 1, budget, 1 - _TIME_LEFT)
+
+    def again(self, start: Graph, budget: Budget, is_last: bool) -> Solution | None:
+        """From a graph that another search found. The last goes on longer if time was given."""
+        if not is_last:
+            return self._run(start, self._size, 1, budget, 1 - _TIME_LEFT)
+        effort = 1 if budget.work < math.inf else 20
+        return self._run(start, effort * _LAST_PATIENCE * self._size, effort, budget, 1)
+
+    def _run(
+        self, start: Graph | None, patience: float, effort: float, budget: Budget, share: float
+    ) -> Solution | None:
+        names, offset = self.source.names, math.fsum(offsets_by_child(self.source))
+        if budget.spent() or not self._states.all():
+            return None
+        working = self.source.working_memory(budget.threads)
+        budget.require_memory(working, "scoring this table", "use fewer rows or columns")
+
+        def report(score: float, arrows: list[int]) -> None:
+            pairs = zip(arrows[::2], arrows[1::2], strict=True)
+            graph = Graph(names, [(names[u], names[v]) for u, v in pairs])
+            budget.report("looking for a good graph", score + offset, graph=graph)
+
+        budget.report("looking for a good graph")
+        self._searches += 1
+        work = effort * (_WORK + _WORK_A_COLUMN * self._size)
+        found = search_orders(
+            self._terms,
+            Effort(patience, work, seed=budget.seed + self._searches),
+            budget.share(share),
+            (np.ascontiguousarray(self._states), self._limits),
+            [list(parents) for _, parents in families_of(start)] if start else None,
+            report,
+        )
+        if len(found.parents) < self._size or -math.inf in found.scores:
+            return None
+        best = Solution(graph_of(names, found.parents), math.fsum(found.scores) + offset)
+        budget.report("looking for a good graph", best.value, graph=best.graph)
+        return best
+
+
+def most_parents(graph: Graph) -> int:
+    return max(map(len, graph.parents.values()), default=0)
+
+
+def near(rules: Rules, graph: Graph) -> Rules:
+    """The rules with arrows only within the graph's families, or where the knowledge needs one.
+
+    Where not all parent sets can be listed, those of these rules can.
+    """
+    is_near = rules.states & ABSENT == 0
+    for child, parents in families_of(graph):
+        is_near[np.ix_([child, *parents], [child, *parents])] = True
+    limits = np.minimum(rules.max_parents, most_parents(graph) + 1)
+    return replace(
+        rules, states=np.where(is_near, rules.states, np.uint8(ABSENT)), max_parents=limits
+    )
+
+
+def require_fit(source: TableScore, rules: Rules) -> None:
+    """Refuse knowledge that needs an arrow which the score cannot fit."""
+    needed = rules.states == FORWARD
+    for parent, child in np.argwhere(needed).tolist():
+        if reason := source.why_unfit(parent, child):
+            raise KnowledgeError(
+                f"the knowledge needs the arrow {source.names[parent]!r} -> "
+                f"{source.names[child]!r}, and {source.name} cannot fit it: {reason}; use "
+                "--objective posterior, which can"
+            )

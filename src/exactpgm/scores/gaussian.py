@@ -1,0 +1,89 @@
+"""What the scores of measurements share.
+
+Columns are standardised, so no pruning depends on their units.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm import _scoring
+from exactpgm.budget import Budget
+from exactpgm.data.standardising import correlations, standardised
+from exactpgm.data.table import Covariance, Data, Table
+
+Matrix = NDArray[np.float64]
+
+# Below this eigenvalue an inverse is too inexact to bound a score.
+_WELL_CONDITIONED = 1e-6
+_MOST_INVERTED = 200
+# Rows are reduced in blocks of about this many operations, so that a limit is noticed.
+_BLOCK_WORK = 3 * 10**8
+
+
+def standard_rows(table: Table, variables: Sequence[int]) -> Matrix:
+    values = np.empty((table.rows, len(variables)))
+    for place, v in enumerate(variables):
+        values[:, place] = standardised(table.columns[v].values)
+    return values
+
+
+def root_of(data: Data, budget: Budget) -> Matrix:
+    """A few rows whose sums of products are the correlations. A discrete column has zeros."""
+    if isinstance(data, Covariance):
+        eigenvalues, vectors = np.linalg.eigh(correlations(data.matrix))
+        root: Matrix = (vectors * np.sqrt(eigenvalues.clip(0))).T
+        return root
+    measures = [v for v, column in enumerate(data.columns) if not column.levels]
+    size = len(measures)
+    budget.require_memory(16 * size * data.rows, "scoring this table", "use fewer rows or columns")
+    values = root = standard_rows(data, measures) / math.sqrt(data.rows)
+    # One step of a wide table's reduction would take seconds, and save little.
+    if 0 < size < data.rows and size**3 < 10 * _BLOCK_WORK:
+        root, step = values[:0], max(size, _BLOCK_WORK // size**2)
+        for start in range(0, data.rows, step):
+            if start:
+                budget.check()
+            root = np.asarray(np.linalg.qr(np.vstack([root, values[start : start + step]]), "r"))
+    if size == len(data.columns):
+        return root
+    whole = np.zeros((len(root) if size else 0, len(data.columns)))
+    whole[:, measures] = root[: len(whole)]
+    return whole
+
+
+def products(rows: Matrix, budget: Budget) -> Matrix:
+    """The sums of products of the columns, in steps short enough for a limit to be noticed."""
+    size = rows.shape[1]
+    budget.require_memory(8 * size * size, "the correlations", "leave columns out with --drop")
+    step = max(16, 10 * _BLOCK_WORK // max(rows.size, 1))
+    if step >= size:
+        return rows.T @ rows
+    matrix = np.empty((size, size))
+    for start in range(0, size, step):
+        budget.check()
+        matrix[start : start + step, start:] = rows[:, start : start + step].T @ rows[:, start:]
+        matrix[start + step :, start : start + step] = matrix[
+            start : start + step, start + step :
+        ].T
+    return matrix
+
+
+def regression_terms(
+    matrix: Matrix, root: Matrix, rows: int, price: float, own: int, most: float
+) -> _scoring.Terms:
+    """A Gaussian log-likelihood, less `price` for each parent and for `own` more parameters.
+
+    A set of over `most` variables has no score. With no `root`, the matrix is taken as exact.
+    """
+    size = len(matrix)
+    constants = [
+        -price * k * (k - 1 + 2 * own) / 2 if k <= most else -math.inf for k in range(size + 1)
+    ]
+    tops = np.full(size, math.inf)
+    if 0 < size < min(rows, _MOST_INVERTED) and np.linalg.eigvalsh(matrix)[0] > _WELL_CONDITIONED:
+        # No parents fit a child better than all the other variables do.
+        tops = rows / 2 * (np.log(np.linalg.inv(matrix).diagonal()) + 1e-6) - own * price
+    return _scoring.gaussian_terms(matrix, root, constants, [rows / 2] * (size + 1), tops, price)

@@ -1,0 +1,124 @@
+"""BIC and AIC: the multinomial or conditional Gaussian likelihood, less a price a parameter."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm import _scoring
+from exactpgm.budget import Budget
+from exactpgm.data.collinearity import fixed_in_some_level
+from exactpgm.data.table import Covariance, Data, Table
+from exactpgm.errors import InputError
+from exactpgm.graphs.blocks import Block
+from exactpgm.knowledge.constraints import quoted
+from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.scores.gaussian import Matrix, products, regression_terms, root_of, standard_rows
+from exactpgm.scores.gaussian_blocks import fit_gaussian, gaussian_dimension
+from exactpgm.scores.log_linear import fit_log_linear, log_linear_dimension
+from exactpgm.scores.options import EvidenceOptions
+from exactpgm.scores.priors import Prior
+from exactpgm.scores.table_score import TableScore
+from exactpgm.scores.transformed import transformed
+
+if TYPE_CHECKING:
+    from exactpgm._blocks import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood(TableScore):
+    """`matrix` holds the correlations of the continuous columns, as sums of products of `root`."""
+
+    penalty: float
+    root: Matrix = field(compare=False)
+    matrix: Matrix = field(compare=False)
+
+    @property
+    def price(self) -> float:
+        return 1.0 if self.name == "aic" else self.penalty * math.log(self.data.rows) / 2
+
+    def plain_terms(self, variables: Sequence[int]) -> _scoring.Terms:
+        return self._terms(variables, self.price)
+
+    def _terms(self, variables: Sequence[int], price: float) -> _scoring.Terms:
+        rows, arities = self.data.rows, [self.arities[v] for v in variables]
+        if not any(arities):
+            root = np.ascontiguousarray(self.root[:, variables])
+            return regression_terms(self._among(variables), root, rows, price, 2, rows - 1)
+        codes = self.codes(variables)
+        if all(arities):
+            return _scoring.discrete_terms(codes, arities, _scoring.Formula.PENALISED, price)
+        assert isinstance(self.data, Table)
+        values = standard_rows(self.data, [v for v in variables if not self.arities[v]])
+        return _scoring.mixed_terms(codes, values, arities, price)
+
+    def _among(self, variables: Sequence[int]) -> Matrix:
+        return self.matrix[np.ix_(variables, variables)]
+
+    @cached_property
+    def offsets(self) -> NDArray[np.float64]:
+        """What a measurement's units add to its score."""
+        data, offsets = self.data, np.zeros(len(self.names))
+        for v in (v for v, arity in enumerate(self.arities) if not arity):
+            if isinstance(data, Covariance):
+                variance = data.matrix[v, v] * (1 - 1 / data.rows)
+            else:
+                variance = data.columns[v].values.var()
+            offsets[v] = -data.rows / 2 * (math.log(2 * math.pi * variance) + 1)
+        return offsets
+
+    @property
+    def closed(self) -> frozenset[int]:
+        return self.counted
+
+    def restrictions(self) -> Restrictions:
+        if not isinstance(self.data, Table) or len(self.closed) in (0, len(self.names)):
+            return {}
+        unfit = [f"{quoted(a)} -> {quoted(b)}" for a, b in fixed_in_some_level(self.data)]
+        limits: Restrictions = {"no_continuous_to_discrete": True}
+        return limits | {"unfit_arrows": unfit} if unfit else limits
+
+    def why_unfit(self, parent: int, child: int) -> str | None:
+        tail, head = self.names[parent], self.names[child]
+        if child in self.closed and parent not in self.closed:
+            return f"{head!r} is discrete and {tail!r} is continuous"
+        is_mixed = parent in self.closed and child not in self.closed
+        if is_mixed and self.family(child, [parent]) == -math.inf:
+            return f"{head!r} does not vary within some level of {tail!r}"
+        return None
+
+    def plain_block(self, block: Block, budget: Budget) -> float:
+        data, variables = self.data, (*block.nodes, *block.parents)
+        if self.closed.issuperset(variables):
+            assert isinstance(data, Table)
+            likelihood = fit_log_linear(data, block, budget).log_likelihood
+            return likelihood - self.price * log_linear_dimension(data, block)
+        if not self.closed.isdisjoint(variables):
+            raise InputError("a block cannot mix discrete and continuous variables")
+        fitted = fit_gaussian(data, block, budget)
+        likelihood = fitted.log_likelihood if fitted else -math.inf
+        return likelihood - self.price * gaussian_dimension(block)
+
+    def block_parts(self, variables: Sequence[int]) -> tuple[_scoring.Terms, "Model"]:
+        from exactpgm import _blocks
+
+        arities, terms = [self.arities[v] for v in variables], self._terms(variables, 0)
+        if arities[0]:
+            return terms, _blocks.log_linear_model(self.codes(variables), arities, self.price)
+        widths = [1] * len(variables)
+        return terms, _blocks.gaussian_model(
+            self._among(variables), widths, self.data.rows, self.price, 2
+        )
+
+
+def build(
+    name: str, data: Data, prior: Prior, options: EvidenceOptions, budget: Budget
+) -> Likelihood:
+    data = transformed(data, options.transform or "none", budget)
+    root = root_of(data, budget)
+    matrix = products(root, budget) if len(root) else root
+    return Likelihood(name, data, prior, options.penalty, root, matrix)

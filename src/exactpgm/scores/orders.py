@@ -1,0 +1,72 @@
+"""A good network for compiled terms, from the search over orders in cpp/orders."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm import _orders, _scoring
+from exactpgm.budget import Budget
+from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD
+
+Parents = list[list[int]]
+# The store of families is emptied at this size, which changes the work and never the path.
+_MOST_STORED = 3e8
+
+
+class Effort(NamedTuple):
+    """The search ends after `patience` trials in a row that gain nothing, or at either limit."""
+
+    patience: float
+    most_work: float = math.inf
+    goal: float = math.inf
+    seed: int = 0
+
+
+class Network(NamedTuple):
+    """`parents` is empty if there was no time for a network, or if the rules close a cycle."""
+
+    parents: Parents
+    scores: list[float]
+    work: float
+    finished: bool
+
+
+def search_orders(
+    terms: Sequence[_scoring.Terms],
+    effort: Effort,
+    budget: Budget,
+    rules: tuple[NDArray[np.uint8], NDArray[np.int32]] | None = None,
+    start: Parents | None = None,
+    on_progress: Callable[[float, list[int]], None] | None = None,
+) -> Network:
+    """`terms` has an entry for each child. `rules` are the states of pairs and the parent limits.
+
+    `on_progress` is given a score and its arrows, as parent, child, parent, child and so on.
+    """
+    size = len(terms)
+    if rules is None:
+        rules = (
+            np.full((size, size), ABSENT | FORWARD | BACKWARD, np.uint8),
+            np.full(size, size, np.int32),
+        )
+        np.fill_diagonal(rules[0], ABSENT)
+
+    def poll(_: str, score: float | None, __: float | None, arrows: list[int] | None) -> bool:
+        if on_progress and score is not None and arrows is not None:
+            on_progress(score, arrows)
+        return budget.spent()
+
+    return Network(
+        *_orders.search(
+            terms,
+            *rules,
+            start or [[]] * size,
+            **effort._asdict(),
+            memory=min(_MOST_STORED, budget.memory / 4),
+            threads=budget.threads,
+            poll=poll,
+        )
+    )

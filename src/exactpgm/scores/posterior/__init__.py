@@ -1,0 +1,1 @@
+"""The default score. docs/methods/posterior.md describes it."""

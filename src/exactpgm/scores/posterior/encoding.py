@@ -1,0 +1,109 @@
+"""A table as the posterior score sees it: each column is a few features, or is tabled."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm import _scoring
+from exactpgm.budget import Budget
+from exactpgm.scores.gaussian import Matrix, regression_terms
+from exactpgm.scores.orders import Effort, Parents, search_orders
+from exactpgm.scores.priors import PRIORS
+
+_ROWS_A_PARAMETER = 4
+_WORK_OF_A_PILOT = 2e9
+
+
+def price_of_a_parameter(rows: int) -> float:
+    """The contrasts of one edge are seldom all large, so they cost less than BIC asks."""
+    return max(1.0, math.log(rows) / 5)
+
+
+def price_of_an_edge(rows: int) -> float:
+    """With it, an edge's first parameter costs what BIC asks."""
+    return max(0.0, math.log(rows) / 2 - price_of_a_parameter(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """`widths` counts each variable's features, and is 0 for one that has `codes` instead.
+
+    `matrix` is the features' covariance, in which each variable's own block is the identity.
+    `values` holds them row by row, centred. It is needed only beside tabled variables.
+    """
+
+    rows: int
+    widths: tuple[int, ...]
+    matrix: Matrix
+    values: Matrix
+    codes: tuple[NDArray[np.int32] | None, ...]
+
+    @cached_property
+    def arities(self) -> list[int]:
+        return [0 if own is None else int(own.max()) + 1 for own in self.codes]
+
+    @cached_property
+    def starts(self) -> list[int]:
+        starts: list[int] = np.cumsum([0, *self.widths]).tolist()
+        return starts
+
+    @property
+    def most_width(self) -> int:
+        """Among many columns, some always fit a few rows almost perfectly."""
+        return max(3, self.rows // _ROWS_A_PARAMETER + 1)
+
+    def features(self, variables: Iterable[int]) -> list[int]:
+        return [x for v in variables for x in range(self.starts[v], self.starts[v + 1])]
+
+    def among(self, variables: Iterable[int]) -> Matrix:
+        features = self.features(variables)
+        if features == list(range(len(self.matrix))):
+            return self.matrix
+        return self.matrix[np.ix_(features, features)]
+
+    def tabled(self, variables: Iterable[int]) -> NDArray[np.int32]:
+        rows = [own for v in variables if (own := self.codes[v]) is not None]
+        return np.array(rows, np.int32).reshape(len(rows), self.rows if rows else 0)
+
+    def terms(self, variables: Sequence[int], price: float) -> _scoring.Terms:
+        widths, arities = [self.widths[v] for v in variables], [self.arities[v] for v in variables]
+        matrix, codes = self.among(variables), self.tabled(variables)
+        if set(widths) <= {1}:
+            return regression_terms(matrix, matrix[:0], self.rows, price, 0, self.most_width)
+        tables, values = None, self.values[:0]
+        if counted := [arity for arity in arities if arity]:
+            tables = _scoring.discrete_terms(codes, counted, _scoring.Formula.PENALISED, price)
+            if not any(widths):
+                return tables
+            values = np.ascontiguousarray(self.values[:, self.features(variables)])
+        return _scoring.feature_terms(
+            widths, arities, matrix, values, codes, self.rows, price, self.most_width, tables
+        )
+
+    def pilot_terms(self, variables: Sequence[int]) -> _scoring.Terms:
+        """Under the default prior, so that no option changes how the columns are encoded."""
+        terms = self.terms(variables, price_of_a_parameter(self.rows))
+        terms.edge_cost = threshold(self.rows, len(self.widths)) - price_of_a_parameter(self.rows)
+        return terms
+
+    def pilot(self, budget: Budget, start: Parents | None = None) -> Parents:
+        """A quickly found network. A variable with neither features nor codes has no edges."""
+        used = [v for v, width in enumerate(self.widths) if width or self.arities[v]]
+        place = {v: place for place, v in enumerate(used)}
+        start = start and [[place[u] for u in start[v]] for v in used]
+        terms = [self.pilot_terms(used)] * len(used)
+        found = search_orders(terms, Effort(0, _WORK_OF_A_PILOT), budget, start=start)
+        budget.check()
+        parents: Parents = [[] for _ in self.widths]
+        for v, own in zip(used, found.parents, strict=True):
+            parents[v] = [used[u] for u in own]
+        return parents
+
+
+def threshold(rows: int, columns: int) -> float:
+    """The log-likelihood that an edge of one parameter must gain, under the default prior."""
+    return price_of_a_parameter(rows) + price_of_an_edge(rows) + PRIORS["sparse"](columns).edge

@@ -1,0 +1,222 @@
+"""Choosing the form in which each column enters the score, from the data alone."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.budget import Budget
+from exactpgm.data.standardising import standardised
+from exactpgm.data.table import Column, Table
+from exactpgm.scores.gaussian import Matrix
+from exactpgm.scores.orders import Parents
+from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter, threshold
+from exactpgm.scores.posterior.features import (
+    LEAST_NOISE,
+    contrasts,
+    encoded,
+    filled,
+    normal_scores,
+    widths_of,
+)
+from exactpgm.scores.posterior.gaps import drawn_codes, expected_features, guessed_codes
+from exactpgm.scores.posterior.interactions import interacting
+from exactpgm.scores.posterior.transforms import better_plain, looks_gaussian, without_wild
+
+Form = Literal["plain", "ranks", "levels", "table"]
+
+_MOST_CONTRASTS = 32
+# Levels are unordered if their order misses this share of the column's strongest linear relation.
+_MISSED_BY_ORDER = 0.25
+# Beside features, a tabled column's gaps are drawn without regard to them.
+_MOST_GAPS_IN_A_TABLE = 0.1
+
+
+@dataclass
+class Columns:
+    """Each column's features so far. A ranked column in `plain` may yet enter as it stands."""
+
+    table: Table
+    forms: list[Form] = field(default_factory=list)
+    features: list[Matrix] = field(default_factory=list)
+    plain: dict[int, Matrix] = field(default_factory=dict)
+    wild: dict[str, int] = field(default_factory=dict)
+    _pilot: Parents | None = None
+
+    @classmethod
+    def of(cls, table: Table, transform: str, budget: Budget) -> "Columns":
+        columns = cls(table)
+        for v, column in enumerate(table.columns):
+            budget.check()
+            form, features = columns._first_form(v, column, transform)
+            columns.forms.append(form)
+            columns.features.append(features)
+        columns._test_orders(budget)
+        if columns.plain:
+            pilot = columns.pilot(columns.rough_encoding(budget), budget)
+            for v in better_plain(columns.features, columns.plain, pilot, budget):
+                columns.forms[v], columns.features[v] = "plain", columns.plain[v]
+        return columns
+
+    def _first_form(self, v: int, column: Column, transform: str) -> tuple[Form, Matrix]:
+        values = column.values
+        if column.levels:
+            if column.order == "none" or np.count_nonzero(np.bincount(values + 1)[1:]) < 3:
+                return self._unordered(column)
+            values = np.where(column.missing, np.nan, values)
+        elif transform == "auto":
+            values = without_wild(values)
+            if values is not column.values:
+                self.wild[column.name] = int(np.isnan(values).sum() - column.missing.sum())
+        plain = standardised(values)
+        if transform == "none":
+            return "plain", plain
+        ranked = normal_scores(values)
+        if transform == "auto" and not column.levels and looks_gaussian(plain, ranked):
+            return "plain", plain
+        if transform == "auto":
+            self.plain[v] = plain
+        return "ranks", ranked
+
+    def _unordered(self, column: Column) -> tuple[Form, Matrix]:
+        if 1 < len(np.unique(column.values[~column.missing])) <= self._most_levels():
+            return "levels", contrasts(column.values)
+        return "table", np.empty((self.table.rows, 0))
+
+    def _most_levels(self) -> int:
+        return min(_MOST_CONTRASTS, max(2, self.table.rows // 8))
+
+    def _test_orders(self, budget: Budget) -> None:
+        """Numbers can be mere codes. Then some column follows the levels, and not their order."""
+        table, rows = self.table, self.table.rows
+        doubtful = [
+            v
+            for v, column in enumerate(table.columns)
+            if column.order == "likely" and self.forms[v] in ("plain", "ranks")
+            if len(column.levels) <= self._most_levels()
+        ]
+        if not doubtful:
+            return
+        values, starts = filled(self.features), np.cumsum([0, *widths_of(self.features)])
+        least = 2 * threshold(rows, len(self.forms))
+        for v in doubtful:
+            budget.check()
+            form, levels = self._unordered(table.columns[v])
+            by_levels = ((filled([levels]).T @ values / rows) ** 2).sum(axis=0)
+            by_order = (values[:, starts[v]] @ values / rows) ** 2
+            by_levels[starts[v]] = by_order[starts[v]] = 0
+            full, linear = -rows / 2 * np.log1p(-np.clip([by_levels, by_order], 0, 1 - 1 / rows))
+            missed = (full - linear).max() - price_of_a_parameter(rows) * (levels.shape[1] - 1)
+            if missed > least + _MISSED_BY_ORDER * linear.max():
+                self.forms[v], self.features[v] = form, levels
+                self.plain.pop(v, None)
+
+    def noise(self) -> Matrix:
+        """Categories can determine each other, and then get the doubt of one more row."""
+        is_discrete = [bool(column.levels) for column in self.table.columns]
+        return np.where(is_discrete, 1 / self.table.rows, LEAST_NOISE)
+
+    def rough_encoding(self, budget: Budget) -> Encoding:
+        """With nothing tabled, and no regard for what gaps imply."""
+        return encoded(filled(self.features), widths_of(self.features), self.noise(), budget)
+
+    def pilot(self, encoding: Encoding, budget: Budget) -> Parents:
+        self._pilot = encoding.pilot(budget, self._pilot)
+        return self._pilot
+
+
+def encoding_of(columns: Columns, budget: Budget, with_tables: bool = True) -> Encoding:
+    """The encoding that the score uses. It settles which of the columns' forms are tables."""
+    codes = _tabled(columns, budget) if with_tables else {}
+    table, size = columns.table, len(columns.forms)
+    for v in codes:
+        columns.forms[v] = "table"
+    tabled = tuple(codes.get(v) for v in range(size))
+    if len(codes) == size:
+        return Encoding(
+            table.rows, (0,) * size, np.empty((0, 0)), np.empty((table.rows, 0)), tabled
+        )
+    encoding = columns.rough_encoding(budget)
+    if any(np.isnan(own).any() for own in columns.features):
+        pilot = columns.pilot(encoding, budget)
+        encoding = expected_features(columns.features, encoding, pilot, columns.noise(), budget)
+    additive = [v for v in range(size) if v not in codes]
+    widths = tuple(0 if v in codes else width for v, width in enumerate(encoding.widths))
+    values = encoding.values[:, encoding.features(additive)] if codes else encoding.values
+    return _without_coincidences(
+        Encoding(table.rows, widths, encoding.among(additive), values, tabled)
+    )
+
+
+def _tabled(columns: Columns, budget: Budget) -> dict[int, NDArray[np.int32]]:
+    """The columns that get full tables, each with its gaps filled."""
+    table, forms = columns.table, columns.forms
+    discrete = [
+        v
+        for v, column in enumerate(table.columns)
+        if column.levels and (column.order != "stated" or forms[v] == "table")
+    ]
+    if len(discrete) < 2 and "table" not in forms:
+        return {}
+    observed = [table.columns[v].values for v in discrete]
+    nothing = np.empty((0, 0))
+    tables = Encoding(
+        table.rows, (0,) * len(discrete), nothing, nothing, tuple(guessed_codes(observed))
+    )
+    tables, parents = drawn_codes(observed, tables, tables.pilot(budget), budget)
+    by_level = [
+        _by_level(columns.features[v], own) for v, own in zip(discrete, observed, strict=True)
+    ]
+    others = [own for v, own in enumerate(columns.features) if v not in set(discrete)]
+    measures = filled(others) if others else nothing
+    least = threshold(table.rows, len(forms))
+    chosen = interacting(tables, by_level, parents, measures, least, budget)
+    if len(chosen) < len(forms):
+        chosen = {
+            place for place in chosen if np.mean(observed[place] < 0) <= _MOST_GAPS_IN_A_TABLE
+        }
+    whole = tables.tabled(range(len(discrete)))
+    return {
+        v: whole[place]
+        for place, v in enumerate(discrete)
+        if place in chosen or forms[v] == "table"
+    }
+
+
+def _by_level(features: Matrix, codes: NDArray[np.int32]) -> Matrix:
+    rows = features.reshape(len(codes), widths_of([features])[0])
+    of_level = np.zeros((codes.max() + 1, rows.shape[1]))
+    of_level[codes[codes >= 0]] = rows[codes >= 0]
+    return of_level
+
+
+def _without_coincidences(encoding: Encoding) -> Encoding:
+    """Two columns of rare events correlate highly if one of each falls in the same row.
+
+    Bennett's inequality says how likely that is, from the kurtoses. Where only a Gaussian tail
+    would make it an edge, the rarer column is trusted less, by as much as it takes.
+    """
+    rows, widths = encoding.rows, np.array(encoding.widths)
+    used = np.flatnonzero(widths)
+    starts, widths = np.array(encoding.starts)[used], widths[used]
+    lengths = np.add.reduceat(encoding.values**2, starts, axis=1)
+    excess = np.einsum("ij,ij->j", lengths, lengths) / rows - widths * (widths + 2)
+    least = threshold(rows, len(encoding.widths))
+    heavy, trust = np.flatnonzero(excess > 1), np.ones(len(used))
+    for place in heavy:
+        others = heavy[(excess[heavy] <= excess[place]) & (heavy != place)]
+        own = encoding.matrix[starts[place] : starts[place] + widths[place]]
+        squares = np.add.reduceat((own**2).sum(axis=0), starts)[others].clip(1e-12, 1 - 1e-12)
+        jump = excess[place] * excess[others]
+        x = np.sqrt(jump * squares)
+        sure = rows * ((1 + x) * np.log1p(x) - x) / jump
+        price = least + price_of_a_parameter(rows) * (widths[place] * widths[others] - 1)
+        is_chance = (sure < price) & (-rows / 2 * np.log1p(-squares) > price)
+        trust[place] = np.sqrt(-np.expm1(-2 * sure / rows) / squares)[is_chance].min(initial=1)
+    if (trust == 1).all():
+        return encoding
+    scales = np.repeat(trust, widths)
+    matrix = encoding.matrix * scales * scales[:, None]
+    np.fill_diagonal(matrix, 1)
+    return replace(encoding, matrix=matrix, values=encoding.values * scales)

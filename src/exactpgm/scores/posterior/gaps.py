@@ -1,0 +1,151 @@
+"""Missing values, by structural EM (Friedman 1997): sound if they are missing at random.
+
+A network is fitted to the observed values, the gaps are filled by what it expects, and a better
+network is sought for the filled table. A pair that the network does not join gains nothing from
+the filling, so gaps add no false edges.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.budget import Budget
+from exactpgm.scores.gaussian import Matrix, products
+from exactpgm.scores.orders import Parents
+from exactpgm.scores.posterior.encoding import Encoding
+from exactpgm.scores.posterior.features import encoded, widths_of
+
+_NETWORKS, _MOST_STEPS, _SWEEPS = 3, 30, 4
+# In standard errors of a correlation.
+_SETTLED = 0.05
+_ENTRIES_AT_ONCE = 1 << 21
+
+
+def expected_features(
+    features: Sequence[Matrix],
+    first: Encoding,
+    parents: Parents,
+    noise: NDArray[Any],
+    budget: Budget,
+) -> Encoding:
+    """The encoding with the features' expected covariance. `first` ignores what gaps imply."""
+    values = np.column_stack(features)
+    missing, rows = np.isnan(values), len(values)
+    values[missing] = 0
+    batches = _batches(missing)
+    moments, ridge = first.matrix, np.repeat(noise, first.widths)
+    for network in range(_NETWORKS):
+        for _ in range(_MOST_STEPS):
+            unseen = _fill(values, missing, batches, _precision(first, parents, moments), budget)
+            values -= values.mean(axis=0)
+            before, moments = moments, products(values, budget) / rows + unseen + np.diag(ridge)
+            if np.abs(moments - before).max() < _SETTLED / rows**0.5:
+                break
+        encoding = encoded(values, widths_of(features), noise, budget, unseen)
+        if network + 1 == _NETWORKS or parents == (parents := encoding.pilot(budget, parents)):
+            break
+    return encoding
+
+
+def _batches(missing: NDArray[np.bool_]) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
+    """Rows with the same number of gaps, and for each of them the features that it lacks."""
+    counts, batches = missing.sum(axis=1), []
+    for count in np.unique(counts[counts > 0]).tolist():
+        rows = np.flatnonzero(counts == count)
+        for part in np.array_split(
+            rows, min(len(rows), 1 + len(rows) * count**2 // _ENTRIES_AT_ONCE)
+        ):
+            batches.append((part[:, None], missing[part].nonzero()[1].reshape(-1, count)))
+    return batches
+
+
+def _precision(layout: Encoding, parents: Parents, moments: Matrix) -> Matrix:
+    """The inverse covariance of the network that fits these moments best."""
+    precision = np.zeros_like(moments)
+    for child, own in enumerate(parents):
+        family, count = layout.features([*own, child]), layout.widths[child]
+        if count:
+            among = np.ix_(family, family)
+            residuals = np.linalg.inv(np.linalg.cholesky(moments[among]))[-count:]
+            precision[among] += residuals.T @ residuals
+    return precision
+
+
+def _fill(
+    values: Matrix,
+    missing: NDArray[np.bool_],
+    batches: list[tuple[NDArray[np.intp], NDArray[np.intp]]],
+    precision: Matrix,
+    budget: Budget,
+) -> Matrix:
+    """Put each gap's expected value in, and return the mean covariance about those values."""
+    values[missing] = 0
+    unseen = np.zeros_like(precision)
+    for rows, lacking in batches:
+        budget.check()
+        pairs = lacking[:, :, None], lacking[:, None, :]
+        covariances = np.linalg.inv(precision[pairs])
+        pulls = np.take_along_axis(values[rows[:, 0]] @ precision, lacking, axis=1)
+        values[rows, lacking] = -np.einsum("rij,rj->ri", covariances, pulls)
+        np.add.at(unseen, pairs, covariances)
+    return unseen / len(values)
+
+
+def guessed_codes(codes: Sequence[NDArray[np.int32]]) -> list[NDArray[np.int32]]:
+    """With each gap drawn from its own column alone."""
+    rng, order = np.random.default_rng(0), _row_order(codes)
+    whole = [own.copy() for own in codes]
+    for own in whole:
+        gaps = own[order] < 0
+        own[order[gaps]] = rng.choice(own[order[~gaps]], int(gaps.sum()))
+    return whole
+
+
+def drawn_codes(
+    codes: Sequence[NDArray[np.int32]], tables: Encoding, parents: Parents, budget: Budget
+) -> tuple[Encoding, Parents]:
+    """`tables` holds guesses for the gaps in `codes`. They are drawn again, from a network."""
+    rng, order = np.random.default_rng(1), _row_order(codes)
+    gaps = {v: rows for v, own in enumerate(codes) if len(rows := order[own[order] < 0])}
+    whole = tables.tabled(range(len(codes)))
+    for _ in range(_NETWORKS if gaps else 0):
+        families = [[*own, child] for child, own in enumerate(parents)]
+        for _ in range(_SWEEPS):
+            for v, rows in gaps.items():
+                budget.check()
+                chances = np.ones((len(rows), tables.arities[v]))
+                for family in (family for family in families if v in family):
+                    chances *= _chances(whole, family, tables.arities, v, rows)
+                levels = np.argsort(-np.bincount(codes[v][codes[v] >= 0]), kind="stable")
+                totals = chances[:, levels].cumsum(axis=1)
+                whole[v, rows] = levels[
+                    (totals < rng.random((len(rows), 1)) * totals[:, -1:]).sum(1)
+                ]
+        tables = replace(tables, codes=tuple(whole))
+        parents = tables.pilot(budget, parents)
+    return tables, parents
+
+
+def _chances(
+    whole: NDArray[np.int32], family: list[int], arities: list[int], v: int, rows: NDArray[np.intp]
+) -> Matrix:
+    """Of the family's last member given the others, in these rows, for each level of v."""
+    shape = [arities[u] for u in family]
+    cells = np.ravel_multi_index(tuple(whole[family]), shape)
+    counts = np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape) + 1 / shape[-1]
+    table = counts / counts.sum(axis=-1, keepdims=True)
+    chances: Matrix = table[
+        tuple(np.arange(arities[v]) if u == v else whole[u, rows, None] for u in family)
+    ]
+    return chances
+
+
+def _row_order(codes: Sequence[NDArray[np.int32]]) -> NDArray[np.intp]:
+    """By how common each row's levels are, so that no draw depends on what levels are called."""
+    order: NDArray[np.intp] = np.lexsort(
+        [np.bincount(own + 1)[own + 1] * (own >= 0) for own in codes]
+    )
+    return order

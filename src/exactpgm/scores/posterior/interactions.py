@@ -1,0 +1,198 @@
+"""Which discrete columns need full tables, because an additive model fits them clearly worse."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm import _scoring
+from exactpgm.budget import Budget
+from exactpgm.scores.gaussian import Matrix
+from exactpgm.scores.local_scores import members, words_for
+from exactpgm.scores.log_linear import cell_numbers
+from exactpgm.scores.orders import Parents
+from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter
+from exactpgm.scores.posterior.features import encoded, filled, widths_of
+
+# No one family's vote for either form counts for more than this.
+_LOUDEST_VOTE = 20
+# An additive model that has all but this share of a table's gain fits well enough.
+_SLIGHT = 0.1
+# A table of categories alone keeps its tables unless features lead by this share of their gain.
+_NEGLIGIBLE = 0.003
+# Pairs of columns, times columns and rows, for the search for parents that act only together.
+_WORK_ON_PAIRS = 3e9
+_MOST_COEFFICIENTS, _MOST_STEPS = 300, 25
+
+
+def interacting(
+    tables: Encoding,
+    features: Sequence[Matrix],
+    parents: Parents,
+    measures: Matrix,
+    least: float,
+    budget: Budget,
+) -> set[int]:
+    """Among the variables of `tables`, whose additive form is `features` and network `parents`.
+
+    `measures` are the other columns' features, and `least` is a gain that beats chance.
+    """
+    size = len(parents)
+    gains = cache(lambda family: _gains(tables, features, family, budget))
+    families = _families(parents)
+    vote = sum(min(max(gains(own).lead, -_LOUDEST_VOTE), _LOUDEST_VOTE) for own in families)
+    is_ordered = any(own.shape[1] < len(own) - 1 for own in features)
+    if not measures.size and (vote > 0 or (vote == 0 and not is_ordered)):
+        return set(range(size))
+    # Features can fit each family well, and still mislead the search where columns nearly
+    # determine each other. So the two networks meet, each family in its better form.
+    rows = [own[codes] for own, codes in zip(features, tables.tabled(range(size)), strict=True)]
+    rival = encoded(filled(rows), widths_of(rows), np.full(size, 1 / tables.rows), budget).pilot(
+        budget
+    )
+    cost = least - price_of_a_parameter(tables.rows)
+    of_tables, of_features = (
+        sum(max(gains(own)) - cost * (len(own) - 1) for own in network)
+        for network in (families, _families(rival))
+    )
+    is_nominal = not (measures.size or is_ordered)
+    if of_tables - of_features > (
+        -_NEGLIGIBLE * of_tables if is_nominal else least * (1 + size / 10)
+    ):
+        return set(range(size))
+    found: set[int] = set()
+    if size**2 / 2 * (size + measures.shape[1]) * tables.rows < _WORK_ON_PAIRS:
+        families += _best_pairs(tables, budget)
+        found.update(_acting_together(tables, measures, least, budget))
+    for family in families:
+        if gains(family).lead > least + _SLIGHT * gains(family).table:
+            found.update(family)
+    return found
+
+
+class _Gains(NamedTuple):
+    """What a family scores over no parents, in each form."""
+
+    table: float
+    additive: float
+
+    @property
+    def lead(self) -> float:
+        return self.table - self.additive
+
+
+def _families(parents: Parents) -> list[tuple[int, ...]]:
+    return [(*own, child) for child, own in enumerate(parents) if own]
+
+
+def _best_pairs(tables: Encoding, budget: Budget) -> Iterator[tuple[int, ...]]:
+    """Each child's best two parents. One step at a time never finds a pair that acts as one."""
+    size = len(tables.widths)
+    allowed, limits = ~np.eye(size, dtype=bool), np.full(size, 2, np.int32)
+    children = _scoring.list_parent_sets(
+        tables.pilot_terms(range(size)), limits, allowed, 0, np.arange(size, dtype=np.int32),
+        words_for(size), budget.memory, math.inf, budget.threads, lambda *_: budget.spent(),
+    )[0]  # fmt: skip
+    budget.check()
+    for child, (sets, scores) in enumerate(children):
+        bits = sets.reshape(len(scores), -1)
+        pairs = np.flatnonzero(np.bitwise_count(bits).sum(axis=1) == 2)
+        if len(pairs):
+            yield *members(bits[pairs[scores[pairs].argmax()]]), child
+
+
+def _acting_together(
+    tables: Encoding, measures: Matrix, least: float, budget: Budget
+) -> Iterator[int]:
+    """The pairs in whose cells some measurement has means that are far from additive."""
+    rows, price = tables.rows, price_of_a_parameter(tables.rows)
+    codes, arities = tables.tabled(range(len(tables.widths))), tables.arities
+    for pair in combinations(range(len(codes)), 2) if measures.size else ():
+        budget.check()
+        shape = arities[pair[0]], arities[pair[1]]
+        extra = price * (shape[0] - 1) * (shape[1] - 1) + 2 * least
+        if extra > rows / 4:
+            continue
+        cells = codes[pair[0]] * shape[1] + codes[pair[1]]
+        roots = np.sqrt(np.bincount(cells, minlength=math.prod(shape)))[:, None]
+        sums = np.array([np.bincount(cells, own, len(roots)) for own in measures.T]).T / roots.clip(
+            1
+        )
+        levels = np.indices(shape).reshape(2, -1)
+        design = (
+            np.hstack([np.eye(count)[own] for count, own in zip(shape, levels, strict=True)])
+            * roots
+        )
+        additive = design @ np.linalg.lstsq(design, sums, rcond=None)[0]
+        full, part = (
+            -rows / 2 * np.log((1 - (own**2).sum(axis=0) / rows).clip(1e-9))
+            for own in (sums, additive)
+        )
+        if (full - part > extra + 2 * _SLIGHT * full).any():
+            yield from pair
+
+
+def _gains(
+    tables: Encoding, features: Sequence[Matrix], family: tuple[int, ...], budget: Budget
+) -> _Gains:
+    budget.check()
+    *parents, child = family
+    codes, levels = tables.tabled(family), tables.arities[child]
+    cells = cell_numbers(codes[:-1], tables.rows)
+    examples = np.zeros(cells.max() + 1, np.intp)
+    examples[cells] = np.arange(tables.rows)
+    counts = np.bincount(cells * levels + codes[-1], minlength=len(examples) * levels).reshape(
+        -1, levels
+    )
+    alone = _entropy_term(counts.sum(axis=0)) - tables.rows * math.log(tables.rows)
+    price = price_of_a_parameter(tables.rows)
+    parameters = (math.prod(float(tables.arities[u]) for u in parents) - 1) * (levels - 1)
+    table = _entropy_term(counts) - _entropy_term(counts.sum(axis=1)) - alone - price * parameters
+    inputs = np.hstack([features[u][codes[place, examples]] for place, u in enumerate(parents)])
+    coefficients = inputs.shape[1] * features[child].shape[1]
+    is_whole = all(features[v].shape[1] for v in family)
+    if coefficients >= parameters or coefficients > _MOST_COEFFICIENTS or not is_whole:
+        return _Gains(table, table)
+    return _Gains(
+        table, _logistic_likelihood(counts, inputs, features[child]) - alone - price * coefficients
+    )
+
+
+def _entropy_term(counts: NDArray[np.intp]) -> float:
+    seen = counts[counts > 0]
+    return float(seen @ np.log(seen))
+
+
+def _logistic_likelihood(counts: NDArray[np.intp], inputs: Matrix, outputs: Matrix) -> float:
+    """The most that the counts can have if the log odds are bilinear in inputs and outputs."""
+    (cells, levels), totals = counts.shape, counts.sum(axis=1, keepdims=True)
+    slopes = np.einsum("ci,lo->clio", inputs, outputs).reshape(cells, levels, -1)
+    design = np.concatenate(
+        [np.broadcast_to(np.eye(levels), (cells, levels, levels)), slopes], axis=2
+    )
+
+    def evaluated(weights: Matrix) -> tuple[float, Matrix]:
+        logits = design @ weights
+        logits -= np.logaddexp.reduce(logits, axis=1, keepdims=True)
+        return float(np.vdot(counts, logits)), np.exp(logits)
+
+    weights = np.zeros(design.shape[2])
+    likelihood, chances = evaluated(weights)
+    for _ in range(_MOST_STEPS):
+        centred = (design - np.einsum("cl,clk->ck", chances, design)[:, None]).reshape(
+            counts.size, -1
+        )
+        curvature = centred.T @ (centred * (totals * chances).reshape(-1, 1))
+        gradient = counts.ravel() @ centred
+        step = np.linalg.solve(curvature + 1e-6 * np.eye(len(weights)), gradient)
+        if gradient @ step < 0.01:
+            break
+        while (tried := evaluated(weights + step))[0] < likelihood:
+            step /= 2
+        weights += step
+        likelihood, chances = tried
+    return likelihood

@@ -1,0 +1,145 @@
+"""The posterior score of an encoded table."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm import _scoring
+from exactpgm.budget import Budget
+from exactpgm.data.messages import listed
+from exactpgm.data.standardising import correlations
+from exactpgm.data.table import Column, Covariance, Data, Table
+from exactpgm.errors import InputError
+from exactpgm.graphs.blocks import Block
+from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.scores.gaussian_blocks import fit_gaussian
+from exactpgm.scores.log_linear import fit_log_linear, log_linear_dimension
+from exactpgm.scores.options import EvidenceOptions
+from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter, price_of_an_edge
+from exactpgm.scores.posterior.features import LEAST_NOISE
+from exactpgm.scores.posterior.forms import Columns, Form, encoding_of
+from exactpgm.scores.priors import Prior
+from exactpgm.scores.table_score import TableScore
+
+if TYPE_CHECKING:
+    from exactpgm._blocks import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior(TableScore):
+    """`wild` counts the values of each column that are treated as missing."""
+
+    encoding: Encoding
+    chosen: tuple[Form, ...]
+    wild: tuple[tuple[str, int], ...] = ()
+
+    @property
+    def price(self) -> float:
+        return price_of_a_parameter(self.data.rows)
+
+    @property
+    def edge_cost(self) -> float:
+        return self.prior.edge + price_of_an_edge(self.data.rows)
+
+    @cached_property
+    def arities(self) -> list[int]:
+        return self.encoding.arities
+
+    def plain_terms(self, variables: Sequence[int]) -> _scoring.Terms:
+        return self.encoding.terms(variables, self.price)
+
+    @cached_property
+    def offsets(self) -> NDArray[np.float64]:
+        """A variable with no parents scores 0."""
+        alone = (
+            self.plain_terms([v]).family(0, []) if own else 0 for v, own in enumerate(self.arities)
+        )
+        return -np.fromiter(alone, float)
+
+    def plain_block(self, block: Block, budget: Budget) -> float:
+        encoding, rows, variables = self.encoding, self.data.rows, (*block.nodes, *block.parents)
+        if all(self.arities[v] for v in variables):
+            likelihood = fit_log_linear(self._tables, block, budget).log_likelihood
+            dimension = log_linear_dimension(self._tables, block)
+            return (
+                likelihood - self.price * dimension + float(self.offsets[list(block.nodes)].sum())
+            )
+        if any(self.arities[v] for v in variables):
+            raise InputError("a block cannot mix tabled variables with others")
+        place = {x: place for place, x in enumerate(encoding.features(variables))}
+        nodes, parents, *cliques = (
+            tuple(place[x] for x in encoding.features(own))
+            for own in (block.nodes, block.parents, *block.cliques)
+        )
+        names = tuple(self.names[v] for v in variables for _ in range(encoding.widths[v]))
+        features = Covariance(names, encoding.among(variables) * rows / (rows - 1), rows)
+        fitted = fit_gaussian(features, Block(nodes, parents, tuple(cliques)), budget)
+        if fitted is None:
+            return -math.inf
+        alone = -rows / 2 * len(nodes) * (math.log(2 * math.pi) + 1)
+        dimension = sum(encoding.widths[u] * encoding.widths[v] for u, v in block.edges())
+        return fitted.log_likelihood - alone - self.price * dimension
+
+    @cached_property
+    def _tables(self) -> Table:
+        columns = (
+            Column(name, "discrete", np.empty(0) if codes is None else codes, ("",) * levels)
+            for name, codes, levels in zip(
+                self.names, self.encoding.codes, self.arities, strict=True
+            )
+        )
+        return Table(tuple(columns), self.data.rows)
+
+    def block_parts(self, variables: Sequence[int]) -> tuple[_scoring.Terms, "Model"]:
+        from exactpgm import _blocks
+
+        encoding, terms = self.encoding, self.encoding.terms(variables, 0)
+        if self.arities[variables[0]]:
+            arities = [self.arities[v] for v in variables]
+            return terms, _blocks.log_linear_model(encoding.tabled(variables), arities, self.price)
+        widths = [encoding.widths[v] for v in variables]
+        return terms, _blocks.gaussian_model(
+            encoding.among(variables), widths, self.data.rows, self.price, 0
+        )
+
+    def restrictions(self) -> Restrictions:
+        columns = self.data.columns if isinstance(self.data, Table) else ()
+        gaps = sum(int(column.missing.sum()) for column in columns) + sum(dict(self.wild).values())
+        return {"filled_values": gaps} if gaps else {}
+
+    def forms(self) -> dict[str, str]:
+        return dict(zip(self.names, self.chosen, strict=True))
+
+    def notes(self) -> tuple[str, ...]:
+        counts = dict(self.wild)
+        where = listed(list(counts), lambda name: f"{counts[name]:,} in {name!r}")
+        note = (
+            f"Values that lie far beyond all the others are treated as missing: {where}. "
+            "--transform ranks or none keeps them."
+        )
+        return (note,) if counts else ()
+
+
+def build(
+    name: str, data: Data, prior: Prior, options: EvidenceOptions, budget: Budget
+) -> Posterior:
+    size = len(data.names)
+    if isinstance(data, Covariance) or not size:
+        matrix = (
+            correlations(data.matrix) / (1 + LEAST_NOISE)
+            if isinstance(data, Covariance)
+            else np.eye(0)
+        )
+        np.fill_diagonal(matrix, 1)
+        encoding = Encoding(data.rows, (1,) * size, matrix, matrix[:0], (None,) * size)
+        plain: Form = "plain"
+        return Posterior(name, data, prior, encoding, (plain,) * size)
+    budget.report("choosing how each column enters the score")
+    columns = Columns.of(data, options.transform or "auto", budget)
+    encoding = encoding_of(columns, budget)
+    return Posterior(name, data, prior, encoding, tuple(columns.forms), tuple(columns.wild.items()))

@@ -1,0 +1,104 @@
+"""Whether a column enters as it stands or by its ranks: by how it fits its neighbours.
+
+Its histogram cannot tell. A skewed column may be linear in its causes, and then ranks do harm.
+"""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.graphs.structure import reachable
+from exactpgm.scores.gaussian import Matrix
+from exactpgm.scores.orders import Parents
+from exactpgm.scores.posterior.features import LEAST_NOISE, filled, widths_of
+
+# A Gaussian sample differs from its normal scores by about 3 of its rows' variances.
+_CHANCE_MISFIT = 8
+# The log-likelihood by which a column must fit better as it stands.
+_LEAD_OF_RANKS = 1.0
+_FEWEST_TO_JUDGE, _ROWS_A_WILD_VALUE = 20, 500
+
+
+def without_wild(values: Matrix) -> Matrix:
+    """With NaN for a value that lies far beyond where the column's own tail leads."""
+    present = values[~np.isnan(values)]
+    distances = np.abs(values / 2 - np.median(present / 2))
+    farthest = -np.sort(-distances[distances > 0])
+    if len(farthest) < _FEWEST_TO_JUDGE:
+        return values
+    most = 1 + len(farthest) // _ROWS_A_WILD_VALUE
+    growth = max(2.0, farthest[most] / farthest[max(most, len(farthest) // 10)])
+    is_wild = distances / growth > farthest[most]
+    return np.where(is_wild, np.nan, values) if is_wild.any() else values
+
+
+def looks_gaussian(plain: Matrix, ranked: Matrix) -> bool:
+    return bool(np.nansum((plain - ranked) ** 2) < _CHANCE_MISFIT)
+
+
+def better_plain(
+    features: Sequence[Matrix], plain: dict[int, Matrix], parents: Parents, budget: Budget
+) -> set[int]:
+    """Those of the ranked features that fit the network better in their `plain` form."""
+    families: dict[int, list[_Family]] = {v: [] for v in plain}
+    for child, own in enumerate(parents):
+        if own and not plain.keys().isdisjoint((*own, child)):
+            budget.check()
+            family = _Family([*own, child], features, plain)
+            for v in family.open:
+                families[v].append(family)
+    chosen: set[int] = set()
+    left = {v for v in plain if families[v]}
+    while left:
+        group = reachable([min(left)], lambda v: (u for own in families[v] for u in own.open))
+        left -= group
+        # Two neighbours often fit best in the same form, so one start would stick.
+        climbed = [_climbed(start, group, families, budget) for start in (set(), set(group))]
+        chosen |= max(climbed, key=lambda pair: pair[0])[1]
+    return chosen
+
+
+class _Family:
+    """The fit of the last member given the others, for any choice of the `open` ones' forms."""
+
+    def __init__(self, members: list[int], features: Sequence[Matrix], plain: dict[int, Matrix]):
+        self._members, self.open = members, [v for v in members if v in plain]
+        both = [*(features[v] for v in members), *(plain[v] for v in self.open)]
+        values, starts = filled(both), np.cumsum([0, *widths_of(both)]).tolist()
+        self._rows = len(values)
+        self._matrix = values.T @ values / self._rows + LEAST_NOISE * np.eye(values.shape[1])
+        self._ranked = {v: range(starts[i], starts[i + 1]) for i, v in enumerate(members)}
+        self._plain = {v: [starts[len(members) + i]] for i, v in enumerate(self.open)}
+        self._gains: dict[frozenset[int], float] = {}
+
+    def gain(self, chosen: Collection[int]) -> float:
+        own = frozenset(v for v in self.open if v in chosen)
+        if own not in self._gains:
+            places = [
+                x for v in self._members for x in (self._plain if v in own else self._ranked)[v]
+            ]
+            pivots = np.linalg.cholesky(self._matrix[places][:, places]).diagonal()
+            of_child = pivots[-len(self._ranked[self._members[-1]]) :]
+            self._gains[own] = -self._rows * float(np.log(of_child).sum())
+        return self._gains[own]
+
+
+def _climbed(
+    chosen: set[int], group: set[int], families: dict[int, list[_Family]], budget: Budget
+) -> tuple[float, set[int]]:
+    waiting = set(group)
+    while waiting:
+        budget.check()
+        waiting.remove(v := min(waiting))
+        before = sum(own.gain(chosen) for own in families[v]) - _LEAD_OF_RANKS * (v in chosen)
+        chosen ^= {v}
+        after = sum(own.gain(chosen) for own in families[v]) - _LEAD_OF_RANKS * (v in chosen)
+        if after > before + 1e-6:
+            waiting |= {u for own in families[v] for u in own.open} - {v}
+        else:
+            chosen ^= {v}
+    total = sum(
+        own.gain(chosen) for own in {own: None for v in sorted(group) for own in families[v]}
+    )
+    return total - _LEAD_OF_RANKS * len(chosen), chosen
