@@ -66,24 +66,6 @@ void Mover::settle(Network& network, int child, std::span<const int> parents) {
     network.families[child] = settled(family, network);
 }
 
-const Family* Mover::gaining(const Family* family, int parent, const Network& network) {
-    return settled(store_.toggled(family, parent), network);
-}
-
-// The lost parent's own parents are the likeliest to stand in for it.
-const Family* Mover::losing(const Family* family, const Family* parent, const Network& network) {
-    const Family* smaller = store_.toggled(family, parent->child);
-    const Family* best = settled(smaller, network);
-    if (!is_rugged_) return best;
-    for (const int u : parent->parents) {
-        const bool is_open = network.ranks[u] < network.ranks[family->child] &&
-                             rules_.state(family->child, u) & kBackward;
-        if (is_open && !smaller->has(u)) smaller = store_.toggled(smaller, u);
-    }
-    smaller = settled(smaller, network);
-    return smaller->score > best->score ? smaller : best;
-}
-
 // Calls `visit(place, gain)` wherever a family changes. The changes are then at the trail's end.
 template <class Visit>
 void Mover::walk(Network& network, int variable, int place, const Visit& visit) {
@@ -106,21 +88,8 @@ void Mover::walk(Network& network, int variable, int place, const Visit& visit) 
         if (!loses && !gains) continue;
         network.ranks[variable] = static_cast<std::uint16_t>(2 * here + 1 + step);
         const Family *was_first = first, *was_second = second;
-        if (gains) first = gaining(first, second->child, network);
-        if (loses) {
-            second = losing(second, was_first, network);
-            if (is_rugged_ && rules_.state(first->child, second->child) & kBackward) {
-                // Turning an arrow round keeps the fit if its ends share their parents.
-                const Family* turned = store_.toggled(was_first, second->child);
-                for (const int u : was_second->parents) {
-                    if (u != first->child && !turned->has(u) &&
-                        rules_.state(first->child, u) & kBackward)
-                        turned = store_.toggled(turned, u);
-                }
-                turned = settled(turned, network);
-                if (turned->score > first->score) first = turned;
-            }
-        }
+        if (gains) first = settled(store_.toggled(first, second->child), network);
+        if (loses) second = settled(store_.toggled(second, first->child), network);
         gain += (first->score - was_first->score) + (second->score - was_second->score);
         trail_.insert(trail_.end(), {first, second});
         visit(here, gain);

@@ -31,10 +31,9 @@ struct Move {
 
 class Mover {
 public:
-    Mover(FamilyStore& store, const Rules& rules, bool is_rugged)
-        : store_(store), rules_(rules), is_rugged_(is_rugged) {}
+    Mover(FamilyStore& store, const Rules& rules) : store_(store), rules_(rules) {}
 
-    // Chooses every family afresh for the network's order, from these parents.
+    // Chooses the child's family for the network's order, starting from these parents.
     void settle(Network& network, int child, std::span<const int> parents);
     const Family* find(int child, std::span<const int> parents) {
         return store_.find(child, parents);
@@ -52,12 +51,9 @@ private:
     template <class Visit>
     void walk(Network& network, int variable, int place, const Visit& visit);
     const Family* settled(const Family* family, const Network& network);
-    const Family* gaining(const Family* family, int parent, const Network& network);
-    const Family* losing(const Family* family, const Family* parent, const Network& network);
 
     FamilyStore::Access store_;
     const Rules& rules_;
-    const bool is_rugged_;
     Move move_;
     std::vector<const Family*> trail_;
 };

@@ -3,11 +3,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <deque>
-#include <numeric>
 #include <random>
+#include <utility>
 
 #include "orders/first_order.hpp"
 #include "orders/moves.hpp"
@@ -16,19 +14,15 @@ namespace exactpgm::orders {
 namespace {
 
 constexpr double kLeastGain = 1e-5;
-double knob(const char* name, double value) {
-    const char* text = std::getenv(name);
-    return text ? std::atof(text) : value;
-}
-const int kBatch = knob("BATCH", 16), kKick = knob("KICK", 3), kChunk = knob("CHUNK", 64),
-          kFar = knob("FAR", 0), kMix = knob("MIX", 1);
-const double kSlack = knob("SLACK", 0);
+// How many trials, and how many variables of a sweep, are dealt out to the threads at once.
+constexpr int kBatch = 16, kChunk = 64;
+constexpr int kMostThrown = 2;
 
 // A variable's moves are tried again only after a family near it has changed.
 class Descent {
 public:
-    Descent(FamilyStore& store, const Rules& rules, bool is_rugged)
-        : mover(store, rules, is_rugged), is_waiting_(rules.size()) {}
+    Descent(FamilyStore& store, const Rules& rules)
+        : mover(store, rules), is_waiting_(rules.size()) {}
 
     void wake(int variable) {
         if (!std::exchange(is_waiting_[variable], 1)) waiting_.push_back(variable);
@@ -39,7 +33,8 @@ public:
         for (const Family* family : move.families)
             before_.push_back(network.families[family->child]);
         Mover::apply(network, move);
-        for (const Family* was : wakes ? before_ : std::vector<const Family*>()) {
+        if (!wakes) return;
+        for (const Family* was : before_) {
             const Family* now = network.families[was->child];
             if (now == was) continue;
             wake(now->child);
@@ -66,13 +61,10 @@ public:
         std::mt19937_64 random(seed);
         const std::size_t size = network.order.size();
         int variable = random() % size;
-        for (int kicks = 1 + random() % kKick; kicks > 0; --kicks) {
+        for (int kicks = 1 + random() % kMostThrown; kicks > 0; --kicks) {
             const Family* family = network.families[variable];
             wake(variable);
-            apply(network,
-                  mover.move_to(network, variable,
-                                kFar ? (random() % 2) * (size - 1) : random() % size),
-                  true);
+            apply(network, mover.move_to(network, variable, random() % size), true);
             variable = family->parents.empty() ? waiting_[random() % waiting_.size()]
                                                : family->parents[random() % family->parents.size()];
         }
@@ -95,11 +87,8 @@ public:
           monitor_(monitor),
           store_(terms, rules),
           random_(effort.seed) {
-        const bool is_rugged =
-            knob("RUGGED",
-                 std::ranges::any_of(terms[0]->traits, [](auto& own) { return own.arity > 1; }));
         for (int worker = 0; worker < std::min(effort.threads, kBatch); ++worker)
-            workers_.emplace_back(store_, rules, is_rugged);
+            workers_.emplace_back(store_, rules);
     }
 
     Found run(const ParentLists& start) {
@@ -143,9 +132,7 @@ private:
     // Gives every variable its best move. Those that have one are picked out side by side.
     bool sweep() {
         const double before = network_.score();
-        std::vector<int> variables = network_.order;
-        for (std::size_t place = variables.size(); place > 1; --place)
-            std::swap(variables[place - 1], variables[random_() % place]);
+        const std::vector<int> variables = shuffled();
         std::vector<Network> copies(workers_.size());
         std::vector<char> has_move(kChunk);
         for (std::size_t first = 0; first < variables.size() && may_go_on(); first += kChunk) {
@@ -170,7 +157,8 @@ private:
 
     // Trials from one network mostly change different families, so their gains can be added up.
     void run_trials() {
-        if (kMix) shuffle_order();
+        // Many orders fit one network, and each offers other moves.
+        reorder(network_, shuffled());
         const Network base = network_;
         const double before = base.score();
         const std::uint64_t seed = random_();
@@ -182,7 +170,7 @@ private:
         });
         std::ranges::sort(gains, std::greater{});
         for (const auto& [gain, item] : gains) {
-            if (gain > -kLeastGain - kSlack && !monitor_.stopped()) merge(base, trials[item]);
+            if (gain > -kLeastGain && !monitor_.stopped()) merge(base, trials[item]);
         }
         keep_if_best();
     }
@@ -200,12 +188,12 @@ private:
         if (is_first || reorder(merged, network_.order)) network_ = std::move(merged);
     }
 
-    // Many orders fit one network, and each offers other moves.
-    void shuffle_order() {
-        std::vector<int> wishes = network_.order;
-        for (std::size_t place = wishes.size(); place > 1; --place)
-            std::swap(wishes[place - 1], wishes[random_() % place]);
-        reorder(network_, wishes);
+    // The library's shuffle differs between compilers.
+    std::vector<int> shuffled() {
+        std::vector<int> variables = network_.order;
+        for (std::size_t place = variables.size(); place > 1; --place)
+            std::swap(variables[place - 1], variables[random_() % place]);
+        return variables;
     }
 
     // Takes the variables as `wishes` has them, each after its ancestors. False if there is a

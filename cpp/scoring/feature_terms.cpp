@@ -39,7 +39,8 @@ public:
     std::unique_ptr<Cursor> cursor() const override;
     double work_of_a_step(std::size_t parents) const override {
         const double held = (parents + 1.0) * width / size();
-        return 500 + width * (40 + held * held) + weights.size() * columns.size() * (4 + 2 * held);
+        return 2000 + width * (50 + 3 * held * held) +
+               weights.size() * (columns.size() * (4 + 3 * held) + width);
     }
 
     const Terms* tables;

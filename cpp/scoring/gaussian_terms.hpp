@@ -38,8 +38,8 @@ public:
         return std::make_unique<RegressionSteps>(*this, matrix_, constants_, slopes_.front());
     }
     double work_of_a_step(std::size_t parents) const override {
-        const double each = slopes_.front() == slopes_.back() ? 1.5 : 25;
-        return 300 + size() * (each + parents * (parents + 4.0) / 25);
+        const double each = slopes_.front() == slopes_.back() ? 2 : 25;
+        return 600 + size() * (each + parents * (parents + 4.0) / 12);
     }
 
 private:
