@@ -44,7 +44,7 @@ class ModelOptions(Declared):
 @declaration
 class ObjectiveOptions(ModelOptions):
     objective: str | None = option("problem", one_of(*STATEMENT_OBJECTIVES, *SCORES),
-        None, "what to optimise (default: weight; bic for dag, or for lwf above 9 variables)")
+        None, "what to optimise (default: posterior; weight where there is no score)")
 
 
 @declaration
@@ -70,10 +70,15 @@ class KnowledgeOptions(Declared):
 
 @declaration
 class LimitOptions(Declared):
-    time_limit: float = option("search", real("a positive number", lambda v: v > 0, "SECONDS"),
-        600, "for the whole run")
+    time_limit: float | None = option("search",
+        real("a positive number", lambda v: v > 0, "SECONDS"), None,
+        "for the whole run (default: 600, and a proof from a table ends sooner if out of reach)")
     memory_limit: Size = option("search", SIZE, None,
         "such as 4G (default: 80% of what is available)")
+
+    @property
+    def seconds(self) -> float:
+        return self.time_limit or 600
 
 
 @declaration

@@ -13,14 +13,13 @@ from exactpgm.api.learning import files_read, log_note
 from exactpgm.api.pipeline import rules_of
 from exactpgm.api.resample_search import ResampleSearch
 from exactpgm.api.resources import budget_for
-from exactpgm.api.task import Task
+from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import marks_of
 from exactpgm.inference.consensus import consensus
 from exactpgm.inference.frequencies import edge_frequencies
-from exactpgm.io.sources import read_input
 from exactpgm.knowledge.restrictions import tightest
 from exactpgm.models.equivalence import representative
 from exactpgm.option_values import declaration, option, real, whole
@@ -88,7 +87,7 @@ class Bootstrapping:
         self._notes: list[str] = []
         self._records: dict[int, Record] = {}
         budget.deadline = math.inf  # The time limit is for each resample.
-        self.task = Task.of(read_input(source, options, budget), options)
+        self.task = Task.of(read_evidence(source, options, budget), options)
         if self.task.data is None:
             raise InputError("bootstrap resamples data: it needs a table or a covariance matrix")
         self._note(*self.task.notes())
@@ -120,7 +119,7 @@ class Bootstrapping:
 
     def _stands(self, record: Record) -> bool:
         """Whether an earlier run's resample counts: one that met a limit may now get further."""
-        limits = (self._options.time_limit, self._options.memory_limit or math.inf)
+        limits = (self._options.seconds, self._options.memory_limit or math.inf)
         has_more = any(now > then for now, then in zip(limits, record["limits"], strict=True))
         met_limit = record["status"] in ("limit", "unknown")
         return record["number"] < self._resamples and not (met_limit and has_more)
@@ -135,9 +134,9 @@ class Bootstrapping:
                 self._note("The scheduler has no workers; waiting for one to join.")
                 note_due = math.inf
             while waiting and len(workers.running()) < _QUEUED_A_SLOT * slots:
-                workers.submit(waiting.pop(), options.time_limit)
+                workers.submit(waiting.pop(), options.seconds)
             for record in workers.finished():
-                record["limits"] = options.time_limit, options.memory_limit or math.inf
+                record["limits"] = options.seconds, options.memory_limit or math.inf
                 records[record["number"]] = record
                 journal.add(record)
             budget.report(f"resampling: {len(records):,} of {self._resamples:,} done")

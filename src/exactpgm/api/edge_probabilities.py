@@ -8,7 +8,7 @@ from typing import Any
 from exactpgm.api.interface import public, takes
 from exactpgm.api.learning import files_read
 from exactpgm.api.resources import budget_for
-from exactpgm.api.task import Task
+from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget
 from exactpgm.data.options import ReadOptions
 from exactpgm.engines.problem import ScoreProblem
@@ -88,7 +88,7 @@ def summed(source: Any, options: Options, budget: Budget) -> Probabilities:
     if options.model not in (None, "dag") or options.objective in STATEMENT_OBJECTIVES:
         raise InputError("probabilities are sums over DAGs under a score; for others use bootstrap")
     options = replace(options, model="dag")
-    evidence = read_input(source, options, budget)
+    evidence = read_evidence(source, options, budget)
     if isinstance(evidence, Statements):
         raise InputError("probabilities need a table, a covariance matrix or local scores")
     require_within_reach(len(evidence.names))

@@ -121,7 +121,7 @@ def _relearnt(
         budget.report(f"resampling: {number:,} of {resamples:,} done")
         budget.check()
         own = budget.share()
-        own.deadline, own.listeners = time.monotonic() + options.time_limit, []
+        own.deadline, own.listeners = time.monotonic() + options.seconds, []
         record, data = search(number, own), resample(study.data, number, budget)
         try:
             if not record["graph"]:

@@ -5,13 +5,13 @@ from typing import Any
 
 from exactpgm.api.interface import takes
 from exactpgm.api.resources import budget_for
-from exactpgm.api.task import Task, given_graph
+from exactpgm.api.task import Task, given_graph, read_evidence
 from exactpgm.check import value_of
 from exactpgm.check.limits import verify_limits
 from exactpgm.check.value import why_infeasible
 from exactpgm.engines.problem import ScoreProblem
 from exactpgm.errors import CheckError
-from exactpgm.io.sources import path_of, read_input
+from exactpgm.io.sources import path_of
 from exactpgm.models.model import ModelName
 from exactpgm.options import Options, ProblemOptions
 from exactpgm.spelling import spelt
@@ -63,7 +63,7 @@ def score(source: Any, graph: Any, options: ProblemOptions) -> Evaluation:
     given, own_model = given_graph(graph)
     settings = replace(Options.of(options), model=options.model or own_model)
     with budget_for(settings) as budget:
-        task = Task.of(read_input(source, settings, budget), settings)
+        task = Task.of(read_evidence(source, settings, budget), settings)
         part = task.searched_part(given, path_of(graph) or "the graph")
         problem = task.optimisation(budget)
     value = value_of(problem, part)

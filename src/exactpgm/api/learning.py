@@ -13,14 +13,14 @@ from exactpgm.api.pipeline import request_for, rules_of, solved
 from exactpgm.api.resources import budget_for
 from exactpgm.api.result import Result
 from exactpgm.api.settings import MOST_VARIABLES_FOR_WEIGHT, choose
-from exactpgm.api.task import Task
+from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget, Progress
 from exactpgm.check import value_of
 from exactpgm.engines.dispatch import load
 from exactpgm.engines.problem import Problem, TestingProblem
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.io.files import check_writable
-from exactpgm.io.sources import path_of, read_input
+from exactpgm.io.sources import path_of
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
 from exactpgm.results.learnt import Run, Sample
 from exactpgm.spelling import spelt
@@ -112,7 +112,7 @@ class Learning:
         return self._with_run(replace(result, interrupted=self._budget.interrupted))
 
     def _prepare(self) -> Task:
-        evidence = read_input(self._source, self._options, self._budget)
+        evidence = read_evidence(self._source, self._options, self._budget)
         started = time.monotonic()
         self._task = task = Task.of(evidence, self._options)
         preparing = time.monotonic() - started
@@ -131,6 +131,11 @@ class Learning:
         )
         self._on_task(task)
         self._update(replace(self._result, restrictions=task.restrictions(self._budget)))
+        if score := task.score(self._budget):
+            notes = (*self._result.notes, *score.notes())
+            self._update(
+                replace(self._result, columns=task.columns(), forms=score.forms(), notes=notes)
+            )
         return task
 
     def _search(self, task: Task) -> None:

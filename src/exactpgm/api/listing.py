@@ -1,6 +1,5 @@
 """`local_scores`: every parent set that an optimal network can need, with its score."""
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from exactpgm.api.interface import public, takes
 from exactpgm.api.resources import budget_for
-from exactpgm.api.task import Task
+from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Table
@@ -17,7 +16,6 @@ from exactpgm.engines.problem import ScoreProblem
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.io.files import FilePath
 from exactpgm.io.score_files import write_scores
-from exactpgm.io.sources import read_input
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import Rules
@@ -25,9 +23,10 @@ from exactpgm.names import require_known
 from exactpgm.option_values import declaration, one_of, option, real
 from exactpgm.options import KnowledgeOptions, Options, ThreadOptions
 from exactpgm.scores.listing.parent_sets import default_max_parents, list_parent_sets
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores, packed, unpacked
 from exactpgm.scores.options import ScoreOptions
 from exactpgm.scores.registry import SCORES
+from exactpgm.scores.table_score import TableScore
 from exactpgm.spelling import spelt
 
 
@@ -91,7 +90,7 @@ def local_scores(source: Any, options: ListingOptions) -> ParentSets:
 
 def listing_task(source: Any, options: ListingOptions, budget: Budget) -> Task:
     settings = replace(Options.of(options), model="dag")
-    task = Task.of(read_input(source, settings, budget), settings)
+    task = Task.of(read_evidence(source, settings, budget), settings)
     if not task.data:
         raise InputError("scores are computed from a table of cases or a covariance matrix")
     return task
@@ -130,9 +129,9 @@ def _require_local(rules: Rules) -> None:
 def _with_constants(scores: LocalScores, nodes: tuple[str, ...]) -> LocalScores:
     """Add the nodes that are not scored, each with the empty set and the score 0."""
     places = np.flatnonzero(np.isin(nodes, scores.names))
-    parents = np.zeros((len(scores.scores), math.ceil(len(nodes) / 64)), np.uint64)
-    for old, new in enumerate(places.tolist()):
-        parents[:, new // 64] |= (scores.parents[:, old // 64] >> old % 64 & 1) << new % 64
+    flags = np.zeros((len(scores.scores), len(nodes)), bool)
+    flags[:, places] = unpacked(scores.parents, len(places))
+    parents = packed(flags)
     counts = np.ones(len(nodes), np.int64)
     counts[places] = np.diff(scores.starts)
     gaps = scores.starts[np.searchsorted(places, np.setdiff1d(np.arange(len(nodes)), places))]

@@ -1,5 +1,6 @@
 """From a problem to a checked result: the part that `learn` and each resample share."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,6 +16,9 @@ from exactpgm.errors import InputError
 from exactpgm.io.files import extension, read_text, write_file
 from exactpgm.options import Options
 
+# What a proof by score may do unless a time limit is given, roughly in nanoseconds.
+DEFAULT_WORK = 7e9
+
 UserRules = tuple[tuple[str, str], ...]
 
 
@@ -27,13 +31,31 @@ def solved(
         write_file(path, emit(problem, request, budget, extension(path)))
     if request.start and not request.user_rules:
         budget.report("starting", graph=request.start)
+    if options.time_limit is None and task.data and _solver(options) is solve:
+        budget.work = DEFAULT_WORK
     outcome = _solver(options)(problem, request, budget)
+    budget.work = math.inf
     seconds = time.monotonic() - started - outcome.seconds_on_ties
     if outcome.status == "infeasible":
         from exactpgm.engines.conflicts import explain
 
         raise explain(problem, budget, options.max_block, outcome.restrictions.items())
+    if task.data and outcome.status != "optimal":
+        outcome = _as_stated(outcome, options)
     return conclude(replace(blank, seconds=seconds), task.nodes, problem, request, outcome, budget)
+
+
+def _as_stated(outcome: Outcome, options: Options) -> Outcome:
+    """Without a proof, the limits that were set for one narrow nothing, and their bound is none."""
+    restrictions = outcome.restrictions.copy()
+    restrictions.pop("max_parents", None)
+    restrictions.pop("max_block_parents", None)
+    restrictions.pop("max_block", None)
+    if options.max_block and "max_block" in outcome.restrictions:
+        restrictions["max_block"] = options.max_block
+    if restrictions == outcome.restrictions:
+        return outcome
+    return replace(outcome, restrictions=restrictions, bound=None)
 
 
 def rules_of(options: Options) -> UserRules:

@@ -22,7 +22,7 @@ def budget_for(options: LimitOptions) -> Iterator[Budget]:
     in_use = psutil.Process().memory_info().rss
     memory = options.memory_limit - in_use if options.memory_limit else 0.8 * _available(in_use)
     budget = Budget(
-        deadline=time.monotonic() + options.time_limit,
+        deadline=time.monotonic() + options.seconds,
         memory=max(0, int(memory)),
         threads=ThreadOptions.of(options).threads or _cores(),
         seed=SeedOptions.of(options).seed,

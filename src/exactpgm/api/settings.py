@@ -1,7 +1,6 @@
 """The model and objective of a run: their defaults, and which combinations exist."""
 
 from exactpgm.data.table import Covariance, Table
-from exactpgm.engines.engine import EngineName
 from exactpgm.engines.registry import ENGINES
 from exactpgm.errors import InputError
 from exactpgm.io.sources import Input
@@ -12,7 +11,8 @@ from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.registry import SCORES
 from exactpgm.statements.statements import Statements
 
-# Above this size, proofs over all statements can take minutes, and a score is the default.
+DEFAULT_SCORE = "posterior"
+# Above this size, a heuristic's graph is not weighed against all statements.
 MOST_VARIABLES_FOR_WEIGHT = 9
 # The objective of a file of local scores, when the user does not say which score it holds.
 LISTED_SCORE = "score"
@@ -23,20 +23,13 @@ _OF_TABLES = (
 
 
 def choose(options: Options, evidence: Input | None) -> tuple[ModelName, str]:
-    """The model and the objective. `evidence` is None if the input could not be read in time."""
+    """The model and the objective. With no `evidence`, they are those for a table."""
     is_listed = isinstance(evidence, LocalScores)
     model = options.model or ("dag" if is_listed else ENGINES[options.engine].default_model)
-    return model, options.objective or default_objective(evidence, model, options.engine)
-
-
-def default_objective(evidence: Input | None, model: ModelName, engine: EngineName) -> str:
-    if isinstance(evidence, LocalScores):
-        return LISTED_SCORE
-    if isinstance(evidence, Table | Covariance) and model in ENGINES[engine].over_scores:
-        is_large = len(evidence.names) > MOST_VARIABLES_FOR_WEIGHT
-        if model == "dag" or (model == "lwf" and is_large):
-            return "bic"
-    return "weight"
+    if options.objective or is_listed:
+        return model, options.objective or LISTED_SCORE
+    has_score = model in ENGINES[options.engine].over_scores and options.missing != "testwise"
+    return model, DEFAULT_SCORE if has_score and not isinstance(evidence, Statements) else "weight"
 
 
 def require_supported(options: Options, evidence: Input, model: ModelName, objective: str) -> None:
@@ -88,13 +81,13 @@ def _why_unsupported(
             f"statements cannot take {evidence.given[0]!r} as given, as --time and --subject ask; "
             "use a score: --engine native --model dag, without --objective"
         )
+    if options.missing == "model" and not (objective in SCORES and SCORES[objective].uses_gaps):
+        return f"--missing model needs --objective {DEFAULT_SCORE}"
     if not over_statements:
         if isinstance(evidence, Statements):
             return f"statements cannot give the score {objective}; use --objective weight"
         if options.missing == "testwise":
-            return (
-                f"the score {objective} needs whole rows; use --objective weight or --missing rows"
-            )
+            return f"the score {objective} tests nothing; use --objective weight, or no --missing"
         if model != "dag" and isinstance(evidence, LocalScores):
             return "local scores describe DAGs; use --model dag"
     if reason := ENGINES[options.engine].why_refuses(model, over_statements):
@@ -103,5 +96,5 @@ def _why_unsupported(
                 return f"{reason}; use --engine {other.name}"
         return f"the model {model} has no score; use --objective weight, or --model dag"
     if not over_statements and model != "dag" and not SCORES[objective].has_blocks:
-        return f"{objective} scores only DAGs; use --model dag, or --objective bic"
+        return f"{objective} scores only DAGs; use --model dag, or --objective posterior"
     return None

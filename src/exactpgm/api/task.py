@@ -1,6 +1,6 @@
 """From an input and options to the problem that an engine is given."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -15,7 +15,7 @@ from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.graph_files import read_graph
 from exactpgm.io.knowledge.gathering import gather_knowledge
-from exactpgm.io.sources import Input, path_of
+from exactpgm.io.sources import Input, path_of, read_input
 from exactpgm.knowledge.constraints import DESIGN, AtMost, Edge, Knowledge, Relatives, Tiers
 from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.knowledge.restrictions import Restrictions
@@ -33,6 +33,14 @@ _LIMITS: dict[str, Literal["max_parents", "max_neighbours"]] = {
     "parents": "max_parents",
     "neighbours": "max_neighbours",
 }
+
+
+def read_evidence(source: Any, options: Options, budget: Budget) -> Input:
+    """Incomplete rows are kept if the objective can use them."""
+    score = SCORES.get(choose(options, None)[1])
+    if options.missing is None and score and score.uses_gaps:
+        options = replace(options, missing="model")
+    return read_input(source, options, budget)
 
 
 @dataclass(frozen=True)
@@ -72,11 +80,23 @@ class Task:
         return (*(self.data.notes if self.data else ()), *unused, *idle)
 
     def columns(self) -> dict[str, str]:
-        """Each column's kind."""
+        """Each column's kind. Which are ordinal is known once the score is made."""
         if not isinstance(self.evidence, Table):
             return dict.fromkeys(self.nodes if self.data else (), "continuous")
-        kinds = {column.name: column.kind for column in self.evidence.columns}
+        forms = self._scored[0].forms() if self._scored else {}
+        kinds = {
+            own.name: "ordinal"
+            if own.levels and forms.get(own.name) in ("plain", "ranks")
+            else own.kind
+            for own in self.evidence.columns
+        }
         return {node: kinds.get(node, "constant") for node in self.nodes}
+
+    def score(self, budget: Budget) -> TableScore | None:
+        """The objective on the data, if it is a score. It is made once, as that can take time."""
+        if self.data and self.objective in SCORES and not self._scored:
+            self._scored.append(SCORES[self.objective].on(self.data, self.options, budget))
+        return next(iter(self._scored), None)
 
     def restrictions(self, budget: Budget) -> Restrictions:
         """The limits on what "optimal" means that come from the user or from the score."""
@@ -90,8 +110,8 @@ class Task:
         if self.objective in STATEMENT_OBJECTIVES:
             if self.options.max_given is not None:
                 limits["max_given"] = self.options.max_given
-        elif self.data:
-            limits |= self._table_score(self.data, budget).restrictions()
+        elif source := self.score(budget):
+            limits |= source.restrictions()
         return limits
 
     def problem(self, budget: Budget) -> Problem:
@@ -106,17 +126,17 @@ class Task:
         evidence = self.evidence
         if isinstance(evidence, LocalScores):
             return ScoreProblem(self.model, self.knowledge, evidence)
+        if source := self.score(budget):
+            return ScoreProblem(self.model, self.knowledge, source)
         if isinstance(evidence, Statements):
             most = self.options.max_given
             if most is not None:
                 evidence = evidence.subset(np.bitwise_count(evidence.given) <= min(most, 64))
-        elif self.objective in STATEMENT_OBJECTIVES:
+        else:
             from exactpgm.statements.from_data import tested_statements, weighted_statements
 
             derive = weighted_statements if self.objective == "weight" else tested_statements
             evidence = derive(evidence, self.options, budget)
-        else:
-            return ScoreProblem(self.model, self.knowledge, self._table_score(evidence, budget))
         return statement_problem(evidence, self.objective, self.model, self.knowledge)
 
     def searched_part(self, graph: Graph, where: str) -> Graph:
@@ -131,12 +151,6 @@ class Task:
                 raise InputError(f"{where} has an edge at {node!r}, whose column is constant")
         require_valid(graph, self.model, where)
         return graph.with_nodes(self.evidence.names)
-
-    def _table_score(self, data: Data, budget: Budget) -> TableScore:
-        """Made once: putting a score on the data can take time."""
-        if not self._scored:
-            self._scored.append(SCORES[self.objective].on(data, self.options, budget))
-        return self._scored[0]
 
 
 def _from_design(evidence: Input, model: ModelName) -> Knowledge:

@@ -41,7 +41,8 @@ def headline(result: Learnt) -> str:
         within = " within the restrictions below" if result.restrictions else ""
         return f"Optimal {kind}{within}, proved in {took}."
     if result.status == "limit":
-        return f"{cause} after {took}: this {kind} is the best found, and is NOT proved optimal."
+        stop = ", when interrupted" if result.interrupted else ""
+        return f"The best {kind} found in {took}{stop}. It is NOT proved optimal."
     if result.status == "heuristic":
         return f"{kind} from the heuristic {result.engine}, in {took}. Nothing is proved about it."
     return f"{cause} before any graph was found."
@@ -60,7 +61,7 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
         yield "Value", number(result.value)
     if result.status == "limit":
         if result.bound is None or result.gap is None:
-            yield "Bound", "none is proved, as a limit came first"
+            yield "Bound", "none is proved; a longer --time-limit is used to go on with the proof"
         else:
             yield (
                 "Bound",
@@ -86,6 +87,8 @@ def _comparison_with_dag(statistics: Mapping[str, Any]) -> Iterator[str]:
         return
     if of_blocks is None:
         verdict = ""
+    elif statistics.get("needs_blocks") is False and of_blocks > 0:
+        verdict = ", which is no more than chance gives"
     elif of_blocks > 0:
         verdict = f"; {number(round(of_blocks, 2))} of that needs a chain graph"
     else:

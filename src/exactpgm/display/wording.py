@@ -13,14 +13,16 @@ _OBJECTIVES = {
 _MOST_LISTED = 5
 _RESTRICTIONS = {
     "unfit_arrows": "none of these arrows, whose head does not vary within some level of its tail "
-    "(--objective weight allows them): {}",
+    "(--objective posterior allows them): {}",
     "max_parents": "no node has more than {} parents",
     "max_neighbours": "no node has more than {} neighbours",
     "no_continuous_to_discrete": "no arrow goes from a continuous to a discrete variable",
     "max_block": "blocks of at most {} nodes (max_block)",
     "max_block_parents": "blocks with at most {} parents",
-    "blocks_of_one_kind": "no block mixes discrete and continuous variables",
+    "blocks_of_one_kind": "no block mixes columns that have full tables with others",
     "only_fitted_blocks": "blocks that are singular, or whose fit does not converge, are left out",
+    "filled_values": "the table as completed: {:,} missing values are filled in from a fitted "
+    "network, which assumes that they are missing at random",
     "listed_parent_sets": "only the parent sets that the file lists",
     "max_given": "only conditioning sets of up to {} variables count",
 }

@@ -37,6 +37,8 @@ def best_networks(
     while True:
         best = found if found and is_wanted(found) else None
         start = best.graph if best else request.start
+        if start is None:
+            budget.work = math.inf
         seen = [graph for graph in (found and found.graph, start) if graph]
         cap = default_cap(problem, source, max(map(most_parents, seen), default=0))
         try:

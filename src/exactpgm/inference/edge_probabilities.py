@@ -9,7 +9,8 @@ from exactpgm import _sums
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError, KnowledgeError, LimitReached
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
-from exactpgm.scores.local_scores import LocalScores, TableScore
+from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.table_score import TableScore
 
 MOST_VARIABLES = 22
 # Each thread keeps a sum for every set of variables.

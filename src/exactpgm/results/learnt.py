@@ -61,6 +61,7 @@ class Learnt:
     classes: tuple[RankedClass, ...] = ()
     classes_complete: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)
+    forms: Mapping[str, str] = field(default_factory=dict)
     rows: int | None = None
     interrupted: bool = False
     notes: tuple[str, ...] = ()

@@ -107,6 +107,9 @@ def _each(convert: Convert) -> Convert:
 
 
 _NUMBER = _such_that(lambda value: type(value) in (int, float) and math.isfinite(value))
+_WORDS_BY_NAME = _such_that(
+    lambda words: type(words) is dict and all(type(word) is str for word in words.values())
+)
 
 
 def _ranked_class(fields: Any) -> RankedClass:
@@ -131,9 +134,8 @@ _FIELDS: dict[str, Convert] = {
     "determined": _optional(Graph.from_dict),
     "classes": _each(_ranked_class),
     "classes_complete": _of_type(bool),
-    "columns": _such_that(
-        lambda kinds: type(kinds) is dict and all(type(kind) is str for kind in kinds.values())
-    ),
+    "columns": _WORDS_BY_NAME,
+    "forms": _WORDS_BY_NAME,
     "rows": _optional(_of_type(int)),
     "interrupted": _of_type(bool),
     "notes": _each(_of_type(str)),
