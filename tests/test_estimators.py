@@ -69,7 +69,7 @@ def test_pgmpy_metrics():
 def test_costs_are_negated():
     """Higher is better under every objective."""
     frame = collider_table()
-    fitted = ExactChainGraphSearch(options={"forbid": "a~c"}).fit(frame)
+    fitted = ExactChainGraphSearch("weight", options={"forbid": "a~c"}).fit(frame)
     assert fitted.score(frame) == -fitted.result_.value < 0
 
 

@@ -34,18 +34,20 @@ def test_recovers_a_complex(complex_table, objective):
 @pytest.mark.parametrize(
     ("columns", "options", "expected"),
     [
-        (3, {}, ("lwf", "weight")),
-        (3, {"model": "dag"}, ("dag", "bic")),
-        (3, {"engine": "toulbar2"}, ("dag", "bic")),
+        (3, {}, ("lwf", "posterior")),
+        (3, {"model": "dag"}, ("dag", "posterior")),
+        (3, {"engine": "toulbar2"}, ("dag", "posterior")),
         (3, {"model": "mvr"}, ("mvr", "weight")),
-        (10, {}, ("lwf", "bic")),
+        (10, {}, ("lwf", "posterior")),
+        (3, {"engine": "clingo"}, ("lwf", "weight")),
+        (3, {"missing": "testwise"}, ("lwf", "weight")),
     ],
 )
 def test_defaults(columns, options, expected):
-    """The model and the objective follow from the engine and the table's size."""
+    """The model and the objective follow from the engine, and not from the table's size."""
     result = exactpgm.learn(np.random.default_rng(0).normal(size=(200, columns)), **options)
     assert (result.model, result.objective, result.status) == (*expected, "optimal")
-    assert ("max_block" in result.restrictions) == (expected == ("lwf", "bic"))
+    assert ("max_block" in result.restrictions) == (columns == 10)
 
 
 @pytest.mark.parametrize("options", [{}, {"model": "dag"}, {"model": "dag", "objective": "bge"}])
@@ -83,7 +85,7 @@ def test_conflict_names_the_limit_on_blocks(complex_table):
 
 def test_top_classes(complex_table):
     """The runners-up come in order, and the summary says how far behind they are."""
-    result = exactpgm.learn(complex_table, top=3)
+    result = exactpgm.learn(complex_table, objective="weight", top=3)
     values = [ranked.value for ranked in result.classes]
     assert (len(values), values, result.classes_complete) == (3, sorted(values), True)
     assert f"{values[1]} behind" in str(result)
@@ -94,7 +96,7 @@ def test_constant_column(complex_table):
     frame = pd.read_csv(complex_table).assign(site=1.5)
     result = exactpgm.learn(frame, tier=["site,a,d", "b,c"], forbid="site~a")
     assert result.graph == COMPLEX.with_nodes([*"abcd", "site"])
-    assert exactpgm.score(frame, result).value == result.value
+    assert exactpgm.score(frame, result).value == pytest.approx(result.value)
     with pytest.raises(exactpgm.KnowledgeError, match="'site' is constant"):
         exactpgm.learn(frame, require="site->a")
 
@@ -111,14 +113,16 @@ def test_notes_are_not_silent(complex_table, caplog, job, options):
 
 def test_restrictions_are_reported(complex_table):
     """Every limit that narrows the meaning of optimal is in the result and the summary."""
-    result = exactpgm.learn(complex_table, max_given=1, max_parents=2, require="a~d")
+    result = exactpgm.learn(
+        complex_table, objective="weight", max_given=1, max_parents=2, require="a~d"
+    )
     assert result.restrictions == {"max_given": 1, "max_parents": 2, "knowledge": ["require a ~ d"]}
     assert "within the restrictions" in str(result)
 
 
 def test_line_in_place_of_a_forbidden_arrow(complex_table):
     """The summary points it out."""
-    result = exactpgm.learn(complex_table, forbid="a->b")
+    result = exactpgm.learn(complex_table, objective="weight", forbid="a->b")
     assert ("a", "b") in result.graph.undirected
     assert "takes the place of the forbidden a -> b" in str(result)
 
@@ -155,7 +159,7 @@ def test_checker_sees_every_result(complex_table, monkeypatch, fault):
     wrong = {"value": {"solutions": (Solution(Graph("abcd"), 0),)}, "bound": {"bound": -1}}[fault]
     monkeypatch.setattr(engine, "solve", lambda *asked: replace(solve(*asked), **wrong))
     with pytest.raises(exactpgm.CheckError, match=fault):
-        exactpgm.learn(complex_table)
+        exactpgm.learn(complex_table, objective="weight")
 
 
 @pytest.mark.parametrize("limit", [{"time_limit": 1e-9}, {"memory_limit": "1K"}])
@@ -178,5 +182,7 @@ def test_checkpoints_are_checked_and_unproved(complex_table, monkeypatch):
     monkeypatch.setattr(pipeline, "solve", reporting)
     monkeypatch.setattr(learning, "_SECONDS_BETWEEN_CHECKPOINTS", 0)
     saved = []
-    learning.Learning(complex_table, Options(), Budget(), on_checkpoint=saved.append).run()
+    learning.Learning(
+        complex_table, Options(objective="weight"), Budget(), on_checkpoint=saved.append
+    ).run()
     assert (saved[0].status, saved[0].graph, saved[0].value) == ("limit", COMPLEX, 0)

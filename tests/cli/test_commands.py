@@ -17,7 +17,9 @@ def graph_file(tmp_path):
 
 def test_learn_prints_and_saves_the_same_json(command, complex_table, tmp_path):
     """Standard output holds the result alone, with the documented fields."""
-    run = command("learn", complex_table, "--json", "-o", tmp_path / "result.json")
+    run = command(
+        "learn", complex_table, "--objective", "weight", "--json", "-o", tmp_path / "result.json"
+    )
     assert run.status == 0
     assert run.json == json.loads((tmp_path / "result.json").read_text())
     expected = {"format": 1, "model": "lwf", "objective": "weight", "engine": "native"}
@@ -31,7 +33,10 @@ def test_summary(command, complex_table):
     lines = [" ".join(line.split()) for line in command("learn", complex_table).output.splitlines()]
     assert lines[0].startswith("Optimal LWF chain graph, proved")
     assert "Data 5000 rows; continuous: a, b, c, d" in lines
-    assert {"a -> b direction determined", "b -- c no direction determined"} <= set(lines)
+    assert {
+        "a -> b direction shared by all equivalent graphs",
+        "b -- c no direction determined",
+    } <= set(lines)
 
 
 @pytest.mark.parametrize(
@@ -39,7 +44,16 @@ def test_summary(command, complex_table):
 )
 def test_score_of_a_result(command, complex_table, tmp_path, options):
     """A learnt graph scores what `learn` said."""
-    learnt = command("learn", complex_table, "--json", "-o", tmp_path / "r.json", *options).json
+    learnt = command(
+        "learn",
+        complex_table,
+        "--objective",
+        "weight",
+        "--json",
+        "-o",
+        tmp_path / "r.json",
+        *options,
+    ).json
     scored = command("score", complex_table, tmp_path / "r.json", "--json", *options).json
     assert (scored["value"], scored["feasible"]) == (pytest.approx(learnt["value"]), True)
 

@@ -66,7 +66,7 @@ def test_no_graph():
 
 def test_classes():
     """The runners-up are listed with their values."""
-    result = exactpgm.learn(collider_table(), top=3)
+    result = exactpgm.learn(collider_table(), objective="weight", top=3)
     cells = texts(section(report_of(result), "Best classes"), "td")
     assert cells[1::4] == [str(each.value) for each in result.classes]
 

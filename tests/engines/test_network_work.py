@@ -1,5 +1,6 @@
 """The network search under a limit on counted work."""
 
+import math
 import time
 
 import numpy as np
@@ -11,8 +12,10 @@ from exactpgm.engines.native.networks import search_rows
 from tests.engines.network_problems import arbitrary_families, gaussian_families, problem_of
 
 
-def search(problem, threads=1, **keywords):
-    return search_rows(problem.source, problem.rules, Budget(threads=threads), **keywords)
+def search(problem, threads=1, most_work=math.inf, **keywords):
+    return search_rows(
+        problem.source, problem.rules, Budget(threads=threads, work=most_work), **keywords
+    )
 
 
 def value_of(problem, answer):

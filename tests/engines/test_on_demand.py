@@ -99,9 +99,10 @@ def test_a_wide_table_is_proved_with_no_cap(knowledge):
     assert value == pytest.approx(sum(family_score(source, *family) for family in families))
 
 
-def test_the_cap_stays_if_the_work_runs_out(monkeypatch):
+def test_a_cap_that_stays_covers_the_best_graph(monkeypatch):
+    """With no work to lift it, the default limit narrows the proof and not the answer."""
     monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)
     monkeypatch.setattr(parent_set_search, "_WORK_TO_LIFT_THE_CAP", 1e4)
     outcome = solve(ScoreProblem("dag", (), with_a_hub(12, 5)), Request(), Budget())
-    assert (outcome.status, outcome.restrictions) == ("optimal", {"max_parents": 2})
-    assert max(map(len, outcome.solutions[0].graph.parents.values())) == 2
+    assert (outcome.status, outcome.restrictions) == ("optimal", {"max_parents": 5})
+    assert max(map(len, outcome.solutions[0].graph.parents.values())) == 5

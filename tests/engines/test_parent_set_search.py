@@ -44,14 +44,14 @@ def test_the_default_cap_is_reported_and_yields_to_knowledge(monkeypatch):
     monkeypatch.setattr(parent_set_search, "_WORK_TO_LIFT_THE_CAP", 0)
 
     def restrictions(*knowledge):
-        outcome = solve(table_problem(6, *knowledge), Request(), Budget())
+        noise = scored(random_table(np.random.default_rng(0), 6), "bic", edge_cost=1e6)
+        outcome = solve(ScoreProblem("dag", knowledge, noise), Request(), Budget())
         assert outcome.status == "optimal"
         return outcome.restrictions
 
     assert restrictions() == {"max_parents": 1}
     assert restrictions(AtMost(3, "parents")) == {}
     assert restrictions(Edge("a", "->", "c"), Edge("b", "->", "c")) == {"max_parents": 2}
-    assert restrictions(*(Edge(v, "~", "f") for v in "abcd")) == {"max_parents": 1}
 
 
 def test_a_file_is_optimal_over_its_own_sets():

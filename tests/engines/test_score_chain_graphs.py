@@ -10,7 +10,7 @@ from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.check.limits import verify_limits
 from exactpgm.check.scores import graph_score
-from exactpgm.engines.native import arrangement_search, networks
+from exactpgm.engines.native import networks
 from exactpgm.engines.native.score_chain_graphs import solve
 from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.errors import InputError
@@ -21,6 +21,7 @@ from exactpgm.inference.simulate import random_chain_graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge
 from exactpgm.models.equivalence import class_key, equivalent
 from exactpgm.options import Options
+from exactpgm.scores.likelihood import Likelihood
 from exactpgm.scores.listing.blocks import BlockLister
 from tests.engines.block_problems import (
     COMPLEX,
@@ -122,9 +123,7 @@ def boundary_problem():
 def test_a_block_with_its_maximum_on_the_boundary_gets_its_true_score():
     """The listing gives only a bound, which the search replaces."""
     problem = boundary_problem()
-    listed = BlockLister(problem.source, Limits(4, 4, 4), Budget()).everywhere(
-        problem.rules, Budget()
-    )
+    listed = BlockLister(problem.source, Limits(4, 4, 4)).everywhere(problem.rules, Budget())
     assert not listed.exact.all()
     assert equivalent(assert_best(problem).solutions[0].graph, FOUR_CYCLE, "lwf")
 
@@ -282,7 +281,7 @@ def test_knowledge_can_leave_no_dag():
 def test_an_ordinary_table_gets_a_chain_graph_by_default(shared):
     """Its limits are reported."""
     result = exactpgm.learn(shared / "reference/data/sachs.csv", threads=1)
-    assert (result.model, result.objective, result.status) == ("lwf", "bic", "optimal")
+    assert (result.model, result.objective, result.status) == ("lwf", "posterior", "optimal")
     assert result.restrictions["max_block"] > 1
     assert result.value >= result.statistics["best_dag"] - 1e-5
 
@@ -293,7 +292,7 @@ def test_a_block_that_cannot_be_fitted_is_left_out_and_reported(monkeypatch):
     def fail(*_):
         raise InputError("too sparse")
 
-    monkeypatch.setattr(arrangement_search, "block_score", fail)
+    monkeypatch.setattr(Likelihood, "plain_block", fail)
     problem = boundary_problem()
     outcome = solve(problem, Request(), Budget())
     assert (outcome.status, outcome.restrictions) == ("optimal", {"only_fitted_blocks": True})

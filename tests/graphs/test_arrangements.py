@@ -37,7 +37,7 @@ def test_a_graph_fits_the_limits_exactly_if_its_lines_can_be_directed_to(seed):
         graph = every.space.graph(number, "abcde")
         others = every.arrows[fitting & (class_of == class_of[number])]
         expected = (every.arrows[number] & ~others == 0).any()
-        pieces = pieces_within(graph, limits, discrete)
+        pieces = pieces_within(graph, limits, set(discrete), set(discrete))
         assert (pieces is not None) == expected
         if pieces:
             arrangement = arrangement_of("abcde", pieces)

@@ -16,7 +16,7 @@ from tests.support.small_tables import collider_table
 def scored_chain_graph(frame):
     """A result whose graph is no DAG's equivalent, and has an edge that the knowledge demands."""
     graph = Graph("abcde", [("a", "c"), ("b", "d")], [("c", "d"), ("d", "e")])
-    learnt = exactpgm.learn(frame, model="dag", require="d~e")
+    learnt = exactpgm.learn(frame, model="dag", objective="bic", require="d~e")
     run = replace(learnt.run, problem=replace(learnt.run.problem, model="lwf"))
     value = exactpgm.score(frame, graph, model="lwf", objective="bic").value
     return replace(learnt, model="lwf", graph=graph, value=value, run=run)
@@ -26,6 +26,7 @@ def scored_chain_graph(frame):
     "learn",
     [
         partial(exactpgm.learn, require="a~e"),
+        partial(exactpgm.learn, require="a~e", objective="weight"),
         partial(exactpgm.learn, model="dag"),
         scored_chain_graph,
     ],

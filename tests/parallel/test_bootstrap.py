@@ -100,7 +100,7 @@ def test_bad_options(options, message):
 def test_too_few_rows():
     """A few degenerate resamples that happen to work do not make a result."""
     with pytest.raises(InputError, match=r"over half.*rows"):
-        bootstrap(weak_chain(4), 100, threads=1)
+        bootstrap(weak_chain(4), 100, objective="weight", threads=1)
 
 
 def test_command(command, tmp_path):

@@ -21,7 +21,7 @@ from tests.support.tables import scored
 def listed_blocks(source, limits, margin=0.0, budget=None):
     rules = compile_rules((AtMost(limits.parents, "parents"),), source.names, "lwf")
     budget = budget or Budget()
-    return BlockLister(source, limits, budget).everywhere(rules, budget, margin)
+    return BlockLister(source, limits).everywhere(rules, budget, margin)
 
 
 def optimum(source, limits, blocks):

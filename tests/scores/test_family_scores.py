@@ -4,13 +4,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from exactpgm.scores.family_scores import (
-    bge_marginal,
-    family_score,
-    score_restrictions,
-    validate_score,
-)
 
+from exactpgm.check.scores import family_score
+from exactpgm.check.scores.textbook import bge_marginal
 from exactpgm.data.table import Column, Covariance, Table
 from exactpgm.errors import InputError
 from tests.scores.score_tables import random_table, shared_table
@@ -91,8 +87,8 @@ def test_a_mixed_table_allows_no_arrow_from_continuous_to_discrete():
     """The family is ruled out, and the restriction is named."""
     mixed = scored(random_table([2, 0], 40, seed=3), "bic")
     assert family_score(mixed, 0, [1]) == -math.inf
-    assert score_restrictions(mixed) == {"no_continuous_to_discrete": True}
-    assert score_restrictions(scored(random_table([2, 2], 40, seed=3), "bic")) == {}
+    assert mixed.restrictions() == {"no_continuous_to_discrete": True}
+    assert scored(random_table([2, 2], 40, seed=3), "bic").restrictions() == {}
 
 
 @pytest.mark.parametrize(
@@ -101,9 +97,9 @@ def test_a_mixed_table_allows_no_arrow_from_continuous_to_discrete():
         (
             random_table([0, 0], 9, 0),
             "bdeu",
-            "'v0' is continuous; use --objective bic or aic or bge",
+            "'v0' is continuous; use --objective posterior or bic",
         ),
-        (random_table([0, 2], 9, 0), "bge", "'v1' is discrete; use --objective bic or aic,"),
+        (random_table([0, 2], 9, 0), "bge", "'v1' is discrete; use --objective posterior or bic,"),
         (random_table([0, 0], 2, 0), "bic", "too few rows"),
         (Table((Column("x", "continuous", np.array([1, 2, np.nan])),), 3), "bic", "'x' has gaps"),
     ],
@@ -111,4 +107,4 @@ def test_a_mixed_table_allows_no_arrow_from_continuous_to_discrete():
 def test_unsuitable_scores_are_refused(table, score, message):
     """The message names the cause and what to use instead."""
     with pytest.raises(InputError, match=message):
-        validate_score(scored(table, score))
+        scored(table, score)

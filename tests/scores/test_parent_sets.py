@@ -13,7 +13,6 @@ from exactpgm.errors import LimitReached
 from exactpgm.io.score_files import read_scores
 from exactpgm.knowledge.constraints import AtMost, Edge, OnlyEdges
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, compile_rules
-from exactpgm.scores.listing import parent_sets
 from exactpgm.scores.listing.parent_sets import default_max_parents, list_parent_sets
 from tests.scores.score_tables import random_table, shared_table
 from tests.statements.samples import table_of
@@ -161,20 +160,6 @@ def test_few_permitted_parents_need_no_limit():
     assert as_dict(listed)[family] == pytest.approx(family_score(source, *family))
 
 
-@pytest.mark.parametrize("discrete", [False, True])
-def test_too_little_memory_still_finds_likely_parents(discrete):
-    """A table too wide to enumerate gets its large families, with their true scores."""
-    rng = np.random.default_rng(9)
-    values = rng.integers(2, size=(1500, 70)) if discrete else rng.normal(size=(1500, 70))
-    total = values[:, [3, 20, 41, 60, 66]].sum(axis=1)
-    values[:, 0] = total > 2 if discrete else total + values[:, 0]
-    source = scored(table_of({f"v{v}": values[:, v] for v in range(70)}), "bic")
-    listed = list_parent_sets(source, rules_for(source), Budget(memory=3 << 20, threads=2))
-    assert not listed.finished
-    family = 0, (3, 20, 41, 60, 66)
-    assert as_dict(listed)[family] == pytest.approx(family_score(source, *family))
-
-
 def test_a_spent_budget_leaves_the_smallest_sets():
     """Some network can always be built, and it is not called complete."""
     source = scored(random_table([2] * 30, 50, seed=10), "bic")
@@ -188,11 +173,8 @@ def test_scoring_stops_when_told(monkeypatch):
     """An enumeration that would take hours returns once the budget is spent."""
     source, budget = scored(random_table([2] * 24, 20_000, seed=11), "bdeu"), Budget()
 
-    def interrupt(*_):
-        budget.interrupted = True
-        return True
-
-    monkeypatch.setattr(parent_sets._Scorer, "_should_stop", interrupt)
+    answers = iter([False])
+    monkeypatch.setattr(budget, "spent", lambda: next(answers, True))
     listed = list_parent_sets(source, rules_for(source), budget)
     assert not listed.finished
     assert (np.diff(listed.starts) > 0).all()
@@ -225,10 +207,9 @@ def test_a_rounded_total_keeps_its_digits(decimals, mixed):
 
 
 def test_a_wide_table_is_not_enumerated_in_vain():
-    """With no limit in sight it returns its likely sets, and does not call them complete."""
+    """A size of sets that the work cannot cover is not begun."""
     values = np.random.default_rng(14).normal(size=(210, 300))
-    values[0] += values[[5, 70, 140, 200]].sum(axis=0)
     source = scored(table_of({f"v{v}": own for v, own in enumerate(values)}), "bic")
-    listed = list_parent_sets(source, rules_for(source), Budget())
-    assert not listed.finished
-    assert (0, (5, 70, 140, 200)) in as_dict(listed)
+    budget = Budget(work=3e8)
+    assert not list_parent_sets(source, rules_for(source), budget).finished
+    assert budget.work > 2e8

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from exactpgm.api.conclusion import conclude
 from exactpgm.api.result import Result
 from exactpgm.api.task import Task, given_graph
@@ -12,9 +14,11 @@ from exactpgm.budget import Budget
 from exactpgm.check.value import why_infeasible
 from exactpgm.engines.dispatch import emit, solve
 from exactpgm.engines.problem import Outcome, Problem, Request, StatementProblem, TestingProblem
-from exactpgm.errors import InputError
+from exactpgm.errors import InputError, KnowledgeError
 from exactpgm.io.files import extension, read_text, write_file
+from exactpgm.knowledge.rules import FORWARD, Rules
 from exactpgm.options import Options
+from exactpgm.scores.table_score import TableScore
 
 # What a proof by score may do unless a time limit is given, roughly in nanoseconds.
 DEFAULT_WORK = 7e9
@@ -27,6 +31,8 @@ def solved(
 ) -> Result:
     """Search, check the answer, and fill in `blank`. The run began at the time `started`."""
     options = task.options
+    if source := task.score(budget):
+        _require_fit(source, problem.rules)
     if path := options.emit:
         write_file(path, emit(problem, request, budget, extension(path)))
     if request.start and not request.user_rules:
@@ -84,3 +90,15 @@ def request_for(task: Task, problem: Problem, rules: UserRules, settle_ties: boo
         options=options,
         user_rules=rules,
     )
+
+
+def _require_fit(source: TableScore, rules: Rules) -> None:
+    """Refuse knowledge that needs an arrow which the score cannot fit."""
+    needed = rules.states == FORWARD
+    for parent, child in np.argwhere(needed).tolist():
+        if reason := source.why_unfit(parent, child):
+            raise KnowledgeError(
+                f"the knowledge needs the arrow {source.names[parent]!r} -> "
+                f"{source.names[child]!r}, and {source.name} cannot fit it: {reason}; use "
+                "--objective posterior, which can"
+            )

@@ -10,7 +10,6 @@ from exactpgm._scoring import Terms
 from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import families_of, graph_of
 from exactpgm.engines.problem import Solution
-from exactpgm.errors import KnowledgeError
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.scores.listing.parent_sets import allowed_parents
@@ -99,15 +98,3 @@ def near(rules: Rules, graph: Graph) -> Rules:
     return replace(
         rules, states=np.where(is_near, rules.states, np.uint8(ABSENT)), max_parents=limits
     )
-
-
-def require_fit(source: TableScore, rules: Rules) -> None:
-    """Refuse knowledge that needs an arrow which the score cannot fit."""
-    needed = rules.states == FORWARD
-    for parent, child in np.argwhere(needed).tolist():
-        if reason := source.why_unfit(parent, child):
-            raise KnowledgeError(
-                f"the knowledge needs the arrow {source.names[parent]!r} -> "
-                f"{source.names[child]!r}, and {source.name} cannot fit it: {reason}; use "
-                "--objective posterior, which can"
-            )

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from exactpgm.budget import Budget
-from exactpgm.engines.best_found import OrderSearch, most_parents, require_fit
+from exactpgm.engines.best_found import OrderSearch, most_parents
+from exactpgm.engines.listed_families import families_of
 from exactpgm.engines.parent_set_search import Solver, default_cap, search_table
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.relay import relay
@@ -23,7 +24,6 @@ def best_networks(
 ) -> Outcome:
     source = problem.source
     assert isinstance(source, TableScore)
-    require_fit(source, problem.rules)
     is_lawful, orders = _lawfulness(problem, budget), OrderSearch(source, problem.rules)
 
     def relayed() -> Budget:
@@ -33,10 +33,14 @@ def best_networks(
         least = -math.inf if request.cutoff is None else request.cutoff - SCORE_TOLERANCE
         return (found.value or 0) >= least and is_lawful(found.graph)
 
+    given = None
+    if request.start:
+        scores = (source.family(*family) for family in families_of(request.start))
+        given = Solution(request.start, math.fsum(scores))
     found = orders.first(request.start, relayed())
     while True:
-        best = found if found and is_wanted(found) else None
-        start = best.graph if best else request.start
+        best = next((each for each in (found, given) if each and is_wanted(each)), None)
+        start = best.graph if best else None
         if start is None:
             budget.work = math.inf
         seen = [graph for graph in (found and found.graph, start) if graph]

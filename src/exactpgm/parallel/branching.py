@@ -10,7 +10,7 @@ from exactpgm.engines.problem import ScoreProblem, StatementProblem
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import EdgeKind
 from exactpgm.knowledge.rules import ABSENT, ANY_EDGE, FORWARD
-from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.local_scores import LocalScores, holding
 from exactpgm.statements.statements import Statements
 
 Branch = tuple[str, EdgeKind, str]
@@ -60,7 +60,7 @@ def _rivalry(scores: LocalScores) -> NDArray[np.float64]:
         rows = slice(scores.starts[child], scores.starts[child + 1])
         values, sets = scores.scores[rows], scores.parents[rows]
         for parent in range(size):
-            has = (sets[:, parent // 64] >> np.uint64(parent % 64) & np.uint64(1)).astype(bool)
+            has = holding(sets, parent)
             gain[parent, child] = -np.inf
             if has.any() and not has.all():
                 gain[parent, child] = values[has].max() - values[~has].max()

@@ -61,11 +61,11 @@ class Learnt:
     classes: tuple[RankedClass, ...] = ()
     classes_complete: bool = False
     columns: Mapping[str, str] = field(default_factory=dict)
-    forms: Mapping[str, str] = field(default_factory=dict)
     rows: int | None = None
     interrupted: bool = False
     notes: tuple[str, ...] = ()
     statistics: Mapping[str, Any] = field(default_factory=dict)
+    forms: Mapping[str, str] = field(default_factory=dict)
     run: Run | None = field(default=None, compare=False, repr=False)
 
     @property

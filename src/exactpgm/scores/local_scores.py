@@ -39,8 +39,8 @@ def holding(sets: Bits, variable: int) -> NDArray[np.bool_]:
 
 def add_members(sets: Bits, rows: NDArray[np.intp], variables: NDArray[np.integer]) -> None:
     """Put each variable into the set in its row."""
-    word, place = np.divmod(variables.astype(np.uint64), 64)
-    np.bitwise_or.at(sets, (rows, word), np.uint64(1) << place)
+    places = rows * sets.shape[1] + (variables >> 6)
+    np.bitwise_or.at(sets.reshape(-1), places, np.uint64(1) << (variables & 63).astype(np.uint64))
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ _LISTED = (
         "posterior.score",
         prior="sparse",
         uses_gaps=True,
+        fewest_rows=8,
         has_blocks=True,
     ),
     Score(

@@ -24,6 +24,7 @@ class Score:
     kind: Kind | None = None
     prior: str = "uniform"
     uses_gaps: bool = False
+    fewest_rows: int = 2
     # Whether it scores chain graphs that no DAG matches.
     has_blocks: bool = False
     # Whether equivalent graphs have one score.
@@ -46,7 +47,7 @@ class Score:
                     f"{self.name} needs {self.kind} columns, and {name!r} is {kind}; use "
                     f"--objective posterior or bic, or --{self.kind} for a column that was misread"
                 )
-        if kinds and data.rows < (fewest := 3 if "continuous" in kinds else 2):
+        if kinds and data.rows < (fewest := max(self.fewest_rows, 2 + ("continuous" in kinds))):
             raise InputError(f"too few rows: {self.name} needs {fewest}, and there are {data.rows}")
         for column in () if self.uses_gaps else columns:
             if column.missing.any():

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactpgm.budget import Budget
-from exactpgm.engines.best_found import OrderSearch, most_parents, require_fit
+from exactpgm.engines.best_found import OrderSearch, most_parents
 from exactpgm.engines.native.arrangement_search import Pieces
 from exactpgm.engines.native.block_gains import comparison
 from exactpgm.engines.native.block_limits import limits_for, restrictions_of
@@ -36,6 +36,8 @@ _DAG_SHARE, _LOCAL_SHARE, _BLOCK_SHARE = 0.4, 0.2, 0.75
 # The rounds of the local search: the variables of a window, and a block's nodes and parents.
 _WINDOWS = ((5, 3, 3), (7, 5, 3))
 _SMALLEST_BLOCK = 2, 2
+# Up to this width, all blocks are listed about as soon as those in windows.
+_FEW_COLUMNS = 9
 
 
 def solve(problem: ScoreProblem, request: Request, budget: Budget) -> Outcome:
@@ -67,7 +69,6 @@ class _ChainGraphSearch:
         self.cap: int | None = None
 
     def run(self) -> Outcome:
-        require_fit(self.source, self.problem.rules)
         notes = self._take_start()
         start = self.best and self.members.arrangement(self.best.graph)
         self._offer(
@@ -112,7 +113,7 @@ class _ChainGraphSearch:
         """The best chain graphs, and the best DAG."""
         dags = self._best_dags(self.one, _DAG_SHARE)
         is_single = self.request.top == 1 and not self.request.all_optimal
-        if self._limits() != self.asked or dags.status != "optimal":
+        if self._limits() != self.asked or len(self.problem.names) > _FEW_COLUMNS:
             self._search_locally()
         is_open = is_single and self.best and dags.status != "optimal"
         if is_open and (self.budget.work < math.inf or not self._list_families()):
@@ -220,7 +221,9 @@ class _ChainGraphSearch:
             return []
         if (pieces := self._pieces_of(start)) is None:
             return ["the start was not used: it is beyond the limits on blocks and parents"]
-        self.best = Solution(start, total_score(self.source, pieces, self.budget))
+        self.best = Solution(
+            start, total_score(self.source, pieces, Budget(memory=self.budget.memory))
+        )
         return []
 
     def _offer(self, found: Solution | None) -> None:

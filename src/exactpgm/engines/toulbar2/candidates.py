@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from exactpgm.engines.problem import SCORE_TOLERANCE
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import FORWARD, Rules
-from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.local_scores import LocalScores, unpacked
 
 Rows = NDArray[np.intp]
 
@@ -38,8 +38,7 @@ class Candidates:
     def of(cls, listed: LocalScores, rules: Rules) -> Self:
         size = len(listed.names)
         child = np.repeat(np.arange(size), np.diff(listed.starts))
-        words = np.ascontiguousarray(listed.parents).view(np.uint8)
-        has = np.unpackbits(words, axis=1, count=size, bitorder="little").view(bool)
+        has = unpacked(listed.parents, size)
         possible, required = (rules.states.T & FORWARD) > 0, rules.states.T == FORWARD
         obeys = ~np.where(has, ~possible[child], required[child]).any(axis=1)
         obeys &= (has.sum(axis=1) <= rules.max_parents[child]) & np.isfinite(listed.scores)
