@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -143,7 +144,9 @@ def test_a_gaussian_block_needs_enough_rows_only_for_its_own_maximum():
     table = lettered([0] * 4, 4, 3)
     score = graph_score(scored(table, "aic"), CYCLE)
     assert score == pytest.approx(optimised_aic(table, CYCLE), abs=1e-3)
-    assert graph_score(scored(lettered([0] * 4, 2, 3), "aic"), CYCLE) == -math.inf
+    assert (
+        graph_score(replace(scored(table, "aic"), data=lettered([0] * 4, 2, 3)), CYCLE) == -math.inf
+    )
 
 
 def test_mixed_lines_are_read_from_discrete_to_continuous():

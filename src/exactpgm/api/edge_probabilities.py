@@ -15,7 +15,6 @@ from exactpgm.engines.problem import ScoreProblem
 from exactpgm.errors import InputError
 from exactpgm.inference.edge_probabilities import arrow_probabilities, require_within_reach
 from exactpgm.io.files import FilePath, check_writable, extension, write_file
-from exactpgm.io.sources import read_input
 from exactpgm.option_values import declaration
 from exactpgm.options import (
     STATEMENT_OBJECTIVES,
