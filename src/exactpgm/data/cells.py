@@ -114,7 +114,7 @@ def may_be_codes(texts: Sequence[str]) -> bool:
     """Whether the first cells of a column suggest categories that could be spelled in two ways."""
     distinct = set(texts[:_FIRST_CELLS])
     is_few = len(distinct) <= min(_FEW_TEXTS, len(texts) / 2)
-    return is_few and any(re.search(r"\d[.,]\d|^\s*0\d", text) for text in distinct)
+    return is_few and any(re.search(r"\d[.,]\d*[1-9]|^\s*0\d", text) for text in distinct)
 
 
 class CellCollector:

@@ -62,14 +62,17 @@ def refuse_collinear(origin: str, columns: Sequence[Column], cases: int, budget:
 def refuse_fixed_by_levels(origin: str, columns: Sequence[Column], budget: Budget) -> None:
     """Refuse a continuous column that has one value for each level of a discrete one."""
     factors = [c for c in columns if 0 < _ROWS_A_LEVEL * len(c.levels) <= len(c.values)]
-    most = max((len(factor.levels) for factor in factors), default=0)
+    factors.sort(key=lambda factor: -len(factor.levels))
+    most = len(factors[0].levels) if factors else 0
     for column in columns if factors else ():
         budget.check()
         # Nearly every measurement shows more values than that in its first rows.
         first = column.values[: 10 * most]
         if column.levels or (seen := len(set(first[~np.isnan(first)].tolist()))) > most:
             continue
-        for factor in (factor for factor in factors if len(factor.levels) >= seen):
+        for factor in factors:
+            if len(factor.levels) < seen:
+                break
             budget.check()
             both = (factor.values >= 0) & ~np.isnan(column.values)
             codes, values = factor.values[both], column.values[both]

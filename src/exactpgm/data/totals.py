@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -74,6 +75,14 @@ class _Sums:
     labels: list[Cells]
     rows: _Rows
 
+    @cached_property
+    def _sums(self) -> _Matrix:
+        return np.asarray(np.nansum(self.values, axis=1, keepdims=True))
+
+    @cached_property
+    def _largest(self) -> _Matrix:
+        return np.asarray(np.fmax.reduce(np.abs(self.values), axis=1, keepdims=True))
+
     def without(self, places: _Rows) -> "_Sums":
         if not len(places):
             return self
@@ -102,7 +111,9 @@ class _Sums:
                 yield from np.flatnonzero(np.isin(cells.codes, lone)).tolist()
 
     def grand_total(self, levels: int) -> _Rows:
-        total = np.nansum(self.values, axis=1, keepdims=True) / (levels + 1)
+        total = self._sums / (levels + 1)
+        if (np.abs(total) > 2 * self._largest).all():
+            return self.rows[:0]
         agree = self._agree(self.values, total, len(self.rows))
         places = np.flatnonzero(agree.any(axis=0))
         places = places[_in_most(agree[:, places], self.values[:, places])]

@@ -4,7 +4,7 @@ import os
 import random
 import re
 import zipfile
-from contextlib import suppress
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,8 @@ from exactpgm.errors import InputError, LimitReached
 from exactpgm.io.statement_files import read_facts
 from exactpgm.io.tables.statement_tables import read_statement_table
 from exactpgm.options import Options
-from tests.support.tables import as_text, load, mixed_columns, saved
+from tests.support.tables import as_lines, as_text, load, mixed_columns, saved
+from tests.support.typed_files import WRITERS
 
 FILES = int(os.environ.get("EXACTPGM_FUZZ", 200))
 PIECES = [
@@ -62,7 +63,8 @@ def check_statements(read):
 
 
 def any_table(path, rng):
-    check_data(load(path, header=rng.choice([None] * 8 + ["names", "arities", "both", "none"])))
+    header = rng and rng.choice([None] * 8 + ["names", "arities", "both", "none"])
+    check_data(load(path, header=header))
 
 
 SAMPLES = {
@@ -85,15 +87,47 @@ SAMPLES = {
 }
 
 
+def outcome(read_and_check, *arguments):
+    try:
+        read_and_check(*arguments)
+    except (InputError, LimitReached):
+        return "refused"
+    return "read"
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", SAMPLES)
 def test_damaged_files(tmp_path, name):
     """Whatever is cut from a file or put into it, the answer is sound data or an InputError."""
     text, read_and_check = SAMPLES[name]
-    for seed in range(FILES):
-        rng = random.Random(seed)
-        with suppress(InputError):
-            read_and_check(saved(tmp_path, damaged(text, rng), name), rng)
+    read_and_check(saved(tmp_path, text, name), None)
+    outcomes = {
+        outcome(read_and_check, saved(tmp_path, damaged(text, rng), name), rng)
+        for rng in map(random.Random, range(FILES))
+    }
+    assert outcomes == {"read", "refused"}
+
+
+def test_damaged_line_spoils_no_other(tmp_path):
+    """If a file with one damaged case is read, every other case has its own values."""
+    columns = mixed_columns(30)
+    lines, cases = as_lines(columns), list(zip(*columns.values(), strict=True))
+
+    def keeps_the_others(path, line):
+        table = {column.name: column for column in load(path, missing="model").columns}
+        read = [
+            [c.levels[code] for code in c.values] if c.levels else c.values.tolist()
+            for c in map(table.get, columns)
+        ]
+        others = {(*case[:3], str(case[3])) for place, case in enumerate(cases, 1) if place != line}
+        assert others <= set(zip(*read, strict=True))
+
+    outcomes = Counter()
+    for rng in map(random.Random, range(FILES)):
+        line = rng.randrange(2, len(lines))
+        text = "\n".join([*lines[:line], damaged(lines[line], rng), *lines[line + 1 :]])
+        outcomes[outcome(keeps_the_others, saved(tmp_path, text), line)] += 1
+    assert min(outcomes["read"], outcomes["refused"]) > FILES / 20
 
 
 def damaged(text, rng):
@@ -105,19 +139,20 @@ def damaged(text, rng):
     return "".join(tokens)
 
 
-@pytest.mark.parametrize("kind", ["parquet", "xlsx"])
+@pytest.mark.parametrize("kind", [*WRITERS, "xlsx"])
 def test_damaged_bytes(tmp_path, kind):
     """A binary file with changed bytes gives sound data or a refusal."""
-    path, frame = tmp_path / f"table.{kind}", pd.DataFrame(mixed_columns(7))
-    (frame.to_parquet if kind == "parquet" else frame.to_excel)(path)
-    whole = path.read_bytes()
-    for seed in range(FILES // 2):
-        rng, content = random.Random(seed), bytearray(whole)
+    path, frame = tmp_path / f"table.{kind}", pd.DataFrame(mixed_columns(7)).replace("Zürich", "Z")
+    WRITERS.get(kind, pd.DataFrame.to_excel)(frame, path)
+    whole, outcomes = path.read_bytes(), set()
+    assert load(path).rows == 7
+    for rng in map(random.Random, range(FILES // 2)):
+        content = bytearray(whole)
         for _ in range(rng.choice([1, 2, 8])):
             content[rng.randrange(len(content))] = rng.randrange(256)
         path.write_bytes(content)
-        with suppress(InputError, LimitReached):
-            check_data(load(path))
+        outcomes.add(outcome(lambda: check_data(load(path))))
+    assert "refused" in outcomes
 
 
 def test_damaged_sheets(tmp_path):
@@ -126,10 +161,11 @@ def test_damaged_sheets(tmp_path):
     pd.DataFrame(mixed_columns(7)).to_excel(path)
     with zipfile.ZipFile(path) as archive:
         members = {name: archive.read(name).decode() for name in archive.namelist()}
-    for seed in range(FILES // 2):
-        rng = random.Random(seed)
+    assert load(path).rows == 7
+    outcomes = set()
+    for rng in map(random.Random, range(FILES // 2)):
         with zipfile.ZipFile(path, "w") as archive:
             for name, text in members.items():
                 archive.writestr(name, damaged(text, rng) if "sheets/" in name else text)
-        with suppress(InputError, LimitReached):
-            check_data(load(path))
+        outcomes.add(outcome(lambda: check_data(load(path))))
+    assert outcomes == {"read", "refused"}

@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,12 +74,19 @@ class DelimitedText(Grid):
             if self.separator == "," or any("." in line for line in lines):
                 return None
             lines = [line.replace(",", ".") for line in lines]
-        delimiter = None if self.separator == WHITESPACE else self.separator
         try:
-            matrix = np.loadtxt(lines, delimiter=delimiter, comments=None, ndmin=2)
+            matrix = self._matrix(lines)
         except ValueError:
             return None
         return matrix if len(matrix) == len(lines) and np.isfinite(matrix).all() else None
+
+    def texts(self, start: int, stop: int, columns: list[int]) -> list[list[str]]:
+        lines = self._lines[start:stop]
+        return self._matrix(lines, dtype=object, usecols=columns).T.tolist() if columns else []
+
+    def _matrix(self, lines: list[str], **settings: Any) -> NDArray[Any]:
+        delimiter = None if self.separator == WHITESPACE else self.separator
+        return np.loadtxt(lines, delimiter=delimiter, comments=None, ndmin=2, **settings)
 
 
 def _find_separator(sample: list[str]) -> str:

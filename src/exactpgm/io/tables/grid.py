@@ -40,8 +40,7 @@ class Grid(ABC):
 
     def texts(self, start: int, stop: int, columns: list[int]) -> list[list[str]]:
         """Some of the columns of lines that `numbers` could read, as they are written."""
-        rows = self.rows(start, stop)[0] if columns else []
-        return [[row.cells[column] for row in rows] for column in columns]
+        raise NotImplementedError
 
     def at(self, row: Row) -> str:
         """Where a row is, to open a message with."""

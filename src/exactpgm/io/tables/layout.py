@@ -13,6 +13,7 @@ from exactpgm.io.tables.grid import Grid, Row
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 100_000
 _TITLE_ROWS = 30
+_TELLING_COLUMNS = 300
 _LABEL_ROWS = 2  # Survey tools write each question, and then its key, below the names.
 _RULE = re.compile(r"\s*+([:+]?(?:---|===|___)[-=_:+\s]*)?")
 _SUMMARY = re.compile(
@@ -68,11 +69,17 @@ def find_layout(grid: Grid, header: str | None, is_dat: bool = False) -> Layout:
     width = _median([_extent(row.cells) for row in rows])
     above = [row for row in everything if row.place < rows[0].place]
     commented = _commented_names(above[-1], width) if above and not top else None
-    header = header or _guess_header(grid, rows, gobnilp, commented is not None)
+    header = header or _guess_header(grid, list(map(_left, rows)), gobnilp, commented is not None)
 
     if header in ("names", "both"):
         names, rows = rows[0].cells[: _extent(rows[0].cells)], rows[1:]
-        layout = Layout(names, 0, rows, None if _all_recur(names, rows) else names, notes=notes)
+        layout = Layout(
+            names,
+            0,
+            rows,
+            None if _all_recur(names[:_TELLING_COLUMNS], rows) else names,
+            notes=notes,
+        )
         if (
             rows
             and all(len(row.cells) > len(names) for row in rows[:5])
@@ -94,7 +101,7 @@ def find_layout(grid: Grid, header: str | None, is_dat: bool = False) -> Layout:
         layout.sample = rows[1:]
     elif header == "names":
         for row in rows[:_LABEL_ROWS]:
-            if not _are_labels(row, layout.sample[1:]):
+            if not _are_labels(_left(row), layout.sample[1:]):
                 break
             notes.append(
                 f"The {grid.place_word} {row.place} is taken for units or labels, and is skipped."
@@ -147,6 +154,11 @@ def _numbers_rows(grid: Grid, row: Row) -> bool:
     return row.cells[0] == "#" and grid.separator != " " and len(row.filled()) > 1
 
 
+def _left(row: Row) -> Row:
+    """As much of a row as it takes to tell what the row is."""
+    return Row(row.place, row.cells[:_TELLING_COLUMNS])
+
+
 def _extent(cells: list[str]) -> int:
     return max((place + 1 for place, cell in enumerate(cells) if cell), default=0)
 
@@ -163,7 +175,7 @@ def _below_titles(rows: list[Row]) -> int:
     for place in range(first, min(first + _TITLE_ROWS, len(rows))):
         filled = rows[place].filled()
         if usual <= len(set(filled)) and len(filled) <= widest:
-            is_names = not any(_is_data(rows[place].cells, rows[place + 1 :]))
+            is_names = not any(_is_data(_left(rows[place]).cells, rows[place + 1 :]))
             return place if is_names and place + 1 < len(rows) else first
     return first
 

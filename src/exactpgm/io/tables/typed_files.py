@@ -81,10 +81,13 @@ def _labelled_table(path: FilePath, options: ReadOptions, budget: Budget) -> Raw
         formats = about.value_labels
         if package == "SAS" and (catalog := _sas_catalog(Path(path))):
             formats = library.read_sas7bcat(catalog, **settings)[1].value_labels
+    labels_of = {name: formats.get(about.variable_to_label.get(name), {}) for name in columns}
+    for name, labels in labels_of.items():
+        if any(isinstance(code, str) for code in labels):  # Words can have labels too.
+            columns[name] = [labels.get(v, v) if isinstance(v, str) else v for v in columns[name]]
     raw = read_object(columns, options, budget, str(path), first_row=1)
-    for place, cells in enumerate(raw.columns):
-        labels = formats.get(about.variable_to_label.get(cells.name), {})
-        labels = {float(code): text for code, text in labels.items() if not isinstance(code, str)}
+    for place, (cells, labels) in enumerate(zip(raw.columns, labels_of.values(), strict=True)):
+        labels = {code: text for code, text in labels.items() if not isinstance(code, str)}
         is_scale = bool(labels) and about.variable_measure.get(cells.name) == "ordinal"
         raw.columns[place] = replace(cells, labels=labels, order="stated" if is_scale else "none")
     return raw
