@@ -14,7 +14,7 @@ from exactpgm.errors import InputError
 from exactpgm.io.files import FilePath, extension, pieces, read_text, write_file
 from exactpgm.io.formats import extensions_of
 from exactpgm.names import in_order, require_known
-from exactpgm.scores.local_scores import LocalScores, add_members, unpacked, words_for
+from exactpgm.scores.local_scores import LocalScores, unpacked, words_for
 
 EXTENSIONS = extensions_of("scores")
 _Indices = NDArray[np.int64]
@@ -135,7 +135,7 @@ def _sets(
     lines: _Lines, rows: _Indices, children: _Indices, names: Sequence[str], has_size: bool
 ) -> tuple[NDArray[np.float64], NDArray[np.uint64]]:
     """Each row's score, and its parents as a bit set."""
-    words = (len(names) + 63) // 64
+    words = words_for(len(names))
     size = len(lines.text) + (_BYTES_A_LINE + 32 * words) * len(rows)
     lines.budget.require_memory(size, f"reading {lines.path}", "raise --memory-limit")
     scores, parents = np.empty(len(rows)), np.empty((len(rows), words), np.uint64)
@@ -153,44 +153,6 @@ def _sets(
             raise lines.error(row, _COMPLAINTS[fault])
         scores[part], parents[part] = read, bits.reshape(-1, words)
     return scores, parents
-def _scores(lines: _Lines, rows: _Indices) -> NDArray[np.float64]:
-    unread = lines.pick(lines.first[rows])
-    try:
-        scores = np.fromiter(map(float, unread), np.float64, len(rows))
-    except ValueError:
-        culprit = len(rows) - len(list(unread)) - 1
-        raise lines.error(rows[culprit], "expected a score, with a decimal point") from None
-    for row in rows[~(scores < math.inf)]:
-        raise lines.error(row, "a score must be a number, or -inf for a set that is ruled out")
-    return scores
-
-
-def _check_sizes(lines: _Lines, rows: _Indices) -> None:
-    sizes = {b"%d" % size: size for size in range(lines.widths.max())}
-    stated = lines.pick(np.minimum(lines.first[rows] + 1, len(lines.words) - 1))
-    wrong = _looked_up(stated, sizes) + 2 != lines.widths[rows]
-    for row in rows[wrong | (lines.widths[rows] < 2)]:
-        raise lines.error(row, "expected a score, a number of parents, and that many parents")
-
-
-def _parents(
-    lines: _Lines, rows: _Indices, children: _Indices, names: Sequence[str], skip: int
-) -> NDArray[np.uint64]:
-    """The bit sets of the parents, whose names follow the first `skip` words of each row."""
-    index = {name.encode(): place for place, name in enumerate(names)}
-    sizes = lines.widths[rows] - skip
-    owners = np.repeat(np.arange(len(rows)), sizes)
-    places = np.arange(len(owners)) + (lines.first[rows] + skip + sizes - sizes.cumsum())[owners]
-    members = _looked_up(chain.from_iterable(lines.in_blocks(lines.words)), index)[places]
-    for wrong in np.flatnonzero(members < 0):
-        require_known(lines.words[places[wrong]].decode(), names, lines.place(rows[owners[wrong]]))
-    for row in rows[owners[members == children[owners]]]:
-        raise lines.error(row, "a variable is among its own parents")
-    parents = np.zeros((len(rows), words_for(len(names))), np.uint64)
-    add_members(parents, owners, members)
-    for row in rows[np.bitwise_count(parents).sum(axis=1) != sizes]:
-        raise lines.error(row, "a parent is named twice")
-    return parents
 
 
 def _best_first(
