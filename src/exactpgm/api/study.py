@@ -12,7 +12,7 @@ from exactpgm.data.table import Covariance, Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.factors.factor import all_columns
-from exactpgm.inference.fitting import Distribution
+from exactpgm.inference.fitting import Distribution, is_contrasted
 from exactpgm.inference.readings import Candidates
 from exactpgm.io.files import extension as extension_of
 from exactpgm.io.files import read_text
@@ -64,12 +64,6 @@ class Study:
         textbook = (options.objective or (result and result.objective)) in _TEXTBOOK_SCORES
         missing = options.missing or ("rows" if textbook else "model")
         data = read_input(source, replace(options, missing=missing), budget)
-        if isinstance(data, Table) and data.design and data.design.contrasted:
-            raise InputError(
-                "--subject finds a graph from contrasts within subjects, which have no model in "
-                "the data's own units; estimate that graph with a mixed model, or take the rows as "
-                "independent with --drop in place of --subject"
-            )
         if not isinstance(data, Table | Covariance):
             raise InputError("a graph is fitted to a table of cases or a covariance matrix")
         checked = replace(options, model="dag" if model == "dag" else "lwf", objective="bic")
@@ -110,6 +104,11 @@ class Study:
 
     def notes(self, fitted: Distribution | None = None) -> list[str]:
         notes = list(self.data.notes)
+        if is_contrasted(self.data):
+            notes.append(
+                "Slopes are those within subjects, and their errors take a subject's rows as "
+                "independent. Nothing is estimated of the differences between subjects."
+            )
         if fitted is None:
             return notes
         notes += [note for factor in fitted.factors for note in factor.notes()]

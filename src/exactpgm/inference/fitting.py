@@ -1,9 +1,10 @@
 """The fitted distribution of a given LWF chain graph or DAG."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block, blocks, peeled
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.factors.choice import Forms, fit_factor, has_textbook_form, refit
+from exactpgm.inference.factors.equations import Coding
 from exactpgm.inference.factors.factor import (
     Array,
     Factor,
@@ -48,11 +50,15 @@ class Distribution:
 
     @cached_property
     def coefficients(self) -> tuple[Coefficient, ...]:
-        """The estimates of every factor, with their standard errors."""
+        """The estimates and their standard errors, except for variables that are only parents."""
         each = _pooled_coefficients if self.completed else lambda factor, _: factor.coefficients()
-        return tuple(found for factor in self.factors for found in each(factor, self.completed))
+        given = _given(self.data)
+        own = [f for f in self.factors if self.data.names[f.block.nodes[0]] not in given]
+        hidden = {"(intercept)", *_terms_of_traits(self.data)} if is_contrasted(self.data) else ()
+        return tuple(c for f in own for c in each(f, self.completed) if c.term not in hidden)
 
     def draw(self, rows: int, rng: np.random.Generator) -> Values:
+        require_own_values(self.data, "a sample")
         values = Values()
         for factor in self.factors:
             factor.draw(values, rows, rng)
@@ -91,7 +97,41 @@ def fit_graph(
 
 def completions(data: Data, graph: Graph, budget: Budget) -> list[Table]:
     """Copies of a table, with its gaps filled in from the graph's model."""
-    return _first_fit(data, graph, budget, False, ())[1]
+    return _first_fit(data, with_given_joined(data, graph), budget, False, ())[1]
+
+
+def with_given_joined(data: Data, graph: Graph, last: Collection[str] = ()) -> Graph:
+    """No edges are sought among earlier values and traits, yet they are not independent.
+
+    Those that come `last` can be set without moving the others.
+    """
+    given = sorted(_given(data), key=lambda name: name in last)
+    if not given or any(graph.parents[name] | graph.neighbours[name] for name in given):
+        return graph
+    return Graph(graph.nodes, [*graph.directed, *combinations(given, 2)], graph.undirected)
+
+
+def is_contrasted(data: Data) -> bool:
+    return isinstance(data, Table) and data.design is not None and data.design.contrasted
+
+
+def require_own_values(data: Data, purpose: str) -> None:
+    if is_contrasted(data):
+        raise InputError(
+            f"--subject compares rows within subjects, which gives slopes but not {purpose}; use "
+            "a mixed model, or take the rows as independent with --drop in place of --subject"
+        )
+
+
+def _given(data: Data) -> tuple[str, ...]:
+    return data.given if isinstance(data, Table) else ()
+
+
+def _terms_of_traits(data: Data) -> Iterator[str]:
+    assert isinstance(data, Table) and data.design
+    for column in data.columns:
+        if column.name in data.design.traits:
+            yield from (column.name, *Coding.of(column).terms)
 
 
 def _first_fit(

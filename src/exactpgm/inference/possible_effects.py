@@ -12,7 +12,7 @@ from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Pair
 from exactpgm.inference.effects import Estimates, contrasts, estimate
 from exactpgm.inference.factors.factor import Array, rows_of
-from exactpgm.inference.fitting import completions
+from exactpgm.inference.fitting import completions, require_own_values
 from exactpgm.inference.readings import (
     Candidates,
     adjustment_set,
@@ -44,6 +44,8 @@ def possible_effects(
     data: Data, candidates: Candidates, cause: str, outcome: str, budget: Budget
 ) -> list[PossibleEffect]:
     """Readings with the same adjustment set have the same effect, and count once."""
+    if isinstance(data, Table) and data.design and cause in data.design.traits:
+        require_own_values(data, f"the effect of {cause!r}, in which no subject changes")
     alike = by_answer(candidates.readings([cause], [outcome], budget), [cause], [outcome])
     index = candidates.member.index
     x, y = index[cause], index[outcome]

@@ -18,7 +18,12 @@ from exactpgm.graphs.structure import anterior, components
 from exactpgm.inference.factors.additive import AdditiveFactor
 from exactpgm.inference.factors.factor import Array, Categorical, Factor, Values, levels_of
 from exactpgm.inference.factors.gaussian import GaussianFactor
-from exactpgm.inference.fitting import Distribution, fit_graph
+from exactpgm.inference.fitting import (
+    Distribution,
+    fit_graph,
+    require_own_values,
+    with_given_joined,
+)
 
 _MOST_CELLS, _MOST_PRODUCTS = 1 << 22, 10**9
 _BATCH, _MOST_DRAWS, _MOST_EFFORT = 2000, 400_000, 4 * 10**7
@@ -56,6 +61,8 @@ def answer(
     question: Question, data: Data, graph: Graph, textbook: bool, budget: Budget
 ) -> tuple[Answer, Distribution]:
     """Exact where the variables that matter are of one kind. It comes with the fit behind it."""
+    require_own_values(data, "a distribution")
+    graph = with_given_joined(data, graph, last=[graph.nodes[v] for v in question.set_])
     before = anterior(graph, [graph.nodes[v] for v in (question.target, *question.given)])
     held = [
         v for v in question.set_ if graph.nodes[v] in before and graph.neighbours[graph.nodes[v]]

@@ -1,0 +1,43 @@
+"""Fits, effects and queries on rows in sequence, and on rows of one subject."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from exactpgm import Graph, InputError, effect, fit, query
+
+
+def test_repeated_measures_give_slopes_within_subjects():
+    """Subjects' levels confound x and y, and a model with a term for each subject is the answer."""
+    rng = np.random.default_rng(0)
+    who = np.repeat(range(80), 5)
+    level, trait = rng.normal(size=(2, 80))[:, who]
+    frame = pd.DataFrame({"who": who, "trait": trait, "x": level + rng.normal(size=400)})
+    frame["y"] = 0.5 * frame.x - 3 * level + trait + rng.normal(size=400)
+    graph = Graph(["trait", "x", "y"], [("x", "y"), ("trait", "y")])
+    other, fitted = smf.ols("y ~ x + C(who)", frame).fit(), fit(frame, graph, subject="who")
+    slopes = {c.term: c[-2:] for c in fitted.coefficients if c.node == "y"}
+    assert slopes.keys() == {"x", "(noise sd)"}
+    assert slopes["x"] == pytest.approx((other.params["x"], other.bse["x"]), rel=0.02)
+    (found,) = effect(frame, graph, "x", "y", subject="who").effects
+    assert found.estimate == pytest.approx(other.params["x"], rel=0.02)
+    for ask in (
+        lambda: fitted.sample(5),
+        lambda: query(frame, graph, "y", subject="who"),
+        lambda: effect(frame, graph, "trait", "y", subject="who"),
+    ):
+        with pytest.raises(InputError, match="gives slopes but not"):
+            ask()
+
+
+def test_earlier_values_keep_their_dependence():
+    """Seeing one says something of the other, and setting one leaves the other alone."""
+    rng = np.random.default_rng(1)
+    a = rng.normal(size=3000)
+    b = a + 0.5 * rng.normal(size=3000)
+    frame = pd.DataFrame({"a": a, "b": b, "c": np.roll(b, 1) + rng.normal(size=3000)})
+    graph = Graph([*"abc", "a[t-1]", "b[t-1]", "c[t-1]"], [("a", "b"), ("b[t-1]", "c")])
+    assert query(frame, graph, "c", given="a[t-1]=1", lags=1).mean == pytest.approx(1, abs=0.1)
+    assert query(frame, graph, "c", do="a[t-1]=1", lags=1).mean == pytest.approx(0, abs=0.1)
+    assert {each.node for each in fit(frame, graph, lags=1).coefficients} == {*"abc"}
