@@ -1,6 +1,7 @@
 """Imports go one way, as docs/methods/architecture.md describes. Lazy and typing ones count too."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import exactpgm
@@ -70,6 +71,11 @@ def test_imports_go_one_way():
         and LAYER_OF[part_of(target)] >= LAYER_OF[part_of(module)]
     ]
     assert wrong == []
+
+
+def test_no_modules_import_each_other():
+    """Not within a package either."""
+    assert set(TopologicalSorter(IMPORTS).static_order()) == set(MODULES)
 
 
 def test_the_checkers_scorers_are_its_own():

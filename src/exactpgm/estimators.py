@@ -59,7 +59,7 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: None = None) -> Self:
         """Learn from a data frame, or from an array, whose columns are then x0, x1, ..."""
         frame = self._frame(X, reset=True)
-        options = Options.from_keywords(self._keywords())
+        options = Options(**self._keywords())
         display: Any = showing_progress if self.show_progress else nullcontext
         with budget_for(options) as budget, display(budget):
             result = Learning(frame, options, budget).run()
@@ -94,8 +94,8 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
             raise InputError("score takes either X or true_graph")
         frame = None if X is None else self._frame(X, reset=False)
         if true_graph is None and metric is None:
-            keywords = self._keywords() | {"objective": self.result_.objective}
-            heeded = ProblemOptions.of(Options.from_keywords(keywords)).changed()
+            keywords: dict[str, Any] = self._keywords() | {"objective": self.result_.objective}
+            heeded = ProblemOptions.of(Options(**keywords)).changed()
             value = score(frame, self.result_, **heeded).value
             return -math.inf if value is None else -value if self.result_.minimised else value
         if self.result_.model != "dag":

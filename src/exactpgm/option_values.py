@@ -136,10 +136,6 @@ class Declared:
         return f"{type(self).__name__}({', '.join(listed)})"
 
     @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> Self:
-        return cls(**keywords)
-
-    @classmethod
     def of(cls, other: "Declared") -> Self:
         """The options that `other` has too, and defaults for the rest."""
         return cls(**{f.name: getattr(other, f.name) for f in fields(cls) if f.name in vars(other)})

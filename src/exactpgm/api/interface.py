@@ -79,7 +79,8 @@ class takes(Generic[P, Taken]):
             }
             for name in sorted(unknown.keys() & declared_options().keys()):
                 raise InputError(f"{function.__name__} does not take `{name}`: it has no effect")
-            self._declared.from_keywords(unknown)
+            if unknown:
+                self._declared(**unknown)  # Refuses them, and suggests the nearest.
             given = signature.bind(*arguments, **keywords).arguments
             return function(*[given.pop(each.name) for each in leading], self._declared(**given))
 

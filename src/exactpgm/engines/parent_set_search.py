@@ -42,15 +42,10 @@ _FEW_SETS, _LONG_WORK = 5000, 3e8
 _ROUND_OFF = 5e-7
 
 
-def search_parent_sets(
-    problem: ScoreProblem, request: Request, budget: Budget, solver: Solver
-) -> Outcome:
-    """Answer the request with `solver`, an engine that is given listed scores only."""
+def search_file(problem: ScoreProblem, request: Request, budget: Budget, solver: Solver) -> Outcome:
+    """The best networks within the parent sets that the user listed."""
     source = problem.source
-    if isinstance(source, TableScore):
-        from exactpgm.engines.table_networks import best_networks
-
-        return best_networks(problem, request, budget, solver)
+    assert isinstance(source, LocalScores)
     outcome = _solve_listed(problem, request, budget, solver, source.finished)
     if not source.finished:
         return unproved(outcome, None)

@@ -88,7 +88,7 @@ def solve(problem: Problem, request: Request, budget: Budget) -> Outcome:
             return _SplitSearch(job, Journal(job, request.options.resume), workers, budget).run()
 
         if isinstance(problem, ScoreProblem) and problem.model == "dag":
-            from exactpgm.engines.parent_set_search import search_parent_sets
+            from exactpgm.engines.network_sources import search_parent_sets
 
             # The parent sets are scored once, here, and only the search over them is split.
             return search_parent_sets(problem, request, budget, split)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from exactpgm import _network
 from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import rows_of, solution_of
-from exactpgm.engines.parent_set_search import search_parent_sets
+from exactpgm.engines.network_sources import search_parent_sets
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.ranking import MOST_TIES_LISTED, MOST_TIES_SETTLED, ranked
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules

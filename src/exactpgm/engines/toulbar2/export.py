@@ -4,7 +4,7 @@ import math
 
 from exactpgm.budget import Budget
 from exactpgm.engines.native import networks
-from exactpgm.engines.parent_set_search import search_parent_sets
+from exactpgm.engines.network_sources import search_parent_sets
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem
 from exactpgm.engines.toulbar2.formulation import Formulation
 from exactpgm.engines.toulbar2.network import Network

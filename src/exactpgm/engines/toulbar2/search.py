@@ -10,7 +10,7 @@ import numpy as np
 from exactpgm.budget import Budget
 from exactpgm.engines.child import Call, Child
 from exactpgm.engines.class_by_class import Found, Search, answer
-from exactpgm.engines.parent_set_search import search_parent_sets
+from exactpgm.engines.network_sources import search_parent_sets
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.ranking import are_tied
 from exactpgm.engines.toulbar2.candidates import Candidates
