@@ -16,7 +16,7 @@ from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.deviance import deviance_of
 from exactpgm.inference.factors.factor import Factor, all_columns
-from exactpgm.inference.fitting import Distribution, fit_graph, with_given_joined
+from exactpgm.inference.fitting import Distribution, Fitter
 from exactpgm.option_values import declaration
 from exactpgm.options import LimitOptions, ObjectiveOptions, Options, SeedOptions
 from exactpgm.results.fits import Coefficient
@@ -151,9 +151,7 @@ def fit(source: Any, graph: Any, options: FitOptions) -> Fit:
     settings = Options.of(options)
     with budget_for(settings) as budget:
         study = Study.of(source, graph, settings, budget)
-        fitted = fit_graph(
-            study.data, with_given_joined(study.data, study.graph), budget, study.textbook
-        )
+        fitted = Fitter(study.data, study.graph, budget, study.textbook).fit()
         deviance, df, p_value, remarks = deviance_of(fitted, budget)
     whole = study.graph.with_nodes(study.task.nodes)
     return Fit(fitted, whole, deviance, df, p_value, (*study.notes(fitted), *remarks))

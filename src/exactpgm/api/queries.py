@@ -15,6 +15,7 @@ from exactpgm.data.messages import listed
 from exactpgm.data.table import Column
 from exactpgm.errors import InputError
 from exactpgm.inference.factors.factor import all_columns, levels_of
+from exactpgm.inference.fitting import Fitter
 from exactpgm.inference.queries import Question, answer
 from exactpgm.inference.readings import by_answer, open_pairs, telling_arrows
 from exactpgm.names import require_known
@@ -84,7 +85,8 @@ def query(source: Any, graph: Any, y: str, options: QueryOptions) -> Query:
         alike = [[study.graph]]
         if held:
             alike = by_answer(study.candidates().readings(held, outcomes, budget), held, outcomes)
-        found = [answer(question, study.data, own[0], study.textbook, budget) for own in alike]
+        fitter = Fitter(study.data, study.graph, budget, study.textbook)
+        found = [answer(question, own[0], fitter, 1 / len(alike)) for own in alike]
     answers = [each for each, _ in found]
     notes = [*study.notes(found[0][1]), *(study.on_ties() if held else ())]
     if all(np.allclose(each.figures, answers[0].figures, 1e-7, 0) for each in answers):

@@ -11,8 +11,9 @@ from exactpgm.budget import Budget
 from exactpgm.data.table import Covariance, Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
+from exactpgm.inference.designs import is_contrasted
 from exactpgm.inference.factors.factor import all_columns
-from exactpgm.inference.fitting import Distribution, is_contrasted
+from exactpgm.inference.fitting import Distribution
 from exactpgm.inference.readings import Candidates
 from exactpgm.io.files import extension as extension_of
 from exactpgm.io.files import read_text

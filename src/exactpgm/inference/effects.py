@@ -91,8 +91,10 @@ def _from_covariance(
 def _averaged(models: OutcomeModels, regression: Regression) -> Estimates:
     """The error is that of the fit, and that of averaging over these rows and not others."""
     values, variances = [], []
-    for change in models.changes:
-        old, new = (regression.predict(models.design(regression.form.terms, x)) for x in change)
+    settings = (models.before, *models.after)
+    predictions = (regression.predict(models.design(regression.form.terms, x)) for x in settings)
+    old = next(predictions)
+    for new in predictions:
         gains, gradient = (new[0] - old[0]) / models.unit, (new[1] - old[1]) / models.unit
         of_fit = (gradient @ regression.covariance * gradient).sum(axis=1)
         values.append(gains.mean(axis=1))

@@ -1,10 +1,9 @@
 """The fitted distribution of a given LWF chain graph or DAG."""
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import combinations
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -13,8 +12,14 @@ from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block, blocks, peeled
 from exactpgm.graphs.graph import Graph
+from exactpgm.inference.designs import (
+    given_of,
+    is_contrasted,
+    require_own_values,
+    terms_of_traits,
+    with_given_joined,
+)
 from exactpgm.inference.factors.choice import Forms, fit_factor, has_textbook_form, refit
-from exactpgm.inference.factors.equations import Coding
 from exactpgm.inference.factors.factor import (
     Array,
     Factor,
@@ -52,9 +57,9 @@ class Distribution:
     def coefficients(self) -> tuple[Coefficient, ...]:
         """The estimates and their standard errors, except for variables that are only parents."""
         each = _pooled_coefficients if self.completed else lambda factor, _: factor.coefficients()
-        given = _given(self.data)
+        given = given_of(self.data)
         own = [f for f in self.factors if self.data.names[f.block.nodes[0]] not in given]
-        hidden = {"(intercept)", *_terms_of_traits(self.data)} if is_contrasted(self.data) else ()
+        hidden = {"(intercept)", *terms_of_traits(self.data)} if is_contrasted(self.data) else ()
         return tuple(c for f in own for c in each(f, self.completed) if c.term not in hidden)
 
     def draw(self, rows: int, rng: np.random.Generator) -> Values:
@@ -79,78 +84,73 @@ class Distribution:
         return means, matrix
 
 
-def fit_graph(
-    data: Data, graph: Graph, budget: Budget, textbook: bool = False, whole: Collection[int] = ()
-) -> Distribution:
-    """Fit a valid graph on the data's variables.
+class Fitter:
+    """Fits a valid graph on the data's variables, or any graph that is equivalent to it.
 
-    The components of the nodes `whole` are each one additive factor, so that any of their nodes
-    can be held while the rest are drawn.
+    They share their factors, and the tables in which the first graph has filled any gaps.
     """
-    factors, tables = _first_fit(data, graph, budget, textbook, whole)
-    if tables:
-        together = stacked(tables)
+
+    def __init__(self, data: Data, graph: Graph, budget: Budget, textbook: bool = False) -> None:
+        self.data, self.graph, self.budget, self.textbook = data, graph, budget, textbook
+        self._rng = np.random.default_rng(budget.seed)
+        self._rough = roughly_filled(data, self._rng) if isinstance(data, Table) else data
+        self._first_fit, self._final_fit = cache(self._chosen), cache(self._finished)
+
+    def fit(self) -> Distribution:
+        """The graph itself."""
+        graph = with_given_joined(self.data, self.graph)
+        for block in self._blocks(graph) if self.textbook else ():
+            if not has_textbook_form(self.data, block):
+                names = ", ".join(repr(graph.nodes[v]) for v in (*block.nodes, *block.parents))
+                raise InputError(
+                    f"the textbook families cannot join {names} as the graph does: they give no "
+                    "discrete variable a continuous parent, and fit no mix of kinds jointly; use "
+                    "--objective posterior"
+                )
+        return self.fit_equivalent(graph)
+
+    def fit_equivalent(self, graph: Graph, whole: Collection[int] = ()) -> Distribution:
+        """The component of each node in `whole` is one additive factor, whose nodes can be held."""
+        pieces = [(block, self._forms(block)) for block in self._blocks(graph)]
+        for component in peeled(graph, lambda joined, inside: set(inside)) if whole else ():
+            if len(component.nodes) > 1 and not set(whole).isdisjoint(component.nodes):
+                places = [at for at, (b, _) in enumerate(pieces) if b.nodes[0] in component.nodes]
+                pieces[places[0] : places[-1] + 1] = [(component, "additive")]
+        factors = tuple(self._final_fit(*piece) for piece in pieces)
+        return Distribution(self.data, factors, self.completed)
+
+    @cached_property
+    def completed(self) -> tuple[Table, ...]:
+        """Copies of a table with its gaps filled in, or none if it has no gaps."""
+        data, rough = self.data, self._rough
+        if rough is data or not (isinstance(data, Table) and isinstance(rough, Table)):
+            return ()
+        found = self._blocks(with_given_joined(data, self.graph))
+        factors = [self._first_fit(block, self._forms(block)) for block in found]
+        return tuple(completed_tables(data, rough, factors, self._rng, self.budget))
+
+    @cached_property
+    def _stacked(self) -> Table:
+        return stacked(self.completed)
+
+    def _blocks(self, graph: Graph) -> list[Block]:
+        """Split so that all have textbook forms, if that can be done."""
+        found = blocks(graph, [v for v in range(len(graph.nodes)) if levels_of(self.data, v)])
+        return found if all(has_textbook_form(self.data, b) for b in found) else blocks(graph)
+
+    def _forms(self, block: Block) -> Forms:
+        return "textbook" if self.textbook and has_textbook_form(self.data, block) else "any"
+
+    def _chosen(self, block: Block, forms: Forms) -> Factor:
+        self.budget.report("fitting the graph")
+        return fit_factor(self._rough, block, forms, self.budget)
+
+    def _finished(self, block: Block, forms: Forms) -> Factor:
+        factor = self._first_fit(block, forms)
         # A refit stops short of the maximum, and a second one makes up the rest.
-        factors = [refit(refit(each, together, budget), together, budget) for each in factors]
-    return Distribution(data, tuple(factors), tuple(tables))
-
-
-def completions(data: Data, graph: Graph, budget: Budget) -> list[Table]:
-    """Copies of a table, with its gaps filled in from the graph's model."""
-    return _first_fit(data, with_given_joined(data, graph), budget, False, ())[1]
-
-
-def with_given_joined(data: Data, graph: Graph, last: Collection[str] = ()) -> Graph:
-    """No edges are sought among earlier values and traits, yet they are not independent.
-
-    Those that come `last` can be set without moving the others.
-    """
-    given = sorted(_given(data), key=lambda name: name in last)
-    if not given or any(graph.parents[name] | graph.neighbours[name] for name in given):
-        return graph
-    return Graph(graph.nodes, [*graph.directed, *combinations(given, 2)], graph.undirected)
-
-
-def is_contrasted(data: Data) -> bool:
-    return isinstance(data, Table) and data.design is not None and data.design.contrasted
-
-
-def require_own_values(data: Data, purpose: str) -> None:
-    if is_contrasted(data):
-        raise InputError(
-            f"--subject compares rows within subjects, which gives slopes but not {purpose}; use "
-            "a mixed model, or take the rows as independent with --drop in place of --subject"
-        )
-
-
-def _given(data: Data) -> tuple[str, ...]:
-    return data.given if isinstance(data, Table) else ()
-
-
-def _terms_of_traits(data: Data) -> Iterator[str]:
-    assert isinstance(data, Table) and data.design
-    for column in data.columns:
-        if column.name in data.design.traits:
-            yield from (column.name, *Coding.of(column).terms)
-
-
-def _first_fit(
-    data: Data, graph: Graph, budget: Budget, textbook: bool, whole: Collection[int]
-) -> tuple[list[Factor], list[Table]]:
-    """The factors of whole data; or else a first guess at them, and the completed tables."""
-    budget.report("fitting the graph")
-    has_gaps = isinstance(data, Table) and any(column.missing.any() for column in data.columns)
-    rng = np.random.default_rng(budget.seed)
-    filled = roughly_filled(data, rng) if isinstance(data, Table) and has_gaps else data
-    forms: Forms = "textbook" if textbook else "any"
-    factors = [
-        fit_factor(filled, block, "additive" if _is_held(block, whole) else forms, budget)
-        for block in _blocks(data, graph, textbook, whole)
-    ]
-    if not has_gaps:
-        return factors, []
-    assert isinstance(data, Table) and isinstance(filled, Table)
-    return factors, completed_tables(data, filled, factors, rng, budget)
+        for _ in range(2 if self.completed else 0):
+            factor = refit(factor, self._stacked, self.budget)
+        return factor
 
 
 def probability_tables(
@@ -165,31 +165,9 @@ def probability_tables(
             raise InputError(
                 f"probability tables need discrete variables, and {column.name!r} is not one"
             )
-    factors = factors or fit_graph(table, dag.with_nodes(table.names), Budget(), True).factors
+    factors = factors or Fitter(table, dag.with_nodes(table.names), Budget(), True).fit().factors
     tables = {table.names[factor.block.nodes[0]]: factor.tabulated() for factor in factors}
     return {node: tables.get(node, np.ones(1)) for node in dag.nodes}
-
-
-def _blocks(data: Data, graph: Graph, textbook: bool, whole: Collection[int]) -> list[Block]:
-    found = blocks(graph, [v for v in range(len(graph.nodes)) if levels_of(data, v)])
-    unfit = next((block for block in found if not has_textbook_form(data, block)), None)
-    if unfit and textbook:
-        names = ", ".join(repr(data.names[v]) for v in (*unfit.nodes, *unfit.parents))
-        raise InputError(
-            f"the textbook families cannot join {names} as the graph does: they give no discrete "
-            "variable a continuous parent, and fit no mix of kinds jointly; use --objective "
-            "posterior"
-        )
-    found = blocks(graph) if unfit else found
-    for component in peeled(graph, lambda joined, inside: set(inside)) if whole else ():
-        if _is_held(component, whole):
-            places = [at for at, piece in enumerate(found) if piece.nodes[0] in component.nodes]
-            found[places[0] : places[-1] + 1] = [component]
-    return found
-
-
-def _is_held(block: Block, whole: Collection[int]) -> bool:
-    return len(block.nodes) > 1 and not set(whole).isdisjoint(block.nodes)
 
 
 def _pooled_coefficients(factor: Factor, tables: Sequence[Table]) -> list[Coefficient]:

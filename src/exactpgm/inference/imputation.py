@@ -29,7 +29,9 @@ _FORGOTTEN = 0.002
 
 
 def roughly_filled(table: Table, rng: np.random.Generator) -> Table:
-    """Each gap gets a random value of its column."""
+    """Each gap gets a random value of its column. A table with no gaps is returned as it is."""
+    if not any(column.missing.any() for column in table.columns):
+        return table
     values = {v: column.values.copy() for v, column in enumerate(table.columns)}
     for v, column in enumerate(table.columns):
         values[v][column.missing] = rng.choice(values[v][~column.missing], column.missing.sum())

@@ -45,14 +45,12 @@ class OutcomeModels:
         self.rows, self.coding = len(x.values), Coding.of(x)
         self.measures = self._features([c for c in others if not c.levels])
         self.categories = [c.values for c in others if c.levels]
-        # The cause's values before and after each change, and the size of a change.
-        self.changes: list[tuple[NDArray[Any], NDArray[Any]]]
-        if x.levels:
-            first, *rest = (np.full(self.rows, code) for code in range(len(x.levels)))
-            self.changes, self.unit = [(first, other) for other in rest], 1.0
-        else:
-            self.unit = _NUDGE * self.coding.spread
-            self.changes = [(x.values - self.unit / 2, x.values + self.unit / 2)]
+        # The cause's values before a change and after each change, and the size of a change.
+        self.before: NDArray[Any] = np.zeros(self.rows, np.int64)
+        self.after: list[NDArray[Any]] = [self.before + code for code in range(1, len(x.levels))]
+        self.unit = 1.0 if x.levels else _NUDGE * self.coding.spread
+        if not x.levels:
+            self.before, self.after = x.values - self.unit / 2, [x.values + self.unit / 2]
 
     def best(self) -> Regression | None:
         """By BIC, or None if the rows fix the effect in no form."""
@@ -128,8 +126,8 @@ class OutcomeModels:
         sizes, directions = np.linalg.eigh(centred @ centred.T)
         unseen = directions[:, sizes <= 1e-11 * max(sizes[-1], 1)]
         wanted = (
-            (self.design(terms, after) - self.design(terms, before)).mean(axis=1)
-            for before, after in self.changes
+            (self.design(terms, after) - self.design(terms, self.before)).mean(axis=1)
+            for after in self.after
         )
         return not unseen.size or all(abs(c @ unseen).max() < 1e-6 * abs(c).max() for c in wanted)
 
@@ -163,13 +161,13 @@ class OutcomeModels:
         reported = np.arange(len(y.levels) == 2, len(y.levels))
 
         def predict(at: Array) -> tuple[Array, Array]:
-            moved = equation._replace(design=at)
-            fitted = moved.distribution(solution.parameters)
+            fitted = equation._replace(design=at).distribution(solution.parameters)
             assert isinstance(fitted, Categorical)
             shares = np.exp(fitted.logs)
-            alone = (np.eye(len(shares))[:, [level]] * shares[level] for level in reported)
-            own = np.array([moved.statistics(weights).mean(axis=1) for weights in alone])
-            return shares[reported], own - shares[reported] @ moved.statistics(shares).T / rows
+            # How each reported level's probability moves with each level's log odds.
+            moves = shares[reported, None] * (np.eye(len(shares))[reported, :, None] - shares)
+            slopes = (coding.of_levels() @ (moves @ at.T)).reshape(len(reported), -1)
+            return shares[reported], np.hstack([moves[:, 1:].sum(axis=2), slopes]) / rows
 
         log_likelihood = equation.distribution(solution.parameters).log_density(y.values).sum()
         bic = float(log_likelihood - size * math.log(rows) / 2)

@@ -1,7 +1,6 @@
 """Every effect of one variable on another that a graph's readings allow."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,9 +9,10 @@ from exactpgm.budget import Budget
 from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Pair
+from exactpgm.inference.designs import require_own_values
 from exactpgm.inference.effects import Estimates, contrasts, estimate
 from exactpgm.inference.factors.factor import Array, rows_of
-from exactpgm.inference.fitting import completions, require_own_values
+from exactpgm.inference.fitting import Fitter
 from exactpgm.inference.readings import (
     Candidates,
     adjustment_set,
@@ -49,7 +49,7 @@ def possible_effects(
     alike = by_answer(candidates.readings([cause], [outcome], budget), [cause], [outcome])
     index = candidates.member.index
     x, y = index[cause], index[outcome]
-    completed = cache(lambda: completions(data, candidates.member, budget))
+    fitter = Fitter(data, candidates.member, budget)
     found = []
     for readings, directions in zip(alike, telling_arrows(alike, [cause]), strict=True):
         through = frozenset[str]().union(*(causal_nodes(g, cause, [outcome]) for g in readings))
@@ -64,7 +64,9 @@ def possible_effects(
         if isinstance(data, Table):
             has_gaps = any(data.columns[v].missing.any() for v in (x, y, *others))
             on_the_way = [index[v] for v in component_of(readings[0], through) - {cause}]
-            tables = [_unset(table, on_the_way) for table in (completed() if has_gaps else [data])]
+            tables = [
+                _unset(table, on_the_way) for table in (fitter.completed if has_gaps else [data])
+            ]
         estimates = estimate(tables, x, y, others, budget)
         has_lines = all(graph.neighbours[cause] for graph in readings)
         found.append(

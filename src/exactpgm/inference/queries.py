@@ -11,22 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Data
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import anterior, components
+from exactpgm.inference.designs import require_own_values, with_given_joined
 from exactpgm.inference.factors.additive import AdditiveFactor
 from exactpgm.inference.factors.factor import Array, Categorical, Factor, Values, levels_of
 from exactpgm.inference.factors.gaussian import GaussianFactor
-from exactpgm.inference.fitting import (
-    Distribution,
-    fit_graph,
-    require_own_values,
-    with_given_joined,
-)
+from exactpgm.inference.fitting import Distribution, Fitter
 
 _MOST_CELLS, _MOST_PRODUCTS = 1 << 22, 10**9
-_BATCH, _MOST_DRAWS, _MOST_EFFORT = 2000, 400_000, 4 * 10**7
+_FEWEST_DRAWS, _BATCH, _MOST_DRAWS, _MOST_EFFORT = 2000, 10_000, 400_000, 3 * 10**7
 _FEWEST_EFFECTIVE_DRAWS = 20
 _IMPOSSIBLE = "the values given are impossible together: the fitted model gives them probability 0"
 
@@ -58,9 +53,13 @@ class _Part(NamedTuple):
 
 
 def answer(
-    question: Question, data: Data, graph: Graph, textbook: bool, budget: Budget
+    question: Question, graph: Graph, fitter: Fitter, share: float = 1
 ) -> tuple[Answer, Distribution]:
-    """Exact where the variables that matter are of one kind. It comes with the fit behind it."""
+    """Exact where the variables that matter are of one kind. It comes with the fit behind it.
+
+    Sampling gets this `share` of its usual work.
+    """
+    data, budget = fitter.data, fitter.budget
     require_own_values(data, "a distribution")
     graph = with_given_joined(data, graph, last=[graph.nodes[v] for v in question.set_])
     before = anterior(graph, [graph.nodes[v] for v in (question.target, *question.given)])
@@ -69,7 +68,7 @@ def answer(
     ]
     is_mixed = len({bool(levels_of(data, graph.index[node])) for node in before}) > 1
     if not (held and is_mixed):
-        fitted = fit_graph(data, graph, budget, textbook)
+        fitted = fitter.fit_equivalent(graph)
         parts = _needed(question, graph, fitted)
         variables = {v for part in parts for factor in part.factors for v in factor.variables}
         kinds = {bool(levels_of(data, v)) for v in variables}
@@ -78,10 +77,10 @@ def answer(
         if kinds == {True} and (exact := _of_tables(question, parts)):
             return exact, fitted
     if held:
-        fitted = fit_graph(data, graph, budget, textbook, whole=held)
+        fitted = fitter.fit_equivalent(graph, whole=held)
     budget.report("sampling")
     factors = [factor for part in _needed(question, graph, fitted) for factor in part.factors]
-    return _by_sampling(question, factors, budget), fitted
+    return _by_sampling(question, factors, share, budget), fitted
 
 
 def _needed(question: Question, graph: Graph, fitted: Distribution) -> list[_Part]:
@@ -176,16 +175,16 @@ def _summed(tables: Iterable[tuple[list[int], Array]], kept: list[int]) -> Array
     return np.asarray(opt_einsum.contract(*operands, kept, optimize=path))
 
 
-def _by_sampling(question: Question, factors: Sequence[Factor], budget: Budget) -> Answer:
+def _by_sampling(
+    question: Question, factors: Sequence[Factor], share: float, budget: Budget
+) -> Answer:
     """Likelihood weighting. Where it can, a draw gives the target's distribution, not one value."""
     rng, target = np.random.default_rng(budget.seed), question.target
-    draws = min(_MOST_DRAWS, _MOST_EFFORT // sum(factor.effort for factor in factors))
-    batches = []
-    for _ in range(max(1, draws // _BATCH // 5)):
+    affordable = share * _MOST_EFFORT / sum(factor.effort for factor in factors)
+    draws, batches = int(np.clip(affordable, _FEWEST_DRAWS, _MOST_DRAWS)), []
+    for done in range(0, draws, _BATCH):
         budget.check()
-        batches.append(
-            _weighted_draws(question, factors, int(np.clip(draws, _BATCH, 5 * _BATCH)), rng)
-        )
+        batches.append(_weighted_draws(question, factors, min(_BATCH, draws - done), rng))
     logs, figures = (np.concatenate(part, axis=-1) for part in zip(*batches, strict=True))
     if logs.max() == -math.inf:
         raise InputError(
