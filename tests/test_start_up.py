@@ -48,3 +48,9 @@ def test_a_question_about_a_graph_loads_no_engine():
     modules = loaded("separated", EXAMPLES / "simulated.json", "x1", "x2")
     assert packages(modules) <= TO_READ
     assert [module for module in modules if module.startswith("exactpgm._")] == []
+
+
+def test_reading_a_table_loads_no_random_numbers():
+    """An annotation that names NumPy's generator is enough to load it."""
+    modules = loaded("learn", EXAMPLES / "simulated.csv", "--objective", "weight")
+    assert "numpy.random" not in modules

@@ -82,7 +82,7 @@ def table_of(origin: str, design: Design, missing: str | None, budget: Budget) -
     return replace(table, notes=(*notes, *table.notes), design=design)
 
 
-def redrawn(design: Design, rng: np.random.Generator) -> Design:
+def redrawn(design: Design, rng: "np.random.Generator") -> Design:
     """A resample of whole subjects, or of blocks of a series, whose ends are joined in a ring."""
     size, subjects = len(design.columns[0].values), design.subjects
     if subjects is None:
