@@ -91,7 +91,7 @@ class _Sums:
 
     def labelled_statistics(self) -> _Rows:
         """Rows with a word of their own that hold the sum, mean or deviation of all the others."""
-        labelled = np.unique(np.fromiter(self._lone_words(), np.intp))
+        labelled = np.array(sorted(set(self._lone_words())), np.intp)
         if not len(labelled) or len(self.rows) - len(labelled) < _LEAST_CASES:
             return labelled[:0]
         cases, shown = np.ma.masked_invalid(self.without(labelled).values), self.values[:, labelled]
