@@ -46,6 +46,8 @@ class Columns:
 
     @classmethod
     def of(cls, table: Table, transform: str, budget: Budget) -> "Columns":
+        if transform == "auto" and table.design and table.design.contrasted:
+            transform = "none"  # Contrasts within subjects hold only what is linear.
         columns = cls(table)
         for v, column in enumerate(table.columns):
             budget.check()
