@@ -15,7 +15,7 @@ from exactpgm.inference.factors.equations import Coding, Equation, has_order, so
 from exactpgm.inference.factors.factor import Array, Categorical, groups
 
 Terms = Literal["additive", "steps", "squares", "interactions", "table"]
-_MOST_PARAMETERS, _ROWS_A_PARAMETER = 300, 10
+_MOST_PARAMETERS, _ROWS_A_PARAMETER = 200, 10
 # A slope is taken over this share of the cause's spread.
 _NUDGE = 1e-4
 

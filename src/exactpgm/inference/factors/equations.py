@@ -157,15 +157,19 @@ class Equation(NamedTuple):
             return scores, information
         shares, features = np.exp(fitted.logs), self.outcome.of_levels()
         expected = self.statistics(shares)
-        own = len(shares) - 1
-        squares = np.array([(design * share) @ design.T for share in shares])
+        own, width = len(shares) - 1, len(design)
+        information = -(expected @ expected.T)
+        information[np.diag_indices(own)] += shares[1:].sum(axis=1)
         across = (features.T[:, :, None] * (shares @ design.T)[:, None])[1:].reshape(own, -1)
-        inner = np.einsum("al,bl->abl", features, features) @ squares.reshape(own + 1, -1)
-        inner = inner.reshape(len(features), len(features), len(design), len(design))
-        inner = inner.transpose(0, 2, 1, 3).reshape(across.shape[1], across.shape[1])
-        moments = np.block([[np.diag(shares[1:].sum(axis=1)), across], [across.T, inner]])
+        information[:own, own:] += across
+        information[own:, :own] += across.T
+        # No level has two features, so their products add blocks only on the diagonal.
+        for place, squares in enumerate(features**2 @ shares):
+            part = slice(own + place * width, own + (place + 1) * width)
+            weighted = design * np.sqrt(squares)
+            information[part, part] += weighted @ weighted.T
         seen = self.values == np.arange(own + 1)[:, None]
-        return self.statistics(seen.astype(float)) - expected, moments - expected @ expected.T
+        return self.statistics(seen.astype(float)) - expected, information
 
 
 class Solution(NamedTuple):
