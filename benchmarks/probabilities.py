@@ -11,7 +11,7 @@ APS is in github.com/jopensar/BIDA. It prints 8 digits of logarithms, which is t
 import argparse
 import math
 import tempfile
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -26,44 +26,59 @@ from exactpgm.graphs.structure import components
 from exactpgm.io.score_files import read_scores
 from exactpgm.models.validity import why_invalid
 
-BINS = (0, 0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98, 1.001)
-NODES, EDGE_COST, ESS = 7, math.log(7), 4.0
+BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001)
+ROWS, NODES, EDGE_COST, ESS = 100, 7, math.log(7), 4.0
 
 
-def from_the_prior(rows: int, rng: np.random.Generator) -> tuple[Graph, pd.DataFrame]:
-    """A DAG with a cost on each edge, and a binary table under BDeu's prior on parameters."""
+def dag_from_the_prior(rng: np.random.Generator) -> Graph:
     names, odds = [f"x{v}" for v in range(NODES)], softmax([0, -EDGE_COST, -EDGE_COST])
     while True:
         ways = ((pair, rng.choice([0, 1, -1], p=odds)) for pair in combinations(names, 2))
         graph = Graph(names, [pair[::way] for pair, way in ways if way])
         if not why_invalid(graph, "dag"):
-            break
+            return graph
+
+
+def binary_table(graph: Graph, rng: np.random.Generator) -> pd.DataFrame:
+    """Under BDeu's own prior on parameters."""
     table: dict[str, np.ndarray] = {}
     for (node,) in components(graph):
         parents = sorted(graph.parents[node])
         cells = sum(table[parent] << place for place, parent in enumerate(parents))
         chances = rng.beta(*[ESS / 2 ** (len(parents) + 1)] * 2, 2 ** len(parents))
-        table[node] = (rng.random(rows) < chances[cells]).astype(int)
-    return graph, pd.DataFrame({node: pd.Categorical(v, [0, 1]) for node, v in table.items()})
+        table[node] = (rng.random(ROWS) < chances[cells]).astype(int)
+    return pd.DataFrame({node: pd.Categorical(v, [0, 1]) for node, v in table.items()})
+
+
+def gaussian_table(graph: Graph, rng: np.random.Generator) -> pd.DataFrame:
+    """Slopes on standardised parents are standard normal: the prior that BIC's penalty implies."""
+    table: dict[str, np.ndarray] = {}
+    for (node,) in components(graph):
+        pull = sum(rng.normal() * table[parent] for parent in sorted(graph.parents[node]))
+        values = pull + rng.normal(size=ROWS)
+        table[node] = values / values.std()
+    return pd.DataFrame(table)
 
 
 def calibration(tables: int) -> None:
-    rng, records = np.random.default_rng(0), []
-    for _ in range(tables):
-        graph, table = from_the_prior(100, rng)
-        options = {"objective": "bdeu", "ess": ESS, "edge_cost": EDGE_COST, "threads": 1}
-        for a, b, adjacent, forward, backward in exactpgm.probabilities(table, **options).edges:
-            records += [
-                ("adjacency", adjacent, b in graph.adjacent[a]),
-                ("arrow", forward, b in graph.children[a]),
-                ("arrow", backward, b in graph.parents[a]),
-            ]
-    frame = pd.DataFrame(records, columns=["kind", "probability", "is_true"])
-    print_header("Of an", "Probability", "Cases", "Mean probability", "Share that are true")
-    bins = pd.cut(frame.probability, BINS, right=False)
-    for (kind, span), own in frame.groupby(["kind", bins], observed=True):
-        means = (f"{own[name].mean():.3f}" for name in ("probability", "is_true"))
-        print_row(kind, f"{span.left:g} to {min(span.right, 1):g}", len(own), *means)
+    print_header("Score", "Probability", "Pairs", "Mean", "Adjacent", "Arrows", "Mean", "True")
+    for name, draw, options in (
+        ("bdeu", binary_table, {"objective": "bdeu", "ess": ESS, "edge_cost": EDGE_COST}),
+        ("posterior", gaussian_table, {}),
+    ):
+        rng, pairs, arrows = np.random.default_rng(0), [], []
+        for _ in range(tables):
+            graph = dag_from_the_prior(rng)
+            found = exactpgm.probabilities(draw(graph, rng), threads=1, **options)
+            for a, b, adjacent, forward, backward in found.edges:
+                pairs.append((adjacent, b in graph.adjacent[a]))
+                arrows += [(forward, b in graph.children[a]), (backward, b in graph.parents[a])]
+        for low, high in pairwise(BINS):
+            cells = []
+            for records in (np.array(pairs), np.array(arrows)):
+                own = records[(low <= records[:, 0]) & (records[:, 0] < high)]
+                cells += [f"{len(own):,}", *(f"{mean:.3f}" for mean in own.mean(axis=0))]
+            print_row(f"`{name}`", f"{low:g} to {min(high, 1):g}", *cells)
 
 
 def score_file(folder: Path, nodes: int, rows: int, most_parents: int) -> Path:
@@ -113,7 +128,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=("calibration", "agreement", "times"))
     parser.add_argument("--aps", help="the APS program")
-    parser.add_argument("--tables", type=int, default=2000)
+    parser.add_argument("--tables", type=int, default=1000)
     arguments = parser.parse_args()
     if arguments.part == "agreement" and not arguments.aps:
         parser.error("agreement needs --aps")

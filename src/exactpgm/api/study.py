@@ -1,6 +1,7 @@
 """A table and a graph of its columns, from which `fit`, `effect` and `query` all start."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,6 +31,7 @@ from exactpgm.names import require_known
 from exactpgm.options import Options
 from exactpgm.results.learnt import Learnt
 from exactpgm.results.strengths import Strengths
+from exactpgm.scores.posterior.transforms import without_wild
 
 _TEXTBOOK_SCORES = ("bic", "aic", "bdeu", "k2", "bge")
 _FITTED_MODELS = (None, "lwf", "dag", "undirected")
@@ -104,7 +106,7 @@ class Study:
         return self.graph.index[name]
 
     def notes(self, fitted: Distribution | None = None) -> list[str]:
-        notes = list(self.data.notes)
+        notes = [*self.data.notes, *_on_wild_values(self.data)]
         if is_contrasted(self.data):
             notes.append(
                 "Slopes are those within subjects, and their errors take a subject's rows as "
@@ -136,6 +138,17 @@ def _saved(graph: Any) -> Any:
     consensus, model = given_graph(graph)
     described = {name: fields[name] for name in ("objective", "restrictions")}
     return Learnt(model or "lwf", engine="native", status="heuristic", graph=consensus, **described)
+
+
+def _on_wild_values(data: Data) -> Iterator[str]:
+    """A graph does not need them, but a mean is wrong without them if they are real."""
+    for column in (column for column in all_columns(data) if not column.levels):
+        if (wild := np.isnan(without_wild(column.values)) & ~column.missing).any():
+            value = f"{column.values[wild][0]:.15g}"
+            yield (
+                f"{column.name!r} has the value {value}, far beyond the others, and estimates use "
+                f"it. If it is a mistake, give --na {f'{column.name}={value}'!r}."
+            )
 
 
 def on_gaps(completions: int) -> list[str]:

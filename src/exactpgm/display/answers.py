@@ -21,7 +21,7 @@ def summarise_effects(result: EffectsFound) -> str:
     for own in answers[:_MOST_ANSWERS]:
         lines += ["", *_condition(own[0].directions, len(answers))]
         if not own[0].has_path:
-            lines.append(f"  No effect: no causal path leads from {x} to {y}.")
+            lines.append(f"  None in this graph: no causal path leads from {x} to {y}.")
             continue
         rows = [
             (
