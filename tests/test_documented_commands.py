@@ -1,4 +1,5 @@
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
@@ -15,18 +16,23 @@ def test_commands_print_what_the_page_shows(page, command, tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     blocks = re.findall(r"```console\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    sessions = "".join(blocks).split("$ exactpgm ")[1:]
+    sessions = "".join(blocks).split("$ ")[1:]
     assert sessions
     for session in sessions:
         line, shown = session.split("\n", 1)
-        run = command(*shlex.split(line))
+        program, *words = shlex.split(line)
+        if program == "python":
+            runpy.run_path(*words)
+            continue
+        assert program == "exactpgm"
+        run = command(*words)
         assert run.status == 0, run.errors
         pattern = ".*".join(re.escape(part.strip()) for part in shown.split("..."))
         assert re.fullmatch(pattern, run.output.strip(), re.DOTALL), run.output
 
 
 def test_example_is_the_simulators(command, tmp_path):
-    """The README names the command that made it."""
+    """The reference on simulate names the command that made it."""
     made = tmp_path / "simulated.csv"
     command("simulate", "--nodes", 7, "--rows", 1000, "--seed", 8, "-o", made)
     assert made.read_text() == (ROOT / "examples" / "simulated.csv").read_text()
