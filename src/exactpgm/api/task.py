@@ -95,7 +95,8 @@ class Task:
     def score(self, budget: Budget) -> TableScore | None:
         """The objective on the data, if it is a score. It is made once, as that can take time."""
         if self.data and self.objective in SCORES and not self._scored:
-            self._scored.append(SCORES[self.objective].on(self.data, self.options, budget))
+            score, undirected = SCORES[self.objective], self.model == "undirected"
+            self._scored.append(score.on(self.data, self.options, budget, undirected))
         return next(iter(self._scored), None)
 
     def restrictions(self, budget: Budget) -> Restrictions:

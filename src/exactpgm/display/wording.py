@@ -16,6 +16,8 @@ _RESTRICTIONS = {
     "(--objective posterior allows them): {}",
     "max_parents": "no node has more than {} parents",
     "max_neighbours": "no node has more than {} neighbours",
+    "max_features": "with so few rows, no variable and its neighbours have more than {} features "
+    "together (a column has one, or one for each unordered level but the first)",
     "no_continuous_to_discrete": "no arrow goes from a continuous to a discrete variable",
     "max_block": "blocks of at most {} nodes (max_block)",
     "max_block_parents": "blocks with at most {} parents",

@@ -11,6 +11,7 @@ _LISTED = (
         over_scores={
             "dag": "native.networks",
             "lwf": "native.score_chain_graphs",
+            "undirected": "native.score_undirected",
         },
         options=SEARCH_OPTIONS,
     ),

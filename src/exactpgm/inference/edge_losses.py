@@ -63,6 +63,9 @@ def _score_losses(
     source: LocalScores | TableScore, graph: Graph, budget: Budget
 ) -> dict[Pair, float]:
     """A score is a sum over components, so only the edge's own component is scored again."""
+    if isinstance(source, TableScore) and graph.undirected and not graph.directed:
+        with suppress(InputError):
+            return _line_losses(source, graph, budget)
     losses: dict[Pair, float] = {}
     for component in components(graph):
         budget.check()
@@ -71,6 +74,13 @@ def _score_losses(
         elif isinstance(source, TableScore):
             losses.update(_component_losses(source, graph, component, budget))
     return {pair: loss for pair, loss in losses.items() if math.isfinite(loss)}
+
+
+def _line_losses(source: TableScore, graph: Graph, budget: Budget) -> dict[Pair, float]:
+    """Raises InputError unless the score is pairwise, with no charge for a chordless cycle."""
+    if source.prior.block:
+        raise InputError("the prior charges for blocks")
+    return dict(zip(graph.undirected, source.pairwise().losses(graph, budget), strict=True))
 
 
 def _component_losses(

@@ -11,6 +11,7 @@ class Restrictions(TypedDict, total=False):
     knowledge: list[str]
     max_parents: int
     max_neighbours: int
+    max_features: int
     max_given: int
     max_block: int
     max_block_parents: int

@@ -21,12 +21,16 @@ from exactpgm.scores.gaussian import Matrix, products, regression_terms, root_of
 from exactpgm.scores.gaussian_blocks import fit_gaussian, gaussian_dimension
 from exactpgm.scores.log_linear import fit_log_linear, log_linear_dimension
 from exactpgm.scores.options import EvidenceOptions
+from exactpgm.scores.pairwise import Pairwise
 from exactpgm.scores.priors import Prior
 from exactpgm.scores.table_score import TableScore
 from exactpgm.scores.transformed import transformed
 
 if TYPE_CHECKING:
     from exactpgm._blocks import Model
+
+# Below this eigenvalue, some graphs have no fit, or none that can be computed.
+_LEAST_EIGENVALUE = 1e-8
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +106,22 @@ class Likelihood(TableScore):
         fitted = fit_gaussian(data, block, budget)
         likelihood = fitted.log_likelihood if fitted else -math.inf
         return likelihood - self.price * gaussian_dimension(block)
+
+    def pairwise(self) -> Pairwise:
+        size, remedy = len(self.names), "use --objective posterior, which can"
+        if self.counted:
+            raise InputError(
+                f"{self.name} cannot search undirected graphs with the discrete column "
+                f"{self.names[min(self.counted)]!r}; {remedy}"
+            )
+        matrix = self.matrix.reshape(size, size)
+        if size and (self.data.rows <= size or np.linalg.eigvalsh(matrix)[0] < _LEAST_EIGENVALUE):
+            raise InputError(
+                f"{self.name} cannot search undirected graphs if some columns determine another, "
+                f"as they do with no more rows than columns; {remedy}"
+            )
+        empty = math.fsum(self.offsets) - 2 * self.price * size
+        return Pairwise(matrix, [1] * size, self.data.rows, self.price, self.edge_cost, empty, size)
 
     def block_parts(self, variables: Sequence[int]) -> tuple[_scoring.Terms, "Model"]:
         from exactpgm import _blocks

@@ -1,6 +1,6 @@
 """What a score is: the data that it suits, and how it is put on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 
 from exactpgm.budget import Budget
@@ -13,7 +13,10 @@ from exactpgm.scores.table_score import TableScore
 
 @dataclass(frozen=True)
 class Score:
-    """`module`, in this package, has `build(name, data, prior, options, budget) -> TableScore`."""
+    """`module`, in this package, has `build(name, data, prior, options, budget) -> TableScore`.
+
+    It may have `build_pairwise` too, which then serves undirected graphs.
+    """
 
     name: str
     meaning: str
@@ -30,11 +33,17 @@ class Score:
     # Whether equivalent graphs have one score.
     ties_classes: bool = True
 
-    def on(self, data: Data, options: EvidenceOptions, budget: Budget) -> TableScore:
+    def on(
+        self, data: Data, options: EvidenceOptions, budget: Budget, undirected: bool = False
+    ) -> TableScore:
         """Raises InputError for data that the score does not suit."""
         self._require_suited(data)
         prior = prior_for(self.prior, len(data.names), options.edge_cost)
-        build = import_module(f"exactpgm.scores.{self.module}").build
+        module = import_module(f"exactpgm.scores.{self.module}")
+        build = module.build
+        if undirected:
+            # There is no arrow that a line could be chosen over, so a block costs nothing.
+            prior, build = replace(prior, block=0), getattr(module, "build_pairwise", build)
         source: TableScore = build(self.name, data, prior, options, budget)
         return source
 

@@ -15,6 +15,7 @@ from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
 from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.scores.pairwise import Pairwise
 from exactpgm.scores.priors import Prior
 
 if TYPE_CHECKING:
@@ -123,6 +124,10 @@ class TableScore(ABC):
     def block_parts(self, variables: Sequence[int]) -> tuple["Terms", "Model"]:
         """Unpenalised terms and a fit, for blocks among variables that are all counted, or none."""
         raise NotImplementedError
+
+    def pairwise(self) -> Pairwise:
+        """The score of undirected graphs. Raises InputError if it has no such form."""
+        raise InputError(f"{self.name} scores only graphs that are equivalent to a DAG")
 
     def working_memory(self, threads: int) -> int:
         """The bytes that the terms of all the variables and their cursors need, roughly."""

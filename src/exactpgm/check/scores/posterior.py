@@ -42,7 +42,8 @@ def score(source: "Posterior", piece: Block, budget: Budget) -> float:
     owners = np.array([v for v in variables for _ in range(table.widths[v])])
     joined = np.zeros((len(owners),) * 2, bool)
     for clique in (piece.parents, *piece.cliques):
-        joined |= np.outer(np.isin(owners, clique), np.isin(owners, clique))
+        inside = np.isin(owners, clique)
+        joined[np.ix_(inside, inside)] = True
     features, given = _features(table, variables), _features(table, piece.parents)
     fitted = least_log_determinant(table.matrix[np.ix_(features, features)], joined, budget)
     if fitted == -math.inf:

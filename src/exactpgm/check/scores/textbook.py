@@ -93,7 +93,8 @@ def _block_likelihood(data: Data, block: Block, budget: Budget) -> float:
     spreads = np.sqrt(moments.diagonal())
     sample, joined = moments / np.outer(spreads, spreads), np.zeros(moments.shape, bool)
     for clique in (block.parents, *block.cliques):
-        joined |= np.outer(np.isin(variables, clique), np.isin(variables, clique))
+        inside = np.isin(variables, clique)
+        joined[np.ix_(inside, inside)] = True
     if (fitted := least_log_determinant(sample, joined, budget)) == -math.inf:
         return fitted
     left = fitted - np.linalg.slogdet(sample[:given, :given])[1]

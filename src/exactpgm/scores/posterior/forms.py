@@ -82,11 +82,11 @@ class Columns:
         return "ranks", ranked
 
     def _unordered(self, column: Column) -> tuple[Form, Matrix]:
-        if 1 < len(np.unique(column.values[~column.missing])) <= self._most_levels():
+        if 1 < len(np.unique(column.values[~column.missing])) <= self.most_levels():
             return "levels", contrasts(column.values)
         return "table", np.empty((self.table.rows, 0))
 
-    def _most_levels(self) -> int:
+    def most_levels(self) -> int:
         return min(_MOST_CONTRASTS, max(2, self.table.rows // 8))
 
     def _test_orders(self, budget: Budget) -> None:
@@ -96,7 +96,7 @@ class Columns:
             v
             for v, column in enumerate(table.columns)
             if column.order == "likely" and self.forms[v] in ("plain", "ranks")
-            if len(column.levels) <= self._most_levels()
+            if len(column.levels) <= self.most_levels()
         ]
         if not doubtful:
             return

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,6 +20,7 @@ from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.scores.gaussian_blocks import fit_gaussian
 from exactpgm.scores.log_linear import fit_log_linear, log_linear_dimension
 from exactpgm.scores.options import EvidenceOptions
+from exactpgm.scores.pairwise import Pairwise
 from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter, price_of_an_edge
 from exactpgm.scores.posterior.features import LEAST_NOISE
 from exactpgm.scores.posterior.forms import Columns, Form, encoding_of
@@ -107,6 +108,14 @@ class Posterior(TableScore):
             encoding.among(variables), widths, self.data.rows, self.price, 0
         )
 
+    def pairwise(self) -> Pairwise:
+        if self.counted:
+            raise InputError("full tables have no pairwise form")
+        own = self.encoding
+        return Pairwise(
+            own.matrix, own.widths, own.rows, self.price, self.edge_cost, 0, own.most_width
+        )
+
     def restrictions(self) -> Restrictions:
         columns = self.data.columns if isinstance(self.data, Table) else ()
         gaps = sum(int(column.missing.sum()) for column in columns) + sum(dict(self.wild).values())
@@ -126,7 +135,12 @@ class Posterior(TableScore):
 
 
 def build(
-    name: str, data: Data, prior: Prior, options: EvidenceOptions, budget: Budget
+    name: str,
+    data: Data,
+    prior: Prior,
+    options: EvidenceOptions,
+    budget: Budget,
+    with_tables: bool = True,
 ) -> Posterior:
     size = len(data.names)
     if isinstance(data, Covariance) or not size:
@@ -141,5 +155,16 @@ def build(
         return Posterior(name, data, prior, encoding, (plain,) * size)
     budget.report("choosing how each column enters the score")
     columns = Columns.of(data, options.transform or "auto", budget)
-    encoding = encoding_of(columns, budget)
+    if not with_tables and "table" in columns.forms:
+        column = data.columns[columns.forms.index("table")]
+        raise InputError(
+            f"{column.name!r} has {len(column.levels):,} unordered levels, too many for an "
+            f"undirected graph of {data.rows:,} rows, which takes {columns.most_levels()}; merge "
+            "levels, leave it out with --drop, say --ordinal if they have an order, or use "
+            "--model dag"
+        )
+    encoding = encoding_of(columns, budget, with_tables)
     return Posterior(name, data, prior, encoding, tuple(columns.forms), tuple(columns.wild.items()))
+
+
+build_pairwise = partial(build, with_tables=False)
