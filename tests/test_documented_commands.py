@@ -9,7 +9,15 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/guide/tutorial.md", "docs/reference/usage.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/guide/tutorial.md",
+        "docs/guide/certificates.md",
+        "docs/reference/usage.md",
+    ],
+)
 def test_commands_print_what_the_page_shows(page, command, tmp_path, monkeypatch):
     """Each command of a console block succeeds, and "..." stands for any output."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 
+#include "chain/certificate.hpp"
 #include "chain/faces.hpp"
 #include "chain/local_search.hpp"
 #include "chain/search.hpp"
@@ -91,6 +92,17 @@ std::tuple<Ranked, std::optional<Cost>, std::uint64_t, Method> run_search(
     return {ranked, proof.bound, proof.nodes, proof.method};
 }
 
+std::optional<std::tuple<std::string, Cost>> certified(const Problem& problem, Cost target,
+                                                       std::size_t most_characters,
+                                                       const nb::callable& poll) {
+    std::optional<Certified> result;
+    run_supervised(poll, [&](Monitor& monitor) {
+        result = certify(problem, target, most_characters, monitor);
+    });
+    if (!result) return std::nullopt;
+    return std::tuple(std::move(result->steps), result->bound);
+}
+
 Ranked canonical_members(const Problem& problem, Ranked ranked, const nb::callable& poll) {
     run_supervised(poll, [&](Monitor& monitor) {
         for (auto& [cost, edges] : ranked) {
@@ -139,6 +151,7 @@ NB_MODULE(_chain, module) {
     module.def("make_problem", &make_problem);
     module.def("improve", &improve);
     module.def("search", &run_search);
+    module.def("certify", &certified);
     module.def("canonical_members", &canonical_members);
 }
 

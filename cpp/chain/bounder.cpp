@@ -209,6 +209,7 @@ std::optional<Branching> Bounder::probe(Domains& domains, Cost bound) {
                 own = std::max(bound, trial.bound);
                 if (own > limit) {
                     domains.keep(u, v, ~state);
+                    if (removals) removals->push_back({u, v, state});
                 } else {
                     const double slack = double(limit - own + 1) / double(limit - bound + 1) /
                                          (1 + for_a_statement * double(trial.decides));

@@ -18,6 +18,11 @@ struct Branching {
     std::array<Cost, 4> bounds{};
 };
 
+struct PairState {
+    int u, v;
+    States state;
+};
+
 class Bounder {
 public:
     Bounder(const Problem& problem, const Faces& faces, Pool& pool, const Monitor& monitor);
@@ -28,6 +33,9 @@ public:
 
     // The work done since the last call.
     Work take_work() { return std::exchange(work_, 0); }
+
+    // If set, it is told of each state that probing removes.
+    std::vector<PairState>* removals = nullptr;
 
 private:
     // What some more decided statements cost, at their own and at their reduced prices.

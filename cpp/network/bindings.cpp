@@ -4,6 +4,7 @@
 
 #include "common/python_arrays.hpp"
 #include "common/python_poll.hpp"
+#include "network/certificate.hpp"
 #include "network/cut_prices.hpp"
 #include "network/listing.hpp"
 #include "network/solver.hpp"
@@ -64,18 +65,59 @@ Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<doubl
     return answer;
 }
 
+// Scores under no knowledge.
+class Unrestricted {
+public:
+    Unrestricted(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<double, 1> scores)
+        : variables_(starts.size() - 1),
+          all_(new bool[variables_ * variables_]),
+          none_(new bool[variables_ * variables_]()),
+          no_limits_(variables_, variables_),
+          listed{static_cast<int>(variables_),
+                 parents.shape(1),
+                 starts.data(),
+                 parents.data(),
+                 scores.data(),
+                 all_.get(),
+                 none_.get(),
+                 no_limits_.data()} {
+        std::fill_n(all_.get(), variables_ * variables_, true);
+    }
+
+private:
+    std::size_t variables_;
+    std::unique_ptr<bool[]> all_, none_;
+    Rows no_limits_;
+
+public:
+    ListedScores listed;
+};
+
 CutPrices prices(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<double, 1> scores,
                  const std::vector<SpanCut>& known, double most_work, const nb::callable& poll) {
-    const int variables = static_cast<int>(starts.size()) - 1;
-    const std::size_t pairs = std::size_t(variables) * variables;
-    const auto all = std::make_unique<bool[]>(pairs), none = std::make_unique<bool[]>(pairs);
-    std::fill_n(all.get(), pairs, true);
-    const Rows no_limits(variables, variables);
+    const Unrestricted table(starts, parents, scores);
     CutPrices result;
     run_supervised(poll, [&](Monitor& monitor) {
-        const Listing listing({variables, parents.shape(1), starts.data(), parents.data(),
-                               scores.data(), all.get(), none.get(), no_limits.data()});
-        result = price_cuts(listing, known, most_work, monitor);
+        result = price_cuts(Listing(table.listed), known, most_work, monitor);
+    });
+    return result;
+}
+
+Certified certified(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<double, 1> scores,
+                    Array<Word, 2> block_children, Array<Word, 2> block_parents,
+                    Array<double, 1> block_scores, double reached, double slack, double trial_work,
+                    int threads, std::size_t memory, double most_work, const nb::callable& poll) {
+    Unrestricted table(starts, parents, scores);
+    table.listed.blocks = block_scores.size();
+    table.listed.block_children = block_children.data();
+    table.listed.block_parents = block_parents.data();
+    table.listed.block_scores = block_scores.data();
+    Certified result;
+    run_supervised(poll, [&](Monitor& monitor) {
+        monitor.limit_work(most_work);
+        Resources resources{monitor, most_work < kInfinity ? 1 : threads, memory, 0,
+                            Method::automatic};
+        result = certify(Listing(table.listed, slack), reached, slack, trial_work, resources);
     });
     return result;
 }
@@ -96,6 +138,13 @@ NB_MODULE(_network, module) {
         .def_ro("work", &CutPrices::work)
         .def_ro("settled", &CutPrices::settled);
     module.def("price_cuts", &prices);
+    nb::class_<Certified>(module, "Certified")
+        .def_ro("found", &Certified::found)
+        .def_ro("steps", &Certified::steps)
+        .def_ro("bound", &Certified::bound);
+    module.def("certify", &certified, "starts"_a, "parents"_a, "scores"_a, "block_children"_a,
+               "block_parents"_a, "block_scores"_a, "reached"_a, "slack"_a, "trial_work"_a,
+               "threads"_a, "memory"_a, "most_work"_a, "poll"_a);
     nb::enum_<Method>(module, "Method")
         .value("automatic", Method::automatic)
         .value("branch_and_cut", Method::branch_and_cut)

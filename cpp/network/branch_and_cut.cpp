@@ -130,6 +130,8 @@ private:
             node.split = choose_split(node);
             if (!node.split) return;
             node.is_root = false;
+            node.split->note(node.relaxation);
+            if (node.relaxation.branch) count_notes(node.relaxation);
             Node other = node;
             const bool present = node.split->share > 0.5;
             take_side(other, !present);
@@ -142,7 +144,16 @@ private:
         }
     }
 
+    // A split leaves a few pricings behind, with their rows, and then all that as text.
+    void count_notes(const Relaxation& relaxation) {
+        noted_bytes_ += 400.0 * relaxation.rows();
+        Resources& resources = shared_.resources;
+        if (noted_bytes_ * resources.threads > resources.memory / 4.0)
+            resources.out_of_memory = true;
+    }
+
     bool propagate(Relaxation& relaxation) const {
+        if (relaxation.branch) return true;
         Flags alive = relaxation.alive();
         if (!drop_cyclic_families(relaxation.families(), alive, monitor_)) return false;
         relaxation.keep_only(alive);
@@ -297,18 +308,19 @@ private:
     int number_;
     std::uint64_t seed_;
     std::optional<Annealer> annealer_;
-    double work_ = 0, rounding_work_ = 0;
+    double work_ = 0, rounding_work_ = 0, noted_bytes_ = 0;
 };
 
 }  // namespace
 
 bool branch_and_cut(const Families& families, Findings& findings, Resources& resources,
-                    double most_work) {
+                    double most_work, Branch* proof) {
     const double inverse = 8.0 * families.variables * families.variables;
     if (inverse > resources.memory / 2.0) resources.out_of_memory = true;
     resources.monitor.spend(inverse);
     if (resources.halted()) return false;
     Node root{Relaxation(families)};
+    root.relaxation.branch = proof;
     for (const Clause& clause : findings.rules().fixed_clauses()) {
         Row row = Row::of(families, clause);
         row.permanent = true;

@@ -65,7 +65,22 @@ double trial_gain(const Relaxation& relaxation, const Feature& feature, bool pre
 
 }  // namespace
 
+void Split::note(const Relaxation& relaxation) const {
+    Branch* branch = relaxation.branch;
+    if (!branch) return;
+    if (family >= 0) {
+        branch->subject = relaxation.families().origin[family];
+    } else if (feature.empty()) {
+        branch->subject = arrow;
+    } else {
+        branch->subject = feature;
+    }
+    for (auto& side : branch->sides) side = std::make_unique<Branch>();
+}
+
 void Split::apply(Relaxation& relaxation, bool present) const {
+    Branch*& branch = relaxation.branch;
+    if (branch) branch = branch->sides[present].get();
     const Families& families = relaxation.families();
     Flags kept(families.size(), true);
     if (family >= 0) {
@@ -75,7 +90,9 @@ void Split::apply(Relaxation& relaxation, bool present) const {
             kept[f] = families.has_parent(f, arrow.parent) == present;
         }
     } else if (present) {
-        relaxation.add(Row::of(families, feature));
+        Row row = Row::of(families, feature);
+        if (branch) branch->assumed = row.origin;
+        relaxation.add(std::move(row));
     } else {
         for (const int v : feature) {
             for (const int f : families.of(v)) kept[f] = !gives(families, f, feature);

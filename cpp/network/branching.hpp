@@ -23,6 +23,8 @@ struct Split {
     Arrow arrow = {};
     int family = -1;
 
+    // Opens both sides in the relaxation's branch of a certificate, if it has one.
+    void note(const Relaxation& relaxation) const;
     // Narrows the subproblem to networks that have the subject, or that lack it.
     void apply(Relaxation& relaxation, bool present) const;
 };

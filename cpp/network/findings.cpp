@@ -5,9 +5,6 @@
 namespace exactpgm::network {
 namespace {
 
-// A network must be cheaper by this much to count as cheaper.
-constexpr double kResolution = 2e-11;
-
 double dearest_choice(const Families& families) {
     double total = 0;
     for (int v = 0; v < families.variables; ++v) {
@@ -69,7 +66,7 @@ void Findings::keep(double cost, Network network) {
         by_class_.erase(ranked_.rbegin()->second);
         ranked_.erase(std::prev(ranked_.end()));
     }
-    if (std::ssize(ranked_) == goal_.most) limit = std::min(limit, last_cost() - kResolution);
+    if (std::ssize(ranked_) == goal_.most) limit = std::min(limit, last_cost() - goal_.resolution);
     threshold_ = limit;
 }
 

@@ -23,6 +23,8 @@ struct Goal {
     double tie = 0;
     // Dearer networks are not wanted.
     double ceiling = kInfinity;
+    // A network must be cheaper by this much to count as cheaper.
+    double resolution = 2e-11;
 
     bool several() const { return most > 1; }
 };

@@ -6,7 +6,7 @@
 
 namespace exactpgm::network {
 
-Geometry::Geometry(int dimension, int prime) : dimension_(dimension) {
+Geometry::Geometry(int dimension, int prime) : dimension_(dimension), prime_(prime) {
     // A vector is a number whose digits, in base `prime`, are its coordinates.
     int vectors = 1;
     for (int d = 0; d < dimension; ++d) vectors *= prime;
@@ -16,18 +16,18 @@ Geometry::Geometry(int dimension, int prime) : dimension_(dimension) {
             sum += (a / unit + b / unit) % prime * unit;
         return sum;
     };
-    std::vector<int> point_of(vectors, -1), vector_of;
+    std::vector<int> point_of(vectors, -1);
     for (int vector = 0; vector < vectors; ++vector) {
         if (point_of[vector] >= 0) continue;
         for (int m = vector; point_of[m] < 0; m = plus(m, vector)) point_of[m] = points_;
-        vector_of.push_back(vector);
+        vector_of_.push_back(vector);
         ++points_;
     }
     std::vector<std::array<Word, kMostPoints>> lines(points_);
     for (int a = 0; a < points_; ++a) {
         for (int b = 0; b < points_; ++b) {
             lines[a][b] = bit(b);
-            for (int m = 0, at = vector_of[a]; m < prime; ++m, at = plus(at, vector_of[b])) {
+            for (int m = 0, at = vector_of_[a]; m < prime; ++m, at = plus(at, vector_of_[b])) {
                 lines[a][b] |= bit(point_of[at]);
             }
         }
@@ -51,6 +51,13 @@ Geometry::Geometry(int dimension, int prime) : dimension_(dimension) {
             indicators_[s][point] = subspaces[s] & bit(point) ? -1 : 0;
         }
     }
+}
+
+std::vector<int> Geometry::coordinates(int point) const {
+    std::vector<int> digits;
+    for (int rest = vector_of_[point]; std::ssize(digits) < dimension_; rest /= prime_)
+        digits.push_back(rest % prime_);
+    return digits;
 }
 
 }  // namespace exactpgm::network

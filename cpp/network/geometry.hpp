@@ -19,6 +19,8 @@ public:
     Geometry(int dimension, int prime);
 
     int dimension() const { return dimension_; }
+    int prime() const { return prime_; }
+    std::vector<int> coordinates(int point) const;
     int points() const { return points_; }
     // The least subspace that holds both.
     int join(int subspace, int point) const { return joins_[subspace][point]; }
@@ -28,7 +30,8 @@ public:
     const Indicator& indicator(int subspace) const { return indicators_[subspace]; }
 
 private:
-    int dimension_, points_ = 0;
+    int dimension_, prime_, points_ = 0;
+    std::vector<int> vector_of_;
     SpanCut::Joins joins_;
     std::vector<int> ranks_;
     std::vector<Indicator> indicators_;

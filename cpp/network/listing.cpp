@@ -97,7 +97,8 @@ void add_pieces(const ListedScores& listed, std::vector<std::vector<Entry>>& ent
 
 }  // namespace
 
-Listing::Listing(const ListedScores& listed) : families(listed.variables) {
+Listing::Listing(const ListedScores& listed, double most_tie_break)
+    : families(listed.variables), tie_break_(most_tie_break) {
     const int n = listed.variables;
     std::vector<std::vector<Entry>> entries;
     for (int v = 0; v < n; ++v) entries.push_back(lawful_entries(listed, v));
@@ -109,7 +110,7 @@ Listing::Listing(const ListedScores& listed) : families(listed.variables) {
         std::vector<Entry> own = std::move(entries[v]);
         double best = -kInfinity;
         for (const Entry& entry : own) best = std::max(best, entry.score);
-        for (Entry& entry : own) entry.cost = best - entry.score + kTieBreak / n * entry.tie_break;
+        for (Entry& entry : own) entry.cost = best - entry.score + tie_break_ / n * entry.tie_break;
         std::ranges::sort(own, {}, &Entry::cost);
         for (const Entry& entry : own) {
             const auto block = entry.row - listed.starts[n];
@@ -118,6 +119,7 @@ Listing::Listing(const ListedScores& listed) : families(listed.variables) {
             rows.push_back(entry.row);
             scores.push_back(entry.score);
         }
+        best_scores.push_back(best);
         best_total += best;
     }
     families.close();

@@ -36,12 +36,12 @@ struct ListedScores {
 };
 
 struct Listing {
-    explicit Listing(const ListedScores& listed);
+    explicit Listing(const ListedScores& listed, double most_tie_break = kTieBreak);
 
     // No network of at least this cost scores more.
-    double score_at(double cost) const { return best_total - cost + kTieBreak; }
+    double score_at(double cost) const { return best_total - cost + tie_break_; }
     // No network of at least this score costs more.
-    double cost_at(double score) const { return best_total - score + kTieBreak; }
+    double cost_at(double score) const { return best_total - score + tie_break_; }
 
     double score_of(const Network& network) const;
     std::vector<std::int32_t> rows_of(const Network& network) const;
@@ -50,8 +50,12 @@ struct Listing {
 
     Families families;
     std::vector<std::int32_t> rows;
-    std::vector<double> scores;
+    // By family, and by variable.
+    std::vector<double> scores, best_scores;
     double best_total = 0;
+
+private:
+    double tie_break_;
 };
 
 }  // namespace exactpgm::network

@@ -17,6 +17,10 @@ constexpr int kIdleColumns = 3;
 constexpr int kMostPricingRounds = 200;
 constexpr double kPricingTolerance = 1e-10;
 constexpr double kSmallestShare = 1e-6;
+// A verifier repeats each removal, so only those of at least this share of the families are made.
+constexpr double kLeastNotedRemoval = 0.2;
+// Higher prices would overflow a verifier's whole numbers.
+constexpr double kMostNotedEarnings = 1e8;
 
 }  // namespace
 
@@ -81,7 +85,8 @@ void Relaxation::keep_only(const Flags& kept) {
 
 double Relaxation::price(int i) const {
     const double price = simplex_.prices()[families_->variables + i];
-    return price > 0 && std::isfinite(price) ? price : 0;
+    if (!(price > 0 && std::isfinite(price))) return 0;
+    return branch ? std::round(price * kUnitsInOne) / kUnitsInOne : price;
 }
 
 // Returns the Lagrangian bound, less the most that rounding can plausibly have added to it.
@@ -122,12 +127,17 @@ double Relaxation::price_families(std::vector<double>& priced,
         cheapest[v] = least;
     }
     work_ += 4.0 * families.size();
-    return std::accumulate(cheapest.begin(), cheapest.end(), earned * (1 - 1e-14));
+    const double bound = std::accumulate(cheapest.begin(), cheapest.end(), earned * (1 - 1e-14));
+    if (!branch || bound == kInfinity) return bound;
+    double size = earned;
+    for (int v = 0; v < families.variables; ++v)
+        size += families.blocks.empty() ? 0 : std::abs(duals[v]);
+    return size < kMostNotedEarnings ? bound : -kInfinity;
 }
 
 // A network costs at least the bound, plus what each of its families is priced above the cheapest.
-void Relaxation::drop_dear(const std::vector<double>& priced, const std::vector<double>& cheapest,
-                           double gap) {
+Flags Relaxation::within_gap(const std::vector<double>& priced, const std::vector<double>& cheapest,
+                             double gap) const {
     const Families& families = *families_;
     Flags kept(alive_.size());
     for (int v = 0; v < families.variables; ++v) {
@@ -140,7 +150,29 @@ void Relaxation::drop_dear(const std::vector<double>& priced, const std::vector<
                                 [&](int f) { excess += priced[f] - cheapest[families.child[f]]; });
         kept[first] = !(excess > gap);
     }
-    keep_only(kept);
+    return kept;
+}
+
+Pricing Relaxation::pricing(double bound) const {
+    Pricing noted;
+    noted.bound = bound;
+    // A variable has no family left, which needs no prices.
+    if (bound == kInfinity) return noted;
+    for (int i = 0; i < rows(); ++i) {
+        if (price(i) > 0) noted.prices.emplace_back(rows_[i]->origin, price(i));
+    }
+    const auto duals = simplex_.prices().begin();
+    if (!families_->blocks.empty()) noted.duals.assign(duals, duals + families_->variables);
+    return noted;
+}
+
+bool Relaxation::worth_noting(const Flags& kept) const {
+    double alive = 0, lost = 0;
+    for (std::size_t f = 0; f < kept.size(); ++f) {
+        alive += alive_[f];
+        lost += alive_[f] && !kept[f];
+    }
+    return lost >= kLeastNotedRemoval * alive;
 }
 
 int Relaxation::add_favoured(const std::vector<double>& priced) {
@@ -168,9 +200,14 @@ bool Relaxation::solve(double threshold, const Monitor& monitor) {
         const auto status = simplex_.solve(cutoff, threshold, 1000 + 20 * simplex_.rows(), monitor);
         const double bound = price_families(priced, cheapest);
         work_.pay(monitor);
+        if (branch && bound > bound_) branch->best = pricing(bound);
         if (bound > threshold) return false;
         bound_ = std::max(bound_, bound);
-        drop_dear(priced, cheapest, threshold - bound);
+        const Flags kept = within_gap(priced, cheapest, threshold - bound);
+        if (!branch || worth_noting(kept)) {
+            if (branch) branch->removals.push_back(pricing(bound));
+            keep_only(kept);
+        }
         const bool stopped_early = status == Simplex::Status::cut_off && cutoff < kInfinity;
         if (add_favoured(priced) == 0 && !stopped_early) break;
         // An early stop that pricing does not confirm is unlikely to be confirmed next time.

@@ -11,6 +11,7 @@
 
 #include "common/monitor.hpp"
 #include "network/families.hpp"
+#include "network/proof_tree.hpp"
 #include "network/row.hpp"
 #include "network/simplex.hpp"
 #include "network/support.hpp"
@@ -48,11 +49,16 @@ public:
     std::size_t bytes() const;
     double take_work();
 
+    // If set, whatever raises the bound or rules out families is noted here.
+    Branch* branch = nullptr;
+
 private:
     void add_column(int f);
     double price_families(std::vector<double>& priced, std::vector<double>& cheapest) const;
-    void drop_dear(const std::vector<double>& priced, const std::vector<double>& cheapest,
-                   double gap);
+    Flags within_gap(const std::vector<double>& priced, const std::vector<double>& cheapest,
+                     double gap) const;
+    Pricing pricing(double bound) const;
+    bool worth_noting(const Flags& kept) const;
     int add_favoured(const std::vector<double>& priced);
     void shrink_table();
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "network/kernels.hpp"
+#include "network/proof_tree.hpp"
 
 namespace exactpgm::network {
 
@@ -19,6 +20,7 @@ Row::Row(const Families& families, std::vector<int> row_members, int row_rhs)
 
 Row Row::of(const Families& families, const Cluster& cluster) {
     Row row(families, cluster.members, cluster.rank);
+    row.origin = std::make_shared<Origin>(Origin{cluster});
     const VariableSet set(families.variables, cluster.members);
     for (const int v : row.members) {
         flag_few_parents(families, v, set, cluster.rank, row.segment(v));
@@ -32,6 +34,7 @@ Row Row::of(const Families& families, const SpanCut& cut) {
         if (cut.labels[v]) members.push_back(v);
     }
     Row row(families, members, cut.rank);
+    row.origin = std::make_shared<Origin>(Origin{cut});
     for (const int v : members) {
         std::uint8_t* served = row.segment(v);
         for (const int f : families.of(v)) *served++ = serves(families, f, cut);
@@ -43,6 +46,7 @@ Row Row::of(const Families& families, const Feature& feature) {
     Row row = of(families, Cluster{feature, static_cast<int>(feature.size()) - 1});
     for (auto& coefficient : row.coefficients) coefficient ^= 1;
     row.rhs = 1;
+    row.origin = std::make_shared<Origin>(Origin{feature});
     row.permanent = true;
     return row;
 }
@@ -72,6 +76,7 @@ Row Row::only(const Families& smaller, const Flags& kept, const Families& famili
     Row row(smaller, members, rhs);
     row.permanent = permanent;
     row.tag = tag;
+    row.origin = origin;
     // One spare place lets the loop write without a branch.
     row.coefficients.push_back(0);
     std::uint8_t* to = row.coefficients.data();

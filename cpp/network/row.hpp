@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "common/span_cut.hpp"
@@ -43,6 +44,8 @@ inline bool serves(const Families& families, int f, const SpanCut& cut) {
     return !cut.holds(span, families.child[f]);
 }
 
+struct Origin;
+
 // The chosen families' coefficients add up to at least `rhs`.
 struct Row {
     // All coefficients start at zero. Only the families of `row_members` can have others.
@@ -76,6 +79,7 @@ struct Row {
     bool permanent = false;
     // For the caller's own use.
     int tag = 0;
+    std::shared_ptr<const Origin> origin;
 };
 
 }  // namespace exactpgm::network

@@ -24,9 +24,9 @@ constexpr double kHot = 0.15, kCold = 0.04;
 constexpr int kLabelCost = kOne / 100;
 constexpr double kLeastShortfall = 0.02;
 
-const Geometry& geometry_for(Word run) {
-    static const std::array<Geometry, 3> geometries{{{3, 3}, {4, 2}, {4, 3}}};
-    return geometries[run % geometries.size()];
+const std::array<Geometry, 3>& geometries() {
+    static const std::array<Geometry, 3> all{{{3, 3}, {4, 2}, {4, 3}}};
+    return all;
 }
 
 // Adding Gumbel noise and taking the best is drawing by Boltzmann's law.
@@ -194,6 +194,11 @@ std::vector<std::vector<int>> connected_parts(const Geometry& geometry,
 
 }  // namespace
 
+const Geometry& geometry_of(const SpanCut& cut) {
+    return *std::ranges::find(geometries(), cut.joins,
+                              [](const Geometry& own) { return &own.joins(); });
+}
+
 std::vector<SpanCut> span_cuts(const Families& families, const Support& support, int runs, int most,
                                std::uint64_t seed, const Monitor& monitor) {
     const std::vector<int> centres = divided_variables(support);
@@ -202,7 +207,7 @@ std::vector<SpanCut> span_cuts(const Families& families, const Support& support,
     std::set<std::vector<bool>> seen;
     std::multimap<double, SpanCut> by_merit;
     for (int run = 0; run < runs && !centres.empty() && !monitor.stopped(); ++run) {
-        const Geometry& geometry = geometry_for(scrambled(seed + run));
+        const Geometry& geometry = geometries()[scrambled(seed + run) % geometries().size()];
         const auto& found =
             labelling.anneal(geometry, centres[run % centres.size()], scrambled(seed) + run);
         for (const auto& labels : connected_parts(geometry, found)) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/monitor.hpp"
+#include "network/geometry.hpp"
 #include "network/row.hpp"
 #include "network/support.hpp"
 
@@ -18,5 +19,8 @@ namespace exactpgm::network {
 // At most `most` cuts that the relaxation's solution breaks, from so many runs of annealing.
 std::vector<SpanCut> span_cuts(const Families& families, const Support& support, int runs, int most,
                                std::uint64_t seed, const Monitor& monitor);
+
+// The geometry whose points are the labels of such a cut.
+const Geometry& geometry_of(const SpanCut& cut);
 
 }  // namespace exactpgm::network

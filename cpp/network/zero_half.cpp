@@ -107,10 +107,12 @@ std::optional<Row> halved(const Relaxation& relaxation, const VariableSet& rows)
     const int n = families.variables;
     int twice_rhs = 0;
     std::vector<std::vector<const Row*>> terms(n);
+    HalfSum origin;
     for_each_member(rows.words, [&](int i) {
         if (i < n) return ++twice_rhs, true;
         const Row& row = relaxation.row(i - n);
         twice_rhs += row.rhs;
+        origin.rows.push_back(row.origin);
         for (const int v : row.members) terms[v].push_back(&row);
         return true;
     });
@@ -132,6 +134,8 @@ std::optional<Row> halved(const Relaxation& relaxation, const VariableSet& rows)
             greatest = std::max(greatest, sums[k] & -alive[k]);
         }
         rhs -= least;
+        if (const int multiple = rows.contains(v) - 2 * least)
+            origin.multiples.emplace_back(v, multiple);
         if (rhs <= 0) return std::nullopt;
         if (greatest <= least) continue;
         members.push_back(v);
@@ -140,6 +144,8 @@ std::optional<Row> halved(const Relaxation& relaxation, const VariableSet& rows)
     }
     if (rhs > kLargestRhs) return std::nullopt;
     Row row(families, std::move(members), rhs);
+    // Sums keep their terms alive, which only a certificate needs.
+    if (relaxation.branch) row.origin = std::make_shared<Origin>(Origin{std::move(origin)});
     std::ranges::transform(coefficients, row.coefficients.begin(), [rhs](int c) {
         return static_cast<std::uint8_t>(std::min(std::max(c, 0), rhs));
     });

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from exactpgm.api.queries import Query, query
     from exactpgm.api.result import Result
     from exactpgm.api.simulation import Simulation, simulate
+    from exactpgm.api.verifying import Verification, verify
     from exactpgm.graphs.graph import Graph
     from exactpgm.io.graphs.conversions import from_networkx, from_pgmpy
     from exactpgm.models.compare import Comparison
@@ -31,10 +32,11 @@ __version__ = "0.1.0"
 __all__ = [
     "Bootstrap", "CheckError", "Comparison", "Effects", "Evaluation", "ExactpgmError", "Fit",
     "Graph", "IndependenceTest", "InputError", "KnowledgeError", "LimitReached", "ParentSets",
-    "Probabilities", "Query", "Result", "Simulation", "bootstrap", "compare", "effect",
-    "equivalent", "fit", "from_networkx", "from_pgmpy", "learn", "local_scores", "open_route",
-    "probabilities", "query", "read_graph", "read_result", "representative", "score", "separated",
-    "simulate", "test_independence", "to_networkx", "to_pgmpy", "write_graph",
+    "Probabilities", "Query", "Result", "Simulation", "Verification", "bootstrap", "compare",
+    "effect", "equivalent", "fit", "from_networkx", "from_pgmpy", "learn", "local_scores",
+    "open_route", "probabilities", "query", "read_graph", "read_result", "representative", "score",
+    "separated", "simulate", "test_independence", "to_networkx", "to_pgmpy", "verify",
+    "write_graph",
 ]  # fmt: skip
 
 _NAMES_IN = {
@@ -52,6 +54,7 @@ _NAMES_IN = {
     "api.queries": ("Query", "query"),
     "api.result": ("Result",),
     "api.simulation": ("Simulation", "simulate"),
+    "api.verifying": ("Verification", "verify"),
     "graphs.graph": ("Graph",),
     "io.graphs.conversions": ("from_networkx", "from_pgmpy"),
     "models.compare": ("Comparison",),

@@ -43,6 +43,26 @@ class CutPrices:
     work: float
     settled: bool
 
+class Certified:
+    steps: str
+    found: float
+    bound: float
+
+def certify(
+    starts: NDArray[np.int64],
+    parents: NDArray[np.uint64],
+    scores: NDArray[np.float64],
+    block_children: NDArray[np.uint64],
+    block_parents: NDArray[np.uint64],
+    block_scores: NDArray[np.float64],
+    reached: float,
+    slack: float,
+    trial_work: float,
+    threads: int,
+    memory: int,
+    most_work: float,
+    poll: Callable[..., bool],
+) -> Certified: ...
 def price_cuts(
     starts: NDArray[np.int64],
     parents: NDArray[np.uint64],

@@ -141,4 +141,5 @@ class Options(SearchOptions):
         "a graph to start from")
     emit: File = option("search", FILE, None,
         "also write the model: .lp for clingo, .cfn or .wcsp for toulbar2")
+    certificate: File = option("search", FILE, None, "also write a proof that verify can check")
 # fmt: on

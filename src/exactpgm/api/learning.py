@@ -96,11 +96,14 @@ class Learning:
         self._saved = Progress()
 
     def run(self) -> Result:
-        if self._options.emit:
-            check_writable(self._options.emit, files_read(self._source, self._options))
+        taken = files_read(self._source, self._options)
+        for path in filter(None, (self._options.emit, self._options.certificate)):
+            check_writable(path, taken)
+            taken.append(path)
         self._budget.listeners.append(self._observe)
         try:
-            self._search(self._prepare())
+            task = self._prepare()
+            (self._search_and_certify if self._options.certificate else self._search)(task)
         except (LimitReached, MemoryError) as limit:
             note = str(limit) if isinstance(limit, LimitReached) else "memory ran out"
             self._update(replace(self._so_far(), notes=(*self._result.notes, note)))
@@ -148,6 +151,22 @@ class Learning:
         self._update(result)
         if result.status == "unknown":
             self._update(self._so_far())
+
+    def _search_and_certify(self, task: Task) -> None:
+        from exactpgm.api.certifying import require_certifiable, write_certificate
+
+        require_certifiable(task)
+        budget, deadline = self._budget, self._budget.deadline
+        # Half of the time is kept for the certificate.
+        budget.deadline -= budget.seconds_left() / 2
+        try:
+            self._search(task)
+        finally:
+            budget.deadline = deadline
+        assert self._problem
+        result = self._result
+        notes = write_certificate(path_of(self._source), task, self._problem, result, budget)
+        self._update(replace(result, notes=(*result.notes, *notes)))
 
     def _observe(self, progress: Progress) -> None:
         standing = (progress.value, progress.bound)

@@ -38,7 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
     # Pictures and reports weigh every edge, which would hold up the search. They come last.
     slow = [path for path in arguments.output if is_drawn(path)]
     quick = [path for path in arguments.output if path not in slow]
-    taken = [*files_read(arguments.input, options), *filter(None, [options.emit])]
+    taken = [
+        *files_read(arguments.input, options),
+        *filter(None, [options.emit, options.certificate]),
+    ]
     for path in arguments.output:
         check_output(path, options.model, taken)
 

@@ -18,6 +18,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 # Each is a module of this package, with `configure(parser)` and `run(arguments) -> int`.
 COMMANDS = {
     "learn": "find the best graph, and prove it best",
+    "verify": "check a certificate that learn wrote",
     "score": "the objective's value for a given graph",
     "separated": "whether a graph separates two variables",
     "compare": "the distance between two graphs",

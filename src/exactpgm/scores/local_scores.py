@@ -32,6 +32,13 @@ def members(bits: Bits) -> list[int]:
     return found
 
 
+def entries(sets: Bits) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The row and the number of each member of each set, in rising order."""
+    rows, words = np.nonzero(sets)
+    found, places = np.nonzero(unpacked(sets[rows, words, None], 64))
+    return rows[found], 64 * words[found] + places
+
+
 def holding(sets: Bits, variable: int) -> NDArray[np.bool_]:
     """Which of the sets have the variable."""
     return (sets[:, variable // 64] >> np.uint64(variable % 64) & np.uint64(1)).astype(bool)

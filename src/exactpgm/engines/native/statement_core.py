@@ -115,6 +115,10 @@ class Core:
 
         return _chain.canonical_members(self._compiled, ranked, overdue)
 
+    def certify(self, target: int, most_characters: int, seconds: float) -> tuple[str, int] | None:
+        """Steps that show a bound, which is `target` unless a graph costs less."""
+        return _chain.certify(self._compiled, target, most_characters, self._poll(seconds=seconds))
+
     def graph(self, edges: Edges) -> Graph:
         names = self.problem.names
         symbols = {

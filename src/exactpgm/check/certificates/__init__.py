@@ -1,0 +1,1 @@
+"""Verifiers of certificates. Each stands alone, so they repeat a little of each other."""

@@ -1,0 +1,1 @@
+"""Provers, which follow a search and write what `check/certificates` can verify."""

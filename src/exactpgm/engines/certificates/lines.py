@@ -1,0 +1,26 @@
+"""What all certificates share. docs/reference/certificates.md gives the format."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Certificate(NamedTuple):
+    """The `bound` that the text proves, whether that meets the graph, and the best value met."""
+
+    text: str
+    bound: float
+    optimal: bool
+    found: float
+
+
+def line(*fields: object) -> str:
+    return json.dumps(fields, separators=(",", ":")) + "\n"
+
+
+def assembled(
+    kind: str, names: Sequence[str], optimal: bool, about: Mapping[str, Any], body: Sequence[str]
+) -> str:
+    header = {"format": "exactpgm certificate", "version": 1, "kind": kind}
+    claim = {"claim": "optimal" if optimal else "bound", "variables": list(names)}
+    return "".join([json.dumps(header | claim | dict(about)), "\n", *body, line("end")])
