@@ -39,7 +39,7 @@ public:
     std::unique_ptr<Cursor> cursor() const override;
     double work_of_a_step(std::size_t parents) const override {
         const double held = (parents + 1.0) * width / size();
-        return 2000 + width * (50 + 3 * held * held) +
+        return 2000 + width * (30 + held * held) +
                weights.size() * (columns.size() * (4 + 3 * held) + width);
     }
 

@@ -15,11 +15,15 @@ constexpr double kTie = 1e-9;
 // Subsets per share of work. Shares do not depend on the threads, so neither does the order of
 // sets.
 constexpr std::size_t kShare = 1 << 13, kMostShares = 1 << 12;
+// A search takes at least this long for each set, so a longer list would be of no use.
+constexpr double kWorkOfASet = 1e4;
 // With more parents than this, the sizes below have more subsets than memory holds.
 constexpr int kMostParents = 62;
 
-// Roughly in nanoseconds, without counting it.
-std::int64_t work_of_a_subset(int size) { return 2 + size * size / 2; }
+// Roughly in nanoseconds, without counting it. Most of a record's cost is in touching new memory.
+std::int64_t work_of_a_subset(int size, bool is_kept) {
+    return 2 + size * size / 2 + is_kept * 10 * (size + 1);
+}
 
 struct Found {
     std::vector<std::int32_t> children;
@@ -87,7 +91,7 @@ public:
                 std::fill_n(record(x), size_ + terms_.kinds, kClosed);
             }
         }
-        work += end * work_of_a_subset(size_);
+        work += end * work_of_a_subset(size_, level_->records != nullptr);
         if (wanted_.empty()) return;
         work += static_cast<std::int64_t>(
             10 * wanted_.size() +
@@ -287,20 +291,29 @@ public:
                 size > kMostParents ? Ranks::kTooMany : ranks_.choose(free_, size);
             if (subsets == Ranks::kTooMany) return listing;
             const double spare = task_.memory - bytes_of(size - 1) - bytes_of(size);
-            most_sets_ = spare / bytes_per_set();
+            most_sets_ = std::min(spare / bytes_per_set(),
+                                  size > 2 ? task_.most_work / kWorkOfASet : kInfinity);
             if (size > 1 && double(sets_) > most_sets_) return listing;
 
             // Bounds seldom spare more than two thirds of what a subset of the size before took.
-            const double each = std::max<double>(work_of_a_subset(size), work_each / 3);
+            const double each =
+                std::max<double>(work_of_a_subset(size, size < last_size_), work_each / 3);
             if (size > 2 && listing.work + each * double(subsets) > task_.most_work) return listing;
+
+            if (size == 3 && listing.work + unavoidable_work() > task_.most_work) return listing;
 
             Level level{size, nullptr};
             if (size < last_size_) level.records.reset(new double[subsets * (size + terms_.kinds)]);
             std::vector<Found> shares(std::min(subsets / kShare + 1, kMostShares));
             const bool any_open = visit(before, level, shares);
             work_each = (double(work_) - listing.work) / double(subsets);
-            listing.work = std::min(double(work_), task_.most_work);
-            if (cut_short_) return listing;
+            // How far a size got that was cut short depends on the threads, so it counts as half.
+            if (cut_short_) {
+                if (task_.most_work < kInfinity)
+                    listing.work = (listing.work + task_.most_work) / 2;
+                return listing;
+            }
+            listing.work = double(work_);
             for (Found& found : shares) collect(std::exchange(found, {}), listing);
             if (!any_open) break;
             before = std::move(level);
@@ -313,6 +326,20 @@ private:
     Worker& worker(int index) {
         if (!workers_[index]) workers_[index] = std::make_unique<Worker>(terms_, task_, ranks_);
         return *workers_[index];
+    }
+
+    // Only the bounds on counted variables tend to close every family before the last size.
+    double unavoidable_work() const {
+        double work = 0;
+        if (std::ranges::all_of(terms_.traits, [](const Traits& own) {
+                return own.top == 0 || own.per_occupied > 0;
+            }))
+            return work;
+        for (int size = 3; size <= std::min(last_size_, kMostParents); ++size) {
+            work += double(ranks_.choose(free_, size)) *
+                    double(work_of_a_subset(size, size < last_size_) + 10);
+        }
+        return work;
     }
 
     double bytes_of(int size) const {

@@ -30,12 +30,12 @@ from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.scores.table_score import TableScore, total_score
 
-# The shares of what is left: for the DAG, for a round of the local search, and for a proof with
-# blocks that a narrower one can follow.
-_DAG_SHARE, _LOCAL_SHARE, _BLOCK_SHARE = 0.4, 0.2, 0.75
+# The shares of what is left: for the DAG, for a round of the local search, and for listing
+# blocks where a narrower listing can follow.
+_DAG_SHARE, _LOCAL_SHARE, _WIDER_SHARE = 0.4, 0.15, 0.2
 # The rounds of the local search: the variables of a window, and a block's nodes and parents.
 _WINDOWS = ((5, 3, 3), (7, 5, 3))
-_SMALLEST_BLOCK = 2, 2
+_SMALLER_BLOCKS = 3, 2
 # Up to this width, all blocks are listed about as soon as those in windows.
 _FEW_COLUMNS = 9
 
@@ -104,10 +104,12 @@ class _ChainGraphSearch:
             if start and not start.undirected:
                 budget = self._relayed(1 if share == 1 else _DAG_SHARE)
                 self._offer(self.orders.again(start, budget, is_last=not is_proved))
-            if self.best is known:
-                return outcome
-            if not is_proved:
+            if is_proved and self.best is not known:
+                continue
+            is_ahead = beats(self.best, next(iter(outcome.solutions), None))
+            if is_ahead and self._is_wanted(self.best) and all(len(p.nodes) == 1 for p in self._best_pieces()):
                 return with_best(outcome, self.best)
+            return outcome
 
     def _search_with_blocks(self) -> tuple[Outcome, Outcome]:
         """The best chain graphs, and the best DAG."""
@@ -118,22 +120,26 @@ class _ChainGraphSearch:
         is_open = is_single and self.best and dags.status != "optimal"
         if is_open and (self.budget.work < math.inf or not self._list_families()):
             return replace(dags, restrictions=self._restrictions(self._limits()), bound=None), dags
-        widest = self._limits()
-        narrower = self._covering(Limits(_SMALLEST_BLOCK[0], widest.parents, _SMALLEST_BLOCK[1]))
         may_narrow = self.request.options.max_block is None and self.best is not None
-        if (
-            may_narrow
-            and narrower.nodes + narrower.block_parents < widest.nodes + widest.block_parents
-        ):
-            outcome = self._search_everywhere(widest, _BLOCK_SHARE, must=False)
+        *wider, narrowest = self._rungs() if may_narrow else [self._limits()]
+        for limits in wider:
+            outcome = self._search_everywhere(self._covering(limits), _WIDER_SHARE, must=False)
             if outcome.status in ("optimal", "infeasible"):
                 return outcome, dags
-            widest = self._covering(narrower)
-        outcome = self._search_everywhere(widest, 1, must=not (is_single and self.best))
+        outcome = self._search_everywhere(self._covering(narrowest), 1, must=not (is_single and self.best))
         may_narrow &= is_single and outcome.status != "optimal" and dags.status == "optimal"
         if may_narrow and self.best and not beats(self.best, dags.solutions[0]):
             return dags, dags
         return outcome, dags
+
+    def _rungs(self) -> list[Limits]:
+        """The limits at which a proof is tried in turn. With time given, only the widest."""
+        widest = self._limits()
+        rungs = (
+            self._covering(Limits(min(size, widest.nodes), widest.parents, min(size, widest.block_parents)))
+            for size in (_SMALLER_BLOCKS if self.budget.work < math.inf else ())
+        )
+        return list(dict.fromkeys([widest, *rungs]))
 
     def _search_everywhere(self, limits: Limits, share: float, must: bool) -> Outcome:
         """With every block within the limits. Unless it `must`, only if they can all be listed."""
@@ -144,7 +150,7 @@ class _ChainGraphSearch:
                 must = self.pieces.blocks(rules, self.budget.share(share), 0.0).finished
         if limits.nodes > 1 and not must:
             return Outcome("unknown", restrictions=self._restrictions(limits))
-        return self._search(self.request, limits, share)
+        return self._search(self.request, limits, 1 if share == 1 else 2 * share)
 
     def _search_locally(self) -> None:
         """Search with the blocks near the best graph, until that stops improving it."""

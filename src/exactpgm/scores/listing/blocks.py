@@ -126,7 +126,8 @@ class BlockLister:
 
     def _lister(self, variables: list[int]) -> _blocks.Lister:
         terms, model = self.source.block_parts(variables)
-        model.edge_cost, model.block_cost = self.source.edge_cost, self.source.prior.block
+        model.edge_cost = self.source.edge_cost
+        model.block_cost += self.source.prior.block
         return _blocks.Lister(terms, model)
 
     def _list(

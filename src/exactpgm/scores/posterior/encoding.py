@@ -23,9 +23,12 @@ def price_of_a_parameter(rows: int) -> float:
     return max(1.0, math.log(rows) / 5)
 
 
-def price_of_an_edge(rows: int) -> float:
-    """With it, an edge's first parameter costs what BIC asks."""
-    return max(0.0, math.log(rows) / 2 - price_of_a_parameter(rows))
+def price_of_an_edge(rows: int, coarseness: float = 0) -> float:
+    """With it, an edge's first parameter costs what BIC asks.
+
+    A coarse scale does not wholly screen off what it measures. An edge must beat what that leaves.
+    """
+    return max(0.0, math.log(rows) / 2 - price_of_a_parameter(rows)) + rows * coarseness**2 / 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,7 @@ class Encoding:
 
     `matrix` is the features' covariance, in which each variable's own block is the identity.
     `values` holds them row by row, centred. It is needed only beside tabled variables.
+    `coarseness` is the mean share of a variable's variance that ordered levels round away.
     """
 
     rows: int
@@ -41,6 +45,7 @@ class Encoding:
     matrix: Matrix
     values: Matrix
     codes: tuple[NDArray[np.int32] | None, ...]
+    coarseness: float = 0
 
     @cached_property
     def arities(self) -> list[int]:

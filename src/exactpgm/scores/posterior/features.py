@@ -21,10 +21,20 @@ def normal_scores(values: Matrix) -> Matrix:
     """The Gaussian value of each rank, standardised. Tied values share their mean."""
     present = ~np.isnan(values)
     _, groups, counts = np.unique(values[present], return_inverse=True, return_counts=True)
-    means = np.add.reduceat(_quantiles(len(groups)), counts.cumsum() - counts) / counts
     scores = np.full(len(values), np.nan)
-    scores[present] = standardised(means[groups])
+    scores[present] = standardised(_means(counts)[groups])
     return scores
+
+
+def rounded_away(codes: NDArray[np.int32]) -> float:
+    """The share of a Gaussian variable's variance that is lost if it is cut into these levels."""
+    counts = np.unique(codes[codes >= 0], return_counts=True)[1]
+    return 1 - float(counts @ _means(counts) ** 2 / (_quantiles(counts.sum()) ** 2).sum())
+
+
+def _means(counts: NDArray[np.intp]) -> Matrix:
+    means: Matrix = np.add.reduceat(_quantiles(counts.sum()), counts.cumsum() - counts) / counts
+    return means
 
 
 @lru_cache(maxsize=4)

@@ -18,6 +18,7 @@ from exactpgm.scores.posterior.features import (
     encoded,
     filled,
     normal_scores,
+    rounded_away,
     widths_of,
 )
 from exactpgm.scores.posterior.gaps import drawn_codes, expected_features, guessed_codes
@@ -25,7 +26,10 @@ from exactpgm.scores.posterior.interactions import interacting
 from exactpgm.scores.posterior.transforms import better_plain, looks_gaussian, without_wild
 
 Form = Literal["plain", "ranks", "levels", "table"]
+ORDERED = ("plain", "ranks")
 
+# Beyond this, a column is more likely to count rare events than to be a scale.
+_MOST_ROUNDED = 0.15
 _MOST_CONTRASTS = 32
 # Levels are unordered if their order misses this share of the column's strongest linear relation.
 _MISSED_BY_ORDER = 0.25
@@ -95,7 +99,7 @@ class Columns:
         doubtful = [
             v
             for v, column in enumerate(table.columns)
-            if column.order == "likely" and self.forms[v] in ("plain", "ranks")
+            if column.order == "likely" and self.forms[v] in ORDERED
             if len(column.levels) <= self.most_levels()
         ]
         if not doubtful:
@@ -146,9 +150,10 @@ def encoding_of(columns: Columns, budget: Budget, with_tables: bool = True) -> E
     additive = [v for v in range(size) if v not in codes]
     widths = tuple(0 if v in codes else width for v, width in enumerate(encoding.widths))
     values = encoding.values[:, encoding.features(additive)] if codes else encoding.values
-    return _without_coincidences(
-        Encoding(table.rows, widths, encoding.among(additive), values, tabled)
-    )
+    scales = (c for c, form in zip(table.columns, columns.forms, strict=True) if c.levels and form in ORDERED)
+    coarseness = sum(min(rounded_away(column.values), _MOST_ROUNDED) for column in scales) / size
+    matrix = encoding.among(additive)
+    return _without_coincidences(Encoding(table.rows, widths, matrix, values, tabled, coarseness))
 
 
 def _tabled(columns: Columns, budget: Budget) -> dict[int, NDArray[np.int32]]:

@@ -22,6 +22,8 @@ from exactpgm.scores.posterior.features import encoded, filled, widths_of
 _LOUDEST_VOTE = 20
 # An additive model that has all but this share of a table's gain fits well enough.
 _SLIGHT = 0.1
+# A table gives up the order of levels, so it must also gain this share of what the order does.
+_OF_ORDER = 0.5
 # A table of categories alone keeps its tables unless features lead by this share of their gain.
 _NEGLIGIBLE = 0.003
 # Pairs of columns, times columns and rows, for the search for parents that act only together.
@@ -44,9 +46,9 @@ def interacting(
     size = len(parents)
     gains = cache(lambda family: _gains(tables, features, family, budget))
     families = _families(parents)
-    vote = sum(min(max(gains(own).lead, -_LOUDEST_VOTE), _LOUDEST_VOTE) for own in families)
-    is_ordered = any(own.shape[1] < len(own) - 1 for own in features)
-    if not measures.size and (vote > 0 or (vote == 0 and not is_ordered)):
+    ordered = {v for v, own in enumerate(features) if 0 < own.shape[1] < len(own) - 1}
+    is_nominal = not (measures.size or ordered)
+    if is_nominal and sum(np.clip(gains(own).lead, -_LOUDEST_VOTE, _LOUDEST_VOTE) for own in families) >= 0:
         return set(range(size))
     # Features can fit each family well, and still mislead the search where columns nearly
     # determine each other. So the two networks meet, each family in its better form.
@@ -59,17 +61,20 @@ def interacting(
         sum(max(gains(own)) - cost * (len(own) - 1) for own in network)
         for network in (families, _families(rival))
     )
-    is_nominal = not (measures.size or is_ordered)
-    if of_tables - of_features > (
-        -_NEGLIGIBLE * of_tables if is_nominal else least * (1 + size / 10)
-    ):
+    margin = -_NEGLIGIBLE * of_tables if is_nominal else least * (1 + size / 10) * (3 if measures.size else 1)
+    if of_tables - of_features > margin:
         return set(range(size))
+    strongest = dict.fromkeys(ordered, 0.0)
+    for family in _families(rival):
+        for v in ordered.intersection(family):
+            strongest[v] = max(strongest[v], gains(family).additive)
     found: set[int] = set()
     if size**2 / 2 * (size + measures.shape[1]) * tables.rows < _WORK_ON_PAIRS:
         families += _best_pairs(tables, budget)
         found.update(_acting_together(tables, measures, least, budget))
     for family in families:
-        if gains(family).lead > least + _SLIGHT * gains(family).table:
+        at_stake = max((strongest[v] for v in ordered.intersection(family)), default=0)
+        if gains(family).lead > least + _SLIGHT * gains(family).table + _OF_ORDER * at_stake:
             found.update(family)
     return found
 

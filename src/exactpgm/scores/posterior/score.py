@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,7 +46,7 @@ class Posterior(TableScore):
 
     @property
     def edge_cost(self) -> float:
-        return self.prior.edge + price_of_an_edge(self.data.rows)
+        return self.prior.edge + price_of_an_edge(self.data.rows, self.encoding.coarseness)
 
     @cached_property
     def arities(self) -> list[int]:
@@ -66,7 +67,7 @@ class Posterior(TableScore):
         encoding, rows, variables = self.encoding, self.data.rows, (*block.nodes, *block.parents)
         if all(self.arities[v] for v in variables):
             likelihood = fit_log_linear(self._tables, block, budget).log_likelihood
-            dimension = log_linear_dimension(self._tables, block)
+            dimension = log_linear_dimension(self._tables, block) + self._interaction
             return (
                 likelihood - self.price * dimension + float(self.offsets[list(block.nodes)].sum())
             )
@@ -87,6 +88,14 @@ class Posterior(TableScore):
         return fitted.log_likelihood - alone - self.price * dimension
 
     @cached_property
+    def _interaction(self) -> float:
+        """The parameters of a typical interaction of three tabled columns.
+
+        A block pays for them too, or it would beat a DAG only by leaving them out.
+        """
+        return fmean((arity - 1) ** 3 for arity in self.arities if arity)
+
+    @cached_property
     def _tables(self) -> Table:
         columns = (
             Column(name, "discrete", np.empty(0) if codes is None else codes, ("",) * levels)
@@ -102,7 +111,9 @@ class Posterior(TableScore):
         encoding, terms = self.encoding, self.encoding.terms(variables, 0)
         if self.arities[variables[0]]:
             arities = [self.arities[v] for v in variables]
-            return terms, _blocks.log_linear_model(encoding.tabled(variables), arities, self.price)
+            model = _blocks.log_linear_model(encoding.tabled(variables), arities, self.price)
+            model.block_cost = self.price * self._interaction
+            return terms, model
         widths = [encoding.widths[v] for v in variables]
         return terms, _blocks.gaussian_model(
             encoding.among(variables), widths, self.data.rows, self.price, 0
