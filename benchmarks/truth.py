@@ -36,7 +36,9 @@ def main() -> None:
     print("| --- " * 7 + "|")
     ratios = []
     with (TRUTH / "peers.csv").open() as lines:
-        settings = [row for row in csv.DictReader(lines) if re.search(arguments.only, row["setting"])]
+        settings = [
+            row for row in csv.DictReader(lines) if re.search(arguments.only, row["setting"])
+        ]
     for row in settings:
         first = int(row["first_seed"]) if arguments.first_seed is None else arguments.first_seed
         distances, seconds, proved = [], [], 0
@@ -45,7 +47,9 @@ def main() -> None:
             started = time.perf_counter()
             result = exactpgm.learn(frame, model=arguments.model)
             seconds.append(time.perf_counter() - started)
-            distances.append(distance(result.graph.to_dict(), {"directed": arrows, "undirected": []}))
+            distances.append(
+                distance(result.graph.to_dict(), {"directed": arrows, "undirected": []})
+            )
             proved += result.status == "optimal"
         best, peer = min((float(row[name]), name) for name in PEERS if row[name])
         ratios.append((fmean(distances) + 1) / (best + 1))

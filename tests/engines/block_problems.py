@@ -4,15 +4,24 @@ Arrangements are recognised here from the definition, with none of the library's
 """
 
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, islice, product
 
 import numpy as np
+import pytest
 
 from exactpgm.budget import Budget
+from exactpgm.check import verify
+from exactpgm.check.limits import verify_limits
 from exactpgm.check.scores import piece_score
+from exactpgm.engines.native.score_chain_graphs import solve
+from exactpgm.engines.problem import Request
+from exactpgm.graphs.arrangements import Limits
 from exactpgm.graphs.blocks import Block
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
+from exactpgm.knowledge.constraints import AtMost
+from exactpgm.models.equivalence import class_key
+from exactpgm.options import Options
 from tests.statements.samples import table_of
 from tests.support.brute_force import obeying
 from tests.support.graph_space import graph_space
@@ -104,13 +113,14 @@ class Arrangements:
             for code in distinct.tolist()
         ]
 
-    def within(self, limits, discrete):
+    def within(self, limits, discrete, is_closed=True):
         """For each graph, whether it is an arrangement within the limits."""
 
         def fits(nodes, parents, _):
             kinds = {v in discrete for v in (*nodes, *parents)}
             if len(nodes) == 1:
-                return len(parents) <= limits.parents and (nodes[0] not in discrete or all(kinds))
+                is_barred = is_closed and nodes[0] in discrete and not all(kinds)
+                return len(parents) <= limits.parents and not is_barred
             return (
                 len(nodes) <= limits.nodes
                 and len(parents) <= limits.block_parents
@@ -144,9 +154,11 @@ def brute_force(problem, limits):
     """Best first, the classes in which a lawful graph's lines can be directed to fit the limits."""
     every = arrangements(len(problem.names))
     class_of = every.space.class_of
-    discrete = [v for v, column in enumerate(problem.source.data.columns) if column.levels]
+    discrete = problem.source.counted
     lawful = obeying(problem.knowledge, every.space, problem.names)
-    fitting = every.within(limits, discrete) & np.isin(class_of, class_of[lawful])
+    fitting = every.within(limits, discrete, bool(problem.source.closed)) & np.isin(
+        class_of, class_of[lawful]
+    )
     # A class is scored by a member with the most arrows, whose blocks are the smallest.
     graphs = np.flatnonzero(fitting)
     graphs = graphs[np.argsort(-np.bitwise_count(every.arrows[graphs]).astype(int), kind="stable")]
@@ -156,3 +168,19 @@ def brute_force(problem, limits):
         same = class_of == class_of[graphs[place]]
         if (every.arrows[same & lawful, None] & ~every.arrows[same & fitting] == 0).any():
             yield scores[place]
+
+
+def assert_best(problem, top=1, max_block=None, **more):
+    request = Request(top=top, options=Options(max_block=max_block), **more)
+    outcome, size = solve(problem, request, Budget()), len(problem.names)
+    caps = (c for c in problem.knowledge if isinstance(c, AtMost) and c.node is None)
+    parents = min([size, *(c.limit for c in caps if c.relatives == "parents")])
+    expected = list(islice(brute_force(problem, Limits(max_block or size, parents, parents)), top))
+    assert outcome.status == ("optimal" if expected else "infeasible")
+    assert outcome.complete
+    assert [value for _, value in outcome.solutions] == pytest.approx(expected, abs=1e-5, rel=0)
+    assert len({class_key(graph, "lwf") for graph, _ in outcome.solutions}) == len(expected)
+    for graph, value in outcome.solutions:
+        verify(problem, graph, value)
+        verify_limits(graph, {"max_parents": parents, **outcome.restrictions})
+    return outcome

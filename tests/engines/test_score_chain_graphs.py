@@ -8,7 +8,6 @@ import pytest
 import exactpgm
 from exactpgm.budget import Budget
 from exactpgm.check import verify
-from exactpgm.check.limits import verify_limits
 from exactpgm.check.scores import graph_score
 from exactpgm.engines.native import networks
 from exactpgm.engines.native.score_chain_graphs import solve
@@ -19,7 +18,7 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import skeleton
 from exactpgm.inference.simulate import random_chain_graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge
-from exactpgm.models.equivalence import class_key, equivalent
+from exactpgm.models.equivalence import equivalent
 from exactpgm.options import Options
 from exactpgm.scores.likelihood import Likelihood
 from exactpgm.scores.listing.blocks import BlockLister
@@ -28,6 +27,7 @@ from tests.engines.block_problems import (
     FOUR_CYCLE,
     LONG_COMPLEX,
     WITH_BLOCKS,
+    assert_best,
     binary_table,
     brute_force,
     gaussian_table,
@@ -38,22 +38,6 @@ from tests.support.random_problems import random_knowledge
 from tests.support.tables import scored
 
 KINDS = (gaussian_table, binary_table)
-
-
-def assert_best(problem, top=1, max_block=None, **more):
-    request = Request(top=top, options=Options(max_block=max_block), **more)
-    outcome, size = solve(problem, request, Budget()), len(problem.names)
-    caps = (c for c in problem.knowledge if isinstance(c, AtMost) and c.node is None)
-    parents = min([size, *(c.limit for c in caps if c.relatives == "parents")])
-    expected = list(islice(brute_force(problem, Limits(max_block or size, parents, parents)), top))
-    assert outcome.status == ("optimal" if expected else "infeasible")
-    assert outcome.complete
-    assert [value for _, value in outcome.solutions] == pytest.approx(expected, abs=1e-5, rel=0)
-    assert len({class_key(graph, "lwf") for graph, _ in outcome.solutions}) == len(expected)
-    for graph, value in outcome.solutions:
-        verify(problem, graph, value)
-        verify_limits(graph, {"max_parents": parents, **outcome.restrictions})
-    return outcome
 
 
 @cache

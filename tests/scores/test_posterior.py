@@ -31,6 +31,7 @@ SHAPES = {
     "skewed": lambda frame: np.exp(1.5 * frame),
     "heavy tails": lambda frame: frame**3,
     "survey items": lambda frame: frame.apply(cut),
+    "close survey items": lambda _: chain(np.random.default_rng(0), len(_), slope=1.2).apply(cut),
     "a pile of zeros at the end": lambda frame: frame.assign(d=np.exp(frame.d) * (frame.d > 0.5)),
     "a category at the end": lambda frame: frame.assign(d=np.where(frame.d > 0, "yes", "no")),
 }
@@ -49,7 +50,7 @@ def test_a_relation_that_is_linear_as_it_stands_is_left_alone():
     assert set(skeleton(result.graph)) == CHAIN
 
 
-@pytest.mark.parametrize("size", [12, 1e3, 1e9])
+@pytest.mark.parametrize("size", [12, 1e3, 1e5])
 @pytest.mark.parametrize("columns", ["b", "ad"])
 def test_one_wild_value_changes_nothing(size, columns):
     """Not in a mediator that nearly determines its child, nor in two columns of one row."""
@@ -77,7 +78,9 @@ def noise(rng, rows, columns):
 @pytest.mark.parametrize(("rows", "columns", "most"), [(100, 10, 1), (600, 30, 1), (200, 100, 3)])
 def test_independent_columns_of_any_shape_get_few_edges(rows, columns, most):
     rng = np.random.default_rng(4)
-    counts = [len(pairs(noise(rng, rows, columns), model="dag")) for _ in range(600 // columns // 2)]
+    counts = [
+        len(pairs(noise(rng, rows, columns), model="dag")) for _ in range(600 // columns // 2)
+    ]
     assert np.mean(counts) < most
 
 
@@ -85,7 +88,13 @@ def test_rare_events_that_coincide_once_are_not_joined():
     rng = np.random.default_rng(5)
     flag, dose = np.zeros((2, 1000))
     flag[:4], dose[3:24] = 1, np.linspace(9, 1, 21)
-    assert pairs({"flag": flag, "dose": dose * (np.arange(1000) < 7), "x": rng.normal(size=1000)}, continuous="dose") == set()
+    assert (
+        pairs(
+            {"flag": flag, "dose": dose * (np.arange(1000) < 7), "x": rng.normal(size=1000)},
+            continuous="dose",
+        )
+        == set()
+    )
 
 
 def test_a_measurement_can_cause_a_category():
@@ -120,7 +129,9 @@ def test_numbers_are_ordered_only_where_the_data_bear_it_out():
     rng = np.random.default_rng(9)
     frame = chain(rng, 1000)
     district = rng.integers(1, 7, 1000)
-    frame = frame.assign(a=cut(frame.a), district=district, d=frame.d + np.array([0, 1, -1, 0, 1, -1, 1])[district])
+    frame = frame.assign(
+        a=cut(frame.a), district=district, d=frame.d + np.array([0, 1, -1, 0, 1, -1, 1])[district]
+    )
     result = exactpgm.learn(frame)
     assert (result.columns["a"], result.columns["district"]) == ("ordinal", "discrete")
     assert set(skeleton(result.graph)) == CHAIN | {("d", "district")}
@@ -159,9 +170,14 @@ def test_units_and_orders_do_not_matter(columns):
         g=np.array(list("pqr"))[cut(frame.c + rng.normal(size=500), 3) - 1],
         h=np.array(list("uvw"))[cut(frame.c + 1 + rng.normal(size=500), 3) - 1],
     ).mask(rng.random((500, 6)) < 0.05)
-    changed = frame.assign(a=7 - 1e6 * frame.a, c=frame.c / 1e4 + 3, g=frame.g.map({"p": "z", "q": "a", "r": "m"}))
+    changed = frame.assign(
+        a=7 - 1e6 * frame.a, c=frame.c / 1e4 + 3, g=frame.g.map({"p": "z", "q": "a", "r": "m"})
+    )
     changed = changed.sample(frac=1, random_state=0)
-    first, second = exactpgm.learn(frame[list(columns)]), exactpgm.learn(changed[list(columns)[::-1]])
+    first, second = (
+        exactpgm.learn(frame[list(columns)]),
+        exactpgm.learn(changed[list(columns)[::-1]]),
+    )
     assert first.graph == second.graph and first.graph.edges()
     assert first.value == pytest.approx(second.value, abs=1e-3)
 

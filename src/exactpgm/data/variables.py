@@ -162,7 +162,9 @@ class _Reading:
         if option == "discrete":
             return replace(column, order="none")
         if cells.categorical or cells.order == "stated":
-            return ordered(column, cells, cells.order)
+            # A frame's or a file's order is a claim that the data may not bear out.
+            own = ordered(column, cells, cells.order)
+            return replace(own, order="likely") if own.order == "stated" else own
         is_scale = profile.few(profile.distinct) or cells.labels
         return column if is_scale else replace(column, order="none")
 

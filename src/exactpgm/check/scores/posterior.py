@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 def score(source: "Posterior", piece: Block, budget: Budget) -> float:
     table = source.encoding
     price = max(1.0, math.log(table.rows) / 5)
-    of_an_edge = max(0.0, math.log(table.rows) / 2 - price) + table.rows * table.coarseness**2 / 10
+    of_an_edge = max(0.0, math.log(table.rows) / 2 - price) + table.coarseness * math.log(
+        table.rows
+    )
     charge = of_an_edge * len(piece.edges())
     variables = [*piece.nodes, *piece.parents]
     if len(piece.nodes) == 1:
@@ -33,7 +35,9 @@ def score(source: "Posterior", piece: Block, budget: Budget) -> float:
         levels = {v: int(own.max()) + 1 for v, own in codes.items()}
         alone = sum(counts.entropy_term([codes[v]], table.rows) for v in piece.nodes)
         parameters = counts.dimension(piece, levels) - sum(levels[v] - 1 for v in piece.nodes)
-        parameters += np.mean([float(own.max()) ** 3 for own in table.codes if own is not None]).item()
+        parameters += np.mean(
+            [float(own.max()) ** 3 for own in table.codes if own is not None]
+        ).item()
         return counts.likelihood(codes, piece, budget) - alone - price * parameters - charge
     if codes:
         names = ", ".join(repr(source.data.names[v]) for v in sorted(variables))

@@ -107,7 +107,11 @@ class _ChainGraphSearch:
             if is_proved and self.best is not known:
                 continue
             is_ahead = beats(self.best, next(iter(outcome.solutions), None))
-            if is_ahead and self._is_wanted(self.best) and all(len(p.nodes) == 1 for p in self._best_pieces()):
+            if (
+                is_ahead
+                and self._is_wanted(self.best)
+                and all(len(p.nodes) == 1 for p in self._best_pieces())
+            ):
                 return with_best(outcome, self.best)
             return outcome
 
@@ -126,7 +130,9 @@ class _ChainGraphSearch:
             outcome = self._search_everywhere(self._covering(limits), _WIDER_SHARE, must=False)
             if outcome.status in ("optimal", "infeasible"):
                 return outcome, dags
-        outcome = self._search_everywhere(self._covering(narrowest), 1, must=not (is_single and self.best))
+        outcome = self._search_everywhere(
+            self._covering(narrowest), 1, must=not (is_single and self.best)
+        )
         may_narrow &= is_single and outcome.status != "optimal" and dags.status == "optimal"
         if may_narrow and self.best and not beats(self.best, dags.solutions[0]):
             return dags, dags
@@ -136,7 +142,9 @@ class _ChainGraphSearch:
         """The limits at which a proof is tried in turn. With time given, only the widest."""
         widest = self._limits()
         rungs = (
-            self._covering(Limits(min(size, widest.nodes), widest.parents, min(size, widest.block_parents)))
+            self._covering(
+                Limits(min(size, widest.nodes), widest.parents, min(size, widest.block_parents))
+            )
             for size in (_SMALLER_BLOCKS if self.budget.work < math.inf else ())
         )
         return list(dict.fromkeys([widest, *rungs]))

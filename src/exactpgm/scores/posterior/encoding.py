@@ -26,9 +26,9 @@ def price_of_a_parameter(rows: int) -> float:
 def price_of_an_edge(rows: int, coarseness: float = 0) -> float:
     """With it, an edge's first parameter costs what BIC asks.
 
-    A coarse scale does not wholly screen off what it measures. An edge must beat what that leaves.
+    Coarse scales make correlations noisier, and an edge must beat that too.
     """
-    return max(0.0, math.log(rows) / 2 - price_of_a_parameter(rows)) + rows * coarseness**2 / 10
+    return max(0.0, math.log(rows) / 2 - price_of_a_parameter(rows)) + coarseness * math.log(rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Encoding:
 
     `matrix` is the features' covariance, in which each variable's own block is the identity.
     `values` holds them row by row, centred. It is needed only beside tabled variables.
-    `coarseness` is the mean share of a variable's variance that ordered levels round away.
+    `coarseness` grows with the share of variance that ordered levels round away.
     """
 
     rows: int

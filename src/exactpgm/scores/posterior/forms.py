@@ -1,6 +1,6 @@
 """Choosing the form in which each column enters the score, from the data alone."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -23,13 +23,14 @@ from exactpgm.scores.posterior.features import (
 )
 from exactpgm.scores.posterior.gaps import drawn_codes, expected_features, guessed_codes
 from exactpgm.scores.posterior.interactions import interacting
+from exactpgm.scores.posterior.reliability import without_coincidences, without_rounding
 from exactpgm.scores.posterior.transforms import better_plain, looks_gaussian, without_wild
 
 Form = Literal["plain", "ranks", "levels", "table"]
 ORDERED = ("plain", "ranks")
 
 # Beyond this, a column is more likely to count rare events than to be a scale.
-_MOST_ROUNDED = 0.15
+_MOST_ROUNDED = 0.2
 _MOST_CONTRASTS = 32
 # Levels are unordered if their order misses this share of the column's strongest linear relation.
 _MISSED_BY_ORDER = 0.25
@@ -150,10 +151,14 @@ def encoding_of(columns: Columns, budget: Budget, with_tables: bool = True) -> E
     additive = [v for v in range(size) if v not in codes]
     widths = tuple(0 if v in codes else width for v, width in enumerate(encoding.widths))
     values = encoding.values[:, encoding.features(additive)] if codes else encoding.values
-    scales = (c for c, form in zip(table.columns, columns.forms, strict=True) if c.levels and form in ORDERED)
-    coarseness = sum(min(rounded_away(column.values), _MOST_ROUNDED) for column in scales) / size
-    matrix = encoding.among(additive)
-    return _without_coincidences(Encoding(table.rows, widths, matrix, values, tabled, coarseness))
+    encoding = Encoding(table.rows, widths, encoding.among(additive), values, tabled)
+    lost = [
+        min(rounded_away(column.values), _MOST_ROUNDED) if column.levels and form in ORDERED else 0
+        for column, form in zip(table.columns, columns.forms, strict=True)
+    ]
+    # The variance within cells, or within some rows, may have less to spare.
+    is_whole = not codes and all(column.set_rows is None for column in table.columns)
+    return without_rounding(without_coincidences(encoding), np.array(lost), is_whole, budget)
 
 
 def _tabled(columns: Columns, budget: Budget) -> dict[int, NDArray[np.int32]]:
@@ -196,34 +201,3 @@ def _by_level(features: Matrix, codes: NDArray[np.int32]) -> Matrix:
     of_level = np.zeros((codes.max() + 1, rows.shape[1]))
     of_level[codes[codes >= 0]] = rows[codes >= 0]
     return of_level
-
-
-def _without_coincidences(encoding: Encoding) -> Encoding:
-    """Two columns of rare events correlate highly if one of each falls in the same row.
-
-    Bennett's inequality says how likely that is, from the kurtoses. Where only a Gaussian tail
-    would make it an edge, the rarer column is trusted less, by as much as it takes.
-    """
-    rows, widths = encoding.rows, np.array(encoding.widths)
-    used = np.flatnonzero(widths)
-    starts, widths = np.array(encoding.starts)[used], widths[used]
-    lengths = np.add.reduceat(encoding.values**2, starts, axis=1)
-    excess = np.einsum("ij,ij->j", lengths, lengths) / rows - widths * (widths + 2)
-    least = threshold(rows, len(encoding.widths))
-    heavy, trust = np.flatnonzero(excess > 1), np.ones(len(used))
-    for place in heavy:
-        others = heavy[(excess[heavy] <= excess[place]) & (heavy != place)]
-        own = encoding.matrix[starts[place] : starts[place] + widths[place]]
-        squares = np.add.reduceat((own**2).sum(axis=0), starts)[others].clip(1e-12, 1 - 1e-12)
-        jump = excess[place] * excess[others]
-        x = np.sqrt(jump * squares)
-        sure = rows * ((1 + x) * np.log1p(x) - x) / jump
-        price = least + price_of_a_parameter(rows) * (widths[place] * widths[others] - 1)
-        is_chance = (sure < price) & (-rows / 2 * np.log1p(-squares) > price)
-        trust[place] = np.sqrt(-np.expm1(-2 * sure / rows) / squares)[is_chance].min(initial=1)
-    if (trust == 1).all():
-        return encoding
-    scales = np.repeat(trust, widths)
-    matrix = encoding.matrix * scales * scales[:, None]
-    np.fill_diagonal(matrix, 1)
-    return replace(encoding, matrix=matrix, values=encoding.values * scales)

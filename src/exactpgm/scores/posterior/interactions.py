@@ -17,6 +17,7 @@ from exactpgm.scores.log_linear import cell_numbers
 from exactpgm.scores.orders import Parents
 from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter
 from exactpgm.scores.posterior.features import encoded, filled, widths_of
+from exactpgm.scores.posterior.reliability import without_coincidences
 
 # No one family's vote for either form counts for more than this.
 _LOUDEST_VOTE = 20
@@ -48,20 +49,26 @@ def interacting(
     families = _families(parents)
     ordered = {v for v, own in enumerate(features) if 0 < own.shape[1] < len(own) - 1}
     is_nominal = not (measures.size or ordered)
-    if is_nominal and sum(np.clip(gains(own).lead, -_LOUDEST_VOTE, _LOUDEST_VOTE) for own in families) >= 0:
+    if (
+        is_nominal
+        and sum(np.clip(gains(own).lead, -_LOUDEST_VOTE, _LOUDEST_VOTE) for own in families) >= 0
+    ):
         return set(range(size))
     # Features can fit each family well, and still mislead the search where columns nearly
     # determine each other. So the two networks meet, each family in its better form.
     rows = [own[codes] for own, codes in zip(features, tables.tabled(range(size)), strict=True)]
-    rival = encoded(filled(rows), widths_of(rows), np.full(size, 1 / tables.rows), budget).pilot(
-        budget
-    )
+    additive = encoded(filled(rows), widths_of(rows), np.full(size, 1 / tables.rows), budget)
+    rival = without_coincidences(additive).pilot(budget)
     cost = least - price_of_a_parameter(tables.rows)
     of_tables, of_features = (
         sum(max(gains(own)) - cost * (len(own) - 1) for own in network)
         for network in (families, _families(rival))
     )
-    margin = -_NEGLIGIBLE * of_tables if is_nominal else least * (1 + size / 10) * (3 if measures.size else 1)
+    margin = (
+        -_NEGLIGIBLE * of_tables
+        if is_nominal
+        else least * (1 + size / 10) * (3 if measures.size else 1)
+    )
     if of_tables - of_features > margin:
         return set(range(size))
     strongest = dict.fromkeys(ordered, 0.0)
@@ -74,7 +81,7 @@ def interacting(
         found.update(_acting_together(tables, measures, least, budget))
     for family in families:
         at_stake = max((strongest[v] for v in ordered.intersection(family)), default=0)
-        if gains(family).lead > least + _SLIGHT * gains(family).table + _OF_ORDER * at_stake:
+        if gains(family).lead > 2 * least + _SLIGHT * gains(family).table + _OF_ORDER * at_stake:
             found.update(family)
     return found
 
@@ -116,10 +123,13 @@ def _acting_together(
     """The pairs in whose cells some measurement has means that are far from additive."""
     rows, price = tables.rows, price_of_a_parameter(tables.rows)
     codes, arities = tables.tabled(range(len(tables.widths))), tables.arities
+    # One far value in a small cell must not pass for an interaction.
+    measures = measures.clip(-2.5, 2.5)
+    measures = measures - measures.sum(axis=0) / rows
     for pair in combinations(range(len(codes)), 2) if measures.size else ():
         budget.check()
         shape = arities[pair[0]], arities[pair[1]]
-        extra = price * (shape[0] - 1) * (shape[1] - 1) + 2 * least
+        extra = price * (shape[0] - 1) * (shape[1] - 1) + 3 * least
         if extra > rows / 4:
             continue
         cells = codes[pair[0]] * shape[1] + codes[pair[1]]

@@ -1,0 +1,74 @@
+"""How far the features' correlations can be taken at face value."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.scores.gaussian import Matrix
+from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter, threshold
+
+_LUMPINESS = 2.5
+# With fewer rows, what rounding leaves of a dependence is lost in the noise.
+_ROWS_TO_SEE_ROUNDING = 400
+
+
+def without_rounding(
+    encoding: Encoding, lost: Matrix, may_restore: bool, budget: Budget
+) -> Encoding:
+    """`lost` is the share of each variable's variance that its ordered levels would round away.
+
+    If the levels only report a finer quantity, they do not screen its neighbours off from each
+    other. Restoring the variance does. It is restored if the network is then sparser.
+    """
+    candidates = {0.0: encoding}
+    if may_restore and lost.any() and encoding.rows >= _ROWS_TO_SEE_ROUNDING:
+        by_feature = np.repeat(lost, encoding.widths)
+        for share in (0.5, 1.0):
+            budget.check()
+            with suppress(np.linalg.LinAlgError):
+                np.linalg.cholesky(encoding.matrix - np.diag(1.25 * share * by_feature))
+                candidates[share] = _scaled(encoding, 1 / np.sqrt(1 - share * by_feature))
+    share = 0.0
+    if len(candidates) > 1:
+        edges = {share: sum(map(len, own.pilot(budget))) for share, own in candidates.items()}
+        share = min(edges, key=edges.__getitem__)
+    return replace(candidates[share], coarseness=float(lost.mean()) * (1.5 + 3 * share))
+
+
+def without_coincidences(encoding: Encoding) -> Encoding:
+    """Two columns of rare events correlate highly if one of each falls in the same row.
+
+    Bennett's inequality says how likely that is, from the kurtoses. Where only a Gaussian tail
+    would make it an edge, the rarer column is trusted less, by as much as it takes.
+    """
+    rows, widths = encoding.rows, np.array(encoding.widths)
+    used = np.flatnonzero(widths)
+    starts, widths = np.array(encoding.starts)[used], widths[used]
+    lengths = np.add.reduceat(encoding.values**2, starts, axis=1)
+    excess = np.einsum("ij,ij->j", lengths, lengths) / rows - widths * (widths + 2)
+    least = threshold(rows, len(encoding.widths))
+    heavy, trust = np.flatnonzero(excess > 1), np.ones(len(used))
+    for place in heavy:
+        others = heavy[(excess[heavy] <= excess[place]) & (heavy != place)]
+        own = encoding.matrix[starts[place] : starts[place] + widths[place]]
+        squares = np.add.reduceat((own**2).sum(axis=0), starts)[others].clip(1e-12, 1 - 1e-12)
+        jump = excess[place] * excess[others]
+        x = np.sqrt(jump * squares)
+        sure = rows * ((1 + x) * np.log1p(x) - x) / jump
+        # A tail of a few large jumps lacks the factor that thins a Gaussian one.
+        sure = np.maximum(sure - _LUMPINESS * np.minimum(x, 1), 0)
+        price = least + price_of_a_parameter(rows) * (widths[place] * widths[others] - 1)
+        is_chance = (sure < price) & (-rows / 2 * np.log1p(-squares) > price - 1)
+        trust[place] = np.sqrt(-np.expm1(-sure / rows) / squares)[is_chance].min(initial=1)
+    return _scaled(encoding, np.repeat(trust, widths))
+
+
+def _scaled(encoding: Encoding, scales: Matrix) -> Encoding:
+    """With the correlations between variables scaled, by a factor for each end."""
+    if (scales == 1).all():
+        return encoding
+    matrix = encoding.matrix * scales * scales[:, None]
+    np.fill_diagonal(matrix, 1)
+    return replace(encoding, matrix=matrix, values=encoding.values * scales)

@@ -1,0 +1,112 @@
+"""The search over orders, and the rule that a default limit narrows only the proof."""
+
+import numpy as np
+import pytest
+
+import exactpgm
+from exactpgm.api import pipeline
+from exactpgm.budget import Budget
+from exactpgm.check import verify
+from exactpgm.engines.best_found import OrderSearch, most_parents
+from exactpgm.engines.native.networks import solve
+from exactpgm.engines.problem import Request, ScoreProblem
+from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import skeleton
+from exactpgm.knowledge.constraints import AtMost, Edge
+from exactpgm.scores.orders import Effort, search_orders
+from exactpgm.scores.table_score import terms_by_child
+from tests.engines.block_problems import COMPLEX, gaussian_table
+from tests.scores.score_tables import random_table
+from tests.support.priced_scores import priced_textbook, random_posterior
+from tests.support.tables import load, scored
+
+
+def linear_table(size, degree, rows, seed=0):
+    rng = np.random.default_rng(seed)
+    slopes = np.triu(rng.random((size, size)) < degree / size, 1) * rng.uniform(
+        0.4, 0.9, (size, size)
+    )
+    slopes *= rng.choice([-1, 1], slopes.shape)
+    values = rng.normal(size=(rows, size)) @ np.linalg.inv(np.eye(size) - slopes)
+    names = [f"x{v}" for v in range(size)]
+    return values, Graph(names, [(names[u], names[v]) for u, v in np.argwhere(slopes)])
+
+
+@pytest.mark.parametrize("make", [priced_textbook, random_posterior])
+def test_graphs_obey_the_rules_and_mostly_reach_the_optimum(make):
+    rng, reached = np.random.default_rng(0), []
+    for _ in range(40):
+        source = make(rng, 7)
+        pairs = (
+            rng.choice(source.names, 2, replace=False).tolist() for _ in range(rng.integers(4))
+        )
+        knowledge = [
+            Edge(a, str(rng.choice(["->", "~"])), b, bool(rng.integers(2))) for a, b in pairs
+        ]
+        problem = ScoreProblem(
+            "dag", (*knowledge, AtMost(int(rng.integers(2, 7)), "parents")), source
+        )
+        search, proved = OrderSearch(source, problem.rules), solve(problem, Request(), Budget())
+        found = search.first(None, Budget())
+        if found := found and search.again(found.graph, Budget(work=1), is_last=True):
+            verify(problem, *found)
+            assert found.value <= proved.bound + 1e-5
+        if proved.solutions:
+            reached.append(bool(found) and found.value > proved.bound - 1e-5)
+    assert np.mean(reached) > 0.85
+
+
+@pytest.mark.parametrize("arity", [0, 3])
+def test_the_threads_change_neither_the_graph_nor_the_work(arity):
+    terms = terms_by_child(scored(random_table([arity] * 70, 200, 1), "bic"))
+    one, three = (search_orders(terms, Effort(200, 2e8), Budget(threads=t)) for t in (1, 3))
+    assert one == three and any(one.parents)
+
+
+def test_little_memory_changes_only_the_work():
+    terms = terms_by_child(scored(load(linear_table(40, 4, 300)[0]), "bic"))
+    ample, short = (search_orders(terms, Effort(100), Budget(memory=m)) for m in (1 << 30, 1 << 16))
+    assert ample.parents == short.parents and ample.work < short.work
+
+
+@pytest.mark.parametrize("model", ["dag", "lwf"])
+def test_a_dense_table_is_answered_with_no_limit_on_parents(model, monkeypatch):
+    """The true graph has far more parents than a proof can cover, and scores no higher."""
+    monkeypatch.setattr(pipeline, "DEFAULT_WORK", 1e8)
+    values, truth = linear_table(45, 6, 1000)
+    result = exactpgm.learn(values, model=model)
+    assert most_parents(truth) > 6
+    assert result.value >= exactpgm.score(values, truth).value - 1e-5
+    assert (result.status, result.restrictions) == ("limit", {})
+    assert result.bound is None or result.bound >= result.value
+
+
+def test_a_default_run_is_the_same_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(pipeline, "DEFAULT_WORK", 3e8)
+    values = linear_table(30, 4, 200, seed=1)[0]
+    one, three = (exactpgm.learn(values, threads=count) for count in (1, 3))
+    assert (one.graph, one.status, one.restrictions) == (
+        three.graph,
+        three.status,
+        three.restrictions,
+    )
+
+
+def test_more_columns_than_rows():
+    values, truth = linear_table(300, 1.5, 120)
+    found, true = (set(skeleton(g)) for g in (exactpgm.learn(values, model="dag").graph, truth))
+    assert len(found & true) > 0.75 * len(true) and len(found - true) < 0.1 * len(true)
+
+
+def test_a_block_is_found_among_too_many_columns_to_prove():
+    graph = COMPLEX.with_nodes([*"abcd", *(f"x{v}" for v in range(250))])
+    result = exactpgm.learn(gaussian_table(graph, 5000, np.random.default_rng(0)))
+    assert result.graph.undirected == (("b", "c"),) and result.status == "limit"
+
+
+def test_knowledge_that_spans_families_holds_in_a_table_too_wide_to_list(monkeypatch):
+    monkeypatch.setattr(pipeline, "DEFAULT_WORK", 1e8)
+    values, truth = linear_table(60, 3, 500, seed=2)
+    tail, head = truth.directed[0]
+    result = exactpgm.learn(values, model="dag", require=f"{head}~>{tail}", time_limit=None)
+    assert len(set(skeleton(result.graph)) & set(skeleton(truth))) > 0.9 * len(truth.directed)
