@@ -112,7 +112,7 @@ class Posterior(TableScore):
         if self.arities[variables[0]]:
             arities = [self.arities[v] for v in variables]
             model = _blocks.log_linear_model(encoding.tabled(variables), arities, self.price)
-            model.block_cost = self.price * self._interaction
+            model.block_cost += self.price * self._interaction
             return terms, model
         widths = [encoding.widths[v] for v in variables]
         return terms, _blocks.gaussian_model(
