@@ -1,6 +1,5 @@
 """A fault in any scorer of the engines is caught, since the checker uses none of them."""
 
-
 import numpy as np
 import pytest
 

@@ -11,7 +11,7 @@ from exactpgm.engines.best_found import OrderSearch, most_parents
 from exactpgm.engines.native.networks import solve
 from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import skeleton
+from exactpgm.graphs.structure import ancestors, skeleton
 from exactpgm.knowledge.constraints import AtMost, Edge
 from exactpgm.scores.orders import Effort, search_orders
 from exactpgm.scores.table_score import terms_by_child
@@ -104,9 +104,12 @@ def test_a_block_is_found_among_too_many_columns_to_prove():
     assert result.graph.undirected == (("b", "c"),) and result.status == "limit"
 
 
-def test_knowledge_that_spans_families_holds_in_a_table_too_wide_to_list(monkeypatch):
+@pytest.mark.parametrize("model", ["dag", "lwf"])
+@pytest.mark.parametrize(("verb", "rule"), [("require", "{1}~>{0}"), ("forbid", "{0}~>{1}")])
+def test_ancestry_holds_in_a_table_too_wide_to_list(monkeypatch, model, verb, rule):
     monkeypatch.setattr(pipeline, "DEFAULT_WORK", 1e8)
     values, truth = linear_table(60, 3, 500, seed=2)
-    tail, head = truth.directed[0]
-    result = exactpgm.learn(values, model="dag", require=f"{head}~>{tail}", time_limit=None)
+    tail, head = next((a, b) for a, b in truth.directed if len(truth.parents[b]) > 2)
+    result = exactpgm.learn(values, model=model, **{verb: rule.format(tail, head)})
+    assert tail not in ancestors(result.graph, [head])
     assert len(set(skeleton(result.graph)) & set(skeleton(truth))) > 0.9 * len(truth.directed)

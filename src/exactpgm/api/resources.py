@@ -13,7 +13,9 @@ import psutil
 from exactpgm.budget import Budget
 from exactpgm.options import LimitOptions, SeedOptions, ThreadOptions
 
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_MEMBERSHIPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# By a membership's controllers, which version 2 of cgroups leaves empty: its folder and its file.
+_MEMORY_LIMITS = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
 
 
 @contextmanager
@@ -47,6 +49,16 @@ def _cores() -> int:
 
 
 def _available(in_use: int) -> int:
-    limits = (Path(path).read_text().strip() for path in _CONTAINER_LIMITS if Path(path).exists())
+    limits = (path.read_text().strip() for path in _limit_files() if path.exists())
     left = [int(limit) - in_use for limit in limits if limit.isdigit()]
     return min([int(psutil.virtual_memory().available), *left])
+
+
+def _limit_files() -> Iterator[Path]:
+    """Those of this process's control group, and of every group around it."""
+    for line in _MEMBERSHIPS.read_text().splitlines() if _MEMBERSHIPS.exists() else ():
+        _, controllers, group = line.split(":", 2)
+        if controllers in _MEMORY_LIMITS:
+            folder, name = _MEMORY_LIMITS[controllers]
+            own = Path(group.lstrip("/"))
+            yield from (_GROUPS / folder / each / name for each in (own, *own.parents))

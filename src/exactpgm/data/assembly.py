@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.collinearity import refuse_collinear, refuse_fixed_by_levels
+from exactpgm.data.limits import MAX_VARIABLES
 from exactpgm.data.messages import as_options, listed
 from exactpgm.data.table import Column, Table
 from exactpgm.errors import InputError
@@ -36,6 +37,11 @@ def assemble(
 
     `missing` is the option of that name.
     """
+    if len(columns) > MAX_VARIABLES:
+        raise InputError(
+            f"{origin} has {len(columns):,} variables, and the limit is {MAX_VARIABLES:,}; choose "
+            "some with --columns"
+        )
     columns = sorted(columns, key=lambda column: name_key(column.name))
     declared = {c.name for c in columns if c.name in declared and len(c.levels) > 1}
     # A constant column takes no part in any test or score, so its gaps cost no rows.

@@ -5,6 +5,8 @@ from exactpgm.errors import InputError
 
 MAX_ROWS = 100_000_000
 MAX_COLUMNS = 100_000
+# The columns that are used. Knowledge and covariances take an entry for each pair of them.
+MAX_VARIABLES = 5_000
 MAX_LEVELS = 10_000
 
 # A cell is held as read, as typed, and in sorted order; a row has its line number and sort keys.

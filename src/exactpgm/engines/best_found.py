@@ -8,6 +8,7 @@ import numpy as np
 
 from exactpgm._scoring import Terms
 from exactpgm.budget import Budget
+from exactpgm.engines.ancestry_by_pairs import States, remedies
 from exactpgm.engines.listed_families import families_of, graph_of
 from exactpgm.engines.problem import Solution
 from exactpgm.graphs.graph import Graph
@@ -27,13 +28,15 @@ _TIME_LEFT = 0.5
 
 
 class OrderSearch:
-    """It obeys the rules on pairs and the limits on parents, and ignores the others."""
+    """It obeys the rules on pairs and the limits on parents, and tries to obey ancestry."""
 
     def __init__(self, source: TableScore, rules: Rules) -> None:
         self.source, self._size, self._limits = source, len(source.names), rules.max_parents
         allowed = allowed_parents(source, rules).view(np.uint8)
-        self._states = rules.states & ABSENT | allowed * BACKWARD | allowed.T * FORWARD
-        self._searches = 0
+        self._states = np.ascontiguousarray(
+            rules.states & ABSENT | allowed * BACKWARD | allowed.T * FORWARD, np.uint8
+        )
+        self._ancestry, self._searches = rules.ancestry, 0
 
     @cached_property
     def _terms(self) -> list[Terms]:
@@ -53,8 +56,25 @@ class OrderSearch:
     def _run(
         self, start: Graph | None, patience: float, effort: float, budget: Budget, share: float
     ) -> Solution | None:
+        states = self._states
+        best = self._search(states, start, patience, effort, budget.share(share))
+        # A remedy can break a rule that held before it, but its own rule then holds for good.
+        for rule in self._ancestry * len(self._ancestry):
+            if best is None:
+                break
+            tries = [
+                (found, narrowed)
+                for narrowed in remedies(states, best.graph, *rule)
+                if (found := self._search(narrowed, None, patience, effort, budget.share(share)))
+            ]
+            best, states = max(tries, key=lambda each: each[0].value or 0, default=(best, states))
+        return best
+
+    def _search(
+        self, states: States, start: Graph | None, patience: float, effort: float, budget: Budget
+    ) -> Solution | None:
         names, offset = self.source.names, math.fsum(offsets_by_child(self.source))
-        if budget.spent() or not self._states.all():
+        if budget.spent() or not states.all():
             return None
         working = self.source.working_memory(budget.threads)
         budget.require_memory(working, "scoring this table", "use fewer rows or columns")
@@ -70,8 +90,8 @@ class OrderSearch:
         found = search_orders(
             self._terms,
             Effort(patience, work, seed=budget.seed + self._searches),
-            budget.share(share),
-            (np.ascontiguousarray(self._states), self._limits),
+            budget,
+            (states, self._limits),
             [list(parents) for _, parents in families_of(start)] if start else None,
             report,
         )

@@ -82,7 +82,7 @@ def with_best(outcome: Outcome, best: Solution) -> Outcome:
 
 
 def _lawfulness(problem: ScoreProblem, budget: Budget) -> Callable[[Graph], bool]:
-    """The test of the knowledge that the search over orders ignores."""
+    """The test of the knowledge that the search over orders may break."""
     rules = problem.rules
     if not (rules.ancestry or rules.no_immoralities or rules.separations):
         return lambda _: True

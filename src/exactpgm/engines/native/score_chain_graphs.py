@@ -61,7 +61,7 @@ class _ChainGraphSearch:
         self.has_parent_limit = bool(given)
         self.asked = Limits(min(nodes or size, size), parents, parents)
         self.dags = relaxed(problem, with_blocks=False)
-        self.orders = OrderSearch(source, self.dags.rules)
+        self.orders = OrderSearch(source, replace(self.dags.rules, ancestry=problem.rules.ancestry))
         self.members = MemberSearch(source, problem.rules, self.asked, budget)
         self.pieces = Pieces(source, self.asked)
         self.one = Request(options=request.options)
