@@ -39,8 +39,8 @@ def assemble(
     """
     if len(columns) > MAX_VARIABLES:
         raise InputError(
-            f"{origin} has {len(columns):,} variables, and the limit is {MAX_VARIABLES:,}; choose "
-            "some with --columns"
+            f"{origin} has {len(columns):,} variables, and the limit is {MAX_VARIABLES:,}; leave "
+            "some out, as with --drop"
         )
     columns = sorted(columns, key=lambda column: name_key(column.name))
     declared = {c.name for c in columns if c.name in declared and len(c.levels) > 1}
