@@ -1,6 +1,6 @@
 """The experiments of Sonntag et al. (2015), and some beyond them. See docs/methods/accuracy.md.
 
-    python benchmarks/accuracy.py [--parts figure times] [--graphs 100] [--seed 0]
+    python benchmarks/accuracy.py [--parts binary-7 figure times] [--graphs N] [--seed 0]
 
 Each result is appended to a journal in --out, so a second run goes on where the first stopped.
 Delete that folder after a change to the code.
@@ -8,6 +8,8 @@ Delete that folder after a change to the code.
 
 import argparse
 import json
+import logging
+import math
 import statistics
 import sys
 from collections.abc import Callable
@@ -16,8 +18,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from accuracy_report import Records, plot_roc, print_accuracy
-from accuracy_settings import EXACT, RIVALS, SETTINGS, Setting, levels_of, options_for, simulate
+from accuracy_report import Records, plot_roc, print_accuracy, print_distances
+from accuracy_settings import EXACT, RIVALS, SETTINGS, Setting, options_for, simulate
 from harness import print_header, print_row
 
 import exactpgm
@@ -36,7 +38,7 @@ SLOW_FOR_CLINGO = 6
 class Journal:
     """Runs each trial once, and remembers it on disk."""
 
-    def __init__(self, folder: Path, seed: int, time_limit: float) -> None:
+    def __init__(self, folder: Path, seed: int, time_limit: float | None) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._path, self._seed, self._time_limit = folder / "journal.jsonl", seed, time_limit
         self._path.touch()
@@ -45,7 +47,7 @@ class Journal:
         self._known = dict(map(json.loads, lines))
 
     def trial(self, setting: Setting, number: int, options: dict[str, Any]) -> dict[str, Any]:
-        key = f"{setting}; seed {self._seed}; graph {number}; {options}; {self._time_limit:g} s"
+        key = f"{setting}; seed {self._seed}; graph {number}; {options}; {self._time_limit} s"
         if key not in self._known:
             self._known[key] = self._run(setting, number, options)
             with self._path.open("a") as file:
@@ -53,7 +55,7 @@ class Journal:
         return self._known[key]
 
     def _run(self, setting: Setting, number: int, options: dict[str, Any]) -> dict[str, Any]:
-        truth, table = simulate(setting, self._seed, number)
+        table, truth = simulate(setting, self._seed, number)
         result = exactpgm.learn(table, threads=1, time_limit=self._time_limit, **options)
         if result.interrupted:
             raise KeyboardInterrupt
@@ -63,7 +65,8 @@ class Journal:
             "fpr": comparison.rates.false_positive_rate,
             "distance": comparison.distance,
             "seconds": result.seconds,
-            "stopped": result.status in ("limit", "unknown") or result.seconds >= self._time_limit,
+            "stopped": result.status in ("limit", "unknown")
+            or result.seconds >= (self._time_limit or math.inf),
         }
 
 
@@ -77,42 +80,41 @@ def over_graphs(label: str, count: int, trial: Callable[[int], Any]) -> list[Any
     return results
 
 
-def measure_accuracy(part: str, journal: Journal, arguments: argparse.Namespace) -> None:
-    setting = SETTINGS[part]
+def measure_accuracy(part: str, journal: Journal, arguments: argparse.Namespace) -> Records:
+    setting = SETTINGS[part]._replace(rows=arguments.rows)
+    graphs = arguments.graphs or setting.graphs
     records: Records = {}
-    for method in (method for method in setting.methods if method in arguments.methods):
-        for level in levels_of(method):
-            options = options_for(method, level)
-            if method == "weight":
-                options |= {"ess": arguments.ess, "max_given": arguments.max_given}
-            trial = partial(journal.trial, setting, options=options)
+    for method in arguments.methods or setting.methods:
+        for level in setting.levels_of(method):
+            trial = partial(journal.trial, setting, options=options_for(method, level))
             label = f"{part}, {method}" + (f" at {level}" if level else "")
-            records.setdefault(method, []).append(over_graphs(label, arguments.graphs, trial))
-    if records:
-        print(f"\n## {setting}; {arguments.graphs} graphs, seed {arguments.seed}\n")
-        print_accuracy(records)
+            records.setdefault(method, {})[level] = over_graphs(label, graphs, trial)
+    print(f"\n## {setting}; {graphs} graphs, seed {arguments.seed}\n")
+    print_accuracy(records)
+    if setting.curves:
         plot_roc(records, setting, arguments.out / f"{part}-{arguments.seed}.png")
+    return records
 
 
 def measure_times(journal: Journal, arguments: argparse.Namespace) -> None:
     def summary(nodes: int, objective: str, engine: str) -> str:
-        count = arguments.graphs
+        count = arguments.graphs or Setting(nodes).graphs
         if engine == "clingo" and nodes >= SLOW_FOR_CLINGO:
             count = min(count, arguments.clingo_graphs)
         if count == 0:
             return "not run"
         options = {"objective": objective, "engine": engine, "alpha": 0.05, "prior": 0.1}
-        trial = partial(journal.trial, Setting(nodes, 500), options=options)
+        trial = partial(journal.trial, Setting(nodes), options=options)
         records = over_graphs(f"times, {objective} on {nodes} nodes by {engine}", count, trial)
         seconds = [record["seconds"] for record in records]
         stopped = sum(record["stopped"] for record in records)
         figures = f"{statistics.median(seconds):.3g} / {statistics.mean(seconds):.3g}"
         return f"{figures} ({count} graphs{f', {stopped} cut off' if stopped else ''})"
 
-    print(f"\n## Median / mean seconds to a proof, cut off at {arguments.time_limit:g}\n")
+    print(f"\n## Median / mean seconds to a proof, cut off at {arguments.time_limit}\n")
     print_header("Objective", "Nodes", "Published", "clingo", "native")
     for objective, nodes in product(PUBLISHED, TIMED_NODES):
-        if objective in arguments.methods:
+        if objective in (arguments.methods or PUBLISHED):
             measured = (summary(nodes, objective, engine) for engine in ("clingo", "native"))
             print_row(objective, nodes, PUBLISHED[objective][TIMED_NODES.index(nodes)], *measured)
 
@@ -120,22 +122,27 @@ def measure_times(journal: Journal, arguments: argparse.Namespace) -> None:
 def main() -> None:
     parts, methods = [*SETTINGS, "times"], [*EXACT, *RIVALS]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
-    parser.add_argument("--graphs", type=int, default=100, help="in each setting")
+    quick = [part for part, setting in SETTINGS.items() if not setting.curves]
+    parser.add_argument("--parts", nargs="+", choices=parts, default=quick)
+    parser.add_argument("--methods", nargs="+", choices=methods, help="in place of each part's")
+    parser.add_argument("--graphs", type=int, help="likewise")
+    parser.add_argument("--rows", type=int, default=500)
     parser.add_argument("--clingo-graphs", type=int, default=5, help="at 6 and 7 nodes")
-    parser.add_argument("--ess", type=float, help="for weight, in place of its default")
-    parser.add_argument("--max-given", type=int, help="likewise")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--time-limit", type=float, default=60, help="seconds for each search")
+    parser.add_argument("--time-limit", type=float, help="seconds for each search")
     parser.add_argument("--out", type=Path, default=Path("build/accuracy"))
     arguments = parser.parse_args()
+    logging.getLogger("exactpgm").setLevel(logging.ERROR)
     journal = Journal(arguments.out, arguments.seed, arguments.time_limit)
-    for part in arguments.parts:
-        if part == "times":
-            measure_times(journal, arguments)
-        else:
-            measure_accuracy(part, journal, arguments)
+    measured = {
+        part: measure_accuracy(part, journal, arguments)
+        for part in arguments.parts
+        if part != "times"
+    }
+    if measured:
+        print_distances(measured)
+    if "times" in arguments.parts:
+        measure_times(journal, arguments)
 
 
 if __name__ == "__main__":

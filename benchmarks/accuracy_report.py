@@ -5,26 +5,28 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from accuracy_settings import RIVALS, Setting, levels_of
+from accuracy_settings import EXACT, RIVALS, Setting, default_level
 from harness import print_header, print_row
 from numpy.typing import NDArray
-
-from exactpgm.options import Options
 
 RESAMPLES = 2000
 MEASURES = ("tpr", "fpr", "distance")
 
-# For each method: a list for each level, of a record for each graph.
-Records = dict[str, list[list[dict[str, Any]]]]
+# For each level, a record for each graph.
+Levels = dict[float | None, list[dict[str, Any]]]
+Records = dict[str, Levels]
 
 
-def resampled_means(records: list[list[dict[str, Any]]]) -> NDArray[np.float64]:
+def resampled_means(levels: Levels) -> NDArray[np.float64]:
     """Means by (measure, level, resample). Resample 0 is the sample itself.
 
     All methods get the same resamples, so that their differences are paired.
     """
     values = np.array(
-        [[[record[measure] for record in level] for level in records] for measure in MEASURES],
+        [
+            [[record[measure] for record in level] for level in levels.values()]
+            for measure in MEASURES
+        ],
         dtype=float,
     )
     graphs = values.shape[2]
@@ -39,9 +41,8 @@ def interval(resamples: NDArray[np.float64], form: str = ".3f") -> str:
     return f"{resamples[0]:{form}} ({low:{form}} to {high:{form}})"
 
 
-def default_place(method: str) -> int:
-    levels = levels_of(method)
-    return levels.index({"weight": Options().prior, "bic": None}.get(method, Options().alpha))
+def default_place(method: str, records: Records) -> int:
+    return list(records[method]).index(default_level(method))
 
 
 def best_tpr_at(fpr: NDArray[np.float64], curve: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -60,10 +61,10 @@ def print_accuracy(records: Records) -> None:
     means = {method: resampled_means(levels) for method, levels in records.items()}
     print_header("Method", "Level", "TPR", "FPR", "TPR - FPR", "Distance", "Stopped at a limit")
     for method, levels in records.items():
-        for place, level in enumerate(levels_of(method)):
+        for place, level in enumerate(levels):
             tpr, fpr, distance = means[method][:, place]
             cells = interval(tpr), interval(fpr), interval(tpr - fpr), interval(distance, ".2f")
-            print_row(method, level or "", *cells, sum(r["stopped"] for r in levels[place]))
+            print_row(method, level or "", *cells, sum(r["stopped"] for r in levels[level]))
     rivals = [method for method in records if method in RIVALS]
     exact = [method for method in records if method not in RIVALS]
     if rivals and exact:
@@ -73,8 +74,24 @@ def print_accuracy(records: Records) -> None:
         )
         for method, rival in product(exact, rivals):
             print_row(
-                method, rival, *margins(means[method][:, default_place(method)], means[rival])
+                method,
+                rival,
+                *margins(means[method][:, default_place(method, records)], means[rival]),
             )
+
+
+def print_distances(measured: dict[str, Records]) -> None:
+    print("\n## Mean distance: objectives at their defaults, and rivals at their best levels\n")
+    methods = [m for m in EXACT + RIVALS if any(m in records for records in measured.values())]
+
+    def cell(method: str, records: Records) -> str:
+        distances = resampled_means(records[method])[MEASURES.index("distance"), :, 0]
+        place = distances.argmin() if method in RIVALS else default_place(method, records)
+        return f"{distances[place]:.2f}"
+
+    print_header("Setting", *methods)
+    for part, records in measured.items():
+        print_row(part, *(cell(method, records) if method in records else "" for method in methods))
 
 
 def margins(point: NDArray[np.float64], curve: NDArray[np.float64]) -> tuple[str, str, str]:
@@ -94,11 +111,11 @@ def plot_roc(records: Records, setting: Setting, path: Path) -> None:
 
     figure = Figure(figsize=(7.5, 5), layout="constrained")
     axes = figure.subplots()
-    for (method, levels), marker in zip(records.items(), "osD*^vP", strict=False):
+    for (method, levels), marker in zip(records.items(), "*osDX^vP", strict=False):
         tpr, fpr, _ = resampled_means(levels)
         style = "--" if method in RIVALS else "-"
         (line,) = axes.plot(fpr[:, 0], tpr[:, 0], style, marker=marker, label=method)
-        place, colour = default_place(method), line.get_color()
+        place, colour = default_place(method, records), line.get_color()
         across, up = (np.percentile(rate[place, 1:], [2.5, 97.5]) for rate in (fpr, tpr))
         axes.hlines(tpr[place, 0], *across, colour, alpha=0.5, linewidth=1)
         axes.vlines(fpr[place, 0], *up, colour, alpha=0.5, linewidth=1)
@@ -107,7 +124,7 @@ def plot_roc(records: Records, setting: Setting, path: Path) -> None:
     axes.set_xticks(ticks, map(str, ticks))
     axes.set_xlim(limits)
     axes.set(xlabel="false positive rate of dependences", ylabel="true positive rate")
-    axes.set_title(f"{len(levels[0])} chain graphs: {setting}")
+    axes.set_title(f"{len(levels[default_level(method)])} chain graphs: {setting}")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right", title="crosses: 95% intervals\nat the default level")
     figure.savefig(path, dpi=110)
