@@ -68,7 +68,8 @@ void log_tails(const Array<const double>& statistics, const Array<const double>&
 NB_MODULE(_independence, module) {
     nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     nb::class_<Sample>(module, "Sample")
-        .def("__init__", [](Sample* self, std::size_t rows) { new (self) Sample{rows, {}}; })
+        .def("__init__", [](Sample* self, std::size_t rows,
+                            bool is_pooled) { new (self) Sample{rows, {}, is_pooled}; })
         .def("add_discrete", add_discrete)
         .def("add_continuous", add_continuous)
         .def("ratios", ratios);

@@ -12,6 +12,8 @@ namespace exactpgm::independence {
 
 class Regression {
 public:
+    explicit Regression(bool is_pooled) : is_pooled_(is_pooled) {}
+
     // Does `other` improve the regression of `response` on `given`?
     Ratio test(Rows rows, const Column& response, const Column& other, Columns given) {
         if (rows.size() < 4) return {};
@@ -62,7 +64,7 @@ private:
                          without.mean_deviance() - with.mean_deviance());
     }
 
-    // Each level gets its own regression and variance, or if one is too small, its own intercept.
+    // Each level gets its own regression and variance, unless they are pooled or one is too small.
     Ratio test_groups(Rows rows, const Column& other, const Fit& without) {
         groups_.clear();
         splitter_.split(rows, other, groups_);
@@ -71,7 +73,7 @@ private:
         pooled_.assign(products_.size(), 0);
         double statistic = without.deviance(), mean = without.mean_deviance();
         double degrees = without.freedom - 1;
-        bool ample = true;
+        bool ample = !is_pooled_;
         for (std::size_t group = 0; group < groups_.size(); ++group) {
             cross_products(groups_[group], products_);
             for (std::size_t i = 0; i < pooled_.size(); ++i) pooled_[i] += products_[i];
@@ -136,6 +138,7 @@ private:
         return {count, freedom, swept_.back(), determined(width - 1)};
     }
 
+    const bool is_pooled_;
     std::vector<const Column*> columns_;
     std::vector<double> centred_, products_, pooled_, swept_;
     Splitter splitter_;

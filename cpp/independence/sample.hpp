@@ -28,6 +28,8 @@ struct Column {
 struct Sample {
     std::size_t rows = 0;
     std::vector<Column> columns;
+    // Whether the levels of a tested variable differ in their intercepts only.
+    bool is_pooled = false;
 };
 
 using Rows = std::span<const std::uint32_t>;

@@ -11,11 +11,14 @@ namespace exactpgm::independence {
 
 class StratifiedTest {
 public:
-    // The four sums of `Ratio`, and then BIC's penalty on the scale of the statistic.
-    using Sums = std::array<double, 5>;
+    // The four sums of `Ratio`, BIC's penalty on the scale of the statistic, and the rows used.
+    using Sums = std::array<double, 6>;
 
     StratifiedTest(const Sample& sample, const Monitor& monitor)
-        : sample_(sample), stratifier_(sample.rows), logistic_(monitor) {}
+        : sample_(sample),
+          stratifier_(sample.rows),
+          regression_(sample.is_pooled),
+          logistic_(monitor) {}
 
     Sums operator()(const Column& x, const Column& y, std::span<const std::int32_t> given) {
         stratifier_.restart();
@@ -36,6 +39,7 @@ public:
         for (std::size_t stratum = 0; stratum < strata.size(); ++stratum) {
             const Rows rows = strata[stratum];
             const Ratio ratio = test(rows, x, y);
+            sums[5] += static_cast<double>(rows.size());
             if (ratio.degrees == 0) continue;
             sums[0] += ratio.statistic;
             sums[1] += ratio.degrees;

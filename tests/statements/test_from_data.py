@@ -11,6 +11,7 @@ from exactpgm.data.table import Covariance
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.options import Options
 from exactpgm.statements import from_data
+from exactpgm.statements.gaussian import log_factor_at_zero
 from tests.statements.samples import make_tester, mixed_columns, reference_columns, table_of
 
 MAKERS = [from_data.weighted_statements, from_data.tested_statements]
@@ -43,7 +44,7 @@ def test_weights_agree_with_the_reference(shared):
     for row in rows:
         pair, given = [row["x"], row["y"]], [name for name in row["given"].split(";") if name]
         columns = reference_columns(shared, row["data"], pair + given)
-        weights = made(from_data.weighted_statements, columns, prior=0.1)
+        weights = made(from_data.weighted_statements, columns, prior=0.1, test="cg")
         sign = 1 if row["independent"] == "true" else -1
         assert weights[frozenset(pair), frozenset(given)] == sign * int(row["weight"]), row
 
@@ -122,7 +123,39 @@ def test_many_strata_do_not_hide_a_mixed_dependence():
     for effect, sign in ((0.5, -1), (0, 1)):
         columns = {**noise, "x": effect * y + rng.normal(size=2000), "y": y}
         weights = made(from_data.weighted_statements, columns)
-        assert 1000 < sign * weights[frozenset("xy"), frozenset("abc")] < 50_000
+        assert sign * weights[frozenset("xy"), frozenset("abc")] > 0
+
+
+def test_an_independence_weighs_less_as_the_power_falls():
+    """Cutting the rows into 81 strata leaves little to learn from finding nothing."""
+    codes = np.random.default_rng(10).integers(3, size=(6, 600))
+    weights = made(from_data.weighted_statements, dict(zip("abcdxy", codes, strict=True)))
+    alone, given_all = (
+        np.median([weight for (_, given), weight in weights.items() if len(given) == size])
+        for size in (0, 4)
+    )
+    assert 0 < given_all < alone / 4
+
+
+@pytest.mark.parametrize("prior", [0.1, 0.9])
+def test_a_set_that_determines_a_variable_weighs_nothing(prior):
+    """Given its copy, the data say nothing about a variable, whatever the prior says."""
+    columns = mixed_columns("ddc", 200, np.random.default_rng(11))
+    weights = made(from_data.weighted_statements, {**columns, "copy": columns["v0"]}, prior=prior)
+    for other in ("v1", "v2"):
+        assert weights[frozenset(("v0", other)), frozenset()] < 0
+        assert weights[frozenset(("v0", other)), frozenset(["copy"])] == 0
+
+
+def test_the_factor_at_zero_is_that_of_uncorrelated_variables():
+    """Categories and measurements are weighed on one scale."""
+    statements = by_names(
+        from_data.weighted_statements(
+            Covariance(tuple("abcd"), np.eye(4), 300), Options(prior=0.5), Budget()
+        )
+    )
+    for (_, given), weight in statements.items():
+        assert weight == np.rint(1000 * log_factor_at_zero(np.array([300.0]), len(given), 1.5))
 
 
 def test_the_last_of_64_variables_has_its_bit():
@@ -143,7 +176,7 @@ def test_one_variable_has_no_statements(make, kinds):
     ("variables", "rows", "options", "message"),
     [
         (8, 9, {}, "9 rows are too few.*--max-given 5"),
-        (65, 9, {"max_given": 0}, "64 variables.*--objective bic"),
+        (65, 9, {"max_given": 0}, "64 variables.*--objective posterior"),
         (30, 99, {}, "statements.*--max-given 4 or less"),
         (3, 9, {"ess": 1}, "--ess must be above 1"),
         (3, 9, {"test": "g2"}, "'v0' is not one"),

@@ -5,7 +5,7 @@ import pytest
 from scipy import optimize, special, stats
 
 from exactpgm.errors import InputError
-from exactpgm.statements.tester import log_chi_square_tail
+from exactpgm.statements.tester import log_chi_square_tail, squared_deviate
 from tests.statements.samples import make_tester, mixed_columns, reference_columns
 
 
@@ -125,10 +125,17 @@ def test_a_tiny_or_constant_cell_is_no_infinite_evidence():
 
 
 def test_a_difference_in_variance_is_a_dependence():
-    """Levels with enough rows have their own variances."""
+    """Under cg, levels with enough rows have their own variances."""
     y = np.arange(400) % 2
     x = np.random.default_rng(7).normal(size=400) * (1 + y)
-    assert not make_tester({"x": x, "y": y}).test("x", "y").independent
+    assert not make_tester({"x": x, "y": y}, test="cg").test("x", "y").independent
+
+
+def test_the_deviate_has_the_same_tail():
+    """It inverts the tail of one degree of freedom, from p = 1 to far below underflow."""
+    statistics = np.array([0, 1e-4, 0.5, 7, 300, 1e6])
+    log_p = log_chi_square_tail(statistics, np.ones(6))
+    assert squared_deviate(log_p) == pytest.approx(statistics, rel=1e-6)
 
 
 def test_columns_that_determine_each_other_are_named():

@@ -12,6 +12,7 @@ from exactpgm.io.sources import read_input
 from exactpgm.option_values import Several, declaration, option, several
 from exactpgm.options import LimitOptions
 from exactpgm.scores.options import EvidenceOptions, IndependenceOptions
+from exactpgm.statements.forms import entered
 from exactpgm.statements.tester import Tester
 
 
@@ -58,9 +59,11 @@ def test_independence(data: Any, x: str, y: str, options: OneTestOptions) -> Ind
         table = read_input(data, options, budget)
         if not isinstance(table, Table | Covariance):
             raise InputError("a test needs a table of cases or a covariance matrix")
-        for note in table.notes:
+        evidence = EvidenceOptions.of(options)
+        table, _, notes = entered(table, evidence, budget)
+        for note in (*table.notes, *notes):
             log_note(note)
-        tester = Tester(table, EvidenceOptions.of(options), budget)
+        tester = Tester(table, evidence, budget)
         return IndependenceTest(*tester.test(str(x), str(y), options.given))
 
 

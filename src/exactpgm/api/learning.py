@@ -134,11 +134,8 @@ class Learning:
         )
         self._on_task(task)
         self._update(replace(self._result, restrictions=task.restrictions(self._budget)))
-        if score := task.score(self._budget):
-            notes = (*self._result.notes, *score.notes())
-            self._update(
-                replace(self._result, columns=task.columns(), forms=score.forms(), notes=notes)
-            )
+        notes = (*self._result.notes, *task.choose_forms(self._budget))
+        self._update(replace(self._result, columns=task.columns(), forms=task.forms(), notes=notes))
         return task
 
     def _search(self, task: Task) -> None:

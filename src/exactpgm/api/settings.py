@@ -53,7 +53,8 @@ def unused_options(
     of_score = SCORES[objective].options if objective in SCORES else ()
     applies = {
         **{name: is_data and name in of_score for s in SCORES.values() for name in s.options},
-        "test": is_data and is_tested,
+        "transform": is_data and (objective in STATEMENT_OBJECTIVES or "transform" in of_score),
+        "test": is_data and objective in STATEMENT_OBJECTIVES,
         "alpha": is_data and is_tested,
         "prior": is_data and objective == "weight",
         "ess": is_data and (objective == "weight" or "ess" in of_score),

@@ -1,7 +1,7 @@
 """From an input and options to the problem that an engine is given."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 
@@ -29,6 +29,9 @@ from exactpgm.scores.registry import SCORES
 from exactpgm.scores.table_score import TableScore
 from exactpgm.statements.statements import Statements
 
+if TYPE_CHECKING:
+    from exactpgm.statements.forms import Entered
+
 _LIMITS: dict[str, Literal["max_parents", "max_neighbours"]] = {
     "parents": "max_parents",
     "neighbours": "max_neighbours",
@@ -54,6 +57,7 @@ class Task:
     nodes: tuple[str, ...]
     knowledge: Knowledge
     _scored: list[TableScore] = field(default_factory=list, init=False, repr=False, compare=False)
+    _entered: list["Entered"] = field(default_factory=list, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, evidence: Input, options: Options) -> "Task":
@@ -80,10 +84,10 @@ class Task:
         return (*(self.data.notes if self.data else ()), *unused, *idle)
 
     def columns(self) -> dict[str, str]:
-        """Each column's kind. Which are ordinal is known once the score is made."""
+        """Each column's kind. Which are ordinal is known once the forms are chosen."""
         if not isinstance(self.evidence, Table):
             return dict.fromkeys(self.nodes if self.data else (), "continuous")
-        forms = self._scored[0].forms() if self._scored else {}
+        forms = self.forms()
         kinds = {
             own.name: "ordinal"
             if own.levels and forms.get(own.name) in ("plain", "ranks")
@@ -91,6 +95,28 @@ class Task:
             for own in self.evidence.columns
         }
         return {node: kinds.get(node, "constant") for node in self.nodes}
+
+    def forms(self) -> dict[str, str]:
+        """How each column enters the score or the statements, once that is chosen."""
+        if self._scored:
+            return self._scored[0].forms()
+        return self._entered[0].forms if self._entered else {}
+
+    def choose_forms(self, budget: Budget) -> tuple[str, ...]:
+        """Returns the notes on that choice."""
+        if score := self.score(budget):
+            return score.notes()
+        return self._tested(budget).notes if self.data else ()
+
+    def _tested(self, budget: Budget) -> "Entered":
+        """The data as the tests and weights take them."""
+        from exactpgm.statements.forms import entered
+
+        assert self.data
+        if not self._entered:
+            ess = self.options.ess if self.objective == "weight" else None
+            self._entered.append(entered(self.data, replace(self.options, ess=ess), budget))
+        return self._entered[0]
 
     def score(self, budget: Budget) -> TableScore | None:
         """The objective on the data, if it is a score. It is made once, as that can take time."""
@@ -119,7 +145,8 @@ class Task:
         """What the chosen engine is asked."""
         if not ENGINES[self.options.engine].is_exact:
             assert not isinstance(self.evidence, LocalScores)
-            return TestingProblem(self.model, self.knowledge, self.evidence)
+            source = self._tested(budget).data if self.data else self.evidence
+            return TestingProblem(self.model, self.knowledge, source)
         return self.optimisation(budget)
 
     def optimisation(self, budget: Budget) -> StatementProblem | ScoreProblem:
@@ -137,7 +164,7 @@ class Task:
             from exactpgm.statements.from_data import tested_statements, weighted_statements
 
             derive = weighted_statements if self.objective == "weight" else tested_statements
-            evidence = derive(evidence, self.options, budget)
+            evidence = derive(self._tested(budget).data, self.options, budget)
         return statement_problem(evidence, self.objective, self.model, self.knowledge)
 
     def searched_part(self, graph: Graph, where: str) -> Graph:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.messages import listed
+from exactpgm.data.standardising import standardised
 from exactpgm.data.table import Column, Table
 from exactpgm.errors import InputError
 
@@ -40,9 +41,7 @@ def refuse_collinear(origin: str, columns: Sequence[Column], cases: int, budget:
         budget.check()
         values = column.values[complete]
         if values.min() < values.max():
-            values = values / np.abs(values).max()
-            values -= values.mean()
-            standard[len(names)] = values / np.linalg.norm(values)
+            standard[len(names)] = standardised(values) / math.sqrt(len(values))
             names.append(column.name)
     standard = standard[: len(names)]
     if len(names) > min(cases - 2, MOST_CHECKED_JOINTLY):

@@ -58,6 +58,7 @@ def _tests(result: Learnt, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:
     run, graph = result.run, result.graph
     if run is None or run.data is None or graph is None:
         return {}
+    from exactpgm.statements.forms import entered
     from exactpgm.statements.tester import Tester
     from exactpgm.statements.triples import Triples
 
@@ -69,7 +70,8 @@ def _tests(result: Learnt, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:
     tests = {}
     # The sets grow, so what is left out is what the rows, the memory or the time cannot support.
     with suppress(InputError, LimitReached):
-        tester = Tester(run.data, run.options, allowance(result))
+        budget = allowance(result)
+        tester = Tester(entered(run.data, run.options, budget).data, run.options, budget)
         for size, batch in sorted(by_size.items()):
             tester.require_rows(size)
             listed = [[index[v] for v in in_order(pair) + given] for pair, given in batch.items()]

@@ -7,24 +7,28 @@ from exactpgm.option_values import PROBABILITY, Declared, declaration, one_of, o
 
 # fmt: off
 @declaration
-class IndependenceOptions(Declared):
+class TransformOptions(Declared):
+    transform: str | None = option("evidence", one_of("auto", "ranks", "none"), None,
+        "of measurements (default: auto; none for bic, aic, bge and a named --test)")
+
+
+@declaration
+class IndependenceOptions(TransformOptions):
     test: str | None = option("evidence",
         one_of("wilks", "fisher-z", "g2", "g2-adjusted", "g2-classical", "cg"), None,
-        "the test of independence (default: wilks, g2 or cg, by the columns' kinds)")
+        "a textbook test of independence (default: one that suits the columns' forms)")
     alpha: float = option("evidence", PROBABILITY, 0.01, "the level of the test")
 
 
 @declaration
-class ScoreOptions(Declared):
+class ScoreOptions(TransformOptions):
     ess: float | None = option("evidence", real("a positive number", lambda v: 0 < v < math.inf),
-        None, "equivalent sample size (default: bdeu 1; weight 10 if discrete, 1.5 if continuous)")
+        None, "equivalent sample size (default: bdeu 1; weight 1.5, on continuous columns)")
     penalty: float = option("evidence", real("a positive number", lambda v: 0 < v < math.inf), 1.0,
         "multiplies the price of a parameter under bic")
     edge_cost: float | None = option("evidence",
         real("a number from 0 up", lambda v: 0 <= v < math.inf), None,
         "subtracted from a score for each edge (default: 0; for posterior, ln columns)")
-    transform: str | None = option("evidence", one_of("auto", "ranks", "none"), None,
-        "of measurements (default: auto; none for bic, aic and bge)")
 
 
 @declaration

@@ -1,28 +1,36 @@
 """A table with its measurements transformed, for the scores and tests that take them as given."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Data, Table
+from exactpgm.data.table import Column, Data, Table
+
+if TYPE_CHECKING:
+    from exactpgm.scores.posterior.forms import Columns
 
 
 def transformed(data: Data, transform: str, budget: Budget) -> Data:
     """Under `auto`, the columns that the posterior score would rank are ranked."""
     if transform == "none" or not isinstance(data, Table) or not data.columns:
         return data
-    from exactpgm.scores.posterior.features import normal_scores
     from exactpgm.scores.posterior.forms import Columns
 
-    chosen, columns = Columns.of(data, transform, budget), list(data.columns)
-    for v, column in enumerate(columns):
-        if column.levels:
-            continue
-        if chosen.forms[v] == "ranks":
-            columns[v] = replace(column, values=normal_scores(column.values))
-        elif column.name in chosen.wild:
-            # These methods take no new gaps, so a wild value moves in to the nearest other.
-            tame = column.values[~np.isnan(chosen.features[v])]
-            columns[v] = replace(column, values=column.values.clip(tame.min(), tame.max()))
-    return replace(data, columns=tuple(columns))
+    chosen = Columns.of(data, transform, budget)
+    return replace(data, columns=tuple(in_form(chosen, v) for v in range(len(data.columns))))
+
+
+def in_form(chosen: "Columns", v: int) -> Column:
+    """A measurement in its chosen form. Any other column stays as it is."""
+    from exactpgm.scores.posterior.features import normal_scores
+
+    column = chosen.table.columns[v]
+    if chosen.forms[v] == "ranks" and not column.levels:
+        return replace(column, values=normal_scores(column.values))
+    if column.name in chosen.wild:
+        # These methods take no new gaps, so a wild value moves in to the nearest other.
+        tame = column.values[~np.isnan(chosen.features[v])]
+        return replace(column, values=column.values.clip(tame.min(), tame.max()))
+    return column

@@ -10,9 +10,11 @@ from exactpgm.budget import Budget
 from exactpgm.data.table import Data
 from exactpgm.errors import InputError
 from exactpgm.scores.options import EvidenceOptions
-from exactpgm.statements.gaussian import Positions
+from exactpgm.statements.forms import is_textbook
+from exactpgm.statements.gaussian import Positions, log_factor_at_zero
 from exactpgm.statements.statements import MAX_VARIABLES, Statements
-from exactpgm.statements.tester import Tester
+from exactpgm.statements.stratified import Ratios
+from exactpgm.statements.tester import Tester, log_chi_square_tail, squared_deviate
 from exactpgm.statements.triples import (
     BATCH,
     Floats,
@@ -27,8 +29,10 @@ from exactpgm.statements.triples import (
 MAX_STATEMENTS = 20_000_000
 CONTINUOUS_ESS, DISCRETE_ESS = 1.5, 10.0
 WEIGHT_SCALE = 1000
+# Categories show an effect less clearly than measurements, so finding none counts for less.
+_TRUST = 0.4
 _BYTES_PER_STATEMENT = 48
-_A_SCORE = "--model lwf or dag with --objective bic"
+_A_SCORE = "--model lwf or dag with --objective posterior"
 
 # x, y, given, and a number that is positive for an independence.
 _Batch = tuple[Indices, Indices, NDArray[np.uint64], Floats]
@@ -41,15 +45,19 @@ def weighted_statements(data: Data, options: EvidenceOptions, budget: Budget) ->
     if options.ess is not None and options.ess <= 1 and tester.gaussian.covers.sum() > 1:
         raise InputError(f"--ess must be above 1 to weigh continuous columns, not {options.ess:g}")
 
+    prior = math.log(options.prior) - math.log1p(-options.prior)
+
     def of_sets(sets: Indices, pairs: Positions) -> Floats:
-        return tester.gaussian.log_factors(sets, pairs, options.ess or CONTINUOUS_ESS).ravel()
+        ess = options.ess or CONTINUOUS_ESS
+        return prior + tester.gaussian.log_factors(sets, pairs, ess).ravel()
 
     def of_triples(triples: Triples) -> Floats:
         assert tester.stratified is not None
-        return tester.stratified.log_factors(triples, options.ess or DISCRETE_ESS)
+        if is_textbook(options):
+            return prior + tester.stratified.log_factors(triples, options.ess or DISCRETE_ESS)
+        return _log_odds(tester.stratified.ratios(triples), triples.given.shape[1], prior)
 
     x, y, given, odds = _judge_all(tester, largest, of_sets, of_triples, budget)
-    odds += math.log(options.prior) - math.log1p(-options.prior)
     weight = np.rint(WEIGHT_SCALE * np.abs(odds))
     if not weight.sum() < 2**53:
         raise InputError(
@@ -57,7 +65,20 @@ def weighted_statements(data: Data, options: EvidenceOptions, budget: Budget) ->
             "lower --max-given, or use --objective indep"
         )
     soft = np.zeros(len(x), dtype=bool)
-    return Statements(data.names, x, y, given, odds > 0, weight.astype(np.int64), soft)
+    return Statements(data.names, x, y, given, odds >= 0, weight.astype(np.int64), soft)
+
+
+def _log_odds(ratios: Ratios, given: int, prior: float) -> Floats:
+    """Those of a Gaussian statement with the same p-value, discounted where there is no power.
+
+    A Bayes factor would reward each degree of freedom, and so trust an independence most where the
+    strata are too small to show anything else.
+    """
+    rows = np.maximum(ratios.rows, 1)
+    log_p = log_chi_square_tail(ratios.corrected_statistic, ratios.corrected_degrees)
+    odds = prior + log_factor_at_zero(rows, given, CONTINUOUS_ESS) - squared_deviate(log_p) / 2
+    power = _TRUST * np.sqrt(ratios.stratum_rows() / rows)
+    return np.where(ratios.degrees > 0, np.where(odds > 0, odds * power, odds), 0)
 
 
 def tested_statements(data: Data, options: EvidenceOptions, budget: Budget) -> Statements:

@@ -13,27 +13,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.standardising import DETERMINED, correlations, standardised
 from exactpgm.data.table import Covariance, Data
 from exactpgm.errors import InputError
+from exactpgm.scores.posterior.features import LEAST_NOISE
 from exactpgm.statements.triples import Floats, Indices
 
 Positions = tuple[NDArray[Any], NDArray[Any]]
 
 # A test given k variables needs k + SPARE_ROWS rows, which leaves Fisher's z one degree of freedom.
 SPARE_ROWS = 4
-# A variable that keeps less of its variance than this, given the others, is determined by them.
-_DETERMINED = 1e-13
-
-
-def standardised(values: Floats) -> Floats:
-    """Mean 0 and variance 1 along the last axis, whatever the units. A constant becomes 0."""
-    shifted = values / 2 - np.nanmax(values, axis=-1, keepdims=True) / 2
-    width = -np.nanmin(shifted, axis=-1, keepdims=True)
-    scaled = shifted / np.where(width > 0, width, 1)
-    centred = scaled - np.nanmean(scaled, axis=-1, keepdims=True)
-    spread = np.sqrt(np.nanmean(centred**2, axis=-1, keepdims=True))
-    result: Floats = centred / np.where(spread > 0, spread, 1)
-    return result
 
 
 def _correlations(scores: Floats) -> Floats:
@@ -50,10 +39,12 @@ class Gaussian:
         size = len(data.names)
         self.covers = np.ones(size, dtype=bool)
         self.incomplete = np.zeros(size, dtype=bool)
+        self._noise = np.full(size, DETERMINED / 100)
         if isinstance(data, Covariance):
-            spread = np.sqrt(data.matrix.diagonal())
-            self._matrix = data.matrix / spread / spread[:, None]
+            self._matrix = correlations(data.matrix)
             return
+        # Columns that differ can have the same ranks.
+        self._noise[[column.order != "none" for column in data.columns]] = LEAST_NOISE
         self.covers[:] = [column.kind == "continuous" for column in data.columns]
         if not self.covers.any():
             return
@@ -70,9 +61,9 @@ class Gaussian:
     def partial_correlations(self, sets: Indices, pairs: Positions) -> tuple[Floats, Floats]:
         """Each pair's correlation given the rest of its set, and a column of the rows used."""
         matrices, rows = self._matrices(sets)
-        inverse = np.linalg.inv(matrices + np.eye(sets.shape[1]) * (_DETERMINED / 100))
+        inverse = np.linalg.inv(matrices + np.eye(sets.shape[1]) * self._noise[sets, None])
         diagonal = inverse.diagonal(axis1=1, axis2=2)
-        determined = np.abs(diagonal) > 1 / _DETERMINED
+        determined = np.abs(diagonal) > 1 / DETERMINED
         if determined.any() or (diagonal <= 0).any():
             worst = np.abs(diagonal).max(axis=1).argmax()
             involved = np.abs(diagonal[worst]) > np.abs(diagonal[worst]).max() * 1e-6
@@ -94,11 +85,8 @@ class Gaussian:
         without_x, without_y = inverse[:, x, x], inverse[:, y, y]
         without_both = without_x * without_y - inverse[:, x, y] ** 2
         exponent = (rows + ess + size - 2) / 2
-        counts, places = np.unique(exponent, return_inverse=True)
-        gammas = np.array([_log_gamma_step(count) for count in counts])[places.reshape(-1, 1)]
-        constant = _log_gamma_step((ess + size - 2) / 2) - gammas - math.log(ess - 1)
         factors: Floats = (
-            constant
+            _constant(rows, size - 2, ess)
             + (exponent - 0.5) * np.log(without_both)
             - exponent * np.log(without_x * without_y)
         )
@@ -134,6 +122,19 @@ class Gaussian:
 
     def _listed(self, members: Indices) -> str:
         return ", ".join(repr(self._names[index]) for index in sorted(members))
+
+
+def log_factor_at_zero(rows: Floats, given: int, ess: float) -> Floats:
+    """What `Gaussian.log_factors` gives if all the variables are uncorrelated."""
+    factors: Floats = _constant(rows, given, ess) + np.log(rows + ess - 1)
+    return factors
+
+
+def _constant(rows: Floats, given: int, ess: float) -> Floats:
+    counts, places = np.unique(rows, return_inverse=True)
+    gammas = np.array([_log_gamma_step((count + ess + given) / 2) for count in counts])
+    own: Floats = gammas[places.reshape(rows.shape)]
+    return _log_gamma_step((ess + given) / 2) - own - math.log(ess - 1)
 
 
 def _log_gamma_step(start: float) -> float:

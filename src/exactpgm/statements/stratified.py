@@ -10,9 +10,9 @@ import numpy as np
 
 from exactpgm._independence import Dirichlet, Sample
 from exactpgm.budget import Budget
+from exactpgm.data.standardising import standardised
 from exactpgm.data.table import Table
 from exactpgm.errors import InputError
-from exactpgm.statements.gaussian import standardised
 from exactpgm.statements.triples import Floats, Triples, as_bits
 
 # A logistic regression has a coefficient for each combination of two columns' levels.
@@ -20,13 +20,18 @@ MOST_LOGISTIC_LEVELS, MOST_LOGISTIC_CELLS = 100, 2500
 
 
 class Ratios(NamedTuple):
-    """Likelihood ratios, as they are and as corrected for small cells, and BIC's penalty."""
+    """Likelihood ratios, plain and corrected for small cells, with BIC's penalty and the rows."""
 
     statistic: Floats
     degrees: Floats
     corrected_statistic: Floats
     corrected_degrees: Floats
     penalty: Floats
+    rows: Floats
+
+    def stratum_rows(self) -> Floats:
+        """The geometric mean of the strata's rows, weighted by their degrees of freedom."""
+        return np.exp(self.penalty / np.maximum(self.degrees, 1))
 
     def log_factors(self) -> Floats:
         """Log Bayes factors for independence, from the ratios alone.
@@ -35,17 +40,20 @@ class Ratios(NamedTuple):
         rows of a stratum that is BIC, which gives its largest weights to independences where the
         many degrees of freedom leave no power. So two priors of smaller effects are averaged in.
         """
-        stratum_rows = np.exp(self.penalty / np.maximum(self.degrees, 1))
-        g = stratum_rows ** np.array([[1], [0.5], [0]])
+        g = self.stratum_rows() ** np.array([[1], [0.5], [0]])
         against = self.corrected_statistic * g / (1 + g) - self.corrected_degrees * np.log1p(g)
         factors: Floats = np.log(len(g)) - np.logaddexp.reduce(against / 2)
         return factors
 
 
 class Stratified:
-    """A table's compiled copy. `levels` is 0 for a continuous column."""
+    """A table's compiled copy. `levels` is 0 for a continuous column.
 
-    def __init__(self, table: Table, budget: Budget) -> None:
+    If `is_pooled`, the levels of a tested variable share their slopes and their variance. Comparing
+    variances needs Gaussian errors, and comparing means does not.
+    """
+
+    def __init__(self, table: Table, is_pooled: bool, budget: Budget) -> None:
         self._budget = budget
         self.levels = np.array([len(column.levels) for column in table.columns])
         first, second = np.argsort(-self.levels, kind="stable")[:2]
@@ -63,7 +71,7 @@ class Stratified:
             f"counting the rows by {widest} and the other columns",
             "use fewer --threads, or leave columns out with --drop",
         )
-        self._sample = Sample(table.rows)
+        self._sample = Sample(table.rows, is_pooled)
         self._dirichlets: dict[float, Dirichlet] = {}
         for column in table.columns:
             budget.check()

@@ -37,7 +37,10 @@ class Findings(NamedTuple):
 
 
 class Tester:
-    """Tests statements about `data` by `options.test`, at the level `options.alpha`."""
+    """Tests statements about `data` by `options.test`, at the level `options.alpha`.
+
+    The columns are taken as they stand: `forms.entered` prepares them.
+    """
 
     __test__ = False
 
@@ -47,7 +50,7 @@ class Tester:
         self.test_name = _choose_test(options.test, data.names, self.gaussian.covers.tolist())
         self.stratified = None
         if isinstance(data, Table) and len(self.names) > 1 and not self.gaussian.covers.all():
-            self.stratified = Stratified(data, budget)
+            self.stratified = Stratified(data, options.test is None, budget)
         self._index = {name: place for place, name in enumerate(data.names)}
         self._known: dict[tuple[int, ...], Finding] = {}
 
@@ -123,6 +126,17 @@ def log_chi_square_tail(statistics: Floats, degrees: Floats) -> Floats:
     tails = np.empty(len(statistics))
     log_tails(statistics, degrees, tails)
     return tails
+
+
+def squared_deviate(log_p: Floats) -> Floats:
+    """The statistic of one degree of freedom that has each of these p-values."""
+    ones, deviates = np.ones(len(log_p)), np.sqrt(-2 * np.minimum(log_p, 0))
+    # The tail's logarithm is concave in the deviate, so Newton's steps descend to the root.
+    for _ in range(4):
+        tails = log_chi_square_tail(deviates**2, ones)
+        deviates += (tails - log_p) * np.exp(tails + deviates**2 / 2) * math.sqrt(math.pi / 2)
+    statistics: Floats = deviates**2
+    return statistics
 
 
 def _choose_test(wanted: str | None, names: tuple[str, ...], continuous: list[bool]) -> str:
