@@ -151,7 +151,8 @@ NB_MODULE(_network, module) {
         .value("subsets", Method::subsets);
     nb::class_<Rules>(module, "Rules")
         .def(nb::init<decltype(Rules::adjacencies), decltype(Rules::ancestry),
-                      decltype(Rules::no_immoralities), decltype(Rules::separations)>());
+                      decltype(Rules::no_immoralities), decltype(Rules::separations),
+                      decltype(Rules::regimes)>());
     nb::class_<Answer>(module, "Answer")
         .def_ro("networks", &Answer::networks)
         .def_ro("proved", &Answer::proved)

@@ -271,7 +271,7 @@ private:
             findings_.offer(families, network);
             if (closes(families.cost_of(network), relaxation.bound())) {
                 if (!findings_.goal().several()) return std::nullopt;
-                return split_from_class(relaxation, network, node.required);
+                return split_from_class(relaxation, network, node.required, findings_.rules());
             }
         }
         auto split = shared_.brancher.on_feature(relaxation, support, findings_.threshold(),

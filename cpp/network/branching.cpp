@@ -189,7 +189,7 @@ std::optional<Split> split_on_families(const Relaxation& relaxation, const Suppo
 }
 
 std::optional<Split> split_from_class(const Relaxation& relaxation, const Network& network,
-                                      const std::vector<Feature>& required) {
+                                      const std::vector<Feature>& required, const Rules& rules) {
     const Families& families = relaxation.families();
     const std::vector<Feature> features = features_of(families, network);
     std::optional<Split> split;
@@ -216,6 +216,17 @@ std::optional<Split> split_from_class(const Relaxation& relaxation, const Networ
                 }
             });
         }
+    }
+    for (const int chosen : network) {
+        const int v = families.child[chosen];
+        families.for_each_parent(chosen, [&](int parent) {
+            const auto lacks = [&](int f) {
+                return relaxation.alive()[f] && !families.has_parent(f, parent);
+            };
+            if (!split && rules.is_cut(parent, v) && std::ranges::any_of(families.of(v), lacks)) {
+                split = Split{{}, 1, {parent, v}};
+            }
+        });
     }
     return split ? split : split_on_first(relaxation, [&](int f) { return families.in_block(f); });
 }

@@ -12,6 +12,7 @@
 
 #include "common/monitor.hpp"
 #include "network/relaxation.hpp"
+#include "network/rules.hpp"
 
 namespace exactpgm::network {
 
@@ -55,6 +56,6 @@ std::optional<Split> split_on_families(const Relaxation& relaxation, const Suppo
 // A feature on which some choice of alive families could differ from `network`, given that it has
 // those in `required`. If there is none, all networks left are equivalent to this one.
 std::optional<Split> split_from_class(const Relaxation& relaxation, const Network& network,
-                                      const std::vector<Feature>& required);
+                                      const std::vector<Feature>& required, const Rules& rules);
 
 }  // namespace exactpgm::network

@@ -46,6 +46,10 @@ void Findings::keep(double cost, Network network) {
         key = features_of(families_, network);
         for (const int f : network) {
             if (families_.in_block(f)) key.push_back({f});
+            families_.for_each_parent(f, [&](int parent) {
+                const int child = families_.child[f];
+                if (rules_.is_cut(parent, child)) key.push_back({parent, child});
+            });
         }
     }
     const std::scoped_lock lock(mutex_);

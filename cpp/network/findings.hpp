@@ -57,7 +57,7 @@ public:
     double bound() const;
 
 private:
-    // The features, and then the pieces of blocks.
+    // The features, and then the pieces of blocks and the arrows that experiments fix.
     using ClassKey = std::vector<Feature>;
 
     void keep(double cost, Network network);

@@ -15,6 +15,10 @@ namespace exactpgm::network {
 
 struct Rules {
     bool empty() const;
+    // Whether experiments tell the arrow from its reverse, which is then in another class.
+    bool is_cut(int parent, int child) const {
+        return !regimes.empty() && regimes[parent] != regimes[child];
+    }
     // The clauses that are known without seeing a network.
     std::vector<Clause> fixed_clauses() const;
     std::optional<Clause> broken_by(const Families& families, const Network& network) const;
@@ -24,6 +28,8 @@ struct Rules {
     std::vector<std::tuple<int, int, bool>> ancestry;
     std::vector<std::tuple<int, int, int>> no_immoralities;
     std::vector<std::tuple<int, int, std::vector<int>, bool>> separations;
+    // For each variable, or for none: a number that it shares with those set on the same rows.
+    std::vector<int> regimes = {};
 };
 
 }  // namespace exactpgm::network

@@ -16,6 +16,7 @@ class Rules:
         ancestry: Sequence[tuple[int, int, bool]],
         no_immoralities: Sequence[tuple[int, int, int]],
         separations: Sequence[tuple[int, int, Sequence[int], bool]],
+        regimes: Sequence[int],
         /,
     ) -> None: ...
 

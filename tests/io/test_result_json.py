@@ -14,7 +14,7 @@ GRAPH, CLASS = Graph("abé", [("a", "b")]), Graph("abé", undirected=[("a", "b")
 FULL = Result(
     "dag", "bic", "native", "limit", -3.25, -3, False, 0.5, GRAPH, CLASS, {"max_parents": 2}, CLASS,
     (RankedClass(-3.25, GRAPH, CLASS),), True, {"a": "discrete"}, 10, True, ("note",), {"nodes": 4},
-    {"a": "table"},
+    {"a": "table"}, (("a",),),
 )  # fmt: skip
 
 

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from exactpgm.api.bootstrap_result import Bootstrap
@@ -155,12 +156,25 @@ class Bootstrapping:
                 f"The first: {failed[0]['reason']}"
             )
         graphs = Counter(Graph.from_dict(record["graph"]) for record in records if record["graph"])
-        learnt = {graph: representative(graph, task.model) for graph in graphs}
-        edges = edge_frequencies(Counter(learnt[graph] for graph in graphs.elements()))
+        class_of = cache(lambda graph, targets: representative(graph, task.model, targets))
+        learnt = {graph: class_of(graph, task.targets) for graph in graphs}
+        # A resample can lack a small experiment, and then leaves more directions open.
+        classes = (
+            class_of(Graph.from_dict(r["graph"]), tuple(map(tuple, r.get("interventions", ()))))
+            for r in records
+            if r["graph"]
+        )
+        edges = edge_frequencies(Counter(classes))
         graph = None
         if graphs:
             graph = consensus(
-                learnt, edges, self._threshold, task.model, task.knowledge, self._budget.spent
+                learnt,
+                edges,
+                self._threshold,
+                task.model,
+                task.knowledge,
+                self._budget.spent,
+                task.targets,
             )
             wanted = {(edge.a, edge.b) for edge in edges if edge.adjacent > self._threshold}
             if differing := len(wanted ^ marks_of(graph).keys()):
@@ -180,11 +194,12 @@ class Bootstrapping:
             threshold=self._threshold,
             edges=edges,
             graph=graph,
-            equivalence_class=graph and representative(graph, task.model),
+            equivalence_class=graph and class_of(graph, task.targets),
             restrictions=tightest([self._restrictions, *(r["restrictions"] for r in records)]),
             columns=task.columns(),
             rows=task.data.rows,
             interrupted=self._budget.interrupted,
+            interventions=task.targets,
             notes=tuple(self._notes),
             inputs=self._inputs,
         )

@@ -66,7 +66,9 @@ def conclude(
         verify(problem, *tied[1])
         result = replace(result, unique=False)
     if complete and (request.settle_ties or request.all_optimal or len(tied) < request.top):
-        shared = common_part([representative(graph, problem.model) for graph, _ in tied])
+        shared = common_part(
+            [representative(graph, problem.model, problem.targets) for graph, _ in tied]
+        )
         result = replace(result, unique=len(tied) == 1, determined=shared.with_nodes(nodes))
     return result
 
@@ -77,7 +79,7 @@ def ranked(
     """A graph that the checker has confirmed, with its class."""
     verify(problem, graph, value)
     whole = graph.with_nodes(nodes)
-    return RankedClass(value, whole, representative(whole, problem.model))
+    return RankedClass(value, whole, representative(whole, problem.model, problem.targets))
 
 
 def _checked(

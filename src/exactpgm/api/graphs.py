@@ -1,13 +1,14 @@
 """Questions about graphs. A graph is a `Graph`, a result, or the path of a file.
 
-A model of None stands for the one that the result or the file names.
+A model of None stands for the one that the result or the file names. A result that was learnt
+from experiments brings their finer classes with it.
 """
 
 from collections.abc import Iterable
 from typing import Any, overload
 
 from exactpgm.api.interface import public
-from exactpgm.api.task import given_graph
+from exactpgm.api.task import given_graph, targets_in
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.models import compare as comparing
@@ -97,11 +98,13 @@ def equivalent(first: Any, second: Any, model: ModelName | None = None) -> bool:
     >>> exactpgm.equivalent(forwards, backwards, "dag")
     True
     """
-    (first, own), (second, other) = given_graph(first), given_graph(second)
+    sources = first, second
+    (first, own), (second, other) = map(given_graph, sources)
     if model is None and own and other and own != other:
         raise InputError(f"the graphs have the models {own} and {other}; give `model`, or compare")
     first, model = _valid(first, (own or other) if model is None else model, "the first graph")
-    return equivalence.equivalent(first, _valid(second, model, "the second graph")[0], model)
+    second, _ = _valid(second, model, "the second graph")
+    return equivalence.equivalent(first, second, model, targets_in(*sources))
 
 
 @public
@@ -119,7 +122,7 @@ def representative(graph: Any, model: ModelName | None = None) -> Graph:
     >>> exactpgm.representative(exactpgm.Graph("ab", [("a", "b")]), "dag").edges()
     [('a', '--', 'b')]
     """
-    return equivalence.representative(*_valid(graph, model))
+    return equivalence.representative(*_valid(graph, model), targets_in(graph))
 
 
 @public
@@ -152,10 +155,11 @@ def compare(
     def adopted(graph: Graph, name: ModelName | None) -> ModelName:
         return name if name and not why_invalid(graph, name) else DEFAULT_MODEL
 
-    (reference, own), (learnt, other) = given_graph(reference), given_graph(learnt)
+    sources = reference, learnt
+    (reference, own), (learnt, other) = map(given_graph, sources)
     learnt_model = learnt_model or model or other or adopted(learnt, own)
     model = model or own or adopted(reference, other)
-    return comparing.compare(reference, learnt, model, learnt_model, seed)
+    return comparing.compare(reference, learnt, model, learnt_model, seed, targets_in(*sources))
 
 
 def with_model(source: Any, model: ModelName | None) -> tuple[Graph, ModelName]:

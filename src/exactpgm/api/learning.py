@@ -130,6 +130,7 @@ class Learning:
                 columns=task.columns(),
                 rows=task.data.rows if task.data else None,
                 notes=task.notes(),
+                interventions=task.targets,
             )
         )
         self._on_task(task)

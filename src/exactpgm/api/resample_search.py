@@ -32,6 +32,7 @@ class ResampleSearch:
             "status": result.status,
             "graph": result.graph and result.graph.to_dict(),
             "restrictions": dict(result.restrictions),
+            "interventions": [list(target) for target in result.interventions],
             "reason": None if result.graph else "a limit was reached before any graph was found",
         }
 
@@ -44,5 +45,7 @@ class ResampleSearch:
         problem = task.problem(budget)
         # Ties are left unsettled: how many of them are found would depend on the machine's speed.
         request = request_for(task, problem, self.user_rules, settle_ties=False)
-        blank = Result(task.model, task.objective, task.options.engine, "unknown")
+        blank = Result(
+            task.model, task.objective, task.options.engine, "unknown", interventions=task.targets
+        )
         return solved(task, problem, request, budget, blank, time.monotonic())

@@ -1,6 +1,6 @@
 """The model and objective of a run: their defaults, and which combinations exist."""
 
-from exactpgm.data.table import Covariance, Table
+from exactpgm.data.table import Covariance, Table, interventions_of
 from exactpgm.engines.registry import ENGINES
 from exactpgm.errors import InputError
 from exactpgm.io.sources import Input
@@ -26,6 +26,8 @@ def choose(options: Options, evidence: Input | None) -> tuple[ModelName, str]:
     """The model and the objective. With no `evidence`, they are those for a table."""
     is_listed = isinstance(evidence, LocalScores)
     model = options.model or ("dag" if is_listed else ENGINES[options.engine].default_model)
+    if model == "lwf" and interventions_of(evidence):
+        model = "dag"
     if options.objective or is_listed:
         return model, options.objective or LISTED_SCORE
     has_score = model in ENGINES[options.engine].over_scores and options.missing != "testwise"
@@ -82,6 +84,8 @@ def _why_unsupported(
             f"statements cannot take {evidence.given[0]!r} as given, as --time and --subject ask; "
             "use a score: --engine native --model dag, without --objective"
         )
+    if interventions_of(evidence) and (reason := _why_not_experiments(options, model, objective)):
+        return reason
     if options.missing == "model" and not (objective in SCORES and SCORES[objective].uses_gaps):
         return f"--missing model needs --objective {DEFAULT_SCORE}"
     if not over_statements:
@@ -98,4 +102,17 @@ def _why_unsupported(
         return f"the model {model} has no score; use --objective weight, or --model dag"
     if not over_statements and model != "dag" and not SCORES[objective].has_blocks:
         return f"{objective} scores only DAGs; use --model dag, or --objective posterior"
+    return None
+
+
+def _why_not_experiments(options: Options, model: ModelName, objective: str) -> str | None:
+    if objective in STATEMENT_OBJECTIVES or model != "dag":
+        return (
+            "only a score of DAGs can honour --interventions; use --engine native --model dag, "
+            f"with --objective {DEFAULT_SCORE} or another score"
+        )
+    if (options.max_block or 1) > 1:
+        return "blocks cannot honour --interventions; leave out --max-block"
+    if options.engine != "native" and (options.top > 1 or options.all_optimal):
+        return f"{options.engine} cannot list the classes of --interventions; use --engine native"
     return None

@@ -71,6 +71,7 @@ class Study:
             raise InputError("a graph is fitted to a table of cases or a covariance matrix")
         checked = replace(options, model="dag" if model == "dag" else "lwf", objective="bic")
         task = Task.of(data, replace(checked, missing=None, engine="native"))
+        task = replace(task, model=checked.model or task.model)
         part = task.searched_part(member, path_of(graph) or "the graph")
         return cls(task, data, part, model, drawn, result, textbook)
 

@@ -8,17 +8,18 @@ import numpy as np
 from exactpgm.api.objectives import statement_problem
 from exactpgm.api.settings import choose, require_supported, unused_options
 from exactpgm.budget import Budget
-from exactpgm.data.table import Covariance, Data, Table
+from exactpgm.data.table import Covariance, Data, Table, interventions_of
 from exactpgm.engines.problem import Problem, ScoreProblem, StatementProblem, TestingProblem
 from exactpgm.engines.registry import ENGINES
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.io.graphs.graph_files import read_graph
+from exactpgm.io.graphs.graph_files import read_graph, read_interventions
 from exactpgm.io.knowledge.gathering import gather_knowledge
 from exactpgm.io.sources import Input, path_of, read_input
 from exactpgm.knowledge.constraints import DESIGN, AtMost, Edge, Knowledge, Relatives, Tiers
 from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.models.validity import require_valid
@@ -73,6 +74,10 @@ class Task:
     def data(self) -> Data | None:
         return self.evidence if isinstance(self.evidence, Table | Covariance) else None
 
+    @property
+    def targets(self) -> Targets:
+        return interventions_of(self.evidence)
+
     def notes(self) -> tuple[str, ...]:
         unused = unused_options(self.options, self.evidence, self.model, self.objective)
         idle = [
@@ -81,6 +86,8 @@ class Task:
             if isinstance(rule, Edge) and not rule.required
             if rule.kind not in (*model_named(self.model).edges, "~")
         ]
+        if self.targets and choose(self.options, None)[0] != self.model:
+            unused.append("With --interventions, only DAGs are searched, as under --model dag.")
         return (*(self.data.notes if self.data else ()), *unused, *idle)
 
     def columns(self) -> dict[str, str]:
@@ -155,7 +162,7 @@ class Task:
         if isinstance(evidence, LocalScores):
             return ScoreProblem(self.model, self.knowledge, evidence)
         if source := self.score(budget):
-            return ScoreProblem(self.model, self.knowledge, source)
+            return ScoreProblem(self.model, self.knowledge, source, targets=self.targets)
         if isinstance(evidence, Statements):
             most = self.options.max_given
             if most is not None:
@@ -200,3 +207,12 @@ def given_graph(source: Any) -> tuple[Graph, ModelName | None]:
         raise InputError("the result has no graph")
     model = getattr(source, "model", None)
     return graph if isinstance(graph, Graph) else Graph.from_dict(graph), model
+
+
+def targets_in(*sources: Any) -> Targets:
+    """The experiments behind any of these graphs that is a result, or the file of one."""
+    found = (
+        read_interventions(path) if (path := path_of(each)) else getattr(each, "interventions", ())
+        for each in sources
+    )
+    return tuple(target for own in found for target in own)

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from exactpgm.cli.arguments import add_json_flag, add_options, keywords_from
-from exactpgm.io.graphs.graph_files import read_graph
+from exactpgm.io.graphs.graph_files import read_graph, read_interventions
 from exactpgm.models.compare import compare
 from exactpgm.models.registry import DEFAULT_MODEL
 from exactpgm.models.validity import require_valid
@@ -26,7 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
     learnt_model = options.model or learnt_model or DEFAULT_MODEL
     require_valid(reference, model, arguments.reference)
     require_valid(learnt, learnt_model, arguments.learnt)
-    comparison = compare(reference, learnt, model, learnt_model, options.seed)
+    targets = read_interventions(arguments.reference) + read_interventions(arguments.learnt)
+    comparison = compare(reference, learnt, model, learnt_model, options.seed, targets)
     if arguments.json:
         print(json.dumps(comparison.to_dict()))
     else:

@@ -4,7 +4,7 @@ import argparse
 
 from exactpgm.api.outputs import check_output, write_graph, write_result
 from exactpgm.errors import InputError
-from exactpgm.io.graphs.graph_files import read_graph, read_saved
+from exactpgm.io.graphs.graph_files import read_graph, read_interventions, read_saved
 from exactpgm.models.equivalence import representative
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import MODELS
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
     model = _model(stated, arguments) or model_for(graph)
     if arguments.show == "class":
         require_valid(graph, model, arguments.graph)
-        graph = representative(graph, model)
+        graph = representative(graph, model, read_interventions(arguments.graph))
     for path in arguments.output:
         write_graph(graph, model, path)
     return 0

@@ -44,6 +44,17 @@ class Column:
         return replace(self, values=self.values[rows], set_rows=marks)
 
 
+def unset_rows_by_group(
+    set_rows: Sequence[NDArray[np.bool_] | None],
+) -> list[tuple[list[int], NDArray[np.intp]]]:
+    """The variables that were set on the same rows, each group with its other rows."""
+    groups: dict[bytes, tuple[list[int], NDArray[np.intp]]] = {}
+    for v, marks in enumerate(set_rows):
+        if marks is not None and marks.any():
+            groups.setdefault(marks.tobytes(), ([], np.flatnonzero(~marks)))[0].append(v)
+    return list(groups.values())
+
+
 def earlier_name(name: str, lag: int) -> str:
     return f"{name}[t-{lag}]"
 
@@ -93,6 +104,17 @@ class Table:
         given = {*self.design.earlier, *self.design.traits} if self.design else set()
         return tuple(name for name in self.names if name in given)
 
+    @cached_property
+    def interventions(self) -> tuple[tuple[str, ...], ...]:
+        """The variables that were set from outside, in groups that were set on the same rows."""
+        groups = unset_rows_by_group([column.set_rows for column in self.columns])
+        return tuple(tuple(self.columns[v].name for v in group) for group, _ in groups)
+
+    def on_rows(self, rows: NDArray[np.intp]) -> "Table":
+        """Just the values on these rows. Levels that no longer occur are kept."""
+        columns = (replace(c, values=c.values[rows], set_rows=None) for c in self.columns)
+        return Table(tuple(columns), len(rows))
+
     def select(self, variables: Sequence[int]) -> "Table":
         """Some of the columns, which must be given in rising order."""
         return Table(tuple(self.columns[v] for v in variables), self.rows)
@@ -121,3 +143,7 @@ class Covariance:
 
 
 Data = Table | Covariance
+
+
+def interventions_of(data: object) -> tuple[tuple[str, ...], ...]:
+    return data.interventions if isinstance(data, Table) else ()

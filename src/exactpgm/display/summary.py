@@ -56,6 +56,9 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
             kinds.setdefault(kind, []).append(shown(name))
         listed = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in sorted(kinds.items()))
         yield "Data", f"{result.rows} rows; {listed}"
+    if result.interventions:
+        groups = "; ".join(", ".join(map(shown, group)) for group in result.interventions)
+        yield "Experiments", f"not scored on the rows where they were set: {groups}"
     if result.value is not None:
         yield "Objective", describe_objective(result.objective)
         yield "Value", number(result.value)

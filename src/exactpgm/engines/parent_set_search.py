@@ -27,6 +27,7 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Constraint, NoImmorality, Separation
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.models.dag import first_member
+from exactpgm.models.equivalence import representative
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.table_score import TableScore
 
@@ -251,7 +252,7 @@ def _canonical(problem: ScoreProblem, solution: Solution) -> Solution:
     # Separations and immoralities belong to the class, and ancestry to the member.
     if rules.ancestry:
         return solution
-    member = first_member(solution.graph)
+    member = first_member(solution.graph, representative(solution.graph, "dag", problem.targets))
     lawful = all(
         len(parents) <= rules.max_parents[child] and all(rules.states[child, parents] & BACKWARD)
         for child, parents in families_of(member)

@@ -13,6 +13,7 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Knowledge
 from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import Rules, compile_rules
+from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.options import Options
 from exactpgm.scores.local_scores import LocalScores
@@ -27,6 +28,8 @@ SCORE_TOLERANCE = 1e-5
 class _Problem:
     model: ModelName
     knowledge: Knowledge
+    # The variables that experiments set together, which makes the classes finer.
+    targets: Targets = field(default=(), kw_only=True)
 
     # Values this close are tied.
     tie_tolerance: ClassVar[float] = 0

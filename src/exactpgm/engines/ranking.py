@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from exactpgm.engines.problem import SCORE_TOLERANCE, Solution
 from exactpgm.graphs.graph import Graph
-from exactpgm.models.equivalence import tie_key
+from exactpgm.models.equivalence import Targets, tie_key
 from exactpgm.models.model import ModelName
 
 T = TypeVar("T")
@@ -28,6 +28,7 @@ def in_rank_order(
     graph: Callable[[T], Graph],
     model: ModelName,
     tolerance: float,
+    targets: Targets = (),
 ) -> list[T]:
     """Least costs first. Those within `tolerance` of a group's first go by `tie_key`."""
     groups: list[list[T]] = []
@@ -37,7 +38,7 @@ def in_rank_order(
         groups[-1].append(item)
     for group in groups:
         if len(group) > 1:
-            group.sort(key=lambda item: tie_key(graph(item), model))
+            group.sort(key=lambda item: tie_key(graph(item), model, targets))
     return [item for group in groups for item in group]
 
 
@@ -45,8 +46,10 @@ def are_tied(first: Sequence[float], second: Sequence[float], tolerance: float) 
     return all(abs(a - b) <= tolerance for a, b in zip(first, second, strict=True))
 
 
-def ranked(solutions: Iterable[Solution], model: ModelName = "dag") -> list[Solution]:
+def ranked(
+    solutions: Iterable[Solution], model: ModelName = "dag", targets: Targets = ()
+) -> list[Solution]:
     """Scored solutions, the highest first."""
     return in_rank_order(
-        solutions, lambda s: (-(s.value or 0),), lambda s: s.graph, model, SCORE_TOLERANCE
+        solutions, lambda s: (-(s.value or 0),), lambda s: s.graph, model, SCORE_TOLERANCE, targets
     )

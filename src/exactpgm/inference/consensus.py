@@ -11,7 +11,7 @@ from exactpgm.check.knowledge import broken
 from exactpgm.graphs.graph import Graph, Pair, mirrored
 from exactpgm.graphs.structure import marks_of
 from exactpgm.knowledge.constraints import Knowledge
-from exactpgm.models.equivalence import representative
+from exactpgm.models.equivalence import Targets, representative
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.models.validity import why_invalid
@@ -25,6 +25,7 @@ def consensus(
     model: ModelName,
     knowledge: Knowledge,
     is_hurried: Callable[[], bool] = bool,
+    targets: Targets = (),
 ) -> Graph:
     """A graph with the adjacencies above the threshold, as far as the knowledge allows.
 
@@ -58,7 +59,7 @@ def consensus(
                     or set(broken(knowledge, changed, model)) - allowed_faults
                 ):
                     continue
-                changed_class = representative(changed, model)
+                changed_class = representative(changed, model, targets)
                 if agreement(changed_class) > agreement(shown):
                     graph, shown, improved = changed, changed_class, True
     return graph

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import heads, skeleton
-from exactpgm.models.equivalence import representative
+from exactpgm.models.equivalence import Targets, representative
 from exactpgm.models.many_routes import connected
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
@@ -70,6 +70,7 @@ def compare(
     model: ModelName = "lwf",
     learnt_model: ModelName | None = None,
     seed: int = 0,
+    targets: Targets = (),
 ) -> Comparison:
     """Compare two classes. `learnt_model` is needed only if it differs from the reference's."""
     if unshared := set(reference.nodes) ^ set(learnt.nodes):
@@ -78,8 +79,8 @@ def compare(
     learnt_model = learnt_model or model
     require_valid(reference, model, "the reference graph")
     require_valid(learnt, learnt_model, "the learnt graph")
-    first = representative(reference, _drawn_as(reference, model, learnt_model))
-    second = representative(learnt, _drawn_as(learnt, learnt_model, model))
+    first = representative(reference, _drawn_as(reference, model, learnt_model), targets)
+    second = representative(learnt, _drawn_as(learnt, learnt_model, model), targets)
     differing = {frozenset((a, b)) for a, _, b in set(first.edges()) ^ set(second.edges())}
     return Comparison(
         len(differing),

@@ -49,9 +49,9 @@ def extension(graph: Graph) -> Graph | None:
     return None if waiting else Graph(graph.nodes, arrows)
 
 
-def first_member(dag: Graph) -> Graph:
-    """One DAG of the class, the same whichever member is given."""
-    member = extension(cpdag(dag))
+def first_member(dag: Graph, essential: Graph | None = None) -> Graph:
+    """One DAG of the class, the same whichever member is given. `essential` is a finer class."""
+    member = extension(essential or cpdag(dag))
     assert member is not None
     return member
 

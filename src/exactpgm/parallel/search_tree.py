@@ -61,7 +61,7 @@ class SearchTree:
         """Merge a part's graphs; then close the part, or replace it by its halves."""
         found = [(self._sign * value, Graph.from_dict(g)) for g, value in record["solutions"]]
         for cost, graph in found:
-            key = tie_key(graph, self._problem.model)
+            key = tie_key(graph, self._problem.model, self._problem.targets)
             if key not in self._classes or cost < self._classes[key][0] - self._slack:
                 self._classes[key] = cost, graph
         limit = self._cost_limit()

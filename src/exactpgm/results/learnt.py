@@ -8,6 +8,7 @@ from exactpgm.data.table import Data
 from exactpgm.engines.problem import Problem
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
 
@@ -66,6 +67,7 @@ class Learnt:
     notes: tuple[str, ...] = ()
     statistics: Mapping[str, Any] = field(default_factory=dict)
     forms: Mapping[str, str] = field(default_factory=dict)
+    interventions: Targets = ()
     run: Run | None = field(default=None, compare=False, repr=False)
 
     @property

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.results.learnt import FORMAT_VERSION
 
@@ -49,6 +50,7 @@ class Strengths:
     columns: Mapping[str, str]
     rows: int
     interrupted: bool = False
+    interventions: Targets = ()
     notes: tuple[str, ...] = field(default=(), compare=False)
     seconds: float = field(default=0.0, compare=False)
     inputs: tuple[str, ...] = field(default=(), compare=False, repr=False)

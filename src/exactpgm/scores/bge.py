@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactpgm import _scoring
 from exactpgm.budget import Budget
-from exactpgm.data.table import Data
+from exactpgm.data.table import Data, Table
 from exactpgm.scores.gaussian import Matrix, products, root_of
 from exactpgm.scores.options import EvidenceOptions
 from exactpgm.scores.priors import Prior
@@ -30,6 +31,10 @@ class Bge(TableScore):
         slopes = [(rows + k + 2) / 2 for k in range(size + 1)]
         tops = np.full(size, math.inf)
         return _scoring.gaussian_terms(matrix, root, [0, *accumulate(steps)], slopes, tops, 0)
+
+    def on_rows(self, rows: NDArray[np.intp], children: Sequence[int], budget: Budget) -> "Bge":
+        assert isinstance(self.data, Table)
+        return build(self.name, self.data.on_rows(rows), self.prior, EvidenceOptions(), budget)
 
 
 def build(name: str, data: Data, prior: Prior, options: EvidenceOptions, budget: Budget) -> Bge:

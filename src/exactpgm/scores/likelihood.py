@@ -60,6 +60,21 @@ class Likelihood(TableScore):
         values = standard_rows(self.data, [v for v in variables if not self.arities[v]])
         return _scoring.mixed_terms(codes, values, arities, price)
 
+    def on_rows(
+        self, rows: NDArray[np.intp], children: Sequence[int], budget: Budget
+    ) -> "Likelihood":
+        """A parameter keeps the price of the whole table, as in Hauser and Bühlmann's BIC."""
+        assert isinstance(self.data, Table)
+        data = self.data.on_rows(rows)
+        for column in (data.columns[v] for v in children):
+            if not column.levels and not np.ptp(column.values):
+                raise InputError(
+                    f"{self.name} cannot score {column.name!r}, which has one value on all the "
+                    "rows where it was not set; use --objective posterior"
+                )
+        penalty = self.penalty * math.log(self.data.rows, data.rows)
+        return build(self.name, data, self.prior, EvidenceOptions(penalty=penalty), budget)
+
     def _among(self, variables: Sequence[int]) -> Matrix:
         return self.matrix[np.ix_(variables, variables)]
 
@@ -72,7 +87,7 @@ class Likelihood(TableScore):
                 variance = data.matrix[v, v] * (1 - 1 / data.rows)
             else:
                 variance = data.columns[v].values.var()
-            offsets[v] = -data.rows / 2 * (math.log(2 * math.pi * variance) + 1)
+            offsets[v] = -data.rows / 2 * (math.log(2 * math.pi * variance or 1) + 1)
         return offsets
 
     @property

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from importlib import import_module
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Data, Kind, Table
+from exactpgm.data.table import Data, Kind, Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.scores.options import EvidenceOptions
 from exactpgm.scores.priors import prior_for
@@ -45,7 +45,15 @@ class Score:
             # There is no arrow that a line could be chosen over, so a block costs nothing.
             prior, build = replace(prior, block=0), getattr(module, "build_pairwise", build)
         source: TableScore = build(self.name, data, prior, options, budget)
-        return source
+        if not interventions_of(data):
+            return source
+        from exactpgm.scores.interventions import without_set_rows
+
+        return without_set_rows(source, self._fewest_rows(data), budget)
+
+    def _fewest_rows(self, data: Data) -> int:
+        is_discrete = isinstance(data, Table) and all(column.levels for column in data.columns)
+        return max(self.fewest_rows, 2 if is_discrete else 3)
 
     def _require_suited(self, data: Data) -> None:
         columns = data.columns if isinstance(data, Table) else ()
@@ -56,7 +64,7 @@ class Score:
                     f"{self.name} needs {self.kind} columns, and {name!r} is {kind}; use "
                     f"--objective posterior or bic, or --{self.kind} for a column that was misread"
                 )
-        if kinds and data.rows < (fewest := max(self.fewest_rows, 2 + ("continuous" in kinds))):
+        if kinds and data.rows < (fewest := self._fewest_rows(data)):
             raise InputError(f"too few rows: {self.name} needs {fewest}, and there are {data.rows}")
         for column in () if self.uses_gaps else columns:
             if column.missing.any():

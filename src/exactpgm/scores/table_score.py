@@ -2,8 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,8 @@ class TableScore(ABC):
     name: str
     data: Data
     prior: Prior
+    # The scores of the children that were set from outside on some rows.
+    parts: Mapping[int, "TableScore"] = field(default_factory=dict, kw_only=True)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -46,7 +48,16 @@ class TableScore(ABC):
 
     def for_child(self, child: int) -> "TableScore":
         """The score whose terms serve this child. Children that share one are scored together."""
-        return self
+        return self.parts.get(child, self)
+
+    def on_rows(
+        self, rows: NDArray[np.intp], children: Sequence[int], budget: Budget
+    ) -> "TableScore":
+        """The score of these children, on the rows where they were not set."""
+        raise InputError(f"{self.name} cannot honour --interventions; use --objective posterior")
+
+    def memory_of_a_part(self) -> int:
+        return 8 * len(self.names) * (self.data.rows + 4 * len(self.names))
 
     @property
     def edge_cost(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from exactpgm._independence import log_tails
 from exactpgm.budget import Budget
-from exactpgm.data.table import Data, Table
+from exactpgm.data.table import Data, Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.names import require_known
 from exactpgm.scores.options import EvidenceOptions
@@ -45,6 +45,10 @@ class Tester:
     __test__ = False
 
     def __init__(self, data: Data, options: EvidenceOptions, budget: Budget) -> None:
+        if interventions_of(data):
+            raise InputError(
+                "a test cannot honour --interventions; give it the rows of one experiment"
+            )
         self.names, self.rows, self.alpha = data.names, data.rows, options.alpha
         self.gaussian = Gaussian(data, budget)
         self.test_name = _choose_test(options.test, data.names, self.gaussian.covers.tolist())

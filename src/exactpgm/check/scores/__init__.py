@@ -10,14 +10,16 @@ from typing import Any
 
 from exactpgm.budget import Budget
 from exactpgm.check.scores import posterior, textbook
+from exactpgm.check.scores.textbook import Kept
+from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block, blocks
 from exactpgm.graphs.graph import Graph
 from exactpgm.models.lwf import equivalent_dag
 from exactpgm.scores.table_score import TableScore
 
-# Each scores a family or a block, without the prior.
-SCORERS: dict[str, Callable[[Any, Block, Budget], float]] = {
+# Each scores a family or a block, without the prior, on the rows that are kept.
+SCORERS: dict[str, Callable[[Any, Block, Kept, Budget], float]] = {
     "posterior": posterior.score,
     "bic": textbook.penalised,
     "aic": textbook.penalised,
@@ -52,7 +54,24 @@ def piece_score(source: TableScore, piece: Block, budget: Budget) -> float:
     if source.name not in SCORERS:
         raise InputError(f"the checker has no score {source.name!r}")
     charge = source.prior.edge * len(piece.edges()) + source.prior.block * (len(piece.nodes) > 1)
-    return SCORERS[source.name](source, piece, budget) - charge
+    kept = _unset_rows(source.data, piece)
+    if kept is not None and kept.sum() < _fewest_rows(source):
+        return -math.inf if piece.parents else 0
+    return SCORERS[source.name](source, piece, kept, budget) - charge
+
+
+def _unset_rows(data: Data, piece: Block) -> Kept:
+    marks = [data.columns[v].set_rows for v in piece.nodes] if isinstance(data, Table) else []
+    if all(own is None for own in marks):
+        return None
+    if len(marks) > 1 or marks[0] is None:
+        raise InputError("variables that were set from outside cannot be fitted as one block")
+    return ~marks[0]
+
+
+def _fewest_rows(source: TableScore) -> int:
+    is_discrete = len(textbook.discrete_of(source.data)) == len(source.names)
+    return 8 if source.name == "posterior" else 2 if is_discrete else 3
 
 
 def family_score(source: TableScore, child: int, parents: Any) -> float:

@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.check.scores import counts
 from exactpgm.check.scores.covariances import least_log_determinant
+from exactpgm.check.scores.textbook import Kept
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
 
@@ -17,8 +20,8 @@ if TYPE_CHECKING:
     from exactpgm.scores.posterior.score import Posterior
 
 
-def score(source: "Posterior", piece: Block, budget: Budget) -> float:
-    table = source.encoding
+def score(source: "Posterior", piece: Block, kept: Kept, budget: Budget) -> float:
+    table = source.encoding if kept is None else _kept_part(source.encoding, piece, kept)
     price = max(1.0, math.log(table.rows) / 5)
     of_an_edge = max(0.0, math.log(table.rows) / 2 - price) + table.coarseness * math.log(
         table.rows
@@ -57,6 +60,31 @@ def score(source: "Posterior", piece: Block, budget: Budget) -> float:
     gain = np.linalg.slogdet(table.matrix[np.ix_(given, given)])[1] - fitted
     parameters = sum(table.widths[u] * table.widths[v] for u, v in piece.edges())
     return float(table.rows / 2 * gain - price * parameters - charge)
+
+
+def _kept_part(table: "Encoding", piece: Block, kept: NDArray[np.bool_]) -> "Encoding":
+    """The piece's variables on these rows, each standardised afresh."""
+    variables = sorted([*piece.nodes, *piece.parents])
+    features, rows = _features(table, variables), int(kept.sum())
+    whole = table.values[:, features]
+    values = whole[kept] - whole[kept].mean(axis=0)
+    noise = table.matrix[np.ix_(features, features)] - whole.T @ whole / table.rows
+    covariance = values.T @ values / rows + noise
+    widths = tuple(width * (v in variables) for v, width in enumerate(table.widths))
+    owners, whitening = np.repeat(np.arange(len(widths)), widths), np.zeros_like(covariance)
+    for own in (np.ix_(owners == v, owners == v) for v in variables):
+        variances, axes = np.linalg.eigh(covariance[own])
+        whitening[own] = axes / np.sqrt(variances)
+    codes = tuple(
+        np.unique(own[kept], return_inverse=True)[1].astype(np.int32)
+        if own is not None and v in variables
+        else None
+        for v, own in enumerate(table.codes)
+    )
+    matrix = whitening.T @ covariance @ whitening
+    return replace(
+        table, rows=rows, widths=widths, matrix=matrix, values=values @ whitening, codes=codes
+    )
 
 
 def _features(table: "Encoding", variables: Sequence[int]) -> list[int]:

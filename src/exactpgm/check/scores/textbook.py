@@ -5,6 +5,7 @@ They work from the rows, where the compiled scorer works from sums of products.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from exactpgm.scores.likelihood import Likelihood
 
 _Matrix = NDArray[np.float64]
+# Marks the rows on which a family is scored, if those are not all.
+Kept = NDArray[np.bool_] | None
 
 
 def discrete_of(data: Data) -> set[int]:
@@ -31,9 +34,19 @@ def discrete_of(data: Data) -> set[int]:
     return {v for v, column in enumerate(columns) if column.kind == "discrete"}
 
 
-def penalised(source: "Likelihood", piece: Block, budget: Budget) -> float:
-    data, variables = source.data, [*piece.parents, *piece.nodes]
-    price = 1.0 if source.name == "aic" else source.penalty * math.log(data.rows) / 2
+def _kept_part(data: Data, piece: Block, kept: Kept) -> Data:
+    """Only the piece's own columns are cut down."""
+    if kept is None or not isinstance(data, Table):
+        return data
+    columns = list(data.columns)
+    for v in (*piece.nodes, *piece.parents):
+        columns[v] = replace(columns[v], values=columns[v].values[kept])
+    return Table(tuple(columns), int(kept.sum()))
+
+
+def penalised(source: "Likelihood", piece: Block, kept: Kept, budget: Budget) -> float:
+    data, variables = _kept_part(source.data, piece, kept), [*piece.parents, *piece.nodes]
+    price = 1.0 if source.name == "aic" else source.penalty * math.log(source.data.rows) / 2
     columns = {v: data.columns[v] for v in variables} if isinstance(data, Table) else {}
     codes = {v: column.values for v, column in columns.items() if column.kind == "discrete"}
     levels = {v: len(columns[v].levels) for v in codes}
@@ -58,22 +71,27 @@ def penalised(source: "Likelihood", piece: Block, budget: Budget) -> float:
     return _regression_likelihood(measures, cells) - price * dimension
 
 
-def bge(source: "Bge", piece: Block, _: Budget) -> float:
-    rows, moments = source.data.rows, source.data.covariance(_family(source.name, piece))
+def bge(source: "Bge", piece: Block, kept: Kept, _: Budget) -> float:
+    data, family = _kept_part(source.data, piece, kept), _family(source.name, piece)
+    rows, moments = data.rows, data.covariance(family)
     spreads = np.sqrt(moments.diagonal())
+    if isinstance(data, Table):
+        spreads[[not np.ptp(data.columns[v].values) for v in family]] = math.inf
     scatter = (rows - 1) * moments / np.outer(spreads, spreads)
     return bge_marginal(scatter, rows) - bge_marginal(scatter[:-1, :-1], rows)
 
 
-def dirichlet(source: "Dirichlet", piece: Block, _: Budget) -> float:
+def dirichlet(source: "Dirichlet", piece: Block, kept: Kept, _: Budget) -> float:
+    data = _kept_part(source.data, piece, kept)
+
     def log_rising(columns: Sequence[Column], prior: float) -> float:
-        cells = counts.cells_of([column.values for column in columns], source.data.rows)
+        cells = counts.cells_of([column.values for column in columns], data.rows)
         sizes, repeats = np.unique(np.bincount(cells), return_counts=True)
         products = np.log(prior + np.arange(sizes[-1], dtype=np.longdouble)).cumsum()
         return float(products[sizes - 1] @ repeats)
 
-    assert isinstance(source.data, Table)
-    family = [source.data.columns[v] for v in _family(source.name, piece)]
+    assert isinstance(data, Table)
+    family = [data.columns[v] for v in _family(source.name, piece)]
     configurations = math.prod(float(len(column.levels)) for column in family)
     prior = 1.0 if source.name == "k2" else source.ess / configurations
     if prior == 0:
@@ -117,6 +135,8 @@ def bge_marginal(scatter: _Matrix, rows: int) -> float:
 def _regression_likelihood(family: Sequence[Column], cells: NDArray[np.int64]) -> float:
     """One regression of the last column on the others in each cell."""
     values = np.column_stack([column.values for column in family])
+    if not np.ptp(values, axis=0).all():
+        return -math.inf
     spreads = values.std(axis=0)
     ordered = ((values - values.mean(axis=0)) / spreads)[np.argsort(cells, kind="stable")]
     total = -len(values) * math.log(spreads[-1])

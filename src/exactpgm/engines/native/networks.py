@@ -14,6 +14,7 @@ from exactpgm.engines.network_sources import search_parent_sets
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.ranking import MOST_TIES_LISTED, MOST_TIES_SETTLED, ranked
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
+from exactpgm.models.equivalence import Targets, regimes_of
 from exactpgm.scores.local_scores import LocalScores
 
 # The search's own tables, for each parent set besides its bits, and for each pair of variables.
@@ -65,8 +66,9 @@ def solve_listed(
         start=(request.start and rows_of(listed, request.start)) or (),
         on_progress=report,
         method=method,
+        targets=problem.targets,
     )
-    solutions = ranked(_solutions(listed, answer.networks, budget))
+    solutions = ranked(_solutions(listed, answer.networks, budget), "dag", problem.targets)
     if request.cutoff is not None:
         solutions = [s for s in solutions if _value(s) >= request.cutoff - SCORE_TOLERANCE]
     statistics = {
@@ -110,6 +112,7 @@ def search_rows(
     start: Sequence[int] = (),
     on_progress: OnProgress | None = None,
     method: _network.Method = _network.Method.automatic,
+    targets: Targets = (),
 ) -> _network.Answer:
     """The `top` best networks and those tied with the last, but at most `most`.
 
@@ -146,6 +149,7 @@ def search_rows(
             rules.ancestry,
             rules.no_immoralities,
             rules.separations,
+            list(regimes_of(listed.names, targets).values()) if targets else [],
         ),
         top=top,
         most=most,

@@ -4,7 +4,9 @@ from exactpgm.errors import InputError
 from exactpgm.io.files import FilePath, extension, read_text
 from exactpgm.io.formats import FORMATS, extensions_of
 from exactpgm.io.graphs.exchange import Stored
+from exactpgm.io.graphs.result_json import interventions_in
 from exactpgm.models.dag import extension as directed_version
+from exactpgm.models.equivalence import Targets
 from exactpgm.results.learnt import Learnt
 
 
@@ -24,6 +26,16 @@ def read_saved(path: FilePath) -> Learnt | Stored:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return saved
+
+
+def read_interventions(path: FilePath) -> Targets:
+    """Those of a saved result or bootstrap, in a file that `read_saved` has accepted."""
+    if (extension(path) or ".json") != ".json":
+        return ()
+    try:
+        return interventions_in(read_text(path))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def read_graph(path: FilePath) -> Stored:

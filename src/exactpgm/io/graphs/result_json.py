@@ -8,6 +8,7 @@ from typing import Any, get_args
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import EDGE_KINDS, Graph
 from exactpgm.graphs.structure import skeleton
+from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import MODELS
 from exactpgm.options import STATEMENT_OBJECTIVES
@@ -53,6 +54,12 @@ def parse(text: str) -> Learnt | tuple[Graph, ModelName | None]:
     for name in fields.keys() & {"edges", "links", "arcs"}:
         raise InputError(f'"{name}" is not read; list edges under {", ".join(EDGE_KINDS)}')
     return Graph.from_dict(fields), model
+
+
+def interventions_in(text: str) -> Targets:
+    fields = {"interventions": [], **json.loads(text)}
+    targets: Targets = _field(fields, "interventions", _FIELDS["interventions"])
+    return targets
 
 
 def _check_version(version: object) -> None:
@@ -136,6 +143,7 @@ _FIELDS: dict[str, Convert] = {
     "classes_complete": _of_type(bool),
     "columns": _WORDS_BY_NAME,
     "forms": _WORDS_BY_NAME,
+    "interventions": _each(_each(_of_type(str))),
     "rows": _optional(_of_type(int)),
     "interrupted": _of_type(bool),
     "notes": _each(_of_type(str)),

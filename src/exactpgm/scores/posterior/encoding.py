@@ -4,16 +4,21 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm import _scoring
 from exactpgm.budget import Budget
+from exactpgm.data.table import unset_rows_by_group
 from exactpgm.scores.gaussian import Matrix, regression_terms
+from exactpgm.scores.interventions import parentless_terms
 from exactpgm.scores.orders import Effort, Parents, search_orders
 from exactpgm.scores.priors import PRIORS
+from exactpgm.scores.registry import SCORES
 
+FEWEST_ROWS = SCORES["posterior"].fewest_rows
 _ROWS_A_PARAMETER = 4
 _WORK_OF_A_PILOT = 2e9
 
@@ -36,7 +41,8 @@ class Encoding:
     """`widths` counts each variable's features, and is 0 for one that has `codes` instead.
 
     `matrix` is the features' covariance, in which each variable's own block is the identity.
-    `values` holds them row by row, centred. It is needed only beside tabled variables.
+    `values` holds them row by row, centred. It is needed only beside tabled variables, and in
+    experiments. There `set_rows` marks, for each variable, the rows on which it was set.
     `coarseness` grows with the share of variance that ordered levels round away.
     """
 
@@ -46,6 +52,7 @@ class Encoding:
     values: Matrix
     codes: tuple[NDArray[np.int32] | None, ...]
     coarseness: float = 0
+    set_rows: tuple[NDArray[np.bool_] | None, ...] = ()
 
     @cached_property
     def arities(self) -> list[int]:
@@ -74,6 +81,34 @@ class Encoding:
         rows = [own for v in variables if (own := self.codes[v]) is not None]
         return np.array(rows, np.int32).reshape(len(rows), self.rows if rows else 0)
 
+    def is_scored(self, v: int) -> NDArray[np.bool_]:
+        marks = self.set_rows[v] if self.set_rows else None
+        return np.ones(self.rows, bool) if marks is None else ~marks
+
+    @cached_property
+    def _unseen(self) -> Matrix:
+        return self.matrix - self.values.T @ self.values / self.rows
+
+    def on_rows(self, rows: NDArray[np.intp]) -> "Encoding":
+        """The same features, standardised on these rows. Noise and doubt about gaps stay."""
+        values = self.values[rows]
+        values -= values.mean(axis=0)
+        matrix = values.T @ values / len(rows) + self._unseen
+        whitening = np.zeros_like(matrix)
+        for start, end in pairwise(self.starts):
+            own = slice(start, end)
+            whitening[own, own] = np.linalg.inv(np.linalg.cholesky(matrix[own, own]))
+        matrix = whitening @ matrix @ whitening.T
+        np.fill_diagonal(matrix, 1)
+        codes = tuple(
+            own if own is None else np.unique(own[rows], return_inverse=True)[1].astype(np.int32)
+            for own in self.codes
+        )
+        values = values @ whitening.T if any(self.arities) else np.empty((0, len(matrix)))
+        return Encoding(
+            len(rows), self.widths, (matrix + matrix.T) / 2, values, codes, self.coarseness
+        )
+
     def terms(self, variables: Sequence[int], price: float) -> _scoring.Terms:
         widths, arities = [self.widths[v] for v in variables], [self.arities[v] for v in variables]
         matrix, codes = self.among(variables), self.tabled(variables)
@@ -101,6 +136,14 @@ class Encoding:
         place = {v: place for place, v in enumerate(used)}
         start = start and [[place[u] for u in start[v]] for v in used]
         terms = [self.pilot_terms(used)] * len(used)
+        for children, rows in unset_rows_by_group(self.set_rows):
+            budget.check()
+            is_scored = len(rows) >= FEWEST_ROWS
+            part = (
+                self.on_rows(rows).pilot_terms(used) if is_scored else parentless_terms(len(used))
+            )
+            for v in place.keys() & children:
+                terms[place[v]] = part
         found = search_orders(terms, Effort(0, _WORK_OF_A_PILOT), budget, start=start)
         budget.check()
         parents: Parents = [[] for _ in self.widths]

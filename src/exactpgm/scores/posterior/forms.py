@@ -1,6 +1,7 @@
 """Choosing the form in which each column enters the score, from the data alone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -62,9 +63,20 @@ class Columns:
         columns._test_orders(budget)
         if columns.plain:
             pilot = columns.pilot(columns.rough_encoding(budget), budget)
-            for v in better_plain(columns.features, columns.plain, pilot, budget):
+            for v in better_plain(
+                columns.features, columns.plain, pilot, columns.set_rows(), budget
+            ):
                 columns.forms[v], columns.features[v] = "plain", columns.plain[v]
         return columns
+
+    def set_rows(self) -> tuple[NDArray[np.bool_] | None, ...]:
+        return tuple(column.set_rows for column in self.table.columns)
+
+    @cached_property
+    def _undisturbed(self) -> NDArray[np.bool_]:
+        """The rows on which nothing was set."""
+        marks = [own for own in self.set_rows() if own is not None]
+        return ~np.asarray(np.any([np.zeros(self.table.rows, bool), *marks], axis=0))
 
     def _first_form(self, v: int, column: Column, transform: str) -> tuple[Form, Matrix]:
         values = column.values
@@ -73,7 +85,7 @@ class Columns:
                 return self._unordered(column)
             values = np.where(column.missing, np.nan, values)
         elif transform == "auto":
-            values = without_wild(values)
+            values = without_wild(values, self._undisturbed)
             if values is not column.values:
                 self.wild[column.name] = int(np.isnan(values).sum() - column.missing.sum())
         plain = standardised(values)
@@ -126,7 +138,8 @@ class Columns:
 
     def rough_encoding(self, budget: Budget) -> Encoding:
         """With nothing tabled, and no regard for what gaps imply."""
-        return encoded(filled(self.features), widths_of(self.features), self.noise(), budget)
+        rough = encoded(filled(self.features), widths_of(self.features), self.noise(), budget)
+        return replace(rough, set_rows=self.set_rows())
 
     def pilot(self, encoding: Encoding, budget: Budget) -> Parents:
         self._pilot = encoding.pilot(budget, self._pilot)
@@ -174,7 +187,12 @@ def _tabled(columns: Columns, budget: Budget) -> dict[int, NDArray[np.int32]]:
     observed = [table.columns[v].values for v in discrete]
     nothing = np.empty((0, 0))
     tables = Encoding(
-        table.rows, (0,) * len(discrete), nothing, nothing, tuple(guessed_codes(observed))
+        table.rows,
+        (0,) * len(discrete),
+        nothing,
+        np.empty((table.rows, 0)),
+        tuple(guessed_codes(observed)),
+        set_rows=tuple(table.columns[v].set_rows for v in discrete),
     )
     tables, parents = drawn_codes(observed, tables, tables.pilot(budget), budget)
     by_level = [

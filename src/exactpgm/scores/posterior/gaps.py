@@ -16,6 +16,7 @@ from exactpgm.budget import Budget
 from exactpgm.scores.gaussian import Matrix, products
 from exactpgm.scores.orders import Parents
 from exactpgm.scores.posterior.encoding import Encoding
+from exactpgm.scores.posterior.experiments import regimes
 from exactpgm.scores.posterior.features import encoded, widths_of
 
 _NETWORKS, _MOST_STEPS, _SWEEPS = 3, 30, 4
@@ -37,14 +38,22 @@ def expected_features(
     values[missing] = 0
     batches = _batches(missing)
     moments, ridge = first.matrix, np.repeat(noise, first.widths)
+    is_experiment, unseen = any(own is not None for own in first.set_rows), np.zeros_like(moments)
     for network in range(_NETWORKS):
         for _ in range(_MOST_STEPS):
-            unseen = _fill(values, missing, batches, _precision(first, parents, moments), budget)
+            if is_experiment:
+                extra = unseen + np.diag(ridge)
+                unseen = _fill_by_regime(values, missing, first, parents, extra, budget)
+            else:
+                unseen = _fill(
+                    values, missing, batches, _precision(first, parents, moments), budget
+                )
             values -= values.mean(axis=0)
             before, moments = moments, products(values, budget) / rows + unseen + np.diag(ridge)
             if np.abs(moments - before).max() < _SETTLED / rows**0.5:
                 break
         encoding = encoded(values, widths_of(features), noise, budget, unseen)
+        encoding = replace(encoding, set_rows=first.set_rows)
         if network + 1 == _NETWORKS or parents == (parents := encoding.pilot(budget, parents)):
             break
     return encoding
@@ -94,6 +103,22 @@ def _fill(
     return unseen / len(values)
 
 
+def _fill_by_regime(
+    values: Matrix,
+    missing: NDArray[np.bool_],
+    layout: Encoding,
+    parents: Parents,
+    extra: Matrix,
+    budget: Budget,
+) -> Matrix:
+    unseen = np.zeros_like(extra)
+    for rows, mean, precision in regimes(values, missing, layout, parents, extra):
+        part, gaps = values[rows] - mean, missing[rows]
+        unseen += _fill(part, gaps, _batches(gaps), precision, budget) * len(rows)
+        values[rows] = part + mean
+    return unseen / len(values)
+
+
 def guessed_codes(codes: Sequence[NDArray[np.int32]]) -> list[NDArray[np.int32]]:
     """With each gap drawn from its own column alone."""
     rng, order = np.random.default_rng(0), _row_order(codes)
@@ -118,7 +143,7 @@ def drawn_codes(
                 budget.check()
                 chances = np.ones((len(rows), tables.arities[v]))
                 for family in (family for family in families if v in family):
-                    chances *= _chances(whole, family, tables.arities, v, rows)
+                    chances *= _chances(whole, family, tables, v, rows)
                 levels = np.argsort(-np.bincount(codes[v][codes[v] >= 0]), kind="stable")
                 totals = chances[:, levels].cumsum(axis=1)
                 whole[v, rows] = levels[
@@ -130,17 +155,18 @@ def drawn_codes(
 
 
 def _chances(
-    whole: NDArray[np.int32], family: list[int], arities: list[int], v: int, rows: NDArray[np.intp]
+    whole: NDArray[np.int32], family: list[int], tables: Encoding, v: int, rows: NDArray[np.intp]
 ) -> Matrix:
     """Of the family's last member given the others, in these rows, for each level of v."""
+    arities, is_scored = tables.arities, tables.is_scored(family[-1])
     shape = [arities[u] for u in family]
-    cells = np.ravel_multi_index(tuple(whole[family]), shape)
+    cells = np.ravel_multi_index(tuple(whole[family]), shape)[is_scored]
     counts = np.bincount(cells, minlength=int(np.prod(shape))).reshape(shape) + 1 / shape[-1]
     table = counts / counts.sum(axis=-1, keepdims=True)
     chances: Matrix = table[
         tuple(np.arange(arities[v]) if u == v else whole[u, rows, None] for u in family)
     ]
-    return chances
+    return np.where(is_scored[rows, None], chances, 1)
 
 
 def _row_order(codes: Sequence[NDArray[np.int32]]) -> NDArray[np.intp]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from exactpgm.scores.gaussian import Matrix
 from exactpgm.scores.local_scores import members, words_for
 from exactpgm.scores.log_linear import cell_numbers
 from exactpgm.scores.orders import Parents
-from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter
+from exactpgm.scores.posterior.encoding import FEWEST_ROWS, Encoding, price_of_a_parameter
 from exactpgm.scores.posterior.features import encoded, filled, widths_of
 from exactpgm.scores.posterior.reliability import without_coincidences
 
@@ -58,7 +59,7 @@ def interacting(
     # determine each other. So the two networks meet, each family in its better form.
     rows = [own[codes] for own, codes in zip(features, tables.tabled(range(size)), strict=True)]
     additive = encoded(filled(rows), widths_of(rows), np.full(size, 1 / tables.rows), budget)
-    rival = without_coincidences(additive).pilot(budget)
+    rival = replace(without_coincidences(additive), set_rows=tables.set_rows).pilot(budget)
     cost = least - price_of_a_parameter(tables.rows)
     of_tables, of_features = (
         sum(max(gains(own)) - cost * (len(own) - 1) for own in network)
@@ -156,15 +157,17 @@ def _gains(
 ) -> _Gains:
     budget.check()
     *parents, child = family
-    codes, levels = tables.tabled(family), tables.arities[child]
-    cells = cell_numbers(codes[:-1], tables.rows)
+    codes, levels = tables.tabled(family)[:, tables.is_scored(child)], tables.arities[child]
+    if (rows := codes.shape[1]) < FEWEST_ROWS:
+        return _Gains(0, 0)
+    cells = cell_numbers(codes[:-1], rows)
     examples = np.zeros(cells.max() + 1, np.intp)
-    examples[cells] = np.arange(tables.rows)
+    examples[cells] = np.arange(rows)
     counts = np.bincount(cells * levels + codes[-1], minlength=len(examples) * levels).reshape(
         -1, levels
     )
-    alone = _entropy_term(counts.sum(axis=0)) - tables.rows * math.log(tables.rows)
-    price = price_of_a_parameter(tables.rows)
+    alone = _entropy_term(counts.sum(axis=0)) - rows * math.log(rows)
+    price = price_of_a_parameter(rows)
     parameters = (math.prod(float(tables.arities[u]) for u in parents) - 1) * (levels - 1)
     table = _entropy_term(counts) - _entropy_term(counts.sum(axis=1)) - alone - price * parameters
     inputs = np.hstack([features[u][codes[place, examples]] for place, u in enumerate(parents)])

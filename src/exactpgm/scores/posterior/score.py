@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -42,11 +42,11 @@ class Posterior(TableScore):
 
     @property
     def price(self) -> float:
-        return price_of_a_parameter(self.data.rows)
+        return price_of_a_parameter(self.encoding.rows)
 
     @property
     def edge_cost(self) -> float:
-        return self.prior.edge + price_of_an_edge(self.data.rows, self.encoding.coarseness)
+        return self.prior.edge + price_of_an_edge(self.encoding.rows, self.encoding.coarseness)
 
     @cached_property
     def arities(self) -> list[int]:
@@ -54,6 +54,15 @@ class Posterior(TableScore):
 
     def plain_terms(self, variables: Sequence[int]) -> _scoring.Terms:
         return self.encoding.terms(variables, self.price)
+
+    def on_rows(self, rows: NDArray[np.intp], children: Sequence[int], _: Budget) -> "Posterior":
+        return replace(self, encoding=self.encoding.on_rows(rows))
+
+    def memory_of_a_part(self) -> int:
+        rows = self.data.rows if self.counted else 0
+        return 8 * (
+            rows * (len(self.encoding.matrix) + len(self.counted)) + 3 * self.encoding.matrix.size
+        )
 
     @cached_property
     def offsets(self) -> NDArray[np.float64]:

@@ -6,6 +6,7 @@ Its histogram cannot tell. A skewed column may be linear in its causes, and then
 from collections.abc import Collection, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.graphs.structure import reachable
@@ -20,8 +21,18 @@ _LEAD_OF_RANKS = 1.0
 _FEWEST_TO_JUDGE, _ROWS_A_WILD_VALUE = 20, 500
 
 
-def without_wild(values: Matrix) -> Matrix:
-    """With NaN for a value that lies far beyond where the column's own tail leads."""
+def without_wild(values: Matrix, undisturbed: NDArray[np.bool_] | None = None) -> Matrix:
+    """With NaN for a value that lies far beyond where the column's own tail leads.
+
+    An experiment can rightly put a value anywhere, so only the `undisturbed` rows are judged.
+    """
+    if undisturbed is not None and not undisturbed.all():
+        own = values[undisturbed]
+        if np.isnan(own).all() or (tame := without_wild(own)) is own:
+            return values
+        values = values.copy()
+        values[undisturbed] = tame
+        return values
     present = values[~np.isnan(values)]
     distances = np.abs(values / 2 - np.median(present / 2))
     farthest = -np.sort(-distances[distances > 0])
@@ -38,14 +49,18 @@ def looks_gaussian(plain: Matrix, ranked: Matrix) -> bool:
 
 
 def better_plain(
-    features: Sequence[Matrix], plain: dict[int, Matrix], parents: Parents, budget: Budget
+    features: Sequence[Matrix],
+    plain: dict[int, Matrix],
+    parents: Parents,
+    set_rows: Sequence[NDArray[np.bool_] | None],
+    budget: Budget,
 ) -> set[int]:
     """Those of the ranked features that fit the network better in their `plain` form."""
     families: dict[int, list[_Family]] = {v: [] for v in plain}
     for child, own in enumerate(parents):
         if own and not plain.keys().isdisjoint((*own, child)):
             budget.check()
-            family = _Family([*own, child], features, plain)
+            family = _Family([*own, child], features, plain, set_rows[child])
             for v in family.open:
                 families[v].append(family)
     chosen: set[int] = set()
@@ -62,10 +77,18 @@ def better_plain(
 class _Family:
     """The fit of the last member given the others, for any choice of the `open` ones' forms."""
 
-    def __init__(self, members: list[int], features: Sequence[Matrix], plain: dict[int, Matrix]):
+    def __init__(
+        self,
+        members: list[int],
+        features: Sequence[Matrix],
+        plain: dict[int, Matrix],
+        set_rows: NDArray[np.bool_] | None,
+    ):
         self._members, self.open = members, [v for v in members if v in plain]
         both = [*(features[v] for v in members), *(plain[v] for v in self.open)]
         values, starts = filled(both), np.cumsum([0, *widths_of(both)]).tolist()
+        if set_rows is not None:
+            values = filled([values[~set_rows] - values[~set_rows].mean(axis=0)])
         self._rows = len(values)
         self._matrix = values.T @ values / self._rows + LEAST_NOISE * np.eye(values.shape[1])
         self._ranked = {v: range(starts[i], starts[i + 1]) for i, v in enumerate(members)}
