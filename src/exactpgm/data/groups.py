@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.limits import MAX_LEVELS
-from exactpgm.data.profiles import Profile
+from exactpgm.data.profiles import FEW_VALUES, Profile
 
 # In standard deviations: beyond chance, even among thousands of tests.
 PLAIN = 4.5
@@ -73,7 +73,8 @@ def group_codes(
     candidates = [
         profile
         for profile in candidates
-        if profile.whole and profile.distinct <= min(profile.filled / _ROWS_A_GROUP, MAX_LEVELS)
+        if profile.whole
+        and FEW_VALUES < profile.distinct <= min(profile.filled / _ROWS_A_GROUP, MAX_LEVELS)
         if profile.values[0] >= 0 and _are_even(profile)
     ]
     if not candidates:
