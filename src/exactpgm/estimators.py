@@ -73,11 +73,13 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
             warnings.warn(headline(result), _ConvergenceWarning, stacklevel=3)
         is_class = self.return_type in ("pdag", "class")
         graph = result.equivalence_class if is_class else result.graph
-        self._labels = labels = {str(label): label for label in frame.columns}
+        own = {str(label): label for label in getattr(frame, "column_names", frame.columns)}
+        # Earlier values and joined indicators are nodes that are no columns.
+        self._labels = labels = own | {node: own.get(node, node) for node in graph.nodes}
         self.result_ = result
         self.causal_graph_ = self._converted(graph)
         order = [labels[node] for node in graph.nodes]
-        kept = [label for label in frame.columns if str(label) in graph.index]
+        kept = [label for name, label in labels.items() if name in graph.index]
         self.adjacency_matrix_ = pd.DataFrame(matrix(graph), order, order).loc[kept, kept]
         return self
 

@@ -1,10 +1,30 @@
 """The one order of variable names, by which every tie is broken."""
 
+import glob
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from exactpgm.errors import InputError
+
+
+class Labelled(str):
+    """The name of a frame's column whose own label, such as 0, is no string."""
+
+    label: Hashable
+
+
+def name_of(label: Hashable) -> str:
+    if isinstance(label, str):
+        return str(label)
+    name = Labelled(label)
+    name.label = label
+    return name
+
+
+def label_of(name: str) -> Hashable:
+    return name.label if isinstance(name, Labelled) else name
 
 
 @lru_cache(maxsize=1 << 16)
@@ -25,6 +45,14 @@ def nearest(name: str, known: Collection[str]) -> str:
 
     by_folded = {other.casefold(): other for other in in_order(known)}
     return by_folded[difflib.get_close_matches(str(name).casefold(), by_folded, n=1, cutoff=0)[0]]
+
+
+def matching(pattern: str, known: Collection[str]) -> tuple[str, ...]:
+    """The name itself if it is known, or else those that fit it, with any text for each *."""
+    if pattern in known or "*" not in pattern:
+        return (pattern,) * (pattern in known)
+    shell_pattern = glob.escape(pattern).replace("[*]", "*")
+    return in_order(name for name in known if fnmatchcase(name, shell_pattern))
 
 
 def require_known(name: str, known: Collection[str], where: str) -> None:

@@ -58,7 +58,8 @@ class KnowledgeOptions(Declared):
     allow: Several[Any] = option("knowledge", several("EDGE", unchanged), (),
         "allow only the edges that are listed this way")
     tier: Several[Any] = option("knowledge", several("COL,COL", unchanged), (),
-        "the variables of one tier; repeat from the earliest to the latest")
+        "the variables of one tier; repeat from the earliest to the latest, or write a,b<c; * is "
+        "all others")
     independent: Several[Any] = option("knowledge", several("X,Y|Z", unchanged), (),
         "an independence that the graph must show")
     dependent: Several[Any] = option("knowledge", several("X,Y|Z", unchanged), (),

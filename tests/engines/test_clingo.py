@@ -114,6 +114,7 @@ def test_largest_returns_largest_graphs():
         ("amp", {"rule_set": "original"}, "do not serve amp"),
         ("lwf", {"clingo_option": "--no-such"}, "unknown option"),
         ("lwf", {"clingo_option": "--opt-mode=ignore"}, "must not change solve.opt_mode"),
+        ("lwf", {"clingo_option": "--rewrite-minimize"}, "not minimising the objective"),
         ("lwf", {"clingo_option": "--supp-models"}, "must not change"),
     ],
 )

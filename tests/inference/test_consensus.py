@@ -51,3 +51,20 @@ def test_consensus_obeys_the_knowledge():
     graph = summed_up(graphs, "dag", knowledge=(AtMost(1, "parents"),))[1]
     assert len(graph.directed) == 2
     assert max(map(len, graph.parents.values())) == 1
+
+
+def test_arrows_follow_their_frequencies():
+    """Where the class leaves a direction open, the graph takes the commoner one."""
+    graphs = [Graph("abc", ["ab"])] * 3 + [Graph("abc", ["ba", "ca"])] * 2
+    assert summed_up(graphs, "dag")[1].directed == (("b", "a"),)
+
+
+def test_no_class_against_its_frequencies():
+    """An arrow is not fixed the rarer way round, even to let its neighbours agree."""
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        edges, graph = summed_up([random_graph(rng, "dag", 5) for _ in range(5)], "dag", 0.5)
+        marks = marks_of(representative(graph, "dag"))
+        for edge in edges:
+            rarer = "->" if edge.forward < edge.backward else "<-"
+            assert edge.forward == edge.backward or marks.get((edge.a, edge.b)) != rarer

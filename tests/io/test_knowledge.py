@@ -100,3 +100,41 @@ def test_no_knowledge_loads_no_reader():
         "assert not [m for m in sys.modules if m.endswith(('_text', '_knowledge', '_constraints'))]"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("starred", "written_out"),
+    [
+        ({"tier": "age<*"}, {"tier": ["age", "x1,x2,y"]}),
+        ({"tier": ["age", ["*"], "y"]}, {"tier": ["age", "x1,x2", "y"]}),
+        ({"tier": ["x*", "*"]}, {"tier": ["x1,x2", "age,y"]}),
+        ({"forbid": "*->age"}, {"forbid": "x1->age, x2->age, y->age"}),
+        ({"require": [("x*", "y")]}, {"require": "x1->y, x2->y"}),
+        ({"allow": "x*~y"}, {"allow": "x1~y, x2~y"}),
+        ({"independent": "age,x*|*"}, {"independent": ["age,x1|x2,y", "age,x2|x1,y"]}),
+    ],
+)
+def test_stars(starred, written_out):
+    """A star stands for the variables that fit, less those that the clause names itself."""
+    names = ("age", "x1", "x2", "y")
+    assert gather_knowledge(Options(**starred), names) == gather_knowledge(
+        Options(**written_out), names
+    )
+
+
+def test_stars_that_are_no_pattern():
+    """A variable may have a star in its name, and a pattern that fits nothing is an error."""
+    assert gather_knowledge(Options(forbid="a*->b"), ("a*", "a1", "b")) == (
+        Edge("a*", "->", "b", False),
+    )
+    with pytest.raises(InputError, match=r"no variable 'z\*'"):
+        gather(forbid="z*->a")
+    with pytest.raises(InputError, match="only one tier"):
+        gather(tier="*<a<*")
+
+
+def test_encoding_of_knowledge(tmp_path):
+    """--encoding holds for a file of knowledge too."""
+    (tmp_path / "k.txt").write_text("require вес -> y", encoding="cp1251")
+    found = gather_knowledge(Options(knowledge=tmp_path / "k.txt"), ("вес", "y"), "cp1251")
+    assert found == (Edge("вес", "->", "y"),)

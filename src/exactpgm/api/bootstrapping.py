@@ -16,10 +16,11 @@ from exactpgm.api.resample_search import ResampleSearch
 from exactpgm.api.resources import budget_for
 from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget
+from exactpgm.data.messages import listed
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import marks_of
-from exactpgm.inference.consensus import consensus
+from exactpgm.inference.consensus import consensus, contrary_arrows
 from exactpgm.inference.frequencies import edge_frequencies
 from exactpgm.knowledge.restrictions import tightest
 from exactpgm.models.equivalence import representative
@@ -181,6 +182,11 @@ class Bootstrapping:
                 self._note(
                     f"To obey the knowledge, the consensus departs from the threshold "
                     f"on {differing} of its pairs."
+                )
+            if contrary := [f"{a} -> {b}" for a, b in contrary_arrows(graph, edges)]:
+                self._note(
+                    f"To be one valid graph of its class, the consensus has {listed(contrary)}, "
+                    "which the resamples had more often the other way round."
                 )
         return Bootstrap(
             task.model,

@@ -60,7 +60,7 @@ def score(source: Any, graph: Any, options: ProblemOptions) -> Evaluation:
     >>> exactpgm.score(frame, result, forbid="a~c").feasible
     False
     """
-    given, own_model = given_graph(graph)
+    given, own_model = given_graph(graph, options.model)
     settings = replace(Options.of(options), model=options.model or own_model)
     with budget_for(settings) as budget:
         task = Task.of(read_evidence(source, settings, budget), settings)

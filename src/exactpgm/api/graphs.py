@@ -170,6 +170,7 @@ def with_model(source: Any, model: ModelName | None) -> tuple[Graph, ModelName]:
 
 
 def _valid(source: Any, model: ModelName | None, where: str = "this") -> tuple[Graph, ModelName]:
-    graph, model = with_model(source, model)
+    graph, own = given_graph(source, model)
+    graph, model = with_model(graph, own if model is None else model)
     require_valid(graph, model, where)
     return graph, model

@@ -1,6 +1,6 @@
 """`local_scores`: every parent set that an optimal network can need, with its score."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,6 @@ from exactpgm.errors import InputError, LimitReached
 from exactpgm.io.files import FilePath
 from exactpgm.io.score_files import write_scores
 from exactpgm.knowledge.constraints import AtMost
-from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import Rules
 from exactpgm.names import require_known
 from exactpgm.option_values import declaration, one_of, option, real
@@ -43,7 +42,6 @@ class ListingOptions(ThreadOptions, KnowledgeOptions, ScoreOptions, ReadOptions)
 class ParentSets(LocalScores):
     """Local scores from a table. `learn` takes them as its input."""
 
-    restrictions: Restrictions = field(default_factory=lambda: Restrictions())
     notes: tuple[str, ...] = ()
 
     def of(self, child: str) -> dict[tuple[str, ...], float]:
@@ -115,7 +113,7 @@ def listed(task: Task, margin: float, budget: Budget) -> ParentSets:
         )
     if isinstance(task.data, Table) and task.data.constant:
         scores = _with_constants(scores, task.nodes)
-    return ParentSets(**vars(scores), restrictions=restrictions, notes=task.notes())
+    return ParentSets(**vars(replace(scores, restrictions=restrictions)), notes=task.notes())
 
 
 def _require_local(rules: Rules) -> None:

@@ -79,7 +79,7 @@ def _solver(options: Options) -> Callable[[Problem, Request, Budget], Outcome]:
 def request_for(task: Task, problem: Problem, rules: UserRules, settle_ties: bool) -> Request:
     options, start = task.options, None
     if options.start is not None and not isinstance(problem, TestingProblem):
-        start = task.searched_part(given_graph(options.start)[0], "the start graph")
+        start = task.searched_part(given_graph(options.start, task.model)[0], "the start graph")
         if reason := why_infeasible(problem, start):
             raise InputError(f"the start graph cannot be used: {reason}")
     return Request(

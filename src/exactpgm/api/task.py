@@ -18,7 +18,8 @@ from exactpgm.io.knowledge.gathering import gather_knowledge
 from exactpgm.io.sources import Input, path_of, read_input
 from exactpgm.knowledge.constraints import DESIGN, AtMost, Edge, Knowledge, Relatives, Tiers
 from exactpgm.knowledge.isolated import without_isolated
-from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.knowledge.restrictions import Restrictions, tightest
+from exactpgm.models.dag import extension as directed_version
 from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
@@ -66,7 +67,10 @@ class Task:
         require_supported(options, evidence, model, objective)
         constant = [c.name for c in evidence.constant] if isinstance(evidence, Table) else []
         nodes = in_order([*evidence.names, *constant])
-        stated = (*gather_knowledge(options, nodes), *_from_design(evidence, model))
+        stated = (
+            *gather_knowledge(options, nodes, options.encoding),
+            *_from_design(evidence, model),
+        )
         knowledge = without_isolated(stated, constant)
         return cls(evidence, options, model, objective, nodes, knowledge)
 
@@ -146,6 +150,8 @@ class Task:
                 limits["max_given"] = self.options.max_given
         elif source := self.score(budget):
             limits |= source.restrictions()
+        elif isinstance(self.evidence, LocalScores):
+            limits = tightest([self.evidence.restrictions, limits])
         return limits
 
     def problem(self, budget: Budget) -> Problem:
@@ -198,15 +204,22 @@ def _from_design(evidence: Input, model: ModelName) -> Knowledge:
     return tiers, *(AtMost(0, kind, name, source=DESIGN) for name in given for kind in kinds)
 
 
-def given_graph(source: Any) -> tuple[Graph, ModelName | None]:
-    """A graph from a file, a result, a Graph or its dictionary, with its model if that is known."""
+def given_graph(source: Any, wanted: ModelName | None = None) -> tuple[Graph, ModelName | None]:
+    """A graph from a file, a result, a Graph or its dictionary, with its model if that is known.
+
+    If a DAG is `wanted` and nothing says otherwise, lines are unknown directions, as in a CPDAG.
+    """
     if path := path_of(source):
-        return read_graph(path)
-    graph = getattr(source, "graph", source)
-    if graph is None and source is not None:
-        raise InputError("the result has no graph")
-    model = getattr(source, "model", None)
-    return graph if isinstance(graph, Graph) else Graph.from_dict(graph), model
+        graph, model = read_graph(path)
+    else:
+        held = getattr(source, "graph", source)
+        if held is None and source is not None:
+            raise InputError("the result has no graph")
+        graph = held if isinstance(held, Graph) else Graph.from_dict(held)
+        model = getattr(source, "model", None)
+    if wanted == "dag" and model is None and graph.undirected and not graph.bidirected:
+        graph = directed_version(graph) or graph
+    return graph, model
 
 
 def targets_in(*sources: Any) -> Targets:

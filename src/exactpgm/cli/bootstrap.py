@@ -16,7 +16,7 @@ from exactpgm.cli.arguments import (
 from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
-from exactpgm.io.files import extension
+from exactpgm.io.files import extension, removing_last
 from exactpgm.options import Options
 
 
@@ -30,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser, BootstrapOptions)
 
 
+@removing_last()
 def run(arguments: argparse.Namespace) -> int:
     options = BootstrapOptions(**keywords_from(arguments, BootstrapOptions))
     for path in arguments.output:
@@ -54,4 +55,5 @@ def run(arguments: argparse.Namespace) -> int:
                 failures.append(str(error))
     if failures:
         raise InputError("; ".join(failures))
-    return INTERRUPTED if result.interrupted else 0 if result.graph else NO_GRAPH
+    is_whole = result.graph and result.finished == result.resamples
+    return INTERRUPTED if result.interrupted else 0 if is_whole else NO_GRAPH

@@ -18,7 +18,7 @@ from exactpgm.cli.arguments import (
 from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
-from exactpgm.io.files import extension
+from exactpgm.io.files import extension, removing_last
 from exactpgm.io.formats import is_drawn
 from exactpgm.io.graphs.result_json import format_result
 from exactpgm.options import Options
@@ -33,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser)
 
 
+@removing_last()
 def run(arguments: argparse.Namespace) -> int:
     options = Options(**keywords_from(arguments))
     # Pictures and reports weigh every edge, which would hold up the search. They come last.

@@ -1,6 +1,7 @@
 """The `exactpgm` command: choose a subcommand, run it, and turn errors into exit statuses."""
 
 import argparse
+import errno
 import gc
 import io
 import os
@@ -13,6 +14,7 @@ from exactpgm.errors import InputError, LimitReached
 from exactpgm.spelling import speaking_to
 
 OUR_FAULT, BAD_INPUT, NO_GRAPH, INTERRUPTED = 1, 2, 3, 130
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 # Each is a module of this package, with `configure(parser)` and `run(arguments) -> int`.
@@ -64,9 +66,16 @@ def main(words: Sequence[str] | None = None) -> int:
         return _fail(INTERRUPTED, "interrupted")
     except BrokenPipeError:
         # The reader, such as `head`, has seen enough. Python must not flush again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 0
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _DISK_FAULTS:
+            try:
+                sys.stdout.flush()
+            except OSError:
+                _drop_output()
+            place = error.filename or "the output"
+            return _fail(BAD_INPUT, f"error: cannot write {place}: {error.strerror}")
         if os.environ.get("EXACTPGM_TRACEBACK"):
             raise
         return _fail(
@@ -89,6 +98,10 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
             module.configure(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def _drop_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(status: int, message: str) -> int:

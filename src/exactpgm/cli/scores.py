@@ -10,6 +10,7 @@ from exactpgm.display.progress import showing_progress
 from exactpgm.display.wording import describe_restriction, shown
 from exactpgm.io.files import check_writable, extension
 from exactpgm.io.score_files import check_format
+from exactpgm.io.score_restrictions import companion
 from exactpgm.options import Options
 
 
@@ -38,6 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Wrote {len(scores.scores):,} parent sets of {len(task.nodes)} variables to {path}.")
     for name, value in scores.restrictions.items():
         print(f"Restriction: {describe_restriction(name, value)}")
+    if scores.restrictions:
+        print(f"Keep {companion(path)} beside the scores: it tells learn about that.")
     if not arguments.names and extension(path) != ".pss":
         legend = ", ".join(f"{number} {shown(name)}" for number, name in enumerate(task.nodes))
         print(f"The file numbers the variables (--names writes their names): {legend}")

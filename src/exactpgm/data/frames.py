@@ -14,7 +14,7 @@ from exactpgm.data.numerals import MARKS
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Order
 from exactpgm.errors import InputError
-from exactpgm.names import in_order
+from exactpgm.names import in_order, name_of
 
 ORIGIN = "the table"
 _BLOCK = 100_000
@@ -63,7 +63,7 @@ def named_columns(source: Any) -> list[tuple[str, Any]]:
         else:
             raise InputError(f"{_NO_TABLE}, not an array of shape {source.shape}")
     pairs = source.items() if isinstance(source, Mapping) else _frame_columns(source)
-    named = [(str(name), column) for name, column in pairs]
+    named = [(name_of(name), column) for name, column in pairs]
     for name, column in named:
         is_list = hasattr(column, "__len__") and not isinstance(column, str | Mapping)
         if not is_list or getattr(column, "ndim", 1) != 1:

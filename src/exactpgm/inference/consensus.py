@@ -5,7 +5,8 @@ consensus starts from a graph that was learnt, and moves towards them by steps t
 valid and within the knowledge.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import product
 
 from exactpgm.check.knowledge import broken
 from exactpgm.graphs.graph import Graph, Pair, mirrored
@@ -33,38 +34,60 @@ def consensus(
     """
     wanted = {(edge.a, edge.b): edge for edge in edges if edge.adjacent > threshold}
 
-    def agreement(equivalence_class: Graph) -> tuple[int, float]:
+    def agreement(graph: Graph, equivalence_class: Graph) -> tuple[float, ...]:
+        """The class counts before the directions that only this member of it has."""
         marks = marks_of(equivalence_class)
         shares = (edge.share(marks[pair]) for pair, edge in wanted.items() if pair in marks)
-        return -len(marks.keys() ^ wanted.keys()), round(sum(shares), 9)
+        return (
+            -len(marks.keys() ^ wanted.keys()),
+            -len(contrary_arrows(equivalence_class, wanted.values())),
+            round(sum(shares), 9),
+            -round(sum(contrary_arrows(graph, wanted.values()).values()), 9),
+        )
 
-    graph = max(learnt, key=lambda graph: (agreement(learnt[graph]), graph.edges()))
+    graph = max(learnt, key=lambda graph: (agreement(graph, learnt[graph]), graph.edges()))
     shown = learnt[graph]
+    standing = agreement(graph, shown)
     allowed_faults = set(broken(knowledge, graph, model))
     symbols = model_named(model).edges
     choices = [mark for mark in MARKS if mark in symbols or mirrored(mark) in symbols]
     weakest_first = [(edge.a, edge.b) for edge in reversed(edges) if edge.adjacent <= threshold]
+
+    def changes() -> Iterator[dict[Pair, str | None]]:
+        troubled = sorted({node for arrow in contrary_arrows(graph, edges) for node in arrow})
+        for pair in (*(p for p in weakest_first if p[1] in graph.adjacent[p[0]]), *wanted):
+            mark, edge = marks_of(shown).get(pair), wanted.get(pair)
+            is_best = edge and mark and edge.share(mark) == max(map(edge.share, MARKS))
+            if not (edge and mark and (is_hurried() or (is_best and {*pair}.isdisjoint(troubled)))):
+                yield from ({pair: new_mark} for new_mark in (choices if edge else [None]))
+        # One arrow often cannot turn alone, but all those at a node can.
+        for node, mark in product(() if is_hurried() else troubled, ("->", "<-")):
+            own = (pair for pair in marks_of(graph) if node in pair)
+            yield {pair: mark if pair[0] == node else mirrored(mark) for pair in own}
+
     improved = True
     while improved:
         improved = False
-        for pair in (*(p for p in weakest_first if p[1] in graph.adjacent[p[0]]), *wanted):
-            mark = marks_of(shown).get(pair)
-            edge = wanted.get(pair)
-            if edge and mark and (is_hurried() or edge.share(mark) == max(map(edge.share, MARKS))):
+        for change in changes():
+            changed = _with_marks(graph, change)
+            if (
+                why_invalid(changed, model)
+                or set(broken(knowledge, changed, model)) - allowed_faults
+            ):
                 continue
-            for new_mark in choices if edge else [None]:
-                changed = _with_mark(graph, pair, new_mark)
-                if (
-                    why_invalid(changed, model)
-                    or set(broken(knowledge, changed, model)) - allowed_faults
-                ):
-                    continue
-                changed_class = representative(changed, model, targets)
-                if agreement(changed_class) > agreement(shown):
-                    graph, shown, improved = changed, changed_class, True
+            changed_class = representative(changed, model, targets)
+            if (new_standing := agreement(changed, changed_class)) > standing:
+                graph, shown, standing, improved = changed, changed_class, new_standing, True
     return graph
 
 
-def _with_mark(graph: Graph, pair: Pair, mark: str | None) -> Graph:
-    marks = {**marks_of(graph), pair: mark}
+def contrary_arrows(graph: Graph, edges: Iterable[EdgeFrequency]) -> dict[Pair, float]:
+    """The graph's arrows that were found more often the other way round, and by how much."""
+    margins = {(edge.a, edge.b): edge.backward - edge.forward for edge in edges}
+    margins |= {(b, a): -margin for (a, b), margin in margins.items()}
+    return {arrow: margins[arrow] for arrow in graph.directed if margins.get(arrow, 0) > 0}
+
+
+def _with_marks(graph: Graph, change: Mapping[Pair, str | None]) -> Graph:
+    marks = {**marks_of(graph), **change}
     return Graph.from_edges(graph.nodes, ((a, m, b) for (a, b), m in marks.items() if m))

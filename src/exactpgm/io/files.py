@@ -8,7 +8,8 @@ import re
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, cast
 
@@ -19,6 +20,7 @@ FilePath = str | os.PathLike[str]
 MAX_FILE_BYTES = 4 << 30
 _PIECE_LENGTH = 1 << 20
 _LINE_BREAK = re.compile(r"\r\n?|(?<!\r)\n")
+_TO_REMOVE: ContextVar[list[Path] | None] = ContextVar("to_remove", default=None)
 _OPENERS = {".gz": gzip.open, ".xz": lzma.open}
 
 
@@ -89,6 +91,28 @@ def pieces(text: str, budget: Budget) -> Iterator[str]:
         if not cut:
             return
         start = cut.end()
+
+
+@contextmanager
+def removing_last() -> Iterator[None]:
+    """Put off every `remove` to the end of the block, and give it up if the block fails."""
+    paths: list[Path] = []
+    token = _TO_REMOVE.set(paths)
+    try:
+        yield
+    finally:
+        _TO_REMOVE.reset(token)
+    for path in paths:
+        remove(path)
+
+
+def remove(path: Path) -> None:
+    """Remove a file of work in progress, which is not needed once the outputs are safe."""
+    if (later := _TO_REMOVE.get()) is not None:
+        later.append(path)
+    else:
+        with suppress(OSError):
+            path.unlink()
 
 
 def check_writable(path: FilePath, inputs: Iterable[FilePath] = ()) -> None:

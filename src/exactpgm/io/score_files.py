@@ -13,6 +13,7 @@ from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.io.files import FilePath, extension, pieces, read_text, write_file
 from exactpgm.io.formats import extensions_of
+from exactpgm.io.score_restrictions import read_restrictions, write_restrictions
 from exactpgm.names import in_order, require_known
 from exactpgm.scores.local_scores import LocalScores, unpacked, words_for
 
@@ -88,7 +89,8 @@ def read_scores(path: FilePath, budget: Budget | None = None) -> LocalScores:
         start, end = end, end + len(blocks[name].lines)
         kept.append(start + _best_first(lines, blocks[name], parents[start:end], scores[start:end]))
     order = np.concatenate(kept)
-    return LocalScores(names, np.cumsum([0, *map(len, kept)]), parents[order], scores[order])
+    starts, limits = np.cumsum([0, *map(len, kept)]), read_restrictions(path, lines.text)
+    return LocalScores(names, starts, parents[order], scores[order], restrictions=limits)
 
 
 def _jkl_blocks(lines: _Lines) -> list[_Block]:
@@ -195,7 +197,9 @@ def write_scores(scores: LocalScores, path: FilePath, names: bool = False) -> No
             start, end = end, end + size
             opening = repr(score) if is_pss else f"{score!r} {size}"
             text.append(" ".join([opening, *members[start:end]]))
-    write_file(path, "\n".join(text) + "\n")
+    content = ("\n".join(text) + "\n").encode(errors="backslashreplace")
+    write_restrictions(path, content, scores.restrictions)
+    write_file(path, content)
 
 
 def check_format(path: FilePath, variables: Sequence[str], names: bool) -> None:

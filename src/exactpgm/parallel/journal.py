@@ -15,7 +15,7 @@ import numpy as np
 
 from exactpgm import __version__
 from exactpgm.errors import InputError
-from exactpgm.io.files import check_writable
+from exactpgm.io.files import check_writable, remove
 from exactpgm.parallel.jobs import Record
 
 _HEADER = b"exactpgm journal"
@@ -67,8 +67,7 @@ class Journal:
     def discard(self) -> None:
         """Remove the journal of a job that is done, unless the user asked for it."""
         if not self._is_users:
-            with suppress(OSError):
-                self.path.unlink()
+            remove(self.path)
 
 
 def _cache() -> Path:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
+
+from exactpgm.knowledge.restrictions import Restrictions
 
 Bits = NDArray[np.uint64]
 
@@ -55,7 +57,8 @@ class LocalScores:
     """Candidate parent sets and their log scores (higher is better), for variables in name order.
 
     Variable v owns the rows `starts[v]` to `starts[v + 1]`. `finished` is false if scoring was cut
-    short, and then no bound over these sets says anything about the table.
+    short, and then no bound over these sets says anything about the table. `restrictions` are the
+    limits within which they were listed, if those are known.
     """
 
     names: tuple[str, ...]
@@ -63,6 +66,7 @@ class LocalScores:
     parents: Bits
     scores: NDArray[np.float64]
     finished: bool = True
+    restrictions: Restrictions = field(default_factory=lambda: Restrictions())
 
     def rows(self, child: int) -> slice:
         return slice(*self.starts[child : child + 2])

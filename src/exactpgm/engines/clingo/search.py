@@ -116,6 +116,11 @@ class _ClingoSearch(Search):
         for line in self.child.call("solve", ",".join(map(str, (mode, *ceiling))), only):
             match json.loads(line) if line.startswith("[") else None:
                 case ["model", costs, value, atoms]:
+                    if not (costs if self.has_own_objective else sum(costs) == value) and value:
+                        raise InputError(
+                            "clingo is not minimising the objective, so it can prove nothing; "
+                            "leave out the --clingo-option that rewrites the program"
+                        )
                     graph = self._graph(atoms)
                     self.costs[graph] = min(costs, self.costs.get(graph, costs))
                     value = self.problem.statements.in_user_units(value)

@@ -5,6 +5,7 @@ import ctypes
 import pytoulbar2
 
 _LEVELS = {"node": 0, "arc": 1}
+_FLAGS = {"node": "-k=0 -f:", "arc": "-k=1"}
 _DEFAULT_LEVEL = 4
 _VAC_DEPTHS = {"vac-preprocess": 1, "vac-search": 1_000_000}
 
@@ -18,7 +19,7 @@ class Server:
         if consistency in _LEVELS and not _set_level(_LEVELS[consistency]):
             raise ValueError(
                 f"this build of pytoulbar2 cannot be set to {consistency} consistency; write the "
-                f"model with --emit, and run the toulbar2 command with -k={_LEVELS[consistency]}"
+                f"model with --emit, and run the toulbar2 command with {_FLAGS[consistency]}"
             )
         option = self.model.Option
         option.FullEAC = strict_ordering

@@ -18,12 +18,16 @@ def as_cfn(network: Network, offset: int, decimals: int) -> str:
     def scope(variables: Iterable[int]) -> str:
         return f'"scope": {json.dumps([network.names[variable] for variable in variables])}'
 
+    # Releases of toulbar2 up to 1.1 do not read "inf".
+    forbidden = network.top + max(offset, 0)
     functions = [f'"scope": [], "costs": [{spelled(offset)}]']
     for table in network.tables:
         network.budget.check()
         costs = network.costs(table)
-        spellings = {cost: "inf" if cost >= network.top else spelled(cost) for cost in set(costs)}
-        listed = ", ".join(map(spellings.__getitem__, costs)).replace("inf", '"inf"')
+        spellings = {
+            cost: spelled(cost if cost < network.top else forbidden) for cost in set(costs)
+        }
+        listed = ", ".join(map(spellings.__getitem__, costs))
         functions.append(f'{scope(table.scope)}, "costs": [{listed}]')
     problem = json.dumps({"name": "minus_score", "mustbe": f"<{spelled(offset + network.top)}"})
     variables = json.dumps(dict(zip(network.names, network.sizes, strict=True)))

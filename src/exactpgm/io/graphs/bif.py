@@ -23,7 +23,7 @@ _HEADER = re.compile(r"(?<![^\s}])(?:variable\s++([^{};]++)\{|probability\s*+\((
 def check_names(names: Iterable[str]) -> None:
     folded: dict[str, str] = {}
     for name in names:
-        require_names([name], _WORD, f"BIF has no way to quote a space, {_SIGNS}")
+        require_names([name], r"\w+", "bnlearn reads only letters, digits and _ in a name in BIF")
         if folded.setdefault(name.lower(), name) != name:
             raise InputError(
                 f"BIF readers confuse {folded[name.lower()]!r} and {name!r}; rename one"

@@ -6,6 +6,7 @@ from exactpgm.errors import InputError, import_extra
 from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.exchange import arcs, from_arcs, require_no_symmetric_lines
 from exactpgm.models.model import ModelName
+from exactpgm.names import label_of
 
 
 def to_networkx(graph: Graph, model: ModelName | None = None) -> Any:
@@ -51,20 +52,25 @@ def to_pgmpy(graph: Graph, model: ModelName | None = None) -> Any:
     pgmpy has nothing that means what a chain graph's line does.
     """
     base = import_extra("pgmpy.base", "interop")
+    labels = {node: label_of(node) for node in graph.nodes}
+    arrows, lines, bidirected = (
+        [(labels[a], labels[b]) for a, b in pairs]
+        for pairs in (graph.directed, graph.undirected, graph.bidirected)
+    )
     if model == "undirected" and not graph.directed and not graph.bidirected:
-        converted = base.UndirectedGraph(graph.undirected)
+        converted = base.UndirectedGraph(lines)
     elif graph.undirected:
         if model is None:
             raise InputError(
                 "say which model the graph has: its lines mean different things in each"
             )
         require_no_symmetric_lines(graph, "mvr" if graph.bidirected else model, "pgmpy")
-        converted = base.PDAG(list(graph.directed), list(graph.undirected))
+        converted = base.PDAG(arrows, lines)
     elif graph.bidirected:
-        converted = base.ADMG(graph.directed, graph.bidirected)
+        converted = base.ADMG(arrows, bidirected)
     else:
-        converted = base.DAG(graph.directed)
-    converted.add_nodes_from(graph.nodes)
+        converted = base.DAG(arrows)
+    converted.add_nodes_from(labels.values())
     return converted
 
 

@@ -18,8 +18,8 @@ _KEYWORDS = ("node", "edge", "subgraph", "digraph", "strict")
 
 
 def check_names(names: Iterable[str]) -> None:
-    rule = "dagitty has no way to quote a backslash, a line break or the name 'graph'"
-    require_names(names, r"(?!graph\Z)[^\\\r\n]+", rule)
+    rule = "dagitty has no way to quote a backslash, a line break or the names 'graph' and 'node'"
+    require_names(names, r"(?!(?:graph|node)\Z)[^\\\r\n]+", rule)
 
 
 def format_graph(graph: Graph, model: ModelName) -> str:

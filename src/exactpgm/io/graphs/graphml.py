@@ -64,7 +64,8 @@ def parse(text: str) -> Stored:
 
     # igraph numbers its nodes, and keeps their names as data.
     nodes = [(_required(node, "id"), data(node, "name")) for node in body.findall("{*}node")]
-    names = {key: name or key for key, name in nodes}
+    are_numbered = all(key == f"n{place}" for place, (key, _) in enumerate(nodes))
+    names = {key: name if name and are_numbered else key for key, name in nodes}
     ends = [(_required(e, "source"), _required(e, "target"), e) for e in body.findall("{*}edge")]
     edges = [(names.get(a, a), names.get(b, b), kind(edge)) for a, b, edge in ends]
     return from_arcs([names[key] for key, _ in nodes], edges), named_model(data(body, "model"))

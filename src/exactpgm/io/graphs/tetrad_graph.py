@@ -15,9 +15,11 @@ from exactpgm.models.model import ModelName
 from exactpgm.names import require_known
 
 _WRITTEN = {"->": "-->", "--": "---", "<->": "<->"}
-_READ = {"<--": "<-", **{theirs: ours for ours, theirs in _WRITTEN.items()}}
+# After a bootstrap, Tetrad also lists the pairs that most resamples left apart.
+_NO_EDGE = "..."
+_READ = {"<--": "<-", _NO_EDGE: _NO_EDGE, **{theirs: ours for ours, theirs in _WRITTEN.items()}}
 _HEADING = re.compile(r"(graph(?: \w+)+|[\w ]+ triples\b[^:]*):\s*(.*)", re.IGNORECASE)
-_EDGE = re.compile(r"(?:[0-9]+\.\s+)?(\S+)\s+([-<o]-[->o])\s+(\S+)(?:\s.*)?")
+_EDGE = re.compile(r"(?:[0-9]+\.\s+)?(\S+)\s+([-<o]-[->o]|\.\.\.)\s+(\S+)(?:\s.*)?")
 
 
 def check_names(names: Iterable[str]) -> None:
@@ -40,9 +42,8 @@ def parse(text: str) -> Stored:
     listed = (re.findall(r"[^\s;,]+", line) for _, line in sections["graph nodes"])
     nodes = [_without_latent_mark(node) for line in listed for node in line]
     known = set(nodes)
-    graph = Graph.from_edges(
-        nodes, [_edge(*numbered, known) for numbered in sections["graph edges"]]
-    )
+    edges = (_edge(*numbered, known) for numbered in sections["graph edges"])
+    graph = Graph.from_edges(nodes, [edge for edge in edges if edge[1] != _NO_EDGE])
     return graph, causal_model(graph)
 
 

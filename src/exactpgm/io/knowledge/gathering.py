@@ -24,7 +24,9 @@ from exactpgm.options import KnowledgeOptions
 _CLAUSE_OPTIONS = ("require", "forbid", "allow", "independent", "dependent")
 
 
-def gather_knowledge(options: KnowledgeOptions, names: Collection[str]) -> Knowledge:
+def gather_knowledge(
+    options: KnowledgeOptions, names: Collection[str], encoding: str | None = None
+) -> Knowledge:
     """Every constraint that the options give, each with its source, over the variables `names`."""
     known = frozenset(names)
     written: list[Constraint] = []
@@ -33,7 +35,7 @@ def gather_knowledge(options: KnowledgeOptions, names: Collection[str]) -> Knowl
         if isinstance(item, str | os.PathLike):
             from exactpgm.io.knowledge.knowledge_files import read_knowledge
 
-            written += read_knowledge(item, known)
+            written += read_knowledge(item, known, encoding)
         else:
             built += _from_object(item)
     if options.tier or any(getattr(options, keyword) for keyword in _CLAUSE_OPTIONS):
@@ -48,20 +50,25 @@ def gather_knowledge(options: KnowledgeOptions, names: Collection[str]) -> Knowl
 
 
 def _from_clauses(options: KnowledgeOptions, known: Collection[str]) -> Iterator[Constraint]:
-    from exactpgm.io.knowledge.knowledge_text import parse_clause, parse_names
+    from exactpgm.io.knowledge.knowledge_text import parse_clause, parse_tiers, tiers_of
 
     for keyword in _CLAUSE_OPTIONS:
         for clause in getattr(options, keyword):
             text = clause if isinstance(clause, str) else _spelled(keyword, clause)
             yield from parse_clause(keyword, text, known, f"--{keyword}")
-    if len(options.tier) == 1:
-        raise InputError("--tier: one tier orders nothing; repeat --tier for each, earliest first")
-    if options.tier:
-        tiers = (
-            parse_names(tier, known, "--tier") if isinstance(tier, str) else _as_names(tier)
-            for tier in options.tier
+    given = [
+        parse_tiers(tier, known, "--tier") if isinstance(tier, str) else [_as_names(tier)]
+        for tier in options.tier
+    ]
+    single = [tiers[0] for tiers in given if len(tiers) == 1]
+    if len(single) == 1:
+        raise InputError(
+            "--tier: one tier orders nothing; repeat --tier for each, earliest first, with * for "
+            "all other variables"
         )
-        yield Tiers(tuple(tiers), source="--tier")
+    for tiers in (*given, single):
+        if len(tiers) > 1:
+            yield tiers_of(tiers, known, "--tier")
 
 
 def _as_names(value: Any) -> tuple[str, ...]:

@@ -9,9 +9,11 @@ from exactpgm.io.knowledge import gobnilp_constraints, knowledge_text, tetrad_kn
 from exactpgm.knowledge.constraints import Constraint
 
 
-def read_knowledge(path: FilePath, known: Collection[str]) -> list[Constraint]:
+def read_knowledge(
+    path: FilePath, known: Collection[str], encoding: str | None = None
+) -> list[Constraint]:
     """The file's constraints, each with its line as its source."""
-    text = read_text(path)
+    text = read_text(path, encoding=encoding)
     if not text.strip():
         raise InputError(f"{path}: the file of knowledge is empty")
     numbered = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), 1)

@@ -5,7 +5,8 @@ A clause is names with marks between them. Its marks alone decide what it says.
 
 import json
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple, cast
 
 from exactpgm.errors import InputError
@@ -20,7 +21,7 @@ from exactpgm.knowledge.constraints import (
     Separation,
     Tiers,
 )
-from exactpgm.names import nearest, require_known
+from exactpgm.names import in_order, matching, nearest, require_known
 
 _OTHER_SPELLINGS = {
     "-->": "->",
@@ -52,6 +53,7 @@ _RELATIONS = _Grammar(
 )
 _STATEMENT = _Grammar(r", (?:\| (?:, )*)?", "x, y or x, y | z1, z2")
 _NAMES = _Grammar("(?:, )*", "names with commas between them")
+_ANY_TIERS = _Grammar("(?:, |< )*", "a, b or a, b < c, d")
 _GRAMMARS = {
     "require": _RELATIONS,
     "forbid": _RELATIONS,
@@ -97,7 +99,25 @@ def parse_lines(lines: Iterable[tuple[str, str]], known: Collection[str]) -> Ite
 
 def parse_names(text: str, known: Collection[str], source: str) -> tuple[str, ...]:
     """A list of names with commas between them."""
-    return _read(text, _NAMES, known, source).names
+    return _each(_read(text, _NAMES, known, source).names, known)
+
+
+def parse_tiers(text: str, known: Collection[str], source: str) -> list[tuple[str, ...]]:
+    """One list of names, or several with < between them. Stars are left as they are."""
+    return [tier.names for tier in _read(text, _ANY_TIERS, known, source).split("<")]
+
+
+def tiers_of(tiers: Sequence[tuple[str, ...]], known: Collection[str], source: str) -> Tiers:
+    """A star alone stands for the variables that no other tier has."""
+    stars = {"*"}.difference(known)
+    if sum(name in stars for tier in tiers for name in tier) > 1:
+        raise InputError(
+            f"{source}: * stands for all other variables, so only one tier can have it"
+        )
+    named = [_each([name for name in tier if name not in stars], known) for tier in tiers]
+    others = in_order(set(known).difference(*named))
+    pairs = zip(named, tiers, strict=True)
+    return Tiers(tuple(own + others * bool(stars & {*tier}) for own, tier in pairs), source=source)
 
 
 def parse_clause(keyword: str, text: str, known: Collection[str], source: str) -> list[Constraint]:
@@ -106,14 +126,40 @@ def parse_clause(keyword: str, text: str, known: Collection[str], source: str) -
         return _limits(keyword, text, known, source)
     clause = _read(text, _GRAMMARS[keyword], known, source)
     if keyword == "tiers":
-        return [Tiers(tuple(tier.names for tier in clause.split("<")), source=source)]
-    if keyword == "allow":
-        return [OnlyEdges(tuple(map(_edge, clause.split(","))), source=source)]
+        return [tiers_of([tier.names for tier in clause.split("<")], known, source)]
     if keyword.endswith("dependent"):
-        x, y, *given = clause.names
-        return [Separation(x, y, tuple(given), keyword == "independent", source=source)]
-    required = keyword == "require"
-    return [each for part in clause.split(",") for each in _relation(part, required, source)]
+        return list(_separations(clause.names, keyword == "independent", known, source))
+    parts = [
+        _Clause(names, part.marks)
+        for part in clause.split(",")
+        for names in _choices(part.names, known)
+    ]
+    if keyword == "allow":
+        return [OnlyEdges(tuple(map(_edge, parts)), source=source)]
+    return [each for part in parts for each in _relation(part, keyword == "require", source)]
+
+
+def _each(patterns: Sequence[str], known: Collection[str]) -> tuple[str, ...]:
+    return tuple(name for pattern in patterns for name in matching(pattern, known) or [pattern])
+
+
+def _choices(patterns: Sequence[str], known: Collection[str]) -> Iterator[tuple[str, ...]]:
+    """Each way to put different variables in the place of the stars."""
+    is_plain = all(pattern in known for pattern in patterns)
+    for names in product(*(matching(pattern, known) for pattern in patterns)):
+        if is_plain or len(set(names)) == len(names):
+            yield names
+
+
+def _separations(
+    patterns: Sequence[str], independent: bool, known: Collection[str], source: str
+) -> Iterator[Separation]:
+    plain = [name for name in patterns[2:] if name in known]
+    starred = _each([name for name in patterns[2:] if name not in known], known)
+    for x, y in _choices(patterns[:2], known):
+        if {x, y}.isdisjoint(plain) or (x, y) == tuple(patterns[:2]):
+            others = (name for name in dict.fromkeys(starred) if name not in (x, y, *plain))
+            yield Separation(x, y, (*plain, *others), independent, source=source)
 
 
 def immorality(a: str, child: str, b: str, required: bool, source: str) -> list[Constraint]:
@@ -158,12 +204,14 @@ def _read(text: str, grammar: _Grammar, known: Collection[str], source: str) -> 
     ]
     if not readings:
         raise InputError(f"{source}: cannot read {text!r}; expected {grammar.examples}")
-    fitting = [clause for clause in readings if all(name in known for name in clause.names)]
+    fitting = [clause for clause in readings if all(matching(n, known) for n in clause.names)]
+    fitting = [clause for clause in fitting if all(n in known for n in clause.names)] or fitting
     if len(fitting) > 1:
         raise InputError(f'{source}: {text!r} can be read in two ways; put each name in "quotes"')
     clause = (fitting or readings)[-1]
     for name in clause.names:
-        require_known(name, known, source)
+        if not matching(name, known):
+            require_known(name, known, source)
     return clause
 
 

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from itertools import combinations, product
 
 from exactpgm.errors import InputError
 from exactpgm.knowledge.constraints import Constraint, Edge, Tiers
-from exactpgm.names import in_order, require_known
+from exactpgm.names import matching, require_known
 
 _HEADING = re.compile(
     r"(/knowledge|tierstructure)(?:\s.*)?"
@@ -42,10 +41,8 @@ class _Spelling:
         return [name for group in self.groups(source, text) for name in group]
 
     def _expanded(self, word: str, source: str) -> list[str]:
-        if "*" in word and word not in self.known:
-            pattern = re.sub(r"([\[?])", r"[\1]", word)
-            if matches := [name for name in in_order(self.known) if fnmatchcase(name, pattern)]:
-                return matches
+        if matches := matching(word, self.known):
+            return list(matches)
         require_known(word, self.known, source)
         return [word]
 

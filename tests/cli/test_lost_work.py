@@ -1,0 +1,74 @@
+import gzip
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import exactpgm
+from exactpgm.api import bootstrapping
+from exactpgm.api.bootstrap_result import Bootstrap
+from exactpgm.errors import InputError
+from exactpgm.parallel.workers import WorkersLost
+
+QUICK = ("--resamples", 4, "--threads", 1, "--model", "dag")
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+
+
+def test_journal_outlives_a_failed_output(command, complex_table, tmp_path, monkeypatch):
+    """Resamples are kept until their summary is written, and no longer."""
+
+    def refuse(*_):
+        raise InputError("no room")
+
+    words = ("bootstrap", complex_table, *QUICK, "-o", tmp_path / "b.json")
+    with monkeypatch.context() as patch:
+        patch.setattr(Bootstrap, "save", refuse)
+        assert command(*words).status == 2
+    again = command(*words)
+    assert (again.status, "4 finished resamples are taken" in again.errors) == (0, True)
+    assert not list(tmp_path.rglob("*.journal"))
+
+
+def test_lost_workers_are_no_success(command, complex_table, monkeypatch):
+    """What was finished is reported, under a status that a script will notice."""
+    add = bootstrapping.Journal.add
+
+    def add_and_lose(journal, record):
+        add(journal, record)
+        raise WorkersLost(ConnectionError("gone"))
+
+    monkeypatch.setattr(bootstrapping.Journal, "add", add_and_lose)
+    run = command("bootstrap", complex_table, *QUICK, "--json")
+    assert (run.status, run.json["finished"]) == (3, 1)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device stands for a full disk")
+def test_full_disk(complex_table, tmp_path):
+    """It is named as the cause, and the files that can be written still are."""
+    words = ["-m", "exactpgm", "learn", complex_table, "-o", tmp_path / "r.json"]
+    with Path("/dev/full").open("w") as full:
+        run = subprocess.run(
+            [sys.executable, *words], stdout=full, stderr=subprocess.PIPE, text=True
+        )
+    assert run.returncode == 2
+    assert run.stderr.startswith("exactpgm: error: cannot write the output: No space")
+    assert exactpgm.read_result(tmp_path / "r.json").graph
+
+
+@pytest.mark.parametrize("name", ["s.jkl", "s.pss"])
+def test_scores_keep_their_limit(command, complex_table, tmp_path, name):
+    """A proof over listed scores names their parent limit, until other scores take their place."""
+    path = tmp_path / name
+    command("scores", complex_table, "--max-parents", 1, "-o", path)
+    assert "within the restrictions" in command("learn", path).output
+    Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes().replace(b"\n", b"\r\n")))
+    for source in path, f"{path}.gz", exactpgm.local_scores(complex_table, max_parents=1):
+        assert exactpgm.learn(source, threads=1).restrictions == {"max_parents": 1}
+    command("scores", complex_table, "-o", tmp_path / f"all.{name}")
+    (tmp_path / f"all.{name}").replace(path)
+    assert exactpgm.learn(path, threads=1).restrictions == {}
