@@ -46,8 +46,8 @@ COLLIDERS = [
     (".csv", "dag, a , b , c , d\n a , 0, 0, 1.0e+00, 0\n b, 0, 0, 1, 0\nc,0,0,0,0\nd,0,0,0,0"),
     (".csv", "Title;;;;\n;a;b;c;d;\na;0;0;1,0;0;\nb;0;0;1;0;\nc;0;0;0;0;\nd;0;0;0;0,0;\n;;;;\n"),
     (".graphml", '<graphml><key id="v" attr.name="name"/><graph edgedefault="directed">'
-     '<node id="0"><data key="v">a</data></node><node id="b"/><node id="c"/><node id="d"/>'
-     '<edge source="0" target="c"/><edge source="b" target="c"/></graph></graphml>'),
+     '<node id="a"><data key="v">x</data></node><node id="b"/><node id="c"/><node id="d"/>'
+     '<edge source="a" target="c"/><edge source="b" target="c"/></graph></graphml>'),
     (".bif", BIF),
 ]  # fmt: skip
 
