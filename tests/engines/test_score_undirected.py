@@ -18,20 +18,9 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.inference.edge_losses import removal_losses
 from tests.engines.block_problems import FOUR_CYCLE, gaussian_table
 from tests.support.brute_force import obeying
+from tests.support.fields import field
 from tests.support.graph_space import graph_space
 from tests.support.random_problems import letters, random_knowledge
-
-
-def field(rng, size, rows, degree=3.0, names=None):
-    """A Gaussian table, and the graph that it is drawn from."""
-    joined = np.triu(rng.random((size, size)) < degree / (size - 1), 1)
-    precision = joined * rng.uniform(0.15, 0.4, joined.shape) * rng.choice([-1, 1], joined.shape)
-    precision += precision.T
-    precision += np.eye(size) * max(1, 0.1 - np.linalg.eigvalsh(precision)[0])
-    values = np.linalg.solve(np.linalg.cholesky(precision).T, rng.normal(size=(size, rows))).T
-    names = names or [f"x{v:03}" for v in range(size)]
-    lines = [(names[u], names[v]) for u, v in np.argwhere(joined)]
-    return pd.DataFrame(values, columns=names), Graph(names, undirected=lines)
 
 
 def learn(frame, **options):

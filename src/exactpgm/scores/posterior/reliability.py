@@ -9,7 +9,7 @@ from exactpgm.budget import Budget
 from exactpgm.scores.gaussian import Matrix
 from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter, threshold
 
-_LUMPINESS = 2.5
+_LUMPINESS, _BEYOND_DOUBT = 2.5, 3
 # With fewer rows, what rounding leaves of a dependence is lost in the noise.
 _ROWS_TO_SEE_ROUNDING = 400
 
@@ -60,6 +60,8 @@ def without_coincidences(encoding: Encoding) -> Encoding:
         # A tail of a few large jumps lacks the factor that thins a Gaussian one.
         sure = np.maximum(sure - _LUMPINESS * np.minimum(x, 1), 0)
         price = least + price_of_a_parameter(rows) * (widths[place] * widths[others] - 1)
+        if (sure > _BEYOND_DOUBT * price).any():
+            continue  # Doubting the column would erase a relation that is no coincidence.
         is_chance = (sure < price) & (-rows / 2 * np.log1p(-squares) > price - 1)
         trust[place] = np.sqrt(-np.expm1(-sure / rows) / squares)[is_chance].min(initial=1)
     return _scaled(encoding, np.repeat(trust, widths))
