@@ -54,7 +54,15 @@ def test_score_of_a_result(command, complex_table, tmp_path, options):
         tmp_path / "r.json",
         *options,
     ).json
-    scored = command("score", complex_table, tmp_path / "r.json", "--json", *options).json
+    scored = command(
+        "score",
+        complex_table,
+        tmp_path / "r.json",
+        "--json",
+        "--objective",
+        learnt["objective"],
+        *options,
+    ).json
     assert (scored["value"], scored["feasible"]) == (pytest.approx(learnt["value"]), True)
 
 
