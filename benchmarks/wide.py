@@ -1,0 +1,160 @@
+"""Wide tables: the search for the graph beside FLOP and MINOBS, and what a default run costs.
+
+    python benchmarks/wide.py flop [--only PATTERN]
+    python benchmarks/wide.py defaults [--only PATTERN]
+    python benchmarks/wide.py binary [--minobs PATH] [--seconds S] [--only PATTERN]
+
+`flop` needs the package flopsearch. Tables are drawn by ../shared/truth, from seeds of their own.
+"""
+
+import argparse
+import logging
+import math
+import re
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import geometric_mean
+
+import numpy as np
+import pandas as pd
+from harness import SHARED, learn, measure, print_header, print_row
+from harness import exactpgm as command
+
+import exactpgm
+from exactpgm.api.learning import Learning
+from exactpgm.api.resources import budget_for
+from exactpgm.budget import Progress
+from exactpgm.models.dag import extension
+from exactpgm.options import Options
+
+sys.path.insert(0, str(SHARED / "truth"))
+from distance import distance
+from tables import table
+
+SEED = 200
+FLOP_OBJECTIVE = {"model": "dag", "objective": "bic", "penalty": 2}
+DEFAULTS = (
+    *("mixed-12-3-5000", "mixed-60-3-2000", "gaussian-100-4-1000", "gaussian-100-4-10000"),
+    *("gaussian-250-4-1000", "gaussian-500-4-1000", "gaussian-2000-2-1000"),
+)
+# As ../shared/wide/README.md gives them.
+PUBLISHED = {
+    "plants": -49304,
+    "baudio": -125694,
+    "accidents": -74469,
+    "dna": -96979,
+    "tmovie": -34737,
+    "bbc": -84827,
+}
+
+
+def flop(arguments: argparse.Namespace) -> None:
+    print_header("Table", "FLOP", "One thread", "Ratio", "Two threads", "Gain")
+    settings = [f"gaussian-{size}-{degree}-1000" for size in (50, 100, 500) for degree in (4, 8)]
+    for setting in filter(arguments.only.search, settings):
+        seeds = range(SEED, SEED + (1 if "-500-" in setting else 3))
+        theirs, one, two = map(geometric_mean, zip(*(race(setting, s) for s in seeds), strict=True))
+        print_row(setting, theirs, one, theirs / one, two, one / two)
+
+
+def race(setting: str, seed: int) -> tuple[float, ...]:
+    """FLOP's seconds with 20 restarts, and ours to reach its score on one thread and on two."""
+    import flopsearch
+
+    frame, _ = table(setting, seed)
+    names, values = list(frame), frame.to_numpy()
+    started = time.perf_counter()
+    matrix = flopsearch.flop(values, 2.0, restarts=20)
+    theirs = time.perf_counter() - started
+    arrows, lines = ([(names[a], names[b]) for a, b in np.argwhere(matrix == m)] for m in (1, 2))
+    graph = extension(exactpgm.Graph(names, arrows, lines))
+    goal = exactpgm.score(frame, graph, **FLOP_OBJECTIVE).value
+    return theirs, *(seconds_to_reach(goal, frame, threads, theirs) for threads in (1, 2))
+
+
+def seconds_to_reach(goal: float, frame: pd.DataFrame, threads: int, most: float) -> float:
+    """From the call of `learn` to its first report of so good a graph."""
+    reports = []
+
+    def observe(progress: Progress) -> None:
+        if progress.value is not None and progress.value >= goal - 1e-4:
+            reports.append(time.perf_counter() - started)
+            budget.interrupted = True
+
+    options = Options(**FLOP_OBJECTIVE, threads=threads, time_limit=4 * most + 1)
+    started = time.perf_counter()
+    with budget_for(options) as budget:
+        budget.listeners.append(observe)
+        Learning(frame, options, budget).run()
+    return reports[0] if reports else math.inf
+
+
+def defaults(arguments: argparse.Namespace) -> None:
+    print_header("Table", "Status", "Edges", "Distance", "Seconds", "MiB")
+    for setting in filter(arguments.only.search, DEFAULTS):
+        frame, arrows = table(setting, SEED)
+        with tempfile.TemporaryDirectory() as folder:
+            frame.to_csv(path := Path(folder, "table.csv"), index=False)
+            run = learn(path)
+        away = distance(run.result["graph"], {"directed": arrows, "undirected": []})
+        print_row(setting, run.result["status"], len(arrows), away, run.wall, round(run.peak_mib))
+
+
+def binary(arguments: argparse.Namespace) -> None:
+    print_header("Table", "Published", "Ours, smoothed", "Ours, BIC", "Status", "Seconds", "MINOBS")
+    for name in filter(arguments.only.search, PUBLISHED):
+        path = SHARED / "wide" / f"{name}.csv.xz"
+        run = learn(path, "--model", "dag", "--objective", "bic", "--time-limit", arguments.seconds)
+        graph = exactpgm.Graph.from_dict(run.result["graph"])
+        theirs = arguments.minobs and minobs(arguments.minobs, path, 10 * arguments.seconds)
+        ours = round(smoothed_bic(pd.read_csv(path), graph)), round(run.result["value"])
+        print_row(name, PUBLISHED[name], *ours, run.result["status"], run.wall, theirs or "")
+
+
+def smoothed_bic(frame: pd.DataFrame, graph: exactpgm.Graph) -> float:
+    """The score of the published values, which ../shared/wide/README.md gives."""
+    total = 0.0
+    for child in frame:
+        parents = sorted(graph.parents[child])
+        cells = 2 ** len(parents)
+        rows = frame[child].groupby([frame[parent] for parent in parents] or np.zeros(len(frame)))
+        ones, both = rows.sum().to_numpy(), rows.size().to_numpy()
+        for count in ones, both - ones:
+            total += count @ np.log((count + 0.5 / cells) / (both + (0.5 if parents else 1)))
+        total -= cells * math.log(len(frame)) / 2
+    return total
+
+
+def minobs(program: str, path: Path, seconds: float) -> int | None:
+    """Its best score on the longest list of parent sets that we make in a tenth of its time."""
+    with tempfile.TemporaryDirectory() as folder:
+        scores, listed = Path(folder, "scores.jkl"), False
+        for parents in range(1, 7):
+            limits = "--max-parents", parents, "--time-limit", seconds / 10
+            if command("scores", path, "--objective", "bic", *limits, "-o", scores).status:
+                break
+            listed = True
+        if not listed:
+            return None
+        run = measure([program, scores, seconds, 1, Path(folder, "log")])
+    return round(-int(re.findall(r"Total Score: (\d+)", run.output)[-1]) / 1e6)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (flop, defaults, binary)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--only", type=re.compile, default="", help="a pattern for the tables")
+    parser.add_argument(
+        "--minobs", metavar="PATH", help="its program, which gets ten times as long"
+    )
+    parser.add_argument("--seconds", type=float, default=30)
+    arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
+    parts[arguments.part](arguments)
+
+
+if __name__ == "__main__":
+    main()
