@@ -5,6 +5,7 @@ import pytest
 
 import exactpgm
 from exactpgm.api import pipeline
+from exactpgm.api.learning import Learning
 from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.engines.best_found import OrderSearch, most_parents
@@ -13,6 +14,7 @@ from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import ancestors, skeleton
 from exactpgm.knowledge.constraints import AtMost, Edge
+from exactpgm.options import Options
 from exactpgm.scores.orders import Effort, search_orders
 from exactpgm.scores.table_score import terms_by_child
 from tests.engines.block_problems import COMPLEX, gaussian_table
@@ -113,3 +115,11 @@ def test_ancestry_holds_in_a_table_too_wide_to_list(monkeypatch, model, verb, ru
     result = exactpgm.learn(values, model=model, **{verb: rule.format(tail, head)})
     assert tail not in ancestors(result.graph, [head])
     assert len(set(skeleton(result.graph)) & set(skeleton(truth))) > 0.9 * len(truth.directed)
+
+
+@pytest.mark.parametrize("model", ["dag", "lwf"])
+def test_a_graph_is_reported_before_any_parent_set_is_listed(model):
+    budget, phases = Budget(), []
+    budget.listeners.append(lambda progress: progress.graph and phases.append(progress.phase))
+    Learning(linear_table(15, 2, 200, seed=0)[0], Options(model=model), budget).run()
+    assert phases[0] == "looking for a good graph"

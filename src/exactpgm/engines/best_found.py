@@ -11,6 +11,7 @@ from exactpgm.budget import Budget
 from exactpgm.engines.ancestry_by_pairs import States, remedies
 from exactpgm.engines.listed_families import families_of, graph_of
 from exactpgm.engines.problem import Solution
+from exactpgm.engines.relay import relay
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 from exactpgm.scores.listing.parent_sets import allowed_parents
@@ -56,8 +57,12 @@ class OrderSearch:
     def _run(
         self, start: Graph | None, patience: float, effort: float, budget: Budget, share: float
     ) -> Solution | None:
+        def search(states: States, start: Graph | None = None) -> Solution | None:
+            part = relay(budget.share(share), budget, bounds_hold=False)
+            return self._search(states, start, patience, effort, part)
+
         states = self._states
-        best = self._search(states, start, patience, effort, budget.share(share))
+        best = search(states, start)
         # A remedy can break a rule that held before it, but its own rule then holds for good.
         for rule in self._ancestry * len(self._ancestry):
             if best is None:
@@ -65,7 +70,7 @@ class OrderSearch:
             tries = [
                 (found, narrowed)
                 for narrowed in remedies(states, best.graph, *rule)
-                if (found := self._search(narrowed, None, patience, effort, budget.share(share)))
+                if (found := search(narrowed))
             ]
             best, states = max(tries, key=lambda each: each[0].value or 0, default=(best, states))
         return best
