@@ -4,6 +4,7 @@ import gzip
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -299,3 +300,34 @@ def test_the_command_verifies_a_benchmark(shared, command, tmp_path):
     assert done.status == 0 and done.json["optimal"]
     assert done.json["value"] == pytest.approx(-27178.578481, abs=1e-4)
     assert "would be lost" in command("learn", scores, "--certificate", scores).errors
+
+
+def test_a_part_of_over_a_thousand_variables_gets_a_bound(path):
+    ring = problem_of([{(): 0.0, ((v + 1) % 1100,): 1.0} for v in range(1100)])
+    listed, rules = ring.source, ring.rules
+    arguments = listed.names, prover.Candidates.of(listed), rules, listed.starts[:-1], Budget(), {}
+    assert prover.certify_network(*arguments, most_work=0).bound == pytest.approx(1100, abs=1e-3)
+
+
+def test_splits_on_arrows_and_candidates_lose_no_network(path):
+    """The search seldom needs them, so this proof is written out. The best network scores 3."""
+    listed = [
+        ((0,), (), 0.0),
+        ((0,), (1,), 2.0),
+        ((1,), (), 0.0),
+        ((1,), (0,), 3.0),
+        ((0, 1), (), 1.0),
+    ]
+    closed = [["cluster", 1, [0, 1]], ["subsets"], ["close"]]
+    for split in (
+        ["arrow", 0, 1],
+        ["arrow", 1, 0],
+        ["candidate", [1], [0]],
+        ["candidate", [0, 1], []],
+    ):
+        for bound in (3 * verifier.UNIT, 3 * verifier.UNIT - 1):
+            part = verifier.Part([0, 1], [verifier.Candidate(*each) for each in listed], bound)
+            with pytest.raises(verifier.Rejected) if bound < 3 * verifier.UNIT else nullcontext():
+                for step in [split, *closed, *closed]:
+                    part.follow(step)
+                assert part.finished

@@ -6,6 +6,7 @@ import pytest
 
 import exactpgm
 from exactpgm import InputError
+from exactpgm.api import pipeline
 from exactpgm.check.certificates import lists, networks
 from exactpgm.engines.certificates import tables
 from exactpgm.scores.listing.blocks import BlockLister
@@ -107,3 +108,16 @@ def test_a_certificate_can_set_only_the_options_of_the_evidence(path):
 def test_knowledge_that_an_arrangement_does_not_show_is_refused(options, path):
     with pytest.raises(InputError, match="no verifier can follow"):
         exactpgm.learn(collider_table(), certificate=path, **options)
+
+
+def test_a_default_run_that_gives_up_gets_a_narrower_certificate(path, monkeypatch):
+    monkeypatch.setattr(pipeline, "DEFAULT_WORK", 0)
+    values = np.random.default_rng(0).normal(size=(300, 10))
+    values[:, 1:] += values[:, :-1]
+    table = pd.DataFrame(values).add_prefix("x")
+    result = exactpgm.learn(table, certificate=path)
+    assert result.status == "limit" and any("covers no blocks" in note for note in result.notes)
+    assert (
+        "no blocks but those that the certificate lists"
+        in exactpgm.verify(table, path).restrictions
+    )

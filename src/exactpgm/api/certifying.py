@@ -21,6 +21,7 @@ from exactpgm.errors import CheckError, InputError, LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.io.files import extension, write_file
 from exactpgm.knowledge.constraints import AtMost, Constraint, Separation
+from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.knowledge.rules import ABSENT, ANY_EDGE, BACKWARD, FORWARD, compile_rules
 from exactpgm.options import STATEMENT_OBJECTIVES, ObjectiveOptions, SeedOptions
 from exactpgm.scores.local_scores import LocalScores
@@ -105,7 +106,7 @@ def write_certificate(
             proof = _of_statements(task, problem, graph, result, budget, None if is_file else about)
         else:
             assert isinstance(problem, ScoreProblem)
-            proof = _of_scores(problem, graph, result, budget, about, notes)
+            proof = _of_scores(task, problem, graph, result, budget, about, notes)
     except (LimitReached, MemoryError) as limit:
         return [f"{path} was not written: {str(limit) or 'memory ran out'}"]
     if result.bound is not None:
@@ -143,6 +144,7 @@ def _of_statements(
 
 
 def _of_scores(
+    task: Task,
     problem: ScoreProblem,
     graph: Graph,
     result: Result,
@@ -150,15 +152,18 @@ def _of_scores(
     about: dict[str, Any],
     notes: list[str],
 ) -> Certificate:
-    gave_up = result.status != "optimal" and budget.work < math.inf
-    work, budget.work = _WORK_WITHOUT_PROOF if gave_up else math.inf, math.inf
+    work = math.inf
     if isinstance(listed := problem.source, LocalScores):
         candidates, rules, chosen = Candidates.of(listed), problem.rules, rows_of(listed, graph)
         about, lines = {"input": "file"}, list[str]()
     else:
         from exactpgm.engines.certificates.tables import included_scores
 
-        found = included_scores(problem, graph, result.restrictions, budget, work)
+        if result.status != "optimal" and task.options.time_limit is None:
+            work = _WORK_WITHOUT_PROOF
+        # With no bound, the search itself could not list the blocks.
+        stated: Restrictions = {"max_block": 1} if result.bound is None else {}
+        found = included_scores(problem, graph, stated | result.restrictions, budget, work)
         candidates, rules, limits, chosen, lines = found
         about = about | {"max_block": limits.nodes, "max_block_parents": limits.block_parents}
         size = len(problem.names)

@@ -111,7 +111,7 @@ def _prove(
     is_block = np.bitwise_count(part.members).sum(axis=1) > 1
     families, blocks = part.rows(~is_block), Blocks(*part.rows(is_block))
     starts = np.searchsorted(_first(families.members), np.arange(size + 1))
-    subset_work = len(np.unique(part.members[:, 0])) << size
+    subset_work = len(np.unique(part.members[:, 0])) << min(size, 64)
     is_small = size <= _MOST_SUBSET_VARIABLES and subset_work <= _MOST_SUBSET_WORK
     trial = min(_LEAST_TRIAL + _WORK_FOR_SUBSET * subset_work, _LONGEST_TRIAL)
     # The slack ends ties. The margin covers the verifier's rounding, and the search's.

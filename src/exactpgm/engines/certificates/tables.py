@@ -26,6 +26,8 @@ from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.table_score import TableScore
 
 _LISTING_TIME, _LISTING_MEMORY = 0.4, 0.5
+# Without a whole list there is no certificate, so a listing may take several times the usual work.
+_LISTING_WORK = 6
 
 
 class Included(NamedTuple):
@@ -88,7 +90,7 @@ def included_scores(
 
 
 def _for_listing(budget: Budget, work: float) -> Budget:
-    return replace(budget.share(_LISTING_TIME, _LISTING_MEMORY), work=work)
+    return replace(budget.share(_LISTING_TIME, _LISTING_MEMORY), work=_LISTING_WORK * work)
 
 
 def _blocks(
