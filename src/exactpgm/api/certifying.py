@@ -109,12 +109,19 @@ def write_certificate(
             proof = _of_scores(task, problem, graph, result, budget, about, notes)
     except (LimitReached, MemoryError) as limit:
         return [f"{path} was not written: {str(limit) or 'memory ran out'}"]
-    if result.bound is not None:
-        beyond = (proof.found - result.bound) * (-1 if result.minimised else 1)
-        if beyond > 2 * tolerance(problem, result.bound):
-            raise CheckError(
-                f"the engine's bound {result.bound} is false: a graph has the value {proof.found}"
-            )
+
+    def is_beaten(value: float) -> bool:
+        gain = value - proof.found if result.minimised else proof.found - value
+        return gain > 2 * tolerance(problem, value)
+
+    if result.bound is not None and is_beaten(result.bound):
+        raise CheckError(
+            f"the engine's bound {result.bound} is false: a graph has the value {proof.found}"
+        )
+    if is_beaten(result.value):
+        notes.append(
+            f"a graph with the value {proof.found:.10g} exists; a longer search may find it"
+        )
     write_file(path, proof.text)
     if not proof.optimal:
         notes.append(f"the certificate proves the bound {proof.bound:.10g}, and not an optimum")
