@@ -76,7 +76,7 @@ def test_a_table_of_many_rows_matches_listing(command, tmp_path):
 
 
 @pytest.mark.parametrize("threads", [1, 3])
-def test_separate_parts_keep_their_probabilities(threads):
+def test_separate_parts_keep_their_probabilities_on_any_threads(threads):
     """Three problems side by side, with their variables interleaved, reach every loop."""
     rng = np.random.default_rng(0)
     table, expected = np.full((13, 2**13), -math.inf), np.zeros((13, 13))

@@ -110,6 +110,15 @@ def test_naming_the_directions_settles_it():
         exact(covariance, dag, "x", "y", require="y->x")
 
 
+def test_only_directions_that_matter_are_named():
+    """The edge to w leads nowhere. A line that may be symmetric is named against its arrow."""
+    covariance, _ = population(graph := Graph("wxy", ["wx", "xy"]), 0)
+    found = exact(covariance, learnt(graph), "x", "y")
+    assert [each.directions for each in found.effects] == [(("x", "y"),), (("y", "x"),)]
+    either = exact(covariance, Graph("wxy", ["wx"], ["xy"]), "y", "x")
+    assert (either.identified, either.settled_by) == (False, (("x", "y"),))
+
+
 def test_a_learnt_chain_graph_can_hold_both_kinds_of_line():
     """b -- c is symmetric, and e -- a only lacks a direction."""
     graph = Graph("abcde", ["ab", "dc"], ["bc", "ae"])

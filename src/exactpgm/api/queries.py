@@ -17,7 +17,7 @@ from exactpgm.errors import InputError
 from exactpgm.inference.factors.factor import all_columns, levels_of
 from exactpgm.inference.fitting import Fitter
 from exactpgm.inference.queries import Question, answer
-from exactpgm.inference.readings import by_answer, open_pairs, telling_arrows
+from exactpgm.inference.readings import Alike, open_pairs
 from exactpgm.names import require_known
 from exactpgm.option_values import declaration, option, several
 from exactpgm.options import KnowledgeOptions, Options
@@ -82,17 +82,17 @@ def query(source: Any, graph: Any, y: str, options: QueryOptions) -> Query:
         question = Question(study.index(y, "the variable asked about"), observed, set_)
         nodes = study.graph.nodes
         held, outcomes = [nodes[v] for v in set_], [y, *(nodes[v] for v in observed)]
-        alike = [[study.graph]]
+        alike = [Alike([study.graph])]
         if held:
-            alike = by_answer(study.candidates().readings(held, outcomes, budget), held, outcomes)
+            alike = study.candidates().readings(held, outcomes, budget)
         fitter = Fitter(study.data, study.graph, budget, study.textbook)
-        found = [answer(question, own[0], fitter, 1 / len(alike)) for own in alike]
+        found = [answer(question, own.graphs[0], fitter, 1 / len(alike)) for own in alike]
     answers = [each for each, _ in found]
     notes = [*study.notes(found[0][1]), *(study.on_ties() if held else ())]
     if all(np.allclose(each.figures, answers[0].figures, 1e-7, 0) for each in answers):
-        answers, alike = answers[:1], alike[:1]
+        answers, alike = answers[:1], [Alike([])]
     levels = levels_of(study.data, question.target)
-    directions = telling_arrows(alike, held)
+    directions = [own.directions for own in alike]
     predictions = (
         Prediction(dict(zip(levels, figures.tolist(), strict=True)), None, None, error, arrows)
         if levels

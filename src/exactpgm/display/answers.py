@@ -18,7 +18,7 @@ def summarise_effects(result: EffectsFound) -> str:
         list(own) for _, own in groupby(result.effects, lambda e: (e.has_path, e.adjust_for))
     ]
     lines = [f"Total effect of {x} on {y}.", *_left_open(len(answers), result.settled_by)]
-    for own in answers[:_MOST_ANSWERS]:
+    for own in sorted(answers, key=lambda own: not own[0].directions)[:_MOST_ANSWERS]:
         lines += ["", *_condition(own[0].directions, len(answers))]
         if not own[0].has_path:
             lines.append(f"  None in this graph: no causal path leads from {x} to {y}.")
@@ -56,7 +56,7 @@ def summarise_query(result: Predictions) -> str:
     ]
     lines = [", ".join([f"Distribution of {shown(result.variable)}", *conditions]) + "."]
     lines += _left_open(len(result.answers), result.settled_by)
-    for each in result.answers[:_MOST_ANSWERS]:
+    for each in sorted(result.answers, key=lambda own: not own.directions)[:_MOST_ANSWERS]:
         lines += ["", *_condition(each.directions, len(result.answers))]
         if each.probabilities:
             rows = [(shown(level), f"{p:.4f}") for level, p in each.probabilities.items()]

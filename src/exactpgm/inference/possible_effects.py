@@ -16,10 +16,8 @@ from exactpgm.inference.fitting import Fitter
 from exactpgm.inference.readings import (
     Candidates,
     adjustment_set,
-    by_answer,
     causal_nodes,
     component_of,
-    telling_arrows,
 )
 
 
@@ -46,12 +44,12 @@ def possible_effects(
     """Readings with the same adjustment set have the same effect, and count once."""
     if isinstance(data, Table) and data.design and cause in data.design.traits:
         require_own_values(data, f"the effect of {cause!r}, in which no subject changes")
-    alike = by_answer(candidates.readings([cause], [outcome], budget), [cause], [outcome])
+    alike = candidates.readings([cause], [outcome], budget)
     index = candidates.member.index
     x, y = index[cause], index[outcome]
     fitter = Fitter(data, candidates.member, budget)
     found = []
-    for readings, directions in zip(alike, telling_arrows(alike, [cause]), strict=True):
+    for readings, directions in alike:
         through = frozenset[str]().union(*(causal_nodes(g, cause, [outcome]) for g in readings))
         adjusted = adjustment_set(readings[0], cause, causal_nodes(readings[0], cause, [outcome]))
         if not through:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError, KnowledgeError
@@ -21,6 +22,13 @@ from exactpgm.names import in_order
 
 _MOST_READINGS = 512
 Arrows = frozenset[Pair]
+
+
+class Alike(NamedTuple):
+    """Readings with one answer, and the open directions on which they agree."""
+
+    graphs: list[Graph]
+    directions: tuple[Pair, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,11 +47,11 @@ class Candidates:
 
     def readings(
         self, set_: Collection[str], outcomes: Collection[str], budget: Budget
-    ) -> list[Graph]:
-        """At least one for each answer about the outcomes when those variables are set."""
-        drawn = [self.member] if self.counts_as_drawn or self.is_only_as_drawn else []
-        drawn = [graph for graph in drawn if _obeys(graph, self.rules)]
-        found: list[Graph] = []
+    ) -> list[Alike]:
+        """A group for each answer about the outcomes when those variables are set."""
+        counts = self.counts_as_drawn or self.is_only_as_drawn
+        drawn = [self.member] if counts and _obeys(self.member, self.rules) else []
+        found: list[tuple[Graph, Arrows]] = []
         for lines in () if self.is_only_as_drawn else self._choices_of_lines():
             search = _Search(self, lines, budget)
             every = search.readings(search.forced(), set(set_), set(outcomes))
@@ -54,11 +62,25 @@ class Candidates:
                 f"the directions at {', '.join(map(repr, set_))} can be chosen in over "
                 f"{_MOST_READINGS} ways; narrow them with --tier or --require"
             )
-        if not drawn + found:
+        if not drawn and not found:
             raise KnowledgeError(
                 "the graph's edges contradict the knowledge, however they are read"
             )
-        return list(dict.fromkeys(drawn + found))
+        graphs = {_answer_key(graph, set_, outcomes): [graph] for graph in drawn}
+        shared: dict[Hashable, Arrows] = {}
+        for graph, arrows in found:
+            key = _answer_key(graph, set_, outcomes)
+            graphs.setdefault(key, []).append(graph)
+            shared[key] = shared.get(key, arrows) & arrows
+        always = frozenset.intersection(*shared.values()) if shared else Arrows()
+        if len(shared) < len(graphs):
+            # Only the symmetric reading differs from the rest, so its lines tell them apart.
+            near = self.member.neighbours
+            always -= {pair for v in set_ for u in near[v] for pair in ((u, v), (v, u))}
+        return [
+            Alike(own, Graph(self.member.nodes, shared.get(key, always) - always).directed)
+            for key, own in graphs.items()
+        ]
 
     def _choices_of_lines(self) -> Iterator[list[Pair]]:
         """The lines that the class needs, or where knowledge cuts them, those of the member."""
@@ -103,32 +125,10 @@ def adjustment_set(graph: Graph, cause: str, through: Collection[str]) -> tuple[
     return in_order({u for v in inside for u in graph.parents[v]} - after)
 
 
-def by_answer(
-    readings: Iterable[Graph], set_: Collection[str], outcomes: Collection[str]
-) -> list[list[Graph]]:
-    """Groups in which each variable that is set has one adjustment set, and so one effect."""
-    alike: dict[Hashable, list[Graph]] = {}
-    for graph in readings:
-        ways = ((x, causal_nodes(graph, x, [y], set_)) for x in set_ for y in outcomes)
-        key = tuple(adjustment_set(graph, x, own) if own else None for x, own in ways)
-        alike.setdefault(key, []).append(graph)
-    return list(alike.values())
-
-
-def telling_arrows(
-    alike: Sequence[Sequence[Graph]], set_: Collection[str]
-) -> list[tuple[Pair, ...]]:
-    """For each group of readings, the arrows at these variables that it has and others lack."""
-    near = {v for readings in alike for graph in readings for v in component_of(graph, set_)}
-    shared = [
-        set.intersection(*({pair for pair in g.directed if near & {*pair}} for g in readings))
-        for readings in alike
-    ]
-    everywhere = set.intersection(*shared)
-    return [
-        tuple(arrow for arrow in readings[0].directed if arrow in own - everywhere)
-        for readings, own in zip(alike, shared, strict=True)
-    ]
+def _answer_key(graph: Graph, set_: Collection[str], outcomes: Collection[str]) -> Hashable:
+    """Readings in which each variable that is set has one adjustment set have one effect."""
+    ways = ((x, causal_nodes(graph, x, [y], set_)) for x in set_ for y in outcomes)
+    return tuple(adjustment_set(graph, x, own) if own else None for x, own in ways)
 
 
 def open_pairs(directions: Sequence[Sequence[Pair]]) -> tuple[Pair, ...]:
@@ -171,7 +171,10 @@ class _Search:
         }
         return self.candidates.fixed | self.of_complexes | by_rules
 
-    def readings(self, arrows: Arrows, set_: set[str], outcomes: set[str]) -> Iterator[Graph]:
+    def readings(
+        self, arrows: Arrows, set_: set[str], outcomes: set[str]
+    ) -> Iterator[tuple[Graph, Arrows]]:
+        """Each with the arrows that were chosen on the way to it."""
         if (found := self._lawful(arrows)) is None:
             return
         adjacent = self.graph.adjacent
@@ -187,7 +190,7 @@ class _Search:
                         yield from self.readings(arrows | {(a, b)}, set_, outcomes)
                         yield from self.readings(arrows | {(b, a)}, set_, outcomes)
                         return
-        yield found
+        yield found, arrows
 
     def _lawful(self, arrows: Arrows) -> Graph | None:
         """A reading with these arrows. A fault is mended by turning one of the arrows behind it."""

@@ -208,11 +208,17 @@ def solve(
             first[own[1]] = 1.0
     begin = start.parameters if start else first
     enough = 2 * _SMALL_GAIN * sum(len(each.values) for each in equations) if start else 0
-    if not (start and start.has_prior):
+    if not (start and start.has_prior) and not any(map(_has_empty_cell, equations)):
         parameters, inverse = _climb(equations, begin, 0 * prior, enough, is_valid, budget)
         if (abs(inverse.diagonal()[prior > 0]) < _UNSETTLED).all():
             return Solution(parameters, inverse, has_prior=False)
     return Solution(*_climb(equations, begin, prior, enough, is_valid, budget), has_prior=True)
+
+
+def _has_empty_cell(equation: Equation) -> bool:
+    """Whether two levels never occur together, so that there is no maximum to look for."""
+    together = abs(equation.outcome.features(equation.values)) @ abs(equation.design).T
+    return not equation.outcome.is_number and not together.all()
 
 
 def _least_squares(equation: Equation) -> Array | None:

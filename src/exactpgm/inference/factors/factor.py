@@ -137,10 +137,10 @@ def all_columns(data: Data) -> tuple[Column, ...]:
 def groups(
     columns: Sequence[NDArray[Any]], rows: int
 ) -> list[tuple[tuple[int, ...], NDArray[np.int64]]]:
-    """Each configuration of these codes that occurs, in order, with its rows."""
+    """Each configuration of these codes that occurs, with its rows."""
     if not columns:
         return [((), np.arange(rows))]
-    order = np.lexsort(columns[::-1])
+    order = np.lexsort(columns)
     changes = np.flatnonzero(np.diff(np.array(columns)[:, order]).any(axis=0)) + 1
     return [(tuple(int(c[own[0]]) for c in columns), own) for own in np.split(order, changes)]
 

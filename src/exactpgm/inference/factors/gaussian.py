@@ -102,7 +102,7 @@ class GaussianFactor(Factor):
         values.update(zip(self.block.nodes, drawn, strict=True))
 
     def coefficients(self) -> Iterator[Coefficient]:
-        for case, moments in self.moments.items():
+        for case, moments in sorted(self.moments.items()):
             group = self.group(self.switches, case)
             for each in self._node_regressions(self.regressions[case], moments):
                 if isinstance(self.data, Table) or each.term != "(intercept)":

@@ -65,7 +65,8 @@ class TableFactor(Factor):
             return
         column, parents = self.data.columns[self.block.nodes[0]], self.block.parents
         table = self.tabulated()
-        for case, members in groups([self.data.columns[u].values for u in parents], self.data.rows):
+        cases = groups([self.data.columns[u].values for u in parents], self.data.rows)
+        for case, members in sorted(cases, key=lambda pair: pair[0]):
             group = self.group(parents, case)
             for level, share in zip(column.levels, table[case].tolist(), strict=True):
                 error = math.sqrt(share * (1 - share) / len(members))
