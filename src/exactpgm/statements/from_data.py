@@ -29,8 +29,8 @@ from exactpgm.statements.triples import (
 MAX_STATEMENTS = 20_000_000
 CONTINUOUS_ESS, DISCRETE_ESS = 1.5, 10.0
 WEIGHT_SCALE = 1000
-# Categories show an effect less clearly than measurements, so finding none counts for less.
-_TRUST = 0.4
+# Categories show an effect less clearly than measurements, so less evidence is asked of them.
+_ALLOWANCE = 1.0
 _BYTES_PER_STATEMENT = 48
 _A_SCORE = "--model lwf or dag with --objective posterior"
 
@@ -76,8 +76,9 @@ def _log_odds(ratios: Ratios, given: int, prior: float) -> Floats:
     """
     rows = np.maximum(ratios.rows, 1)
     log_p = log_chi_square_tail(ratios.corrected_statistic, ratios.corrected_degrees)
-    odds = prior + log_factor_at_zero(rows, given, CONTINUOUS_ESS) - squared_deviate(log_p) / 2
-    power = _TRUST * np.sqrt(ratios.stratum_rows() / rows)
+    most = prior + log_factor_at_zero(rows, given, CONTINUOUS_ESS) - _ALLOWANCE
+    odds = most - squared_deviate(log_p) / 2
+    power = np.sqrt(ratios.stratum_rows() / rows)
     return np.where(ratios.degrees > 0, np.where(odds > 0, odds * power, odds), 0)
 
 
