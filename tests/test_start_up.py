@@ -17,7 +17,7 @@ if sys.argv[1:]:
 print(*sorted(set(sys.modules) - before))
 """
 TO_READ = {"exactpgm", "numpy", "charset_normalizer"}
-NEVER = ("inference", "parallel", "display.report", "display.drawing", "engines.clingo")
+NEVER = ("inference.fitting", "parallel", "display.report", "display.drawing", "engines.clingo")
 
 
 def loaded(*words):

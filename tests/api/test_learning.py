@@ -117,14 +117,14 @@ def test_restrictions_are_reported(complex_table):
         complex_table, objective="weight", max_given=1, max_parents=2, require="a~d"
     )
     assert result.restrictions == {"max_given": 1, "max_parents": 2, "knowledge": ["require a ~ d"]}
-    assert "within the restrictions" in str(result)
+    assert "within stated limits" in str(result)
 
 
 def test_line_in_place_of_a_forbidden_arrow(complex_table):
     """The summary points it out."""
     result = exactpgm.learn(complex_table, objective="weight", forbid="a->b")
     assert ("a", "b") in result.graph.undirected
-    assert "takes the place of the forbidden a -> b" in str(result)
+    assert "forbids only an arrow into b" in str(result)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 import sys
 
+import numpy as np
 import pytest
 
 import exactpgm
 from exactpgm.api.outputs import check_contents, check_output, write_graph
 from exactpgm.cli.main import main
-from exactpgm.errors import InputError
+from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.io.formats import extensions_of
 from exactpgm.io.graphs.graph_files import read_saved
@@ -15,12 +16,17 @@ PATH_GRAPH = Graph("abc", [("a", "b"), ("b", "c")])
 
 
 @pytest.mark.parametrize("kind", extensions_of("graph"))
-def test_text_formats_hold_the_graph(tmp_path, kind):
-    """Every text format holds a result's own graph, even an arrow that its picture leaves open."""
+def test_text_formats_hold_the_class(tmp_path, kind, caplog):
+    """An open direction leaves as a line. A format that holds only one DAG says so."""
     result = exactpgm.learn(discrete_collider_table()[["a", "c", "e"]], model="dag")
     assert result.graph.directed and not result.equivalence_class.directed
     result.save(tmp_path / f"g{kind}")
-    assert exactpgm.read_graph(tmp_path / f"g{kind}") == (result.graph, "dag")
+    holds_one = kind in (".bif", ".bnlearn")
+    assert ("only one DAG" in caplog.text) == holds_one
+    if kind != ".json":
+        expected = result.graph if holds_one else result.equivalence_class
+        assert read_saved(tmp_path / f"g{kind}") == (expected, "dag")
+    assert exactpgm.equivalent(exactpgm.read_graph(tmp_path / f"g{kind}")[0], result.graph, "dag")
 
 
 @pytest.mark.parametrize(
@@ -28,8 +34,7 @@ def test_text_formats_hold_the_graph(tmp_path, kind):
     [
         ("g.jpeg", "dag", "extension must be"),
         ("none/g.svg", "dag", "no folder"),
-        ("g.dagitty", "lwf", "no edge that means"),
-        ("g.bif", "mvr", "no edge that means"),
+        ("g.dagitty", "undirected", "no edge that means"),
     ],
 )
 def test_early_refusals(tmp_path, name, model, cause):
@@ -90,3 +95,48 @@ def test_draw_result(tmp_path, monkeypatch):
     assert main(["draw", "r.json", "--show", "graph", "-o", "graph.dot"]) == 0
     assert 'dir="none"' in (tmp_path / "class.dot").read_text()
     assert 'dir="forward"' in (tmp_path / "graph.dot").read_text()
+
+
+@pytest.mark.parametrize("model", ["lwf", "amp", "mvr"])
+def test_a_graph_that_needs_no_chain_graph_goes_to_tools_for_dags(tmp_path, model):
+    """It goes as the class of DAGs."""
+    noise = np.random.default_rng(0).standard_normal(400)
+    frame = collider_table().assign(f=lambda frame: frame.e + noise)
+    result = exactpgm.learn(frame, model=model)
+    expected = Graph("abcdef", [("a", "c"), ("b", "c"), ("c", "d")], [("e", "f")])
+    result.save(tmp_path / "g.dagitty")
+    assert read_saved(tmp_path / "g.dagitty") == (expected, "dag")
+    assert exactpgm.from_pgmpy(exactpgm.to_pgmpy(result)) == expected
+
+
+def test_a_true_chain_graph_does_not(command, complex_table, tmp_path):
+    """The result is still printed."""
+    run = command("learn", complex_table, "-o", tmp_path / "g.dagitty")
+    assert run.status == 2 and "no DAG can stand in" in run.errors and "b -- c" in run.output
+
+
+def test_knowledge_is_exported(tmp_path):
+    """With the directions that follow from it, also from a saved result."""
+    chain = collider_table()[["a", "c", "d"]]
+    exactpgm.learn(chain, tier=["d", "c"]).save(tmp_path / "r.json")
+    for kind in ("tetrad", "graphml"):
+        exactpgm.read_result(tmp_path / "r.json").save(tmp_path / f"g.{kind}")
+    assert read_saved(tmp_path / "g.tetrad")[0].directed == (("c", "a"), ("d", "c"))
+    assert read_saved(tmp_path / "g.graphml")[0].edges() == [("d", "->", "c"), ("a", "--", "c")]
+
+
+def test_a_picture_that_meets_a_limit_loses_nothing_else(command, tmp_path, monkeypatch):
+    def interrupted(*_):
+        raise LimitReached("interrupted while drawing")
+
+    monkeypatch.setattr("exactpgm.api.pictures.rendered", interrupted)
+    monkeypatch.chdir(tmp_path)
+    collider_table().to_csv("t.csv", index=False)
+    run = command("learn", "t.csv", "-o", "g.svg", "-o", "r.html", "-o", "r.json")
+    assert run.status == 3 and "g.svg was not written" in run.errors and "a -> c" in run.output
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["r.html", "r.json", "t.csv"]
+
+
+def test_too_large_a_picture_is_refused_at_once():
+    with pytest.raises(InputError, match="at most 5,000 nodes"):
+        check_contents("g.svg", [f"v{number}" for number in range(5001)], None)

@@ -33,10 +33,9 @@ def test_summary(command, complex_table):
     lines = [" ".join(line.split()) for line in command("learn", complex_table).output.splitlines()]
     assert lines[0].startswith("Optimal LWF chain graph, proved")
     assert "Data 5000 rows; continuous: a, b, c, d" in lines
-    assert {
-        "a -> b direction shared by all equivalent graphs",
-        "b -- c no direction determined",
-    } <= set(lines)
+    edges = {line[:6]: line.split(maxsplit=5)[5] for line in lines if line[2:4] in ("->", "--")}
+    assert edges["a -> b"] == "direction shared by all equivalent graphs"
+    assert edges["b -- c"] == "symmetric, or direction not determined"
 
 
 @pytest.mark.parametrize(

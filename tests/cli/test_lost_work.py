@@ -65,7 +65,7 @@ def test_scores_keep_their_limit(command, complex_table, tmp_path, name):
     """A proof over listed scores names their parent limit, until other scores take their place."""
     path = tmp_path / name
     command("scores", complex_table, "--max-parents", 1, "-o", path)
-    assert "within the restrictions" in command("learn", path).output
+    assert "within stated limits" in command("learn", path).output
     Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes().replace(b"\n", b"\r\n")))
     for source in path, f"{path}.gz", exactpgm.local_scores(complex_table, max_parents=1):
         assert exactpgm.learn(source, threads=1).restrictions == {"max_parents": 1}

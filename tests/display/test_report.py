@@ -19,8 +19,8 @@ from tests.support.small_tables import collider_table
 
 NAMES = ["<script>document.title='run'</script>", "<img src=x>", "</svg>&amp;", 'a\\N "q"', "年齢"]
 HEADINGS = [
-    "The graph", "What was proved", "Columns", "Evidence for each edge",
-    "What the graph contradicts most", "Value and bound over time", "To reproduce",
+    "The graph", "What was proved", "Evidence for each edge", "What the graph contradicts most",
+    "Columns", "Value and bound over time", "To reproduce",
 ]  # fmt: skip
 
 

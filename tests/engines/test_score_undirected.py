@@ -151,7 +151,7 @@ def test_few_rows_limit_the_neighbours_and_the_result_says_so():
 def test_an_edge_loses_what_the_checker_says():
     frame, _ = field(np.random.default_rng(4), 14, 800)
     result = learn(frame)
-    losses, lines = removal_losses(result), set(result.graph.undirected)
+    losses, lines = removal_losses(result, Budget()), set(result.graph.undirected)
     assert losses.keys() == lines
     for line, loss in losses.items():
         without = value_of(result.run.problem, Graph(frame.columns, undirected=lines - {line}))

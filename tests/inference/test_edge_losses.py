@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import exactpgm
+from exactpgm.budget import Budget
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.contradictions import MOST_PER_PAIR, heaviest_contradictions
 from exactpgm.inference.edge_losses import removal_losses
@@ -35,7 +36,7 @@ def test_loss_is_the_change_in_the_objective(learn):
     """Each loss is what `score` says of the graph without that edge, and without knowledge."""
     frame = collider_table()
     result = learn(frame)
-    graph, losses = result.graph, removal_losses(result)
+    graph, losses = result.graph, removal_losses(result, Budget())
     assert len(losses) == len(graph.edges()) >= 3
     for pair, loss in losses.items():
         kept = ([e for e in edges if e != pair] for edges in (graph.directed, graph.undirected))
@@ -46,7 +47,7 @@ def test_loss_is_the_change_in_the_objective(learn):
 
 def test_hard_statements():
     """An edge that a hard dependence needs has an infinite loss."""
-    losses = removal_losses(exactpgm.learn(collider_table(), objective="edge"))
+    losses = removal_losses(exactpgm.learn(collider_table(), objective="edge"), Budget())
     assert list(losses.values()) == [math.inf] * 3
 
 
@@ -54,7 +55,7 @@ def test_pruned_scores(tmp_path):
     """Where a file lacks the smaller parent set, its best listed subset stands in."""
     path = tmp_path / "scores.jkl"
     path.write_text("3\na 1\n-1 0\nb 1\n-1 0\nc 3\n-2 2 a b\n-5 1 a\n-9 0\n")
-    assert removal_losses(exactpgm.learn(path)) == {("a", "c"): 7, ("b", "c"): 3}
+    assert removal_losses(exactpgm.learn(path), Budget()) == {("a", "c"): 7, ("b", "c"): 3}
 
 
 def test_contradictions():
@@ -78,13 +79,3 @@ def test_contradictions():
     for x, y, given, independent, _ in listed:
         assert exactpgm.separated(graph, "lwf", x, y, given) != independent
         assert sum(each[:2] == (x, y) for each in listed) <= MOST_PER_PAIR
-
-
-@pytest.mark.parametrize("model", ["lwf", "dag"])
-def test_no_lingering_after_a_limit(monkeypatch, model):
-    """Past a limit or Ctrl-C, losses that do not fit the short allowance are left out."""
-    monkeypatch.setattr("exactpgm.inference.allowance._SECONDS_PAST_A_LIMIT", 0)
-    result = exactpgm.learn(collider_table(), model=model)
-    assert removal_losses(result)
-    assert not removal_losses(replace(result, status="limit"))
-    assert not removal_losses(replace(result, interrupted=True))

@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import exactpgm
+from exactpgm.budget import Budget
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
-from exactpgm.inference.pair_tests import edge_tests, gap_tests, separator
+from exactpgm.inference.pair_tests import edge_tests, separator
 from tests.support.random_problems import random_graph
 from tests.support.small_tables import collider_table
 
@@ -29,16 +30,8 @@ def test_separator(model):
 def test_statistic():
     """An edge is tested by the partial correlation given its head's other parents."""
     frame = collider_table()[["a", "b", "c"]]
-    test = edge_tests(exactpgm.learn(frame))["b", "c"]
+    test = edge_tests(exactpgm.learn(frame), Budget())["b", "c"]
     precision = np.linalg.inv(frame[["b", "c", "a"]].cov())
     partial = precision[0, 1] / math.sqrt(precision[0, 0] * precision[1, 1])
     assert test.given == ("a",)
     assert test.statistic == pytest.approx(-len(frame) * math.log(1 - partial**2))
-
-
-def test_gaps():
-    """Every pair without an edge is tested, and a true edge that was forbidden stands out."""
-    result = exactpgm.learn(collider_table()[["a", "d", "e"]], forbid="a~d")
-    tests = gap_tests(result)
-    assert len(tests) == 3 - len(result.graph.edges())
-    assert set(min(tests, key=lambda pair: tests[pair].log_p)) == {"a", "d"}

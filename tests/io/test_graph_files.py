@@ -130,7 +130,7 @@ def test_class_of_dags(tmp_path, kind):
     [
         (".dagitty", "pdag { a -> b -- c <- d }", "unknown directions"),
         (".dagitty", "mag { a -- b }", "not 'mag'"),
-        (".dagitty", "pdag { a -- b <-> c }", "both"),
+        (".dagitty", "pdag { a <-> b -- c <-> d }", "unknown directions"),
         (".dot", "digraph {\na -> \n}", "line 3: expected a name"),
         (".dot", 'digraph { "a -> b }', "quote is not closed"),
         (".dot", "digraph { a -> b [arrowhead=odot] }", "circle"),

@@ -8,13 +8,15 @@ from exactpgm import read_graph, read_result
 from exactpgm.api.result import Result
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
+from exactpgm.results.findings import Dependence, EdgeFinding
 from exactpgm.results.learnt import RankedClass
 
 GRAPH, CLASS = Graph("abé", [("a", "b")]), Graph("abé", undirected=[("a", "b")])
 FULL = Result(
     "dag", "bic", "native", "limit", -3.25, -3, False, 0.5, GRAPH, CLASS, {"max_parents": 2}, CLASS,
     (RankedClass(-3.25, GRAPH, CLASS),), True, {"a": "discrete"}, 10, True, ("note",), {"nodes": 4},
-    {"a": "table"}, (("a",),),
+    {"a": "table"}, (("a",),), (EdgeFinding("a", "--", "b", "open", 0.5, -1, 2.0),), CLASS,
+    (Dependence("a", "é", ("b",), 0.25, 1, 12.0, True),), {"a": "yes"},
 )  # fmt: skip
 
 

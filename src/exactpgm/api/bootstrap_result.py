@@ -1,10 +1,11 @@
 """What `bootstrap` returns."""
 
-from exactpgm.api.interface import public
-from exactpgm.api.outputs import check_output, write_graph
+from collections.abc import Iterable, Mapping
+
+from exactpgm.api.interface import log_note, public
+from exactpgm.api.outputs import Writing, check_output, drawing_of_graph, write_graph
 from exactpgm.errors import InputError
 from exactpgm.io.files import FilePath, extension, write_file
-from exactpgm.io.formats import is_drawn
 from exactpgm.results.strengths import Strengths
 from exactpgm.spelling import spelt
 
@@ -13,21 +14,23 @@ class Bootstrap(Strengths):
     """Edge frequencies and a consensus graph. See docs/reference/bootstrap.md."""
 
     @public
-    def save(self, path: FilePath) -> None:
-        """Write everything (.json, .html), a picture of the consensus class, or its graph."""
+    def save(self, path: FilePath, groups: Mapping[str, str | Iterable[str]] | None = None) -> None:
+        """Write everything (.json, .html), or the consensus class. `groups` colour its nodes."""
+        writing = Writing(groups=groups, on_note=log_note)
         check_output(path, None, self.inputs)
-        kind = extension(path)
+        kind, shown = extension(path), self.equivalence_class
         if kind == ".json":
             write_file(path, self.to_json())
-        elif self.graph is None or self.equivalence_class is None:
+        elif shown is None:
             raise InputError(f"cannot write {path}: no resample gave a graph")
         elif kind == ".html":
+            from exactpgm.api.pictures import svg_element
             from exactpgm.display.strength_report import format_strength_report
 
-            write_file(path, format_strength_report(self))
+            drawing = drawing_of_graph(shown, self.model, self.strengths, self.restrictions, groups)
+            write_file(path, format_strength_report(self, svg_element(drawing)))
         else:
-            graph = self.equivalence_class if is_drawn(path) else self.graph
-            write_graph(graph, self.model, path, self.strengths)
+            write_graph(shown, self.model, path, self.strengths, writing, self.restrictions)
 
     def __str__(self) -> str:
         from exactpgm.display.strength_summary import summarise_strengths
@@ -35,11 +38,8 @@ class Bootstrap(Strengths):
         return spelt(summarise_strengths(self))
 
     def _repr_svg_(self) -> str | None:
-        from importlib.util import find_spec
+        from exactpgm.api.pictures import notebook_svg
 
-        if self.equivalence_class is None or find_spec("pygraphviz") is None:
+        if (shown := self.equivalence_class) is None:
             return None
-        from exactpgm.display.drawing import of_graph
-        from exactpgm.display.pictures import svg_element
-
-        return svg_element(of_graph(self.equivalence_class, self.model, self.strengths))
+        return notebook_svg(drawing_of_graph(shown, self.model, self.strengths, self.restrictions))

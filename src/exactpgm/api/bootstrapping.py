@@ -9,8 +9,8 @@ from functools import cache
 from typing import Any
 
 from exactpgm.api.bootstrap_result import Bootstrap
-from exactpgm.api.interface import takes
-from exactpgm.api.learning import files_read, log_note
+from exactpgm.api.interface import log_note, takes
+from exactpgm.api.learning import files_read
 from exactpgm.api.pipeline import rules_of
 from exactpgm.api.resample_search import ResampleSearch
 from exactpgm.api.resources import budget_for

@@ -1,11 +1,12 @@
 """`probabilities`: the exact posterior probability of each edge."""
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from exactpgm.api.interface import public, takes
+from exactpgm.api.interface import log_note, public, takes
 from exactpgm.api.learning import files_read
 from exactpgm.api.resources import budget_for
 from exactpgm.api.task import Task, read_evidence
@@ -43,19 +44,22 @@ class Probabilities(EdgeProbabilities):
     """What `probabilities` returns. docs/reference/answers.md describes each field."""
 
     @public
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, groups: Mapping[str, str | Iterable[str]] | None = None) -> None:
         """Write everything (.json, .html), or `graph` with the probabilities as strengths."""
-        from exactpgm.api.outputs import write_graph
+        from exactpgm.api.outputs import Writing, drawing_of_graph, write_graph
 
         check_writable(path, self.inputs)
         if extension(path) == ".json":
             write_file(path, json.dumps(self.to_dict(), indent=2) + "\n")
         elif extension(path) == ".html":
+            from exactpgm.api.pictures import svg_element
             from exactpgm.display.probability_report import format_probability_report
 
-            write_file(path, format_probability_report(self))
+            drawing = drawing_of_graph(self.graph, "dag", self.strengths, self.restrictions, groups)
+            write_file(path, format_probability_report(self, svg_element(drawing)))
         else:
-            write_graph(self.graph, "dag", path, self.strengths)
+            writing = Writing(groups=groups, on_note=log_note)
+            write_graph(self.graph, "dag", path, self.strengths, writing, self.restrictions)
 
     def __str__(self) -> str:
         from exactpgm.display.probability_summary import summarise_probabilities

@@ -5,13 +5,14 @@ from typing import Any
 
 from exactpgm.api import outputs
 from exactpgm.api.graphs import with_model
-from exactpgm.api.interface import public
+from exactpgm.api.interface import log_note, public
 from exactpgm.api.result import Result
 from exactpgm.api.task import given_graph
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.io.files import FilePath
 from exactpgm.io.graphs import conversions, graph_files
+from exactpgm.io.sources import path_of
 from exactpgm.models.model import ModelName
 from exactpgm.models.validity import model_for, require_graph_or_class
 from exactpgm.results.learnt import Learnt
@@ -71,6 +72,7 @@ def write_graph(
     Parameters
     ----------
     graph : Graph, result or path
+        A result stands for its class.
     model : str or None
         None for the one that the graph comes with. Under "dag", a line is an unknown direction.
     path : path
@@ -84,9 +86,11 @@ def write_graph(
     >>> print(open("graph.bnlearn").read().strip())
     [a][b|a]
     """
+    if isinstance(graph, Learnt) and model in (None, graph.model):
+        graph, model = outputs.exported(graph, for_dags=False)
     graph, model = with_model(graph, model)
     require_graph_or_class(graph, model, "this")
-    outputs.write_graph(graph, model, path, strengths)
+    outputs.write_graph(graph, model, path, strengths, outputs.Writing(on_note=log_note))
 
 
 @public
@@ -98,6 +102,7 @@ def to_networkx(source: Any, model: ModelName | None = None) -> Any:
     Parameters
     ----------
     source : Graph, result or path
+        A result stands for its class; `result.graph` is one member.
     model : str, optional
         By default, the one that the graph comes with.
 
@@ -106,7 +111,7 @@ def to_networkx(source: Any, model: ModelName | None = None) -> Any:
     >>> list(exactpgm.to_networkx(exactpgm.Graph("ab", [("a", "b")])).edges(data="kind"))
     [('a', 'b', 'directed')]
     """
-    return conversions.to_networkx(*_convertible(source, model))
+    return conversions.to_networkx(*_convertible(source, model, for_dags=False))
 
 
 @public
@@ -116,19 +121,25 @@ def to_pgmpy(source: Any, model: ModelName | None = None) -> Any:
     Parameters
     ----------
     source : Graph, result or path
+        A result stands for its class; `result.graph` is one member.
     model : str, optional
-        A graph with lines needs one. Under "dag" they are unknown directions, as in a PDAG. pgmpy
-        has nothing that means what a chain graph's line does.
+        A graph with lines needs one. Under "dag" they are unknown directions, as in a PDAG. A
+        chain graph is taken only if some DAG says the same.
 
     Examples
     --------
     >>> type(exactpgm.to_pgmpy(exactpgm.Graph("ab", undirected=[("a", "b")]), "dag")).__name__
     'PDAG'
     """
-    return conversions.to_pgmpy(*_convertible(source, model))
+    return conversions.to_pgmpy(*_convertible(source, model, for_dags=True))
 
 
-def _convertible(source: Any, model: ModelName | None) -> tuple[Graph, ModelName | None]:
+def _convertible(
+    source: Any, model: ModelName | None, for_dags: bool
+) -> tuple[Graph, ModelName | None]:
+    saved = graph_files.read_saved(path) if (path := path_of(source)) else source
+    if isinstance(saved, Learnt) and model in (None, saved.model):
+        return outputs.exported(saved, for_dags)
     graph, own = given_graph(source)
     model = own if model is None else model
     require_graph_or_class(graph, model_for(graph) if model is None else model, "this")

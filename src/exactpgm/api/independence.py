@@ -2,8 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from exactpgm.api.interface import takes
-from exactpgm.api.learning import log_note
+from exactpgm.api.interface import log_note, takes
 from exactpgm.api.resources import budget_for
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Covariance, Table

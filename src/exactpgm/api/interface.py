@@ -1,6 +1,7 @@
 """What makes a function public: typed keywords from the declared options, and Python's spelling."""
 
 import inspect
+import logging
 import os
 import textwrap
 from collections.abc import Callable, Iterator
@@ -19,6 +20,10 @@ A = TypeVar("A")
 B = TypeVar("B")
 C = TypeVar("C")
 D = TypeVar("D")
+
+
+def log_note(note: str) -> None:
+    logging.getLogger("exactpgm").warning("note: %s", spelt(note))
 
 
 def public(function: Callable[P, R]) -> Callable[P, R]:

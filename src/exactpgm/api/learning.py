@@ -1,6 +1,5 @@
 """The main job: input, evidence, engine, check, result."""
 
-import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -8,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactpgm.api.conclusion import ranked
-from exactpgm.api.interface import takes
+from exactpgm.api.interface import log_note, takes
 from exactpgm.api.pipeline import request_for, rules_of, solved
 from exactpgm.api.resources import budget_for
 from exactpgm.api.result import Result
@@ -19,11 +18,13 @@ from exactpgm.check import value_of
 from exactpgm.engines.dispatch import load
 from exactpgm.engines.problem import Problem, TestingProblem
 from exactpgm.errors import InputError, LimitReached
+from exactpgm.inference.allowance import allowance
+from exactpgm.inference.directions import with_directions
+from exactpgm.inference.findings import with_figures
 from exactpgm.io.files import check_writable
 from exactpgm.io.sources import path_of
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
 from exactpgm.results.learnt import Run, Sample
-from exactpgm.spelling import spelt
 
 _SECONDS_BETWEEN_CHECKPOINTS = 2.0
 
@@ -56,10 +57,6 @@ def learn(source: Any, options: Options) -> Result:
     """
     with budget_for(options) as budget:
         return Learning(source, options, budget, on_note=log_note).run()
-
-
-def log_note(note: str) -> None:
-    logging.getLogger("exactpgm").warning("note: %s", spelt(note))
 
 
 def files_read(source: Any, options: Options) -> list[str]:
@@ -112,7 +109,8 @@ class Learning:
         result = self._result
         if result.graph:
             self._history.append(Sample(result.seconds, result.value, result.bound))
-        return self._with_run(replace(result, interrupted=self._budget.interrupted))
+        self._update(with_figures(self._with_run(result), allowance(self._budget)))
+        return replace(self._result, interrupted=self._budget.interrupted)
 
     def _prepare(self) -> Task:
         evidence = read_evidence(self._source, self._options, self._budget)
@@ -203,7 +201,7 @@ class Learning:
     def _with_run(self, result: Result) -> Result:
         data = self._task.data if self._task else None
         run = Run(path_of(self._source), self._options, data, self._problem, tuple(self._history))
-        return replace(result, run=run)
+        return with_directions(replace(result, run=run), self._problem)
 
     def _elapsed(self) -> float:
         return time.monotonic() - self._started

@@ -1,109 +1,172 @@
 """Writing a result or a graph in the format that a file's extension names.
 
-See docs/reference/outputs.md. Pictures of a result show its equivalence class.
-The other tools' formats hold its graph.
+See docs/reference/outputs.md. Every format that can hold a result's class is given that, so that no
+open direction leaves as an arrow.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from exactpgm.budget import Budget
 from exactpgm.data.table import Data, Table
-from exactpgm.errors import InputError, import_extra
+from exactpgm.errors import InputError, LimitReached, import_extra
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.io.files import FilePath, check_writable, extension, write_file
 from exactpgm.io.formats import FORMATS, extensions_of
 from exactpgm.io.graphs import result_json
-from exactpgm.io.graphs.exchange import require_only_arrows
+from exactpgm.io.graphs.exchange import for_dag_tools, require_only_arrows
+from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.models.dag import extension as directed_version
+from exactpgm.models.equivalence import equivalent
 from exactpgm.models.model import ModelName
+from exactpgm.models.narrowing import class_of_dags, member_of
 from exactpgm.models.registry import model_named
 from exactpgm.results.learnt import Learnt
 
 if TYPE_CHECKING:
+    from exactpgm.api.pictures import GivenGroups
     from exactpgm.display.drawing import Drawing
     from exactpgm.inference.factors.factor import Factor
 
 EXTENSIONS = extensions_of("graph", "picture", "report")
+# A matrix's text is held as rows, joined and encoded, at two characters a cell.
+_BYTES_A_CELL = 6
+
+
+@dataclass(frozen=True)
+class Writing:
+    """What a file may cost, the groups of its picture, and who hears what it leaves unsaid."""
+
+    budget: Budget = field(default_factory=Budget)
+    groups: "GivenGroups" = None
+    on_note: Callable[[str], None] = lambda note: None
 
 
 def check_output(path: FilePath, model: ModelName | None, inputs: Iterable[FilePath] = ()) -> None:
     """Refuse, before the search, a file that could not be written after it.
 
-    With no `model`, it is left to the writer to refuse a graph that the format cannot hold.
+    Whether a chain graph suits a tool for DAGs is known only once it is found.
     """
     kind = extension(path)
     check_writable(path, inputs)
-    with _writing(path):
+    with _naming(path):
         if kind not in EXTENSIONS:
             raise InputError(f"the extension must be one of {' '.join(EXTENSIONS)}")
         if FORMATS[kind].needs_layout:
             import_extra("pygraphviz", "plot")
-        rules, tool = model and model_named(model), FORMATS[kind].tool
-        if rules and tool and tool not in rules.held_by:
-            edges = "lines" if rules.symmetric == "--" else rules.symmetric
+        if model and (tool := FORMATS[kind].tool) and "->" not in model_named(model).edges:
             raise InputError(
-                f"the model {model} can have {edges}, and {tool} has no edge that means the same; "
+                f"the model {model} has lines, and {tool} has no edge that means the same; "
                 "use --model dag for a Bayesian network, or write .graphml, .dot or .json"
             )
 
 
-def check_contents(path: FilePath, names: Iterable[str], data: Data | None) -> None:
+def check_contents(
+    path: FilePath, names: Sequence[str], data: Data | None, groups: "GivenGroups" = None
+) -> None:
     """Refuse, once the input is read, names or columns that the file could not hold."""
     kind = extension(path)
-    with _writing(path):
+    with _naming(path):
         if FORMATS[kind].module and hasattr(FORMATS[kind].code(), "check_names"):
             FORMATS[kind].code().check_names(names)
+        if FORMATS[kind].is_drawn:
+            from exactpgm.api.pictures import members_of, require_drawable
+
+            members_of(groups, names)
+            require_drawable(len(names) * (FORMATS[kind].holds == "picture"))
         if kind == ".bif":
             table = _categories(data)
             for column in table.columns + table.constant:
                 FORMATS[kind].code().check_levels(column.name, column.levels)
 
 
-def write_result(result: Learnt, path: FilePath) -> None:
+def write_result(result: Learnt, path: FilePath, writing: Writing | None = None) -> None:
     """Write a result. The file is replaced in one step, or not at all."""
     source = result.run.source if result.run else None
     check_output(path, None, [source] if source else [])
-    with _writing(path):
-        content = _of_result(result, extension(path))
+    with _naming(path):
+        content = _of_result(result, path, writing or Writing())
     write_file(path, content)
 
 
 def write_graph(
-    graph: Graph, model: ModelName, path: FilePath, strengths: Mapping[Pair, float] | None = None
+    graph: Graph,
+    model: ModelName,
+    path: FilePath,
+    strengths: Mapping[Pair, float] | None = None,
+    writing: Writing | None = None,
+    restrictions: Restrictions | None = None,
 ) -> None:
     """Write a graph as it is. `strengths` run from 0 to 1; a pair may be in either order.
 
-    Under the model `dag`, a line stands for an arrow of unknown direction.
+    Under the model `dag`, a line stands for an arrow of unknown direction. The tiers among the
+    `restrictions` are a picture's rows.
     """
     check_output(path, None)
-    with _writing(path):
-        content = _of_graph(graph, model, extension(path), strengths)
+    kind, writing = extension(path), writing or Writing()
+    with _naming(path):
+        if kind == ".html":
+            raise InputError("a report needs a result of learn, not only a graph")
+        if FORMATS[kind].is_drawn:
+            drawing = drawing_of_graph(graph, model, strengths, restrictions, writing.groups)
+            content = _picture(graph, model, drawing, kind, writing.budget)
+        else:
+            content = _text(graph, model, path, strengths, writing)
     write_file(path, content)
 
 
-def drawing_of(result: Learnt) -> "Drawing":
+def exported(result: Learnt, for_dags: bool) -> tuple[Graph, ModelName]:
+    """A result's class with its model: as DAGs, if that is asked for and they can hold it."""
+    graph, shown, model = result.graph, result.narrowed_class, result.model
+    if graph is None or shown is None:
+        raise InputError(f"the result has no graph (its status is {result.status})")
+    if for_dags and (dags := result.dag_class if result.edges else class_of_dags(graph, model)):
+        return dags, "dag"
+    if shown != result.equivalence_class and result.equivalence_class:
+        member = member_of(shown, model)
+        # Seldom, the known arrows among the other lines would read back as another class.
+        if member is None or not equivalent(member, graph, model):
+            shown = result.equivalence_class
+    return shown, model
+
+
+def drawing_of(result: Learnt, groups: "GivenGroups" = None) -> "Drawing":
+    from exactpgm.api.pictures import arranged
     from exactpgm.display.drawing import of_result
-    from exactpgm.inference.evidence import for_picture
 
-    return of_result(result, for_picture(result))
+    return arranged(of_result(result), result.restrictions, groups)
 
 
-def report_of(result: Learnt) -> str:
+def drawing_of_graph(
+    graph: Graph,
+    model: ModelName,
+    strengths: Mapping[Pair, float] | None,
+    restrictions: Restrictions | None,
+    groups: "GivenGroups" = None,
+) -> "Drawing":
+    from exactpgm.api.pictures import arranged
+    from exactpgm.display.drawing import of_graph
+
+    return arranged(of_graph(graph, model, strengths), restrictions or {}, groups)
+
+
+def report_of(result: Learnt, writing: Writing | None = None) -> str:
+    """A picture that is too large, or that meets a limit, is left out."""
+    from exactpgm.api.pictures import svg_element
     from exactpgm.display.report import format_report
     from exactpgm.inference.evidence import for_report
 
-    return format_report(result, for_report(result))
-
-
-def notebook_svg(result: Learnt) -> str | None:
-    """The result's picture, or None if it has no graph or pygraphviz is not installed."""
-    from importlib.util import find_spec
-
-    if result.graph is None or find_spec("pygraphviz") is None:
-        return None
-    from exactpgm.display.pictures import svg_element
-
-    return svg_element(drawing_of(result))
+    writing, picture = writing or Writing(), None
+    evidence = for_report(result, writing.budget)
+    if result.graph:
+        drawing = drawing_of(result, writing.groups)
+        with suppress(InputError, LimitReached):
+            picture = svg_element(drawing, writing.budget)
+        if picture is None:
+            writing.on_note("the report has no picture: it is too large, or a limit was reached")
+    return format_report(result, evidence, picture)
 
 
 def fitted_network(graph: Graph, data: Data | None, factors: Sequence["Factor"] = ()) -> str:
@@ -117,41 +180,62 @@ def fitted_network(graph: Graph, data: Data | None, factors: Sequence["Factor"] 
     return format_network(graph, levels, probability_tables(table, graph, factors))
 
 
-def _of_result(result: Learnt, kind: str) -> str | bytes:
+def _of_result(result: Learnt, path: FilePath, writing: Writing) -> str | bytes:
+    kind = extension(path)
     if kind == ".json":
         return result_json.format_result(result)
     if kind == ".html":
-        return report_of(result)
-    if result.graph is None:
-        raise InputError(f"the result has no graph (its status is {result.status})")
-    if kind == ".bif":
-        return fitted_network(result.graph, result.run.data if result.run else None)
+        return report_of(result, writing)
+    shown, model = exported(result, for_dags=FORMATS[kind].tool is not None)
     if FORMATS[kind].is_drawn:
-        return _picture(result.graph, result.model, drawing_of(result), kind)
-    return _of_graph(result.graph, result.model, kind, None)
+        return _picture(shown, model, drawing_of(result, writing.groups), kind, writing.budget)
+    if result.unique is False:
+        writing.on_note(f"{path} holds one of several classes that are equally good")
+    strengths = {(e.a, e.b): e.strength for e in result.edges if e.strength is not None}
+    data = result.run.data if result.run else None
+    return _text(shown, model, path, strengths, writing, result.graph, data)
 
 
-def _of_graph(
-    graph: Graph, model: ModelName, kind: str, strengths: Mapping[Pair, float] | None
-) -> str | bytes:
-    if kind == ".html":
-        raise InputError("a report needs a result of learn, not only a graph")
-    if FORMATS[kind].is_drawn:
-        from exactpgm.display.drawing import of_graph
-
-        return _picture(graph, model, of_graph(graph, model, strengths), kind)
+def _text(
+    graph: Graph,
+    model: ModelName,
+    path: FilePath,
+    strengths: Mapping[Pair, float] | None,
+    writing: Writing,
+    member: Graph | None = None,
+    data: Data | None = None,
+) -> str:
+    """A `member` of the class that is a DAG serves where only one can be held."""
+    kind = extension(path)
+    if FORMATS[kind].tool:
+        graph, model = for_dag_tools(graph, model)
+    if FORMATS[kind].holds_one_dag and model == "dag" and graph.undirected:
+        is_dag = member and not (member.undirected or member.bidirected)
+        open_edges = len(graph.undirected)
+        graph = (member if is_dag else directed_version(graph)) or graph
+        if not graph.undirected:
+            writing.on_note(
+                f"{path} can hold only one DAG, so the edges whose direction is open "
+                f"({open_edges:,}) have an arbitrary one there; .dagitty and .tetrad keep them open"
+            )
     if kind == ".bif":
-        return fitted_network(graph, None)
+        return fitted_network(graph, data)
+    if kind == ".csv":
+        size = _BYTES_A_CELL * len(graph.nodes) ** 2
+        writing.budget.require_memory(size, "the matrix", "write .graphml")
     extras = [strengths] if kind == ".graphml" else []
     return str(FORMATS[kind].code().format_graph(graph, model, *extras))
 
 
-def _picture(graph: Graph, model: ModelName, drawing: "Drawing", kind: str) -> str | bytes:
-    from exactpgm.display import pictures, styles, tikz
+def _picture(
+    graph: Graph, model: ModelName, drawing: "Drawing", kind: str, budget: Budget
+) -> str | bytes:
+    from exactpgm.api.pictures import rendered
+    from exactpgm.display.styles import styled_dot
 
-    if not FORMATS[kind].needs_layout:
-        return styles.styled_dot(graph, model, drawing)
-    return tikz.format_drawing(drawing) if kind == ".tex" else pictures.image(drawing, kind[1:])
+    if FORMATS[kind].needs_layout:
+        return rendered(drawing, kind[1:], budget)
+    return styled_dot(graph, model, drawing)
 
 
 def _categories(data: Data | None) -> Table:
@@ -167,8 +251,10 @@ def _categories(data: Data | None) -> Table:
 
 
 @contextmanager
-def _writing(path: FilePath) -> Iterator[None]:
+def _naming(path: FilePath) -> Iterator[None]:
     try:
         yield
     except InputError as error:
         raise InputError(f"cannot write {path}: {error}") from error
+    except LimitReached as limit:
+        raise LimitReached(f"{path} was not written: {limit}", limit.interrupted) from limit

@@ -1,5 +1,7 @@
 """What `learn` returns."""
 
+from collections.abc import Iterable, Mapping
+
 from exactpgm.io.files import FilePath
 from exactpgm.results.learnt import Learnt
 from exactpgm.spelling import spelt
@@ -8,12 +10,15 @@ from exactpgm.spelling import spelt
 class Result(Learnt):
     """The best graph found, and what is proved about it. See docs/reference/results.md."""
 
-    def save(self, path: FilePath) -> None:
-        """Write the result in the format that the extension names."""
-        from exactpgm.api.interface import public
-        from exactpgm.api.outputs import write_result
+    def save(self, path: FilePath, groups: Mapping[str, str | Iterable[str]] | None = None) -> None:
+        """Write the result in the format that the extension names.
 
-        public(write_result)(self, path)
+        In a picture, each of the `groups` gets a colour. It lists names, or patterns such as "A*".
+        """
+        from exactpgm.api.interface import log_note, public
+        from exactpgm.api.outputs import Writing, write_result
+
+        public(write_result)(self, path, Writing(groups=groups, on_note=log_note))
 
     def __str__(self) -> str:
         from exactpgm.display.summary import summarise
@@ -21,6 +26,7 @@ class Result(Learnt):
         return spelt(summarise(self))
 
     def _repr_svg_(self) -> str | None:
-        from exactpgm.api.outputs import notebook_svg
+        from exactpgm.api.outputs import drawing_of
+        from exactpgm.api.pictures import notebook_svg
 
-        return notebook_svg(self)
+        return notebook_svg(drawing_of(self)) if self.graph else None

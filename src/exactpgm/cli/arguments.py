@@ -8,6 +8,7 @@ from dataclasses import fields
 from typing import Any
 
 from exactpgm.display.progress import erase_progress
+from exactpgm.errors import InputError
 from exactpgm.option_values import SWITCH, Declared, flag
 from exactpgm.options import Options
 
@@ -39,6 +40,26 @@ def add_json_flag(parser: argparse.ArgumentParser) -> None:
 
 def add_outputs_flag(parser: argparse.ArgumentParser, text: str) -> None:
     parser.add_argument("-o", "--output", action="append", default=[], metavar="FILE", help=text)
+
+
+def add_groups_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--group",
+        action="append",
+        default=[],
+        metavar="NAME=COL,COL",
+        help="nodes that share a colour in pictures; repeatable; 'A*' is all that start with A",
+    )
+
+
+def groups_from(arguments: argparse.Namespace) -> dict[str, str]:
+    groups: dict[str, str] = {}
+    for text in arguments.group:
+        name, _, members = text.partition("=")
+        if not (name and members) or name in groups:
+            raise InputError(f"--group takes a new name and its columns, as a=x,y, not {text!r}")
+        groups[name] = members
+    return groups
 
 
 def keywords_from(

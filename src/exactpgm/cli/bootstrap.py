@@ -7,9 +7,11 @@ from exactpgm.api.learning import files_read
 from exactpgm.api.outputs import check_contents, check_output
 from exactpgm.api.resources import budget_for
 from exactpgm.cli.arguments import (
+    add_groups_flag,
     add_json_flag,
     add_options,
     add_outputs_flag,
+    groups_from,
     keywords_from,
     print_note,
 )
@@ -27,12 +29,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_outputs_flag(
         parser, "also write the frequencies (.json .html), or the consensus (.svg .graphml ...)"
     )
+    add_groups_flag(parser)
     add_options(parser, BootstrapOptions)
 
 
 @removing_last()
 def run(arguments: argparse.Namespace) -> int:
     options = BootstrapOptions(**keywords_from(arguments, BootstrapOptions))
+    groups = groups_from(arguments)
     for path in arguments.output:
         check_output(path, options.model, files_read(arguments.input, Options.of(options)))
         if extension(path) == ".bif":
@@ -41,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         resampling = Bootstrapping(arguments.input, options, budget, print_note)
         for path in arguments.output:
             check_output(path, resampling.task.model)
-            check_contents(path, resampling.task.nodes, resampling.task.data)
+            check_contents(path, resampling.task.nodes, resampling.task.data, groups)
         result = resampling.run()
     # A file that cannot be written loses no other, and a closed pipe loses none.
     failures = []
@@ -50,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     finally:
         for path in arguments.output if result.graph else ():
             try:
-                result.save(path)
+                result.save(path, groups)
             except InputError as error:
                 failures.append(str(error))
     if failures:

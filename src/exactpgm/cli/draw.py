@@ -1,9 +1,12 @@
 """Draw a graph, or convert it to another tool's format."""
 
 import argparse
+from typing import cast
 
-from exactpgm.api.outputs import check_output, write_graph, write_result
+from exactpgm.api.outputs import Writing, check_output, exported, write_graph, write_result
+from exactpgm.cli.arguments import add_groups_flag, groups_from, print_note
 from exactpgm.errors import InputError
+from exactpgm.io.graphs.exchange import Stored
 from exactpgm.io.graphs.graph_files import read_graph, read_interventions, read_saved
 from exactpgm.models.equivalence import representative
 from exactpgm.models.model import ModelName
@@ -28,28 +31,30 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--show",
         choices=("graph", "class"),
-        help="one graph or its equivalence class (default: the class in a picture of a result)",
+        help="one graph or its equivalence class (default: the class of a result)",
     )
+    add_groups_flag(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     for path in arguments.output:
         check_output(path, None, [arguments.graph])
     saved = read_saved(arguments.graph)
-    if arguments.show is not None:
-        saved = read_graph(arguments.graph)
-    if isinstance(saved, Learnt):
-        _model(saved.model, arguments)
+    writing = Writing(groups=groups_from(arguments), on_note=print_note)
+    result = saved if isinstance(saved, Learnt) else None
+    if result and arguments.show is None:
+        _model(result.model, arguments)
         for path in arguments.output:
-            write_result(saved, path)
+            write_result(result, path, writing)
         return 0
-    graph, stated = saved
+    graph, stated = read_graph(arguments.graph) if arguments.show else cast(Stored, saved)
     model = _model(stated, arguments) or model_for(graph)
     if arguments.show == "class":
         require_valid(graph, model, arguments.graph)
-        graph = representative(graph, model, read_interventions(arguments.graph))
+        targets = read_interventions(arguments.graph)
+        graph = exported(result, False)[0] if result else representative(graph, model, targets)
     for path in arguments.output:
-        write_graph(graph, model, path)
+        write_graph(graph, model, path, None, writing, result.restrictions if result else None)
     return 0
 
 

@@ -7,9 +7,11 @@ from exactpgm.api.learning import files_read
 from exactpgm.api.outputs import check_output
 from exactpgm.api.resources import budget_for
 from exactpgm.cli.arguments import (
+    add_groups_flag,
     add_json_flag,
     add_options,
     add_outputs_flag,
+    groups_from,
     keywords_from,
     print_answer,
 )
@@ -26,11 +28,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         parser,
         "also write the probabilities (.json .html), or the likely edges (.svg .graphml ...)",
     )
+    add_groups_flag(parser)
     add_options(parser, SumOptions)
 
 
 def run(arguments: argparse.Namespace) -> int:
     options = Options(**keywords_from(arguments))
+    groups = groups_from(arguments)
     for path in arguments.output:
         check_output(path, "dag", files_read(arguments.input, options))
     with budget_for(options) as budget, showing_progress(budget):
@@ -39,5 +43,5 @@ def run(arguments: argparse.Namespace) -> int:
         print_answer(found, arguments.json)
     finally:
         for path in arguments.output:
-            found.save(path)
+            found.save(path, groups)
     return 0

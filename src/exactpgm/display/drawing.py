@@ -4,30 +4,34 @@ The graph of a result is one of many that fit equally well. So its picture shows
 class, and gives an edge a head only if no equally good graph contradicts it.
 """
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from exactpgm.display.imposed import imposed_arrows
+from exactpgm.display.standing import Shown, shown_edges
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
-from exactpgm.results.evidence import Evidence
 from exactpgm.results.learnt import Learnt
 
 Look = Literal["arrow", "imposed", "line", "bidirected", "disputed", "optional"]
+Groups = Mapping[str, Sequence[str]]
 _LOOKS: dict[str, Look] = {"->": "arrow", "--": "line", "<->": "bidirected"}
-THINNEST, PLAIN, THICKEST = 0.7, 1.3, 2.8
+_SIGNS = {1: "positive", -1: "negative", 0: "no sign"}
+THINNEST, PLAIN, THICKEST = 0.5, 1.3, 3.4
+# Among more edges than this, the weak ones fade, so that the strong ones can be followed.
+_CLEAR_EDGES, _PALEST = 40, 0.2
 
 
 class Stroke(NamedTuple):
-    """An edge as it is drawn, with its width in points."""
+    """An edge as it is drawn, with its width in points and the depth of its colour, up to 1."""
 
     a: str
     b: str
     look: Look
     width: float = PLAIN
+    sign: int = 0
+    depth: float = 1
 
 
 @dataclass(frozen=True)
@@ -38,35 +42,46 @@ class Drawing:
     strokes: tuple[Stroke, ...]
     key: tuple[tuple[Look, str], ...] = ()
     captions: tuple[str, ...] = ()
+    tiers: Sequence[Sequence[str]] = ()
+    groups: Groups = field(default_factory=dict)
+
+    @property
+    def samples(self) -> list[tuple[Stroke, str]]:
+        """The edges of the key: one for each look, and for each colour."""
+        signs = {stroke.sign for stroke in self.strokes}
+        coloured = [sign for sign in _SIGNS if sign in signs] if any(signs) else []
+        return [
+            *((Stroke("", "", look), text) for look, text in self.key),
+            *((Stroke("", "", "line", THICKEST, sign), _SIGNS[sign]) for sign in coloured),
+        ]
 
 
 def of_graph(
     graph: Graph, model: ModelName, strengths: Mapping[Pair, float] | None = None
 ) -> Drawing:
     """A graph as it is. `strengths` run from 0 to 1."""
-    strokes = _widened([Stroke(a, b, _LOOKS[mark]) for a, mark, b in graph.edges()], strengths)
+    known = strengths or {}
+    strokes = tuple(
+        Stroke(a, b, _LOOKS[mark], _width(known.get((a, b), known.get((b, a)))))
+        for a, mark, b in graph.edges()
+    )
     rules = model_named(model)
     key = _key(strokes, {} if "--" in rules.edges else {"line": rules.line_meaning})
-    return Drawing(graph.nodes, strokes, key, ("Wider edges are stronger.",) if strengths else ())
+    return Drawing(graph.nodes, _faded(strokes), key, ("Wider edges are stronger.",) * bool(known))
 
 
-def of_result(result: Learnt, evidence: Evidence | None = None) -> Drawing:
-    """The class of a result's graph. The evidence gives the edges their widths."""
+def of_result(result: Learnt) -> Drawing:
+    """The class of a result's graph, as the knowledge narrows it."""
     assert result.graph is not None
-    shown = result.equivalence_class or result.graph
-    determined = result.determined or shown
-    settled, imposed = set(determined.edges()), imposed_arrows(result)
-    strokes = []
-    for a, mark, b in shown.edges():
-        if b not in determined.adjacent[a]:
-            strokes.append(Stroke(a, b, "optional"))
-        elif (a, b) in imposed or (b, a) in imposed:
-            strokes.append(
-                Stroke(a, b, "imposed") if (a, b) in imposed else Stroke(b, a, "imposed")
-            )
-        else:
-            strokes.append(Stroke(a, b, _LOOKS[mark] if (a, mark, b) in settled else "disputed"))
+    edges = list(shown_edges(result))
+    shares, captions = _shares(edges)
+    strokes = tuple(
+        Stroke(edge.a, edge.b, _look(edge), _width(share), edge.finding.sign)
+        for edge, share in zip(edges, shares, strict=True)
+    )
     rivals = "equivalent" if result.determined is None else "equally good"
+    if any(edge.standing == "implied" for edge in edges):
+        rivals += ", admissible"
     meanings: dict[Look, str] = {
         "arrow": f"no {rivals} graph reverses it",
         "imposed": "direction given by prior knowledge",
@@ -75,17 +90,27 @@ def of_result(result: Learnt, evidence: Evidence | None = None) -> Drawing:
         "disputed": "equally good graphs differ on its direction",
         "optional": "missing from some equally good graph",
     }
-    strengths, caption = _strengths(result, evidence or Evidence())
-    captions = [caption] if strengths else []
-    widened = _widened(strokes, strengths)
-    return Drawing(shown.nodes, widened, _key(widened, meanings), (*captions, *_caveats(result)))
+    key = _key(strokes, meanings)
+    return Drawing(result.graph.nodes, _faded(strokes), key, (*captions, *_caveats(result)))
 
 
-def _strengths(result: Learnt, evidence: Evidence) -> tuple[dict[Pair, float], str]:
-    if evidence.losses and not result.only_counts:
-        return _on_log_scale(evidence.losses), "Wider edges cost more to remove."
-    surprise = {pair: -test.log_p for pair, test in evidence.edge_tests.items()}
-    return _on_log_scale(surprise), "Wider edges have smaller p-values."
+def _look(edge: Shown) -> Look:
+    if edge.standing == "optional" or edge.standing == "disputed":
+        return edge.standing
+    return "imposed" if (edge.standing, edge.mark) == ("knowledge", "->") else _LOOKS[edge.mark]
+
+
+def _shares(edges: Sequence[Shown]) -> tuple[list[float | None], list[str]]:
+    """Each edge's strength as a share of the greatest. A file of scores has only gains."""
+    strengths = [edge.finding.strength for edge in edges]
+    caption = "Width shows the partial correlation, up to {:.2f}."
+    if not any(strengths):
+        gains = (edge.finding.gain for edge in edges)
+        strengths = [gain and max(gain, 0) ** 0.5 for gain in gains]
+        caption = "Wider edges add more to the score."
+    if not (most := max(filter(None, strengths), default=0)):
+        return [None] * len(edges), []
+    return [own and own / most for own in strengths], [caption.format(most)]
 
 
 def _caveats(result: Learnt) -> list[str]:
@@ -96,29 +121,20 @@ def _caveats(result: Learnt) -> list[str]:
     return []
 
 
-def _on_log_scale(losses: Mapping[Pair, float]) -> dict[Pair, float]:
-    """Losses span orders of magnitude. Map them to 0..1, whatever their unit."""
-    positive = [loss for loss in losses.values() if 0 < loss < math.inf]
-    if len(set(losses.values())) < 2 or not positive:
-        return {}
-    most = max(positive)
-    least = min(max(min(positive), most / 200), most / 10)
-    return {
-        pair: math.log(min(max(loss, least), most) / least) / math.log(most / least)
-        for pair, loss in losses.items()
-    }
+def _width(share: float | None) -> float:
+    if share is None:
+        return PLAIN
+    return round(THINNEST + min(max(share, 0), 1) * (THICKEST - THINNEST), 2)
 
 
-def _widened(strokes: list[Stroke], strengths: Mapping[Pair, float] | None) -> tuple[Stroke, ...]:
-    def widened(stroke: Stroke) -> Stroke:
-        strength = known.get((stroke.a, stroke.b), known.get((stroke.b, stroke.a)))
-        if strength is None:
-            return stroke
-        share = min(max(strength, 0), 1)
-        return stroke._replace(width=round(THINNEST + share * (THICKEST - THINNEST), 2))
-
-    known = strengths or {}
-    return tuple(map(widened, strokes))
+def _faded(strokes: tuple[Stroke, ...]) -> tuple[Stroke, ...]:
+    if len(strokes) <= _CLEAR_EDGES or len({stroke.width for stroke in strokes}) == 1:
+        return strokes
+    shares = ((stroke.width - THINNEST) / (THICKEST - THINNEST) for stroke in strokes)
+    return tuple(
+        stroke._replace(depth=round(min(1, _PALEST + 1.5 * share), 2))
+        for stroke, share in zip(strokes, shares, strict=True)
+    )
 
 
 def _key(strokes: tuple[Stroke, ...], meanings: Mapping[Look, str]) -> tuple[tuple[Look, str], ...]:

@@ -3,26 +3,22 @@
 from collections.abc import Mapping
 
 from exactpgm.display.drawing import Drawing
+from exactpgm.graphs.structure import strong_components
+from exactpgm.names import in_order
 
 _MOST_ROOTS_TRIED = 40
 
 
 def components(drawing: Drawing) -> list[tuple[str, ...]]:
     """Sets of nodes that reach each other along arrows and symmetric edges, ancestors first."""
-    index = {node: place for place, node in enumerate(drawing.nodes)}
-    reached_from = [1 << place for place in index.values()]
-    for a, b, look, _ in drawing.strokes:
-        reached_from[index[b]] |= 1 << index[a]
-        if look in ("line", "bidirected"):
-            reached_from[index[a]] |= 1 << index[b]
-    for via in index.values():
-        for place, sources in enumerate(reached_from):
-            if sources >> via & 1:
-                reached_from[place] |= reached_from[via]
-    members: dict[int, list[str]] = {}
-    for node, sources in zip(drawing.nodes, reached_from, strict=True):
-        members.setdefault(sources, []).append(node)
-    return [tuple(members[sources]) for sources in sorted(members, key=int.bit_count)]
+    onward: dict[str, list[str]] = {node: [] for node in drawing.nodes}
+    back: dict[str, list[str]] = {node: [] for node in drawing.nodes}
+    for a, b, look, *_ in drawing.strokes:
+        for tail, head in [(a, b), (b, a)] if look in ("line", "bidirected") else [(a, b)]:
+            onward[tail].append(head)
+            back[head].append(tail)
+    pieces = strong_components(drawing.nodes[::-1], onward.__getitem__, back.__getitem__)
+    return [in_order(piece) for piece in pieces]
 
 
 def rows_within(component: tuple[str, ...], drawing: Drawing) -> dict[str, int]:
@@ -30,7 +26,7 @@ def rows_within(component: tuple[str, ...], drawing: Drawing) -> dict[str, int]:
     if len(component) <= 2:
         return dict.fromkeys(component, 0)
     adjacent: dict[str, list[str]] = {node: [] for node in component}
-    for a, b, _, _ in drawing.strokes:
+    for a, b, *_ in drawing.strokes:
         if a in adjacent and b in adjacent:
             adjacent[a].append(b)
             adjacent[b].append(a)

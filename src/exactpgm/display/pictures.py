@@ -1,18 +1,22 @@
-"""Drawings as SVG, PNG and PDF."""
+"""Drawings as SVG, PNG, PDF and TikZ."""
 
 import re
 from html import escape
 
 from exactpgm.display.drawing import Drawing
-from exactpgm.display.layout import add_key, laid_out
+from exactpgm.display.key import add_key
+from exactpgm.display.layout import laid_out
 from exactpgm.display.styles import visible
+from exactpgm.display.tikz import format_drawing
 
 PNG_DOTS_PER_INCH = 300
-MAX_PNG_SIDE = 8000
+MAX_PNG_SIDE = 6000
 
 
 def image(drawing: Drawing, kind: str) -> bytes:
-    """The file's bytes, where `kind` is svg, png or pdf."""
+    """The file's bytes, where `kind` is svg, png, pdf or tex."""
+    if kind == "tex":
+        return format_drawing(drawing).encode()
     page = laid_out(drawing)
     longest_side = max(float(edge) for edge in page.graph_attr["bb"].split(","))
     add_key(page, drawing)
@@ -20,12 +24,6 @@ def image(drawing: Drawing, kind: str) -> bytes:
         page.graph_attr["dpi"] = min(PNG_DOTS_PER_INCH, 72 * MAX_PNG_SIDE / (longest_side + 1))
     content: bytes = page.draw(format=kind)
     return _titled(content.decode(), drawing).encode() if kind == "svg" else content
-
-
-def svg_element(drawing: Drawing) -> str:
-    """SVG to put inside a page."""
-    text = image(drawing, "svg").decode()
-    return text[text.index("<svg") :]
 
 
 def _titled(svg: str, drawing: Drawing) -> str:

@@ -1,15 +1,12 @@
 """One offline page about the probabilities of edges."""
 
-from exactpgm.display.drawing import of_graph
 from exactpgm.display.markup import Markup, element, names, table
-from exactpgm.display.pictures import svg_element
 from exactpgm.display.probability_summary import HEADINGS, probability_facts, probability_rows
 from exactpgm.display.report import page
 from exactpgm.results.edge_probabilities import EdgeProbabilities
 
 
-def format_probability_report(result: EdgeProbabilities) -> str:
-    picture = svg_element(of_graph(result.graph, "dag", result.strengths))
+def format_probability_report(result: EdgeProbabilities, picture: str) -> str:
     rows = [[names([a]), mark, names([b]), *own] for a, mark, b, own in probability_rows(result)]
     sections = {
         "Edges that are more likely than not": [element("figure", Markup(picture))],

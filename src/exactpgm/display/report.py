@@ -8,9 +8,7 @@ from pathlib import Path
 from exactpgm import __version__
 from exactpgm.data.table import Table
 from exactpgm.display.bound_chart import bound_chart
-from exactpgm.display.drawing import of_result
 from exactpgm.display.markup import Markup, element, joined, names, table
-from exactpgm.display.pictures import svg_element
 from exactpgm.display.report_evidence import SIGNS, against_graph, for_edges
 from exactpgm.display.reproduction import command_for
 from exactpgm.display.summary import facts, headline
@@ -21,6 +19,12 @@ from exactpgm.results.learnt import Learnt
 
 MOST_LEVELS_SHOWN = 8
 MOST_CLASSES_SHOWN = 50
+_FORMS = {
+    "plain": "as it stands",
+    "ranks": "by its ranks",
+    "levels": "with an effect for each level",
+    "table": "in full tables",
+}
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -38,12 +42,12 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
-def format_report(result: Learnt, evidence: Evidence) -> str:
+def format_report(result: Learnt, evidence: Evidence, picture: str | None) -> str:
     source = result.run.source if result.run else None
     title = model_named(result.model).title + (f" from {Path(source).name}" if source else "")
     verdict = "proved" if result.status == "optimal" else "unproved"
     parts = [element("p", headline(result), style=verdict)]
-    for heading, content in _sections(result, evidence):
+    for heading, content in _sections(result, evidence, picture):
         if listed := list(content):
             parts.append(element("section", element("h2", heading), *listed))
     return page(title[0].upper() + title[1:], parts)
@@ -57,17 +61,16 @@ def page(title: str, parts: Iterable[str]) -> str:
     return _PAGE.format(title=element("title", title), style=style, body=body)
 
 
-def _sections(result: Learnt, evidence: Evidence) -> Iterator[tuple[str, Iterable[str]]]:
-    if result.graph:
-        drawing = of_result(result, evidence)
-        note = "The picture shows the equivalence class. Each shaded box is a component."
-        picture = element("figure", Markup(svg_element(drawing)))
-        yield "The graph", [picture, element("p", note, style="note")]
+def _sections(
+    result: Learnt, evidence: Evidence, picture: str | None
+) -> Iterator[tuple[str, Iterable[str]]]:
+    if picture:
+        yield "The graph", [element("figure", Markup(picture))]
     yield "What was proved", _proved(result)
-    yield "Columns", _columns(result)
     if result.graph:
-        yield "Evidence for each edge", for_edges(result, drawing, evidence)
+        yield "Evidence for each edge", for_edges(result, evidence)
         yield "What the graph contradicts most", against_graph(result, evidence)
+    yield "Columns", _columns(result)
     yield "Best classes", _classes(result)
     if chart := bound_chart(result.run.history if result.run else ()):
         yield "Value and bound over time", [element("figure", Markup(chart))]
@@ -75,7 +78,7 @@ def _sections(result: Learnt, evidence: Evidence) -> Iterator[tuple[str, Iterabl
 
 
 def _proved(result: Learnt) -> Iterator[str]:
-    listed = [(label, text) for label, text in facts(result) if label != "Data"]
+    listed = [(label, text) for label, text in facts(result) if label not in ("Data", "Scored")]
     if result.status == "optimal" and result.bound is not None:
         listed.insert(2, ("Bound", f"no graph is better than {number(result.bound)}"))
     listed.append(("Engine", result.engine))
@@ -97,8 +100,11 @@ def _columns(result: Learnt) -> Iterator[str]:
             values[column.name] = f"{seen.min():.6g} to {seen.max():.6g}"
     if result.rows is not None:
         yield element("p", f"{result.rows:,} rows were used.")
-    rows = [(names([name]), kind, values.get(name, "")) for name, kind in result.columns.items()]
-    yield table(("Column", "Kind", "Values"), rows)
+    rows = [
+        (names([name]), kind, _FORMS.get(result.forms.get(name, ""), ""), values.get(name, ""))
+        for name, kind in result.columns.items()
+    ]
+    yield table(("Column", "Kind", "Scored", "Values"), rows)
 
 
 def _classes(result: Learnt) -> Iterator[str]:

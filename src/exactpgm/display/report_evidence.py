@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from exactpgm.display.drawing import Drawing
+from exactpgm.display.edge_summary import legend, remarks, weakness
 from exactpgm.display.markup import element, names, table
-from exactpgm.display.wording import number
-from exactpgm.graphs.graph import Pair
+from exactpgm.display.standing import shown_edges
+from exactpgm.display.wording import correlation, gained, number
 from exactpgm.results.evidence import (
-    MOST_CONTRADICTIONS,
     MOST_PER_PAIR,
     Contradictions,
     Evidence,
@@ -17,7 +16,6 @@ from exactpgm.results.evidence import (
 from exactpgm.results.learnt import Learnt
 
 SIGNS = {"->": " → ", "--": " — ", "<->": " ↔ "}
-_MARKS = {"arrow": "->", "imposed": "->", "bidirected": "<->"}
 _TEST_HEADINGS = ("Tested given", "Statistic", "Degrees", "p-value")
 _NOT_SIGNIFICANCE = (
     "The graph was chosen on these data, so the p-values rank the rows but are not valid "
@@ -25,25 +23,25 @@ _NOT_SIGNIFICANCE = (
 )
 
 
-def for_edges(result: Learnt, drawing: Drawing, evidence: Evidence) -> Iterator[str]:
-    assert result.graph is not None
-    if not result.graph.edges():
+def for_edges(result: Learnt, evidence: Evidence) -> Iterator[str]:
+    edges = sorted(shown_edges(result), key=weakness)
+    if not edges:
         yield element("p", "The graph has no edges.")
         return
-    losses, tests, meanings = evidence.losses, evidence.edge_tests, dict(drawing.key)
-    strokes = {frozenset(stroke[:2]): stroke for stroke in drawing.strokes}
-
-    def weakness(pair: Pair) -> tuple[float, float]:
-        return -losses.get(pair, -math.inf), tests[pair].log_p if pair in tests else 0
-
-    rows = []
-    for pair in sorted(((a, b) for a, _, b in result.graph.edges()), key=weakness):
-        a, b, look, _ = strokes[frozenset(pair)]
-        edge = names((a, b), SIGNS[_MARKS.get(look, "--")])
-        rows.append((edge, meanings[look], _loss(losses.get(pair)), *_cells(tests.get(pair))))
-    notes = [
-        "Edges are as in the picture, strongest first. Figures are for one graph of the class."
+    losses = {frozenset(pair): loss for pair, loss in evidence.losses.items()}
+    tests = {frozenset(pair): test for pair, test in evidence.edge_tests.items()}
+    rows = [
+        (
+            names((a, b), SIGNS[mark]),
+            correlation(finding.strength, finding.sign),
+            gained(finding.gain),
+            _loss(losses.get(frozenset((a, b)))),
+            remark,
+            *_cells(tests.get(frozenset((a, b)))),
+        )
+        for (a, mark, b, _, finding), remark in zip(edges, remarks(result, edges), strict=True)
     ]
+    notes = ["The strongest come first. Figures are for one graph of the class.", *legend(result)]
     if losses:
         notes.append("The loss is how much worse the objective is without the edge.")
     if math.inf in losses.values():
@@ -52,24 +50,35 @@ def for_edges(result: Learnt, drawing: Drawing, evidence: Evidence) -> Iterator[
         notes.append("The test is of the independence that the graph would then claim.")
         notes.append(_NOT_SIGNIFICANCE)
     yield element("p", " ".join(notes), style="note")
-    headings = ("Edge", "Standing", "Loss", *_TEST_HEADINGS)
-    yield table(headings, rows, numeric=("Loss", *_TEST_HEADINGS[1:]))
+    headings = ("Edge", "r", "Gain", "Loss", "Standing", *_TEST_HEADINGS)
+    yield table(headings, rows, numeric=("r", "Gain", "Loss", *_TEST_HEADINGS[1:]))
 
 
 def against_graph(result: Learnt, evidence: Evidence) -> Iterator[str]:
     if evidence.contradictions:
         yield from _contradicted(result, evidence.contradictions)
-    elif tests := evidence.gap_tests:
-        worst = sorted(tests, key=lambda pair: tests[pair].log_p)[:MOST_CONTRADICTIONS]
+    elif misses := evidence.misses or result.missed:
+        strong = {each[:2] for each in result.missed}
         note = (
-            f"The graph claims an independence for each pair that has no edge. Of {len(tests):,} "
-            f"such claims tested, the data speak most against these. {_NOT_SIGNIFICANCE}"
+            "The graph claims an independence for each pair that has no edge. The data speak most "
+            "against these. The gain is the log posterior odds of a dependence, given the same "
+            "columns: below 0, the data favour the claim."
         )
-        yield element("p", note, style="note")
-        rows = [(names(pair), *_cells(tests[pair])) for pair in worst]
-        yield table(("Pair", *_TEST_HEADINGS), rows, numeric=_TEST_HEADINGS[1:])
+        count = "Some are strongly contradicted." if strong else "None is strongly contradicted."
+        yield element("p", f"{note} {count}", style="note")
+        rows = [
+            (
+                names((a, b)),
+                correlation(strength, sign),
+                gained(gain),
+                names(given) or "nothing",
+                "; ".join(["strong"] * ((a, b) in strong) + ["forbidden"] * forbidden),
+            )
+            for a, b, given, strength, sign, gain, forbidden in misses
+        ]
+        yield table(("Pair", "r", "Gain", "Given", "Remark"), rows, numeric=("r", "Gain"))
     else:
-        reason = "there is no pair without an edge, or too many to test"
+        reason = "there is no pair without an edge, or no time was left"
         reason = reason if result.run and result.run.data else "the report was made without data"
         yield element("p", f"Nothing was tested: {reason}.")
 

@@ -1,23 +1,19 @@
 """One offline page about a bootstrap."""
 
-from exactpgm.display.drawing import of_graph
 from exactpgm.display.markup import Markup, element, names, table
-from exactpgm.display.pictures import svg_element
 from exactpgm.display.report import page
 from exactpgm.display.strength_summary import HEADINGS, strength_facts, strength_rows
 from exactpgm.results.strengths import Strengths
 
 
-def format_strength_report(result: Strengths) -> str:
-    assert result.equivalence_class is not None
-    drawing = of_graph(result.equivalence_class, result.model, result.strengths)
+def format_strength_report(result: Strengths, picture: str) -> str:
     rows = [
         [names([a]), mark or "none", names([b]), *(f"{s:.2f}" if s else "" for s in shares)]
         for a, mark, b, shares in strength_rows(result)
     ]
     facts = [element("p", fact) for fact in (*strength_facts(result), *result.notes)]
     sections = {
-        "The consensus": [element("figure", Markup(svg_element(drawing)))],
+        "The consensus": [element("figure", Markup(picture))],
         "What was done": facts,
         "How often each edge is found": [table(("a", "consensus", "b", *HEADINGS), rows, HEADINGS)],
     }

@@ -4,30 +4,39 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from exactpgm.display.imposed import imposed_arrows
+from exactpgm.display.edge_summary import edge_lines, missed_lines
 from exactpgm.display.wording import (
+    WIDTH,
     describe_objective,
     describe_restriction,
     number,
     shown,
+    some,
 )
 from exactpgm.engines.problem import SCORE_TOLERANCE
-from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import heads
-from exactpgm.knowledge.constraints import Edge
 from exactpgm.models.registry import model_named
 from exactpgm.results.learnt import Learnt
 
-_WIDTH, _LABEL_WIDTH, _MOST_CLASSES_SHOWN = 100, 12, 20
+_LABEL_WIDTH, _MOST_CLASSES_SHOWN, _MOST_BLOCKS_SHOWN, _MOST_FORMS_SHOWN = 12, 20, 5, 12
+# These restrictions state the problem. Any other is a limit, which narrows the proof.
+_PREMISES = {
+    "knowledge": "Knowledge",
+    "asp": "Knowledge",
+    "asp_objective": "Knowledge",
+    "filled_values": "Assumed",
+}
+_FORMS = {"ranks": "by their ranks", "table": "in full tables"}
 
 
 def summarise(result: Learnt) -> str:
     lines = [headline(result), ""]
     for label, text in facts(result):
         first, rest = label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH
-        lines += textwrap.wrap(text, _WIDTH, initial_indent=first, subsequent_indent=rest)
+        lines += textwrap.wrap(text, WIDTH, initial_indent=first, subsequent_indent=rest)
     if result.graph:
-        lines += ["", *_edges(result, result.graph)]
+        lines += ["", *edge_lines(result)]
+    if result.missed:
+        lines += ["", *missed_lines(result)]
     if result.classes:
         lines += ["", *_classes(result)]
     return "\n".join(lines)
@@ -38,8 +47,11 @@ def headline(result: Learnt) -> str:
     kind, took = model_named(result.model).title, f"{result.seconds:.3f} s"
     cause = "Interrupted" if result.interrupted else "Stopped at a limit"
     if result.status == "optimal":
-        within = " within the restrictions below" if result.restrictions else ""
-        return f"Optimal {kind}{within}, proved in {took}."
+        labels = {_PREMISES.get(name) for name in result.restrictions}
+        given = " given your knowledge" * ("Knowledge" in labels)
+        reach = "within stated limits" if None in labels else "outright"
+        table = ", for the table with its gaps filled" * ("Assumed" in labels)
+        return f"Optimal {kind}{given}, proved {reach} in {took}{table}."
     if result.status == "limit":
         stop = ", when interrupted" if result.interrupted else ""
         return f"The best {kind} found in {took}{stop}. It is NOT proved optimal."
@@ -51,13 +63,18 @@ def headline(result: Learnt) -> str:
 def facts(result: Learnt) -> Iterator[tuple[str, str]]:
     """Labelled lines on the data, the objective, the bound, the restrictions and ties."""
     if result.rows is not None:
-        kinds: dict[str, list[str]] = {}
-        for name, kind in result.columns.items():
-            kinds.setdefault(kind, []).append(shown(name))
-        listed = "; ".join(f"{kind}: {', '.join(names)}" for kind, names in sorted(kinds.items()))
-        yield "Data", f"{result.rows} rows; {listed}"
+        kinds = sorted(set(result.columns.values()))
+        listed = (f"{kind}: {some(_having(result.columns, kind))}" for kind in kinds)
+        yield "Data", "; ".join([f"{result.rows} rows", *listed])
+    forms = [
+        f"{words}: {some(names, _MOST_FORMS_SHOWN)}"
+        for form, words in _FORMS.items()
+        if (names := _having(result.forms, form))
+    ]
+    if forms:
+        yield "Scored", "; ".join(forms)
     if result.interventions:
-        groups = "; ".join(", ".join(map(shown, group)) for group in result.interventions)
+        groups = "; ".join(map(some, result.interventions))
         yield "Experiments", f"not scored on the rows where they were set: {groups}"
     if result.value is not None:
         yield "Objective", describe_objective(result.objective)
@@ -70,8 +87,13 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
                 "Bound",
                 f"no graph is better than {number(result.bound)} (gap {number(result.gap)})",
             )
-    for place, restriction in enumerate(result.restrictions.items()):
-        yield "" if place else "Restricted", describe_restriction(*restriction)
+    for label in ("Knowledge", "Assumed", "Limits"):
+        texts = [
+            describe_restriction(name, value).removeprefix("knowledge: ")
+            for name, value in result.restrictions.items()
+            if _PREMISES.get(name, "Limits") == label
+        ]
+        yield from (("" if place else label, text) for place, text in enumerate(texts))
     if result.status == "optimal":
         yield "Ties", _ties(result)
     if (
@@ -82,25 +104,31 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
             yield "" if place else "Or a DAG?", text
 
 
+def _having(words: Mapping[str, str], word: str) -> list[str]:
+    return [name for name, own in words.items() if own == word]
+
+
 def _comparison_with_dag(statistics: Mapping[str, Any]) -> Iterator[str]:
     dag = "the best DAG" if statistics["best_dag_proved"] else "the best DAG found"
     gain, of_blocks = round(statistics["gain_over_dag"], 2), statistics["gain_of_blocks"]
     if not statistics["blocks"] or statistics["gain_over_dag"] <= SCORE_TOLERANCE:
-        yield f"{dag} scores as well: nothing found here needs a chain graph"
+        yield f"{dag} scores as well, so a DAG will do"
         return
-    if of_blocks is None:
-        verdict = ""
-    elif statistics.get("needs_blocks") is False and of_blocks > 0:
-        verdict = ", which is no more than chance gives"
-    elif of_blocks > 0:
+    if statistics.get("needs_blocks"):
         verdict = f"; {number(round(of_blocks, 2))} of that needs a chain graph"
+    elif of_blocks is None or "needs_blocks" not in statistics:
+        verdict = ""
+    elif of_blocks > 0:
+        verdict = ", which is no more than chance gives"
     else:
         verdict = ", but only because its blocks stand in for families that a restriction bars"
     yield f"this graph scores {number(gain)} more than {dag}{verdict}"
-    for block in statistics["blocks"]:
+    for block in statistics["blocks"][:_MOST_BLOCKS_SHOWN]:
         edges = ", ".join(f"{shown(a)} {mark} {shown(b)}" for a, mark, b in block["edges"])
         gained = "" if block["gain"] is None else f" gains {number(round(block['gain'], 2))}"
         yield f"the block {edges}{gained}"
+    if (more := len(statistics["blocks"]) - _MOST_BLOCKS_SHOWN) > 0:
+        yield f"{more:,} more blocks gain less"
 
 
 def _ties(result: Learnt) -> str:
@@ -110,43 +138,6 @@ def _ties(result: Learnt) -> str:
         return "not settled: another class may be as good (--all-optimal finds out)"
     hint = "" if result.classes else " (--all-optimal lists them)"
     return f"other equivalence classes are as good; this is the first by name{hint}"
-
-
-def _edges(result: Learnt, graph: Graph) -> Iterator[str]:
-    if not graph.edges():
-        yield "No edges."
-        return
-    assert result.equivalence_class
-    in_graph, in_class = heads(graph), heads(result.equivalence_class)
-    in_all = heads(result.determined) if result.determined else None
-    problem = result.run.problem if result.run else None
-    knowledge = problem.knowledge if problem else ()
-    imposed = imposed_arrows(result)
-    rows = []
-    for a, mark, b in graph.edges():
-        own = {(a, b), (b, a)} & in_graph
-        if result.determined and b not in result.determined.adjacent[a]:
-            remark = "not in every optimum"
-        elif (a, b) in imposed:
-            remark = "direction given by the knowledge"
-        elif not own:
-            remark = "no direction determined" if "->" in model_named(result.model).edges else ""
-        elif not own <= in_class:
-            remark = "direction not determined: an equivalent graph has another"
-        elif in_all is None:
-            remark = "direction shared by all equivalent graphs"
-        elif own <= in_all:
-            remark = "direction determined"
-        else:
-            remark = "direction not determined: a tied graph has another"
-        for tail, head in ((a, b), (b, a)):
-            if mark != "->" and Edge(tail, "->", head, required=False) in knowledge:
-                remark += f"; takes the place of the forbidden {shown(tail)} -> {shown(head)}"
-        rows.append((f"{shown(a)} {mark} {shown(b)}", remark.removeprefix("; ")))
-    width = max(len(edge) for edge, _ in rows)
-    yield f"Edges ({len(rows)})"
-    for edge, remark in rows:
-        yield f"  {edge.ljust(width)}   {remark}".rstrip()
 
 
 def _classes(result: Learnt) -> Iterator[str]:

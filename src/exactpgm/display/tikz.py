@@ -3,23 +3,25 @@
 from collections.abc import Iterator
 from typing import Any
 
-from exactpgm.display.drawing import PLAIN, Drawing
-from exactpgm.display.layout import KEY_ROW, KEY_SAMPLE, laid_out
-from exactpgm.display.styles import BLUE, DEFAULTS, GREY, INK, RUST, visible
+from exactpgm.display.drawing import Drawing, Stroke
+from exactpgm.display.key import SAMPLE, entries
+from exactpgm.display.layout import laid_out
+from exactpgm.display.styles import DEFAULTS, GREY, SIGN_COLOURS, group_fills, node_fills, visible
 
-_COLOURS = {"ink": INK, "line": BLUE, "hidden": RUST, "faint": GREY}
+_SIGNS = {1: "positive", -1: "negative", 0: "ink"}
+_COLOURS = {**{name: SIGN_COLOURS[sign] for sign, name in _SIGNS.items()}, "faint": GREY}
 _STYLES = r"""  x=1bp, y=1bp, font=\sffamily\fontsize{12}{14}\selectfont,
   head/.tip={Latex[length=5.5bp 1.5, width=4bp 1.5]},
   vertex/.style={ellipse, draw=pgmink, fill=white, line width=0.7bp, inner sep=0,
     text height=8bp, text depth=2bp},
   component/.style={fill=pgmcomponent, rounded corners=11bp},
   key/.style={anchor=west, font=\sffamily\fontsize{9}{11}\selectfont},
-  arrow edge/.style={draw=pgmink, -head},
-  imposed edge/.style={draw=pgmink, -{head[open, line width=0.7bp]}},
-  line edge/.style={draw=pgmline},
-  bidirected edge/.style={draw=pgmhidden, head-head},
-  disputed edge/.style={draw=pgmink, dotted},
-  optional edge/.style={draw=pgmfaint, dashed},"""
+  arrow edge/.style={-head},
+  imposed edge/.style={-{head[open, line width=0.7bp]}},
+  line edge/.style={},
+  bidirected edge/.style={head-head},
+  disputed edge/.style={dotted},
+  optional edge/.style={dashed},"""
 _SPECIAL = {
     **{sign: "\\" + sign for sign in "#$%&_{}"},
     **{sign: "{" + sign + "}" for sign in "-`',"},  # These would form ligatures.
@@ -39,6 +41,7 @@ _GREEK = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣ�
 
 def format_drawing(drawing: Drawing) -> str:
     colours = {**_COLOURS, "component": str(DEFAULTS["group"]["color"])}
+    colours |= {fill[1:]: fill for fill in group_fills(drawing).values()}
     lines = [
         r"% Compile this file, or \input it in a paper that loads the packages standalone and tikz",
         "% and the two TikZ libraries below.",
@@ -57,23 +60,33 @@ def format_drawing(drawing: Drawing) -> str:
 
 
 def _commands(drawing: Drawing, page: Any) -> Iterator[str]:
-    for group in page.subgraphs():
+    fills = {node: f", fill=pgm{fill[1:]}" for node, fill in node_fills(drawing).items()}
+    for group in (own for own in page.subgraphs() if own.name.startswith("cluster")):
         left, bottom, right, top = group.graph_attr["bb"].split(",")
         yield rf"\path[component] ({left},{bottom}) rectangle ({right},{top});"
     for place, name in enumerate(drawing.nodes):
         node = page.get_node(f"n{place}").attr
         size = ", ".join(f"minimum {s}={72 * float(node[s]):.1f}bp" for s in ("width", "height"))
+        size += fills.get(name, "")
         yield rf"\node[vertex, {size}] (n{place}) at ({node['pos']}) {{{_text(name)}}};"
     routes = {edge.attr["id"]: edge.attr for edge in page.edges()}
     for number, stroke in enumerate(drawing.strokes):
         route = routes[f"e{number}"]
         path = _path(route["pos"], backwards=route["dir"] == "back")
-        yield rf"\draw[{stroke.look} edge, line width={stroke.width}bp] {path};"
-    for row, (look, meaning) in enumerate(drawing.key, 1):
-        sample = f"(0,{-KEY_ROW * row}) -- ++({KEY_SAMPLE},0)"
-        yield rf"\draw[{look} edge, line width={PLAIN}bp] {sample} node[key] {{{meaning}}};"
-    for row, caption in enumerate(drawing.captions, len(drawing.key) + 1):
-        yield rf"\node[key, text=pgmfaint, inner sep=0] at (0,{-KEY_ROW * row}) {{{caption}}};"
+        yield rf"\draw[{_options(stroke)}] {path};"
+    for x, y, sample, text, _ in entries(drawing, page):
+        if isinstance(sample, Stroke):
+            yield rf"\draw[{_options(sample)}] ({x:.1f},{y:.1f}) -- ++({SAMPLE},0);"
+        elif sample:
+            middle = f"({x + SAMPLE - 9:.1f},{y:.1f})"
+            yield rf"\draw[pgmink, fill=pgm{sample[1:]}] {middle} ellipse (8 and 5);"
+        style, start = ("key", x + SAMPLE) if sample else ("key, text=pgmfaint, inner sep=0", x)
+        yield rf"\node[{style}] at ({start:.1f},{y:.1f}) {{{_text(text)}}};"
+
+
+def _options(stroke: Stroke) -> str:
+    colour = f"pgm{_SIGNS[stroke.sign]}" + f", opacity={stroke.depth}" * (stroke.depth < 1)
+    return f"{stroke.look} edge, draw={colour}, line width={stroke.width}bp"
 
 
 def _path(spline: str, backwards: bool) -> str:

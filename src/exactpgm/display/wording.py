@@ -1,5 +1,6 @@
 """The plain words for models, objectives and restrictions."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from exactpgm.scores.registry import SCORES
@@ -10,7 +11,8 @@ _OBJECTIVES = {
     "edge": "number of edges, with every dependence kept; lower is better",
     "score": "sum of the listed local scores; higher is better",
 }
-_MOST_LISTED = 5
+WIDTH = 100
+_MOST_LISTED, _MOST_NAMED = 5, 30
 _RESTRICTIONS = {
     "unfit_arrows": "none of these arrows, whose head does not vary within some level of its tail "
     "(--objective posterior allows them): {}",
@@ -23,8 +25,8 @@ _RESTRICTIONS = {
     "max_block_parents": "blocks with at most {} parents",
     "blocks_of_one_kind": "no block mixes columns that have full tables with others",
     "only_fitted_blocks": "blocks that are singular, or whose fit does not converge, are left out",
-    "filled_values": "the table as completed: {:,} missing values are filled in from a fitted "
-    "network, which assumes that they are missing at random",
+    "filled_values": "the table as completed: gaps ({:,}) are filled in from a fitted network, "
+    "which assumes that the values are missing at random",
     "listed_parent_sets": "only the parent sets that the file lists",
     "max_given": "only conditioning sets of up to {} variables count",
 }
@@ -46,6 +48,21 @@ def describe_restriction(name: str, value: Any) -> str:
         return _RESTRICTIONS[name].format(value)
     words = name.replace("_", " ")
     return words if value is True else f"{words}: {value}"
+
+
+def correlation(strength: float | None, sign: int) -> str:
+    return "" if strength is None else f"{('', '+', '-')[sign]}{strength:.2f}"
+
+
+def gained(gain: float | None) -> str:
+    return "" if gain is None else f"{gain:z,.1f}"
+
+
+def some(names: Sequence[str], most: int = _MOST_NAMED) -> str:
+    """A list of names for a terminal, cut short if it is long."""
+    if len(names) > most:
+        return f"{', '.join(map(shown, names[: most // 4]))} and {len(names) - most // 4:,} more"
+    return ", ".join(map(shown, names))
 
 
 def number(value: float) -> str:

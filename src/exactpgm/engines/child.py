@@ -1,4 +1,4 @@
-"""Runs an outside solver in a process of its own.
+"""Runs an outside solver, or Graphviz, in a process of its own.
 
 Neither clingo's grounder nor toulbar2 can be interrupted from Python, and toulbar2's options are
 global to its process. A child can be stopped at any moment, and has reported what it had found.
@@ -32,9 +32,11 @@ class Child:
     `deadline` may be brought forward, to give one phase less time than the budget has.
     """
 
-    def __init__(self, solver: str, server: Path, budget: Budget) -> None:
+    def __init__(
+        self, solver: str, server: Path, budget: Budget, advice: str = "--engine native needs less"
+    ) -> None:
         self.deadline = budget.deadline
-        self._solver, self._budget = solver, budget
+        self._solver, self._budget, self._advice = solver, budget, advice
         self._next_weighing = time.monotonic() + _POLL_SECONDS
         self._process = subprocess.Popen(
             [sys.executable, "-P", child_main.__file__, server],
@@ -107,7 +109,7 @@ class Child:
                 if psutil.Process(self._process.pid).memory_info().rss > self._budget.memory:
                     raise LimitReached(
                         f"{self._solver} reached the memory limit while "
-                        f"{self._budget.progress.phase}; --engine native needs less"
+                        f"{self._budget.progress.phase}; {self._advice}"
                     )
 
     def _write(self) -> None:

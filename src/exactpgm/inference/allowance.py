@@ -1,14 +1,16 @@
-"""How long a figure for a picture or a report may take, once the search is over."""
+"""How long the figures that describe a graph may take, once the search is over."""
 
 import time
 
 from exactpgm.budget import Budget
-from exactpgm.results.learnt import Learnt
 
-_SECONDS, _SECONDS_PAST_A_LIMIT = 5.0, 0.5
+_SECONDS, _SECONDS_PAST_A_LIMIT = 5.0, 0.3
 
 
-def allowance(result: Learnt) -> Budget:
-    """A user who set a limit that was reached, or who pressed Ctrl-C, is waiting."""
-    seconds = _SECONDS_PAST_A_LIMIT if result.interrupted or result.status == "limit" else _SECONDS
-    return Budget(deadline=time.monotonic() + seconds)
+def allowance(budget: Budget) -> Budget:
+    """A user whose limit was reached, or who pressed Ctrl-C, is waiting."""
+    if budget.seconds_left() < _SECONDS_PAST_A_LIMIT:
+        return Budget(time.monotonic() + _SECONDS_PAST_A_LIMIT, budget.memory)
+    part = budget.share()
+    part.deadline, part.listeners = min(part.deadline, time.monotonic() + _SECONDS), []
+    return part

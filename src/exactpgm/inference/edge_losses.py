@@ -17,7 +17,6 @@ from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.blocks import Block, blocks
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.graphs.structure import components
-from exactpgm.inference.allowance import allowance
 from exactpgm.names import in_order
 from exactpgm.results.learnt import Learnt
 from exactpgm.scores.local_scores import LocalScores
@@ -27,7 +26,7 @@ from exactpgm.scores.table_score import TableScore
 MAX_STATEMENT_WORK = 10**9
 
 
-def removal_losses(result: Learnt) -> dict[Pair, float]:
+def removal_losses(result: Learnt, budget: Budget) -> dict[Pair, float]:
     """How much worse the objective is without each edge, whatever the knowledge says.
 
     The loss is infinite if a hard statement would be broken. An edge is left out if its loss
@@ -39,8 +38,8 @@ def removal_losses(result: Learnt) -> dict[Pair, float]:
     graph = result.graph.with_nodes(problem.names)
     try:
         if isinstance(problem, ScoreProblem):
-            return _score_losses(problem.source, graph, allowance(result))
-        return _statement_losses(replace(problem, knowledge=()), graph, allowance(result))
+            return _score_losses(problem.source, graph, budget)
+        return _statement_losses(replace(problem, knowledge=()), graph, budget)
     except LimitReached:
         return {}
 

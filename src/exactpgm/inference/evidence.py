@@ -1,26 +1,26 @@
-"""Works out the figures that a picture or a report shows."""
+"""Works out the figures that a report shows, beyond those that a result holds."""
 
+from exactpgm.budget import Budget
 from exactpgm.engines.problem import StatementProblem, TestingProblem
+from exactpgm.inference.allowance import allowance
 from exactpgm.inference.contradictions import heaviest_contradictions
 from exactpgm.inference.edge_losses import removal_losses
-from exactpgm.inference.pair_tests import edge_tests, gap_tests
+from exactpgm.inference.findings import nearest_misses
+from exactpgm.inference.pair_tests import edge_tests
 from exactpgm.results.evidence import MOST_CONTRADICTIONS, Contradictions, Evidence
 from exactpgm.results.learnt import Learnt
 from exactpgm.statements.statements import Statements
 
 
-def for_picture(result: Learnt) -> Evidence:
-    """Just enough to give the edges their widths."""
-    losses = {} if result.only_counts else removal_losses(result)
-    return Evidence(losses) if losses else Evidence(edge_tests=edge_tests(result))
-
-
-def for_report(result: Learnt) -> Evidence:
-    losses, tests = removal_losses(result), edge_tests(result)
+def for_report(result: Learnt, whole: Budget) -> Evidence:
+    budget = allowance(whole)
     problem = result.run.problem if result.run else None
+    # The tests take the columns as they stand, and would contradict a score that does not.
+    tests = {} if result.objective == "posterior" else edge_tests(result, budget)
     if isinstance(problem, TestingProblem) and isinstance(problem.source, Statements):
         problem = StatementProblem(problem.model, (), problem.source)
     if result.graph is None or not isinstance(problem, StatementProblem):
-        return Evidence(losses, tests, gap_tests(result))
+        return Evidence({}, tests, nearest_misses(result, MOST_CONTRADICTIONS, budget))
     found = heaviest_contradictions(problem, result.graph, MOST_CONTRADICTIONS)
-    return Evidence(losses, tests, contradictions=Contradictions(*found, len(problem.statements)))
+    contradictions = Contradictions(*found, len(problem.statements))
+    return Evidence(removal_losses(result, budget), tests, contradictions=contradictions)

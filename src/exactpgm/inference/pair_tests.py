@@ -1,52 +1,21 @@
-"""Tests of a result's edges, and of the edges that it lacks, on the data that it was learnt from.
+"""Tests of a result's edges, on the data that it was learnt from.
 
 Each pair is tested given the set that would separate it if it had no edge. The graph was chosen on
 these data, so the p-values rank the pairs but are not valid significance levels.
 """
 
-from collections.abc import Iterable
 from contextlib import suppress
-from itertools import combinations
 
 import numpy as np
 
+from exactpgm.budget import Budget
 from exactpgm.errors import InputError, LimitReached
-from exactpgm.graphs.graph import Graph, MarkedEdge, Pair
-from exactpgm.graphs.structure import components
-from exactpgm.inference.allowance import allowance
+from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.names import in_order
 from exactpgm.results.evidence import PairTest
 from exactpgm.results.learnt import Learnt
-
-# Pairs times rows.
-MAX_WORK = 10**8
-MAX_PAIRS = 20_000
-
-
-def edge_tests(result: Learnt) -> dict[Pair, PairTest]:
-    """The test of each edge, where there are data and enough rows."""
-    return _tests(result, result.graph.edges()) if result.graph else {}
-
-
-def gap_tests(result: Learnt) -> dict[Pair, PairTest]:
-    """The test of each pair that has no edge. There are none if they would take long."""
-    data = result.run.data if result.run else None
-    if data is None or result.graph is None:
-        return {}
-    graph = result.graph.with_nodes(data.names)
-    pairs = len(graph.nodes) * (len(graph.nodes) - 1) // 2
-    if pairs > MAX_PAIRS or pairs * data.rows > MAX_WORK:
-        return {}
-    place = {node: place for place, piece in enumerate(components(graph)) for node in piece}
-    symmetric = model_named(result.model).symmetric
-    gaps = (
-        (a, symmetric if place[a] == place[b] else "->", b)
-        for a, b in combinations(place, 2)
-        if b not in graph.adjacent[a]
-    )
-    return _tests(result, gaps)
 
 
 def separator(graph: Graph, model: ModelName, a: str, mark: str, b: str) -> tuple[str, ...]:
@@ -54,7 +23,8 @@ def separator(graph: Graph, model: ModelName, a: str, mark: str, b: str) -> tupl
     return in_order(set(model_named(model).separator(graph, a, mark, b)) - {a, b})
 
 
-def _tests(result: Learnt, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:
+def edge_tests(result: Learnt, budget: Budget) -> dict[Pair, PairTest]:
+    """The test of each edge, where there are data and enough rows."""
     run, graph = result.run, result.graph
     if run is None or run.data is None or graph is None:
         return {}
@@ -63,14 +33,13 @@ def _tests(result: Learnt, edges: Iterable[MarkedEdge]) -> dict[Pair, PairTest]:
     from exactpgm.statements.triples import Triples
 
     by_size: dict[int, dict[Pair, tuple[str, ...]]] = {}
-    for a, mark, b in edges:
+    for a, mark, b in graph.edges():
         given = separator(graph, result.model, a, mark, b)
         by_size.setdefault(len(given), {})[a, b] = given
     index = {name: place for place, name in enumerate(run.data.names)}
     tests = {}
     # The sets grow, so what is left out is what the rows, the memory or the time cannot support.
     with suppress(InputError, LimitReached):
-        budget = allowance(result)
         tester = Tester(entered(run.data, run.options, budget).data, run.options, budget)
         for size, batch in sorted(by_size.items()):
             tester.require_rows(size)

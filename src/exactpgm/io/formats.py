@@ -9,13 +9,14 @@ from exactpgm.io.files import FilePath, extension
 
 class Format(NamedTuple):
     """A `module` of graphs has `parse(text)`, `format_graph(graph, model)` and perhaps
-    `check_names(names)`. A format that names a `tool` holds only the models `held_by` that tool.
+    `check_names(names)`. In the format of a `tool`, a line is an arrow of unknown direction.
     """
 
     holds: Literal["graph", "picture", "report", "scores", "statements"]
     module: str | None = None
     tool: str | None = None
-    # Whether it shows a result's class, with the strengths of the edges.
+    holds_one_dag: bool = False
+    # Whether its edges have widths and colours.
     is_drawn: bool = False
     needs_layout: bool = False
 
@@ -35,8 +36,8 @@ FORMATS = {
     ".tetrad": _TETRAD,
     ".txt": _TETRAD,
     ".dagitty": Format("graph", "graphs.dagitty", "dagitty"),
-    ".bnlearn": Format("graph", "graphs.model_string", "bnlearn"),
-    ".bif": Format("graph", "graphs.bif", "BIF"),
+    ".bnlearn": Format("graph", "graphs.model_string", "bnlearn", holds_one_dag=True),
+    ".bif": Format("graph", "graphs.bif", "BIF", holds_one_dag=True),
     **dict.fromkeys((".svg", ".png", ".pdf", ".tex"), _PICTURE),
     ".html": Format("report", is_drawn=True, needs_layout=True),
     **dict.fromkeys((".jkl", ".scores", ".pss"), Format("scores", "score_files")),
@@ -48,5 +49,5 @@ def extensions_of(*contents: str) -> list[str]:
     return [kind for kind, each in FORMATS.items() if each.holds in contents]
 
 
-def is_drawn(path: FilePath) -> bool:
-    return extension(path) in FORMATS and FORMATS[extension(path)].is_drawn
+def needs_layout(path: FilePath) -> bool:
+    return extension(path) in FORMATS and FORMATS[extension(path)].needs_layout

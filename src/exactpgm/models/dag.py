@@ -66,6 +66,5 @@ DAG = Model(
     representative=cpdag,
     separator=lambda graph, a, symbol, b: graph.parents[b],
     line_meaning="direction not determined",
-    held_by=("Tetrad", "dagitty", "bnlearn", "BIF"),
     special_case_of="lwf",
 )

@@ -4,7 +4,7 @@ A complex is an induced subgraph a -> v1 - ... - vk <- b. Two graphs are equival
 they share their skeleton and complexes (Frydenberg 1990).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.graphs.structure import gathered, with_arrows
@@ -70,12 +70,17 @@ def largest_chain_graph(graph: Graph) -> Graph:
 
     Those are the arrows that cover an arrow of a complex (Volf and Studený 1999).
     """
-    as_tail, as_head = dict.fromkeys(graph.nodes, 0), dict.fromkeys(graph.nodes, 0)
-    for place, (tail, head) in enumerate(complex_arrows(graph)):
+    return with_arrows(graph, covering(graph, complex_arrows(graph), graph.directed))
+
+
+def covering(ways: Graph, arrows: Iterable[Pair], among: Iterable[Pair]) -> Iterator[Pair]:
+    """The pairs (u, v) between which the edges of `ways` lead through one of the arrows."""
+    as_tail, as_head = dict.fromkeys(ways.nodes, 0), dict.fromkeys(ways.nodes, 0)
+    for place, (tail, head) in enumerate(arrows):
         as_tail[tail] |= 1 << place
         as_head[head] |= 1 << place
-    after, before = gathered(graph, as_tail, from_later=True), gathered(graph, as_head)
-    return with_arrows(graph, ((u, v) for u, v in graph.directed if after[u] & before[v]))
+    after, before = gathered(ways, as_tail, from_later=True), gathered(ways, as_head)
+    return ((u, v) for u, v in among if after[u] & before[v])
 
 
 def equivalent_dag(graph: Graph) -> Graph | None:

@@ -34,8 +34,6 @@ class Model:
     separator: Callable[[Graph, str, str, str], Iterable[str]]
     # What a line in a representative says.
     line_meaning: str
-    # The other tools whose formats hold every graph of the model.
-    held_by: tuple[str, ...] = ()
     # The model that holds all these graphs, with the same separations and more kinds of edge.
     special_case_of: ModelName | None = None
 

@@ -1,22 +1,23 @@
 """Multivariate regression chain graphs. A class is shown by the arrowheads that it shares."""
 
+from collections.abc import Set
 from itertools import combinations
 
-from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.graphs.structure import heads, with_arrows
 from exactpgm.models.model import Model
 from exactpgm.models.steps import by_edge
 from exactpgm.models.triplexes import triplex_arrows, triplexes
 
 
-def essential_graph(graph: Graph) -> Graph:
-    """Start from the triplexes and add the heads that they force (Sonntag and Peña 2015).
+def essential_graph(graph: Graph, given: Set[Pair] = frozenset()) -> Graph:
+    """Start from the triplexes and the heads given, and add those forced (Sonntag and Peña 2015).
 
     The result can hold lines, for edges with no shared head, so it need not be in the class.
     """
     adjacent = graph.adjacent
     heads_at: dict[str, set[str]] = {node: set() for node in graph.nodes}
-    for end, middle in triplex_arrows(graph):
+    for end, middle in triplex_arrows(graph) | given:
         heads_at[middle].add(end)
 
     def is_forced(a: str, b: str) -> bool:
@@ -55,5 +56,4 @@ MVR = Model(
     representative=essential_graph,
     separator=_separator,
     line_meaning="direction not determined",
-    held_by=("Tetrad", "dagitty"),
 )

@@ -1,10 +1,11 @@
-"""The figures behind a picture or a report."""
+"""The figures behind a report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from exactpgm.graphs.graph import Pair
+from exactpgm.results.findings import Dependence
 
 MOST_CONTRADICTIONS = 20
 MOST_PER_PAIR = 3
@@ -37,9 +38,9 @@ class Contradictions(NamedTuple):
 
 @dataclass(frozen=True)
 class Evidence:
-    """What removing each edge would cost, and tests of the edges and of the pairs without one."""
+    """What each edge saves among statements, its test, and what speaks against the graph."""
 
     losses: Mapping[Pair, float] = field(default_factory=dict)
     edge_tests: Mapping[Pair, PairTest] = field(default_factory=dict)
-    gap_tests: Mapping[Pair, PairTest] = field(default_factory=dict)
+    misses: Sequence[Dependence] = ()
     contradictions: Contradictions | None = None

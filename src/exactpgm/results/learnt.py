@@ -11,6 +11,7 @@ from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
+from exactpgm.results.findings import Dependence, EdgeFinding
 
 FORMAT_VERSION = 1
 Status = Literal["optimal", "limit", "heuristic", "unknown"]
@@ -68,6 +69,10 @@ class Learnt:
     statistics: Mapping[str, Any] = field(default_factory=dict)
     forms: Mapping[str, str] = field(default_factory=dict)
     interventions: Targets = ()
+    edges: tuple[EdgeFinding, ...] = ()
+    dag_class: Graph | None = None
+    missed: tuple[Dependence, ...] = ()
+    top_levels: Mapping[str, str] = field(default_factory=dict)
     run: Run | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -76,9 +81,11 @@ class Learnt:
         return self.objective in STATEMENT_OBJECTIVES
 
     @property
-    def only_counts(self) -> bool:
-        """Whether `value` counts statements or edges, and so says nothing of an edge's strength."""
-        return self.objective in ("indep", "edge")
+    def narrowed_class(self) -> Graph | None:
+        """The class, with the directions that the knowledge gives and those that follow."""
+        if self.graph and self.edges:
+            return Graph.from_edges(self.graph.nodes, (edge[:3] for edge in self.edges))
+        return self.equivalence_class or self.graph
 
     @property
     def gap(self) -> float | None:
@@ -93,7 +100,7 @@ class Learnt:
 def _plain(value: Any) -> Any:
     if isinstance(value, Graph):
         return value.to_dict()
-    if isinstance(value, RankedClass):
+    if isinstance(value, RankedClass | EdgeFinding | Dependence):
         return _plain(value._asdict())
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}

@@ -29,13 +29,17 @@ def matrix(graph: Graph) -> list[list[int]]:
 
 
 def format_graph(graph: Graph, model: ModelName) -> str:
-    labels = ["'" + node if _GUARDED.match(node) else node for node in graph.nodes]
-    text = io.StringIO()
-    # Quoted labels stay whole in a spreadsheet that splits at semicolons or tabs.
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow([model, *labels])
-    writer.writerows([label, *row] for label, row in zip(labels, matrix(graph), strict=True))
-    return text.getvalue()
+    labels = [_label(node) for node in graph.nodes]
+    rows = [bytearray(b",0" * len(labels)) for _ in labels]
+    for a, b, kind in arcs(graph):
+        rows[graph.index[a]][2 * graph.index[b] + 1] = ord("2" if kind == "bidirected" else "1")
+    lines = (f"{label}{row.decode()}\n" for label, row in zip(labels, rows, strict=True))
+    return "".join([",".join([_label(model), *labels]) + "\n", *lines])
+
+
+def _label(name: str) -> str:
+    """Quoted, it stays whole in a spreadsheet that splits at semicolons or tabs."""
+    return '"' + "'" * bool(_GUARDED.match(name)) + name.replace('"', '""') + '"'
 
 
 def parse(text: str) -> Stored:

@@ -4,7 +4,7 @@ from typing import Any
 
 from exactpgm.errors import InputError, import_extra
 from exactpgm.graphs.graph import Graph
-from exactpgm.io.graphs.exchange import arcs, from_arcs, require_no_symmetric_lines
+from exactpgm.io.graphs.exchange import arcs, for_dag_tools, from_arcs, require_no_symmetric_lines
 from exactpgm.models.model import ModelName
 from exactpgm.names import label_of
 
@@ -52,6 +52,8 @@ def to_pgmpy(graph: Graph, model: ModelName | None = None) -> Any:
     pgmpy has nothing that means what a chain graph's line does.
     """
     base = import_extra("pgmpy.base", "interop")
+    if model:
+        graph, model = for_dag_tools(graph, model)
     labels = {node: label_of(node) for node in graph.nodes}
     arrows, lines, bidirected = (
         [(labels[a], labels[b]) for a, b in pairs]
@@ -64,7 +66,12 @@ def to_pgmpy(graph: Graph, model: ModelName | None = None) -> Any:
             raise InputError(
                 "say which model the graph has: its lines mean different things in each"
             )
-        require_no_symmetric_lines(graph, "mvr" if graph.bidirected else model, "pgmpy")
+        require_no_symmetric_lines(graph, model, "pgmpy")
+        if graph.bidirected:
+            raise InputError(
+                "pgmpy has no graph with both <-> and unknown directions; pass result.graph, "
+                "which is one member of the class"
+            )
         converted = base.PDAG(arrows, lines)
     elif graph.bidirected:
         converted = base.ADMG(arrows, bidirected)

@@ -1,7 +1,7 @@
 """What the formats of other tools have in common: edge lists, and limits on names and meaning.
 
-A graph whose model is `dag` may hold lines here. As in other tools, they are arrows of unknown
-direction. In every other model a line is a symmetric dependence.
+A graph whose model is `dag` or `mvr` may hold lines here. As in other tools, they are edges of
+unknown direction. In every other model a line is a symmetric dependence.
 """
 
 import re
@@ -10,7 +10,9 @@ from collections.abc import Iterable
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import EDGE_KINDS, Graph
 from exactpgm.models.model import ModelName
+from exactpgm.models.narrowing import class_of_dags
 from exactpgm.models.registry import MODELS
+from exactpgm.models.validity import why_invalid
 
 Stored = tuple[Graph, ModelName | None]
 
@@ -37,17 +39,23 @@ def named_model(name: object) -> ModelName | None:
 
 def causal_model(graph: Graph) -> ModelName:
     """The model of a graph from a tool in which <-> is a hidden common cause."""
-    if graph.bidirected and graph.undirected:
-        raise InputError("no model has both bidirected edges and edges of unknown direction")
     return "mvr" if graph.bidirected else "dag"
 
 
+def for_dag_tools(graph: Graph, model: ModelName) -> tuple[Graph, ModelName]:
+    """A chain graph with lines becomes the class of the DAGs that say the same, if any do."""
+    has_lines = graph.undirected and model in ("lwf", "amp") and not why_invalid(graph, model)
+    dags = class_of_dags(graph, model, set(graph.directed)) if has_lines else None
+    return (dags, "dag") if dags else (graph, model)
+
+
 def require_no_symmetric_lines(graph: Graph, model: ModelName, tool: str) -> None:
-    if graph.undirected and model != "dag":
+    if graph.undirected and "--" in MODELS[model].edges:
         a, b = graph.undirected[0]
         raise InputError(
             f"{tool} would take the line {a!r} -- {b!r} for an arrow of unknown direction, but "
-            f"in the model {model} it has none; use .graphml, .dot or .json, or learn a dag"
+            f"no DAG can stand in for this graph of the model {model}; use .graphml, .dot or "
+            ".json, or learn a DAG with --model dag"
         )
 
 

@@ -5,8 +5,8 @@ from exactpgm.io.files import FilePath, extension, read_text
 from exactpgm.io.formats import FORMATS, extensions_of
 from exactpgm.io.graphs.exchange import Stored
 from exactpgm.io.graphs.result_json import interventions_in
-from exactpgm.models.dag import extension as directed_version
 from exactpgm.models.equivalence import Targets
+from exactpgm.models.narrowing import member_of
 from exactpgm.results.learnt import Learnt
 
 
@@ -41,7 +41,7 @@ def read_interventions(path: FilePath) -> Targets:
 def read_graph(path: FilePath) -> Stored:
     """The graph in a file, and its model if the file names one.
 
-    A class of DAGs, such as a CPDAG from Tetrad, is read as one DAG of that class.
+    A class, such as a CPDAG from Tetrad, is read as one of its members.
     """
     saved = read_saved(path)
     if isinstance(saved, Learnt):
@@ -49,12 +49,12 @@ def read_graph(path: FilePath) -> Stored:
             raise InputError(f"{path}: the result has no graph (its status is {saved.status})")
         return saved.graph, saved.model
     graph, model = saved
-    if model != "dag" or not graph.undirected or graph.bidirected:
+    if model is None or not graph.undirected:
         return saved
-    dag = directed_version(graph)
-    if dag is None:
+    member = member_of(graph, model)
+    if member is None and model in ("dag", "mvr"):
         raise InputError(
             f"{path}: its lines stand for unknown directions, but any choice of directions makes "
             "a cycle or a new collider; keep a chain graph as .json, .dot, .graphml or .csv"
         )
-    return dag, model
+    return member or graph, model

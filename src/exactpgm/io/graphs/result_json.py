@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args
 
 from exactpgm.errors import InputError
@@ -12,6 +12,7 @@ from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import MODELS
 from exactpgm.options import STATEMENT_OBJECTIVES
+from exactpgm.results.findings import Dependence, Direction, EdgeFinding
 from exactpgm.results.learnt import FORMAT_VERSION, Learnt, RankedClass, Status
 from exactpgm.scores.registry import SCORES
 
@@ -77,9 +78,18 @@ def _is_edited(result: Learnt) -> bool:
     graph, shown, determined = result.graph, result.equivalence_class, result.determined
     if graph is None:
         return False
-    if any(other and other.nodes != graph.nodes for other in (shown, determined)):
+    dags = result.dag_class
+    if any(other and other.nodes != graph.nodes for other in (shown, determined, dags)):
+        return True
+    if result.edges and not _describes(result.edges, graph):
         return True
     return shown is not None and skeleton(shown) != skeleton(graph)
+
+
+def _describes(edges: Sequence[EdgeFinding], graph: Graph) -> bool:
+    pairs = {frozenset((edge.a, edge.b)) for edge in edges}
+    turned = {(edge.b, edge.a) for edge in edges if edge.mark == "->"} & set(graph.directed)
+    return pairs == set(map(frozenset, skeleton(graph))) and not turned
 
 
 Convert = Callable[[Any], Any]
@@ -126,6 +136,31 @@ def _ranked_class(fields: Any) -> RankedClass:
     )
 
 
+def _record(kind: Callable[..., Any], **parts: Convert) -> Convert:
+    return lambda fields: kind(**{k: c(_of_type(dict)(fields).get(k)) for k, c in parts.items()})
+
+
+_TEXT, _SIGN = _of_type(str), _such_that(lambda value: type(value) is int and abs(value) <= 1)
+_EDGE = _record(
+    EdgeFinding,
+    a=_TEXT,
+    mark=_such_that(lambda value: value in tuple(EDGE_KINDS.values())),
+    b=_TEXT,
+    direction=_such_that(lambda value: value in get_args(Direction)),
+    strength=_optional(_NUMBER),
+    sign=_SIGN,
+    gain=_optional(_NUMBER),
+)
+_DEPENDENCE = _record(
+    Dependence,
+    a=_TEXT,
+    b=_TEXT,
+    given=_each(_TEXT),
+    strength=_NUMBER,
+    sign=_SIGN,
+    gain=_NUMBER,
+    forbidden=_of_type(bool),
+)
 _FIELDS: dict[str, Convert] = {
     "model": _such_that(lambda value: value in tuple(MODELS)),
     "objective": _such_that(lambda name: name in (*STATEMENT_OBJECTIVES, *SCORES, "score")),
@@ -144,6 +179,10 @@ _FIELDS: dict[str, Convert] = {
     "columns": _WORDS_BY_NAME,
     "forms": _WORDS_BY_NAME,
     "interventions": _each(_each(_of_type(str))),
+    "edges": _each(_EDGE),
+    "dag_class": _optional(Graph.from_dict),
+    "missed": _each(_DEPENDENCE),
+    "top_levels": _WORDS_BY_NAME,
     "rows": _optional(_of_type(int)),
     "interrupted": _of_type(bool),
     "notes": _each(_of_type(str)),

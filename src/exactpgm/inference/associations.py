@@ -1,0 +1,130 @@
+"""Partial correlations among columns of any kind, each taken as the objective takes it.
+
+A measurement, an ordered column or one of two levels is one feature, whose correlations have a
+sign. Unordered levels are several contrasts, and get the largest canonical correlation.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactpgm.budget import Budget
+from exactpgm.data.standardising import correlations, standardised
+from exactpgm.data.table import Column, Covariance, Data
+from exactpgm.scores.gaussian import Matrix, products
+from exactpgm.scores.posterior.encoding import Encoding
+from exactpgm.scores.posterior.features import contrasts, filled, normal_scores, widths_of
+
+# Rarer levels are pooled.
+_MOST_LEVELS = 32
+_RIDGE = 1e-9
+# A feature with less of its variance left than this is determined, and correlates with nothing.
+_LEAST_LEFT = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Associations:
+    """The features' correlations. `signs` turn a lone feature to rise with its column."""
+
+    matrix: Matrix
+    values: Matrix
+    features: Sequence[range]
+    signs: Sequence[int]
+
+    @classmethod
+    def of(
+        cls, data: Data, forms: Mapping[str, str], encoding: Encoding | None, budget: Budget
+    ) -> "Associations":
+        """The features of an encoding are kept. Those of any other column are made here."""
+        size = len(data.names)
+        if isinstance(data, Covariance):
+            matrix = encoding.matrix if encoding else correlations(data.matrix)
+            return cls(matrix, matrix[:0], [range(v, v + 1) for v in range(size)], [1] * size)
+        matrix, values = np.empty((0, 0)), np.empty((data.rows, 0))
+        starts: Sequence[int] = [0] * (size + 1)
+        if encoding:
+            matrix, values, starts = encoding.matrix, encoding.values, encoding.starts
+        features = [range(starts[v], starts[v + 1]) for v in range(size)]
+        made, width = [], len(matrix)
+        for v, column in enumerate(data.columns):
+            if not features[v]:
+                budget.check()
+                made.append(_features(column, forms.get(column.name)))
+                features[v] = range(width, width := width + widths_of(made[-1:])[0])
+                _require_room(data.rows, width, budget)
+        if made:
+            known, values = len(matrix), np.column_stack([values, filled(made)])
+            whole = products(values, budget)
+            whole /= data.rows
+            whole[:known, :known] = matrix
+            matrix = whole
+        signs = [
+            _sign(column, values[:, own[0]]) if len(own) == 1 else 0
+            for column, own in zip(data.columns, features, strict=True)
+        ]
+        return cls(matrix, values, features, signs)
+
+    def without_rows(self, left_out: NDArray[np.bool_]) -> "Associations":
+        """With the covariance on the other rows, which serves `within` as well."""
+        kept = self.values[~left_out]
+        if len(kept) < 2:
+            return self
+        unseen = self.matrix - self.values.T @ self.values / len(self.values)
+        return replace(self, matrix=np.cov(kept, rowvar=False, bias=True) + unseen)
+
+    def within(
+        self, family: Sequence[int], pairs: Iterable[tuple[int, int]]
+    ) -> list[tuple[float, int]]:
+        """The strength and sign of each pair, given the rest of the family."""
+        used = [x for v in family for x in self.features[v]]
+        precision = np.linalg.inv(self.matrix[np.ix_(used, used)] + _RIDGE * np.eye(len(used)))
+        ends = np.cumsum([len(self.features[v]) for v in family]).tolist()
+        part = {v: slice(e - len(self.features[v]), e) for v, e in zip(family, ends, strict=True)}
+        found = []
+        for a, b in pairs:
+            at_a, at_b = precision[part[a], part[a]], precision[part[b], part[b]]
+            across = precision[part[a], part[b]]
+            if across.size == 1:
+                squared = (across**2 / at_a / at_b).item()
+                sign = -int(np.sign(across.item())) * self.signs[a] * self.signs[b]
+            else:
+                both_ways = np.linalg.solve(at_a, across) @ np.linalg.solve(at_b, across.T)
+                squared, sign = np.linalg.eigvals(both_ways).real.max(initial=0), 0
+            found.append((min(max(float(squared), 0), 1) ** 0.5, sign))
+        return found
+
+    def shares(self, v: int, given: Sequence[int]) -> NDArray[np.float64]:
+        """For each feature, the share of its variance that v explains, of what the set leaves."""
+        own, rest = self.features[v], [x for u in given for x in self.features[u]]
+        used = [*rest, *own]
+        block = self.matrix[np.ix_(used, used)] + _RIDGE * np.eye(len(used))
+        try:
+            loadings = (np.linalg.inv(np.linalg.cholesky(block)) @ self.matrix[used]) ** 2
+        except np.linalg.LinAlgError:
+            return np.zeros(len(self.matrix))
+        left = 1 - loadings[: len(rest)].sum(axis=0)
+        explained = loadings[len(rest) :].sum(axis=0)
+        return np.where(left > _LEAST_LEFT, explained / left.clip(_LEAST_LEFT), 0)
+
+
+def _require_room(rows: int, width: int, budget: Budget) -> None:
+    size = 8 * width * (3 * rows + width)
+    budget.require_memory(size, "describing the edges", "raise --memory-limit")
+
+
+def _features(column: Column, form: str | None) -> Matrix:
+    if form == "ranks" or (form is None and column.order == "stated"):
+        return normal_scores(column.numbers)
+    if form == "plain" or not column.levels:
+        return standardised(column.numbers)
+    codes = column.values
+    if len(column.levels) > _MOST_LEVELS:
+        ranks = np.argsort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"))
+        codes = np.where(codes < 0, -1, ranks[codes].clip(max=_MOST_LEVELS - 1))
+    return contrasts(codes)
+
+
+def _sign(column: Column, feature: Matrix) -> int:
+    return int(np.sign(feature[column.values == column.values.max()].sum())) if column.levels else 1

@@ -1,0 +1,133 @@
+"""Each edge's sign, strength and gain, and the strong dependences that a graph denies.
+
+The figures belong to the result's own graph. An equivalent one can condition an edge on others.
+"""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from exactpgm.budget import Budget
+from exactpgm.data.table import Data, Table
+from exactpgm.engines.problem import ScoreProblem
+from exactpgm.errors import LimitReached
+from exactpgm.graphs.graph import Graph
+from exactpgm.inference.associations import Associations
+from exactpgm.inference.edge_losses import removal_losses
+from exactpgm.inference.missed_dependences import missed_dependences
+from exactpgm.inference.pair_tests import separator
+from exactpgm.results.findings import Dependence, EdgeFinding
+from exactpgm.results.learnt import Learnt
+from exactpgm.scores.posterior.score import Posterior
+from exactpgm.scores.table_score import TableScore
+
+R = TypeVar("R", bound=Learnt)
+MOST_MISSED = 10
+# An edge whose gain implies this many times its correlation acts through an interaction.
+_HIDDEN_STRENGTH = 1.5
+
+
+def with_figures(result: R, budget: Budget) -> R:
+    """The result with as many figures as the budget allows, and a note if that is not all."""
+    run = result.run
+    if run is None or run.problem is None or result.graph is None:
+        return result
+    graph = result.graph.with_nodes(run.problem.names)
+    try:
+        if run.data and len(graph.nodes) > 1:
+            associations = _associations(result, budget)
+            edges = _with_strengths(result, graph, associations, budget)
+            result = replace(result, edges=edges, top_levels=dict(_tops(run.data, associations)))
+            missed = missed_dependences(
+                graph, run.problem, run.data, associations, budget, MOST_MISSED, only_strong=True
+            )
+            result = replace(result, missed=tuple(missed))
+        if isinstance(run.problem, ScoreProblem):
+            result = replace(result, edges=tuple(_with_gains(result, budget)))
+            budget.check()
+    except (LimitReached, MemoryError):
+        note = "time or memory did not suffice for all the figures that describe the edges"
+        result = replace(result, notes=(*result.notes, note))
+    return result
+
+
+def nearest_misses(result: Learnt, most: int, budget: Budget) -> list[Dependence]:
+    """The denied dependences with the most evidence, however little that is."""
+    run = result.run
+    if run and run.problem and run.data and result.graph and len(run.data.names) > 1:
+        with suppress(LimitReached):
+            graph = result.graph.with_nodes(run.problem.names)
+            associations = _associations(result, budget)
+            return missed_dependences(
+                graph, run.problem, run.data, associations, budget, most, only_strong=False
+            )
+    return []
+
+
+def _associations(result: Learnt, budget: Budget) -> Associations:
+    assert result.run and result.run.data
+    problem, data = result.run.problem, result.run.data
+    source = problem.source if isinstance(problem, ScoreProblem) else None
+    encoding = source.encoding if isinstance(source, Posterior) else None
+    scored = source.data if isinstance(source, TableScore) else data
+    return Associations.of(scored, result.forms, encoding, budget)
+
+
+def _with_strengths(
+    result: Learnt, graph: Graph, shared: Associations, budget: Budget
+) -> tuple[EdgeFinding, ...]:
+    """Edges that are conditioned within one family share its inverse."""
+    assert result.run
+    data, index = result.run.data, graph.index
+    columns = data.columns if isinstance(data, Table) else ()
+    set_rows = {own.name: own.set_rows for own in columns if own.set_rows is not None}
+    families: dict[str | None, dict[frozenset[str], list[tuple[str, str]]]] = {}
+    for a, mark, b in graph.edges():
+        family = {a, b, *separator(graph, result.model, a, mark, b)}
+        if mark != "->":
+            family.update(separator(graph, result.model, b, mark, a))
+        was_set = b if b in set_rows else None
+        families.setdefault(was_set, {}).setdefault(frozenset(family), []).append((a, b))
+    figures: dict[frozenset[str], tuple[float, int]] = {}
+    for was_set, own in families.items():
+        associations = shared.without_rows(set_rows[was_set]) if was_set else shared
+        for members, pairs in own.items():
+            budget.check()
+            places = [(index[a], index[b]) for a, b in pairs]
+            found = associations.within(sorted(index[v] for v in members), places)
+            figures.update(zip(map(frozenset, pairs), found, strict=True))
+    return tuple(
+        edge._replace(strength=round(strength, 6), sign=sign)
+        for edge in result.edges
+        for strength, sign in [figures[frozenset((edge.a, edge.b))]]
+    )
+
+
+def _with_gains(result: Learnt, budget: Budget) -> Iterator[EdgeFinding]:
+    gains = {frozenset(pair): gain for pair, gain in removal_losses(result, budget).items()}
+    assert result.run
+    problem = result.run.problem
+    source = problem.source if isinstance(problem, ScoreProblem) else None
+    tabled = {source.names[v] for v in source.counted} if isinstance(source, TableScore) else set()
+    for edge in result.edges:
+        gain = gains.get(frozenset((edge.a, edge.b)))
+        if (
+            gain is not None
+            and edge.strength is not None
+            and result.rows
+            and tabled & {edge.a, edge.b}
+        ):
+            # The correlation that would gain as much, had it no penalty to pay.
+            implied = math.sqrt(-math.expm1(-2 * max(gain, 0) / result.rows))
+            if implied > _HIDDEN_STRENGTH * edge.strength:
+                edge = edge._replace(strength=round(implied, 6), sign=0)
+        yield edge._replace(gain=gain and round(gain, 6))
+
+
+def _tops(data: Data, associations: Associations) -> Iterator[tuple[str, str]]:
+    """The level that counts as highest, where a column's levels have a sign."""
+    for v, column in enumerate(data.columns if isinstance(data, Table) else ()):
+        if column.levels and associations.signs[v]:
+            yield column.name, column.levels[column.values.max()]

@@ -1,0 +1,112 @@
+"""The dependences that a graph denies, and that the data show most strongly.
+
+Partial correlations pick out the pairs. The posterior score then judges each, since it allows for
+skew, gaps and interactions that a correlation would take for a dependence.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from exactpgm.budget import Budget
+from exactpgm.data.table import Data, Table
+from exactpgm.engines.problem import Problem, ScoreProblem
+from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import components
+from exactpgm.inference.associations import Associations
+from exactpgm.inference.pair_tests import separator
+from exactpgm.knowledge.rules import ANY_EDGE
+from exactpgm.models.registry import model_named
+from exactpgm.results.findings import Dependence
+from exactpgm.scores.options import EvidenceOptions
+from exactpgm.scores.posterior.encoding import price_of_a_parameter
+from exactpgm.scores.posterior.score import Posterior
+from exactpgm.scores.registry import SCORES
+from exactpgm.scores.table_score import TableScore
+
+# A strong dependence has log odds of at least this, and a partial correlation of at least that.
+STRONG_GAIN, STRONG_CORRELATION = 10.0, 0.1
+_JUDGE = SCORES["posterior"]
+
+
+def missed_dependences(
+    graph: Graph,
+    problem: Problem,
+    data: Data,
+    associations: Associations,
+    budget: Budget,
+    most: int,
+    only_strong: bool,
+) -> list[Dependence]:
+    """The strongest first. The graph is on the data's variables."""
+    if data.rows < _JUDGE.fewest_rows:
+        return []
+    least = STRONG_GAIN if only_strong else -math.inf
+    suspects = sorted(_suspects(graph, problem, data, associations, budget, most, least))
+    found = []
+    for _, a, mark, b in suspects[:most]:
+        given = separator(graph, problem.model, graph.nodes[a], mark, graph.nodes[b])
+        others = [graph.index[name] for name in given]
+        [(strength, sign)] = associations.within([a, b, *others], [(a, b)])
+        if only_strong and strength < STRONG_CORRELATION:
+            continue
+        gain = _gain(problem, data, a, b, others, budget)
+        if math.isfinite(gain) and gain >= least:
+            forbidden = bool(problem.knowledge) and not problem.rules.states[a, b] & ANY_EDGE
+            pair = (graph.nodes[v] for v in sorted((a, b)))
+            figures = round(strength, 6), sign, round(gain, 6)
+            found.append(Dependence(next(pair), next(pair), given, *figures, forbidden))
+    return sorted(found, key=lambda each: -each.gain)
+
+
+def _suspects(
+    graph: Graph,
+    problem: Problem,
+    data: Data,
+    associations: Associations,
+    budget: Budget,
+    most: int,
+    least: float,
+) -> Iterator[tuple[float, int, str, int]]:
+    """Pairs without an edge, as (the log-likelihood lost, a, the edge that they could have, b)."""
+    model, size, index = model_named(problem.model), len(graph.nodes), graph.index
+    widths = np.array([len(own) for own in associations.features])
+    owner = np.empty(widths.sum(), np.intp)
+    for v, own in enumerate(associations.features):
+        owner[own.start : own.stop] = v
+    # The graph says nothing of how the variables that a design conditions on are related.
+    fixed = set(data.given if isinstance(data, Table) else ())
+    earlier = np.array([name in fixed for name in graph.nodes])
+    for piece in components(graph):
+        beside = np.zeros(size, bool)
+        for node in () if piece[0] in fixed else piece:
+            budget.check()
+            b = index[node]
+            for mark, open_to in (("->", earlier), (model.symmetric, beside)):
+                if not open_to.any():
+                    continue
+                given = [index[name] for name in separator(graph, model.name, node, mark, node)]
+                shares = np.bincount(owner, associations.shares(b, given), size)
+                gains = -data.rows / 2 * np.log1p(-shares.clip(max=1 - 1e-9))
+                gains -= price_of_a_parameter(data.rows) * widths * widths[b]
+                gains[[index[name] for name in graph.adjacent[node]]] = -math.inf
+                places = np.flatnonzero(open_to & (gains > least))
+                for a in places[np.argsort(-gains[places], kind="stable")[:most]].tolist():
+                    yield -gains[a], a, mark, b
+            beside[b] = True
+        earlier |= beside
+
+
+def _gain(
+    problem: Problem, data: Data, a: int, b: int, given: Sequence[int], budget: Budget
+) -> float:
+    """What b's family gains by a, under the posterior score."""
+    score: TableScore
+    if isinstance(problem, ScoreProblem) and isinstance(problem.source, Posterior):
+        score = problem.source
+    else:
+        kept = sorted([a, b, *given])
+        score = _JUDGE.on(data.select(kept), EvidenceOptions(), budget)
+        a, b, *given = map(kept.index, (a, b, *given))
+    return score.family(b, sorted([a, *given])) - score.family(b, sorted(given))
