@@ -23,6 +23,10 @@ NB_MODULE(_scoring, module) {
     nb::class_<Terms>(module, "Terms")
         .def_rw("edge_cost", &Terms::edge_cost)
         .def(
+            "is_regression",
+            [](const Terms& terms, int child) { return terms.regression(child).has_value(); },
+            no_gil)
+        .def(
             "family",
             [](const Terms& terms, int child, const std::vector<int>& parents) {
                 return CursorSteps(terms).evaluate(child, parents, {});

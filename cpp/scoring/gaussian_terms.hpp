@@ -2,9 +2,10 @@
 // rows play no part.
 #pragma once
 
+#include <mutex>
+
 #include "scoring/cholesky.hpp"
 #include "scoring/regression_steps.hpp"
-#include "scoring/regression_tops.hpp"
 #include "scoring/terms.hpp"
 
 namespace exactpgm::scoring {
@@ -28,9 +29,25 @@ public:
 
     std::unique_ptr<Cursor> cursor() const override { return std::make_unique<Subset>(*this); }
 
-    std::unique_ptr<Tops> tops(int child) const override {
-        if (traits[child].top == kInfinity) return nullptr;
-        return std::make_unique<RegressionTops>(matrix_, size(), child, constants_[1], slopes_[1]);
+    // With k parents S and the residual variance s, a child scores `a[k] - slopes[k + 1] log s -
+    // growth * log det S`, where a holds the constants' differences and growth is that of the
+    // slopes. A cost is the least that one more parent takes from this, besides lowering s.
+    std::optional<Regression> regression(int child) const override {
+        if (size() < 2 || size() >= kMostRegressors) return {};
+        std::call_once(once_, [&] { covariances_.emplace(matrix_, size()); });
+        if (!covariances_->is_usable()) return {};
+        double least = kInfinity;
+        for (int k = 2; k <= size() && constants_[k] > -kInfinity; ++k) {
+            least = std::min(least, 2 * constants_[k - 1] - constants_[k] - constants_[k - 2]);
+        }
+        Regression own{&*covariances_, slopes_[1], slopes_[1] - slopes_[0], {}};
+        const ShrinkingMatrix& precision = covariances_->precision;
+        for (int x = 0; x < size(); ++x) {
+            const double least_variances = 1 / (precision[child][child] * precision[x][x]);
+            own.costs.push_back(least + edge_cost + own.growth * std::log(least_variances));
+        }
+        if (least == kInfinity || !(std::ranges::min(own.costs) > 0)) return {};
+        return own;
     }
 
     std::unique_ptr<Steps> steps() const override {
@@ -43,6 +60,8 @@ public:
     }
 
 private:
+    static constexpr int kMostRegressors = 200;
+
     class Subset : public Cursor {
     public:
         explicit Subset(const GaussianTerms& terms)
@@ -74,6 +93,8 @@ private:
     }
 
     std::vector<double> matrix_, root_, variances_, constants_, slopes_;
+    mutable std::once_flag once_;
+    mutable std::optional<Covariances> covariances_;
 };
 
 }  // namespace exactpgm::scoring

@@ -3,60 +3,16 @@
 #include <algorithm>
 #include <deque>
 
+#include "scoring/earnings.hpp"
+#include "scoring/regression_pricing.hpp"
+
 namespace exactpgm::scoring {
 namespace {
-
-// The prices that a growing set of parents still earns.
-class Earnings {
-public:
-    Earnings(const std::vector<SpanCut>& cuts, int child) : child_(child), served_(1) {
-        for (const SpanCut& cut : cuts) {
-            if (!cut.holds(0, child)) served_[0].push_back({&cut, 0});
-        }
-    }
-
-    std::size_t cuts() const { return served_[depth_].size(); }
-
-    double total() const {
-        double earned = 0;
-        for (const auto [cut, span] : served_[depth_]) earned += cut->price;
-        return earned;
-    }
-
-    double loss(int parent) const {
-        double lost = 0;
-        for (const auto [cut, span] : served_[depth_]) {
-            if (cut->holds(cut->join(span, parent), child_)) lost += cut->price;
-        }
-        return lost;
-    }
-
-    void push(int parent) {
-        if (++depth_ == served_.size()) served_.emplace_back();
-        served_[depth_].clear();
-        for (const auto [cut, span] : served_[depth_ - 1]) {
-            const int wider = cut->join(span, parent);
-            if (!cut->holds(wider, child_)) served_[depth_].push_back({cut, wider});
-        }
-    }
-
-    void pop() { --depth_; }
-
-private:
-    struct Served {
-        const SpanCut* cut;
-        int span;
-    };
-
-    int child_;
-    std::vector<std::vector<Served>> served_;
-    std::size_t depth_ = 0;
-};
 
 // A set of parents, with what its supersets inherit.
 struct Branch {
     std::span<const int> candidates;
-    double earned, configurations, top, parent_term;
+    double earned, configurations, parent_term;
     // The best score of a subset that has been seen, and the same for the set plus each candidate.
     double rival;
     const double* rivals_with;
@@ -70,13 +26,11 @@ public:
           demand_(demand),
           monitor_(monitor),
           own_(terms.traits[demand.child]),
-          earnings_(cuts, demand.child),
+          earnings_(cuts, demand.child, terms.size()),
           family_(terms.cursor()),
           parents_(terms.cursor()),
-          tops_(terms.tops(demand.child)),
           with_child_(terms.size(), terms.kinds),
-          without_child_(terms.size(), terms.kinds),
-          set_((terms.size() + 63) / 64) {
+          without_child_(terms.size(), terms.kinds) {
         supply_.best = demand.best;
         for (const int x : demand.candidates) fewest_levels_ = std::min(fewest_levels_, arity(x));
     }
@@ -88,18 +42,18 @@ public:
         parents_->evaluate(without_child_, child);
         const std::vector<double> none(terms_.size(), -kInfinity);
         if (demand_.most_parents > demand_.listed_size) {
-            visit({demand_.candidates, earnings_.total(), 1, own_.top, parent_term(child),
-                   score(child, 0), none.data()},
+            visit({demand_.candidates, earnings_.total(), 1, parent_term(child), score(child, 0),
+                   none.data()},
                   0);
         }
         return std::move(supply_);
     }
 
 private:
-    // By variable, but `open` and `tops` by place in the order of branches.
+    // The numbers are by variable.
     struct Level {
-        explicit Level(int size) : losses(size), rivals(size), parent_terms(size), tops(size) {}
-        std::vector<double> losses, rivals, parent_terms, tops;
+        explicit Level(int size) : losses(size), rivals(size), parent_terms(size) {}
+        std::vector<double> losses, rivals, parent_terms;
         std::vector<int> scored, open;
     };
 
@@ -110,8 +64,8 @@ private:
     double score(int x, int parents) const {
         return terms_.score(with_child_.joint[x], parent_term(x), parents);
     }
-    double ceiling(double top, double configurations, int parents) const {
-        return top - own_.per_configuration * configurations -
+    double ceiling(double configurations, int parents) const {
+        return own_.top - own_.per_configuration * configurations -
                (own_.per_parent + terms_.edge_cost) * parents;
     }
     bool is_wanted(double score, double earned, double rival) const {
@@ -124,22 +78,22 @@ private:
         Level& level = levels_[size];
         score_candidates(branch, size, level);
         if (size + 1 == demand_.most_parents) return;
-        order_branches(branch, level);
+        // Each branch takes the later candidates, so those that close one soonest go first.
+        std::ranges::sort(level.open, {}, [&](int x) { return std::pair(-arity(x), x); });
         // The short branches come first. They are quick, and can raise the best.
         for (auto place = std::ssize(level.open) - 2; place >= 0 && may_go_on(); --place) {
             const int x = level.open[place];
             const Branch below{std::span(level.open).subspan(place + 1),
                                branch.earned - level.losses[x],
                                branch.configurations * arity(x),
-                               level.tops[place],
                                level.parent_terms[x],
                                level.rivals[x],
                                level.rivals.data()};
-            const double most = ceiling(below.top, below.configurations * fewest_levels_, size + 2);
+            const double most = ceiling(below.configurations * fewest_levels_, size + 2);
             if (!is_wanted(most, below.earned, below.rival)) continue;
-            push(x, below.candidates);
+            push(x);
             visit(below, size + 1);
-            pop(x);
+            pop();
         }
     }
 
@@ -149,13 +103,13 @@ private:
         for (const int x : branch.candidates) {
             level.losses[x] = earnings_.loss(x);
             level.rivals[x] = std::max(branch.rival, branch.rivals_with[x]);
-            const double most = ceiling(branch.top, branch.configurations * arity(x), size + 1);
+            const double most = ceiling(branch.configurations * arity(x), size + 1);
             if (is_wanted(most, branch.earned - level.losses[x], level.rivals[x])) {
                 level.scored.push_back(x);
             }
         }
         supply_.work +=
-            demand_.work_of_a_count + (40.0 + 2 * earnings_.cuts()) * branch.candidates.size();
+            demand_.work_of_a_count + 40.0 * branch.candidates.size() + 20.0 * earnings_.cuts();
         if (level.scored.empty()) return;
         family_->sweep(level.scored, false, with_child_);
         parents_->sweep(level.scored, false, without_child_);
@@ -168,8 +122,7 @@ private:
             }
             level.rivals[x] = std::max(level.rivals[x], own);
             level.parent_terms[x] = parent_term(x);
-            double most =
-                ceiling(branch.top, branch.configurations * arity(x) * fewest_levels_, size + 2);
+            double most = ceiling(branch.configurations * arity(x) * fewest_levels_, size + 2);
             if (own_.per_occupied > 0) {
                 most = -own_.per_occupied * with_child_.occupied[x] - terms_.edge_cost * (size + 2);
             }
@@ -187,49 +140,26 @@ private:
         return entropy < own_.per_configuration * branch.configurations * (arity(x) - 1);
     }
 
-    void order_branches(const Branch& branch, Level& level) {
-        const double count = level.open.size();
-        if (tops_) {
-            tops_->arrange(level.open, level.losses, level.tops);
-            supply_.work += count * count * (5 + count / 8);
-        } else {
-            // Each branch takes the later candidates, so those that close one soonest go first.
-            std::ranges::sort(level.open, {}, [&](int x) { return std::pair(-arity(x), x); });
-            std::ranges::fill(level.tops, branch.top);
-        }
-    }
-
     void report(int x, double own, double earned) {
-        std::vector<std::uint64_t>& parents = supply_.sets.parents;
-        flip(x);
-        parents.insert(parents.end(), set_.begin(), set_.end());
-        flip(x);
-        supply_.sets.scores.push_back(own);
-        supply_.best = std::max(supply_.best, own + earned);
+        set_.push_back(x);
+        supply_.add(set_, terms_.size(), own, earned);
+        set_.pop_back();
     }
 
-    bool may_go_on() {
-        supply_.finished &= supply_.work <= demand_.most_work &&
-                            supply_.sets.scores.size() <= demand_.most_sets && !monitor_.stopped();
-        return supply_.finished;
-    }
+    bool may_go_on() { return supply_.may_go_on(demand_, monitor_); }
 
-    void flip(int x) { set_[x / 64] ^= std::uint64_t{1} << x % 64; }
-
-    void push(int x, std::span<const int> candidates) {
-        flip(x);
+    void push(int x) {
+        set_.push_back(x);
         earnings_.push(x);
         family_->push(x, terms_.size());
         parents_->push(x, terms_.size());
-        if (tops_) tops_->push(x, candidates);
     }
 
-    void pop(int x) {
-        flip(x);
+    void pop() {
+        set_.pop_back();
         earnings_.pop();
         family_->pop();
         parents_->pop();
-        if (tops_) tops_->pop();
     }
 
     const Terms& terms_;
@@ -238,9 +168,8 @@ private:
     const Traits& own_;
     Earnings earnings_;
     const std::unique_ptr<Cursor> family_, parents_;
-    const std::unique_ptr<Tops> tops_;
     Values with_child_, without_child_;
-    std::vector<std::uint64_t> set_;
+    std::vector<int> set_;
     double fewest_levels_ = kInfinity;
     // A deque, because a branch points into the level above it.
     std::deque<Level> levels_;
@@ -249,8 +178,25 @@ private:
 
 }  // namespace
 
+void Supply::add(std::span<const int> parents, int variables, double score, double earned) {
+    const std::size_t first = sets.parents.size();
+    sets.parents.resize(first + (variables + 63) / 64);
+    for (const int x : parents) sets.parents[first + x / 64] |= std::uint64_t{1} << x % 64;
+    sets.scores.push_back(score);
+    best = std::max(best, score + earned);
+}
+
+bool Supply::may_go_on(const Demand& demand, const Monitor& monitor) {
+    finished &=
+        work <= demand.most_work && sets.scores.size() <= demand.most_sets && !monitor.stopped();
+    return finished;
+}
+
 Supply generate_parent_sets(const Terms& terms, const std::vector<SpanCut>& cuts,
                             const Demand& demand, const Monitor& monitor) {
+    if (const auto regression = terms.regression(demand.child)) {
+        return generate_by_regression(terms, *regression, cuts, demand, monitor);
+    }
     return Generator(terms, cuts, demand, monitor).run();
 }
 

@@ -30,6 +30,9 @@ struct Demand {
 };
 
 struct Supply {
+    void add(std::span<const int> parents, int variables, double score, double earned);
+    bool may_go_on(const Demand& demand, const Monitor& monitor);
+
     ParentSets sets;
     // No set has a higher priced score, if the search finished.
     double best;

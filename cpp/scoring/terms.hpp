@@ -7,8 +7,11 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
+
+#include "scoring/regression.hpp"
 
 namespace exactpgm::scoring {
 
@@ -61,20 +64,6 @@ struct Traits {
     double per_occupied = 0;
 };
 
-// Lowers one child's `top` as a search rules candidates for its parents out.
-class Tops {
-public:
-    virtual ~Tops() = default;
-
-    // Adds a parent. Until it is popped, only these candidates remain.
-    virtual void push(int variable, std::span<const int> candidates) = 0;
-    virtual void pop() = 0;
-    // Reorders the candidates, and gives each place the top if no earlier one becomes a parent.
-    // Those with high `losses`, which are by variable, tend to come first.
-    virtual void arrange(std::span<int> candidates, std::span<const double> losses,
-                         std::span<double> tops) = 0;
-};
-
 // One family at a time, for a local search. Parents are in rising order.
 class Steps {
 public:
@@ -91,8 +80,8 @@ public:
     virtual ~Terms() = default;
     // The empty subset. Each thread has its own cursor.
     virtual std::unique_ptr<Cursor> cursor() const = 0;
-    // Null, if the child's traits say all that is known.
-    virtual std::unique_ptr<Tops> tops(int /*child*/) const { return nullptr; }
+    // Nothing, unless one regression bounds the child's score.
+    virtual std::optional<Regression> regression(int /*child*/) const { return {}; }
     // Null, if there is no quicker way than a cursor.
     virtual std::unique_ptr<Steps> steps() const { return nullptr; }
     // Roughly the nanoseconds that `Steps::additions` takes.

@@ -8,6 +8,7 @@ from exactpgm._network import SpanCut
 
 class Terms:
     edge_cost: float
+    def is_regression(self, child: int, /) -> bool: ...
     def family(self, child: int, parents: Sequence[int], /) -> float: ...
 
 class Formula(enum.Enum):

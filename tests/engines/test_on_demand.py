@@ -1,13 +1,17 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import exactpgm
+from exactpgm import _network, _scoring
+from exactpgm.api import pipeline
 from exactpgm.budget import Budget
 from exactpgm.check.scores import family_score
-from exactpgm.engines import parent_set_search
+from exactpgm.engines import on_demand, parent_set_search
 from exactpgm.engines.native.networks import solve, solve_listed
-from exactpgm.engines.on_demand import with_needed_sets
+from exactpgm.engines.on_demand import Generation
 from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.knowledge.constraints import AtMost, Edge
 from exactpgm.scores.listing import parent_sets
@@ -18,7 +22,7 @@ from tests.statements.samples import table_of
 from tests.support.tables import scored
 
 KINDS = {
-    "gaussian": ([0], ["bic", "aic", "bge"]),
+    "gaussian": ([0], ["bic", "aic", "bge", "posterior"]),
     "discrete": ([2, 2, 3], ["bic", "aic", "bdeu", "k2"]),
     "mixed": ([0, 0, 2], ["bic", "aic"]),
 }
@@ -29,9 +33,8 @@ def generated(problem, listed_size, budget=None, most_work=math.inf):
         "dag", (*problem.knowledge, AtMost(listed_size, "parents")), problem.source
     )
     listed = list_parent_sets(problem.source, capped.rules, Budget())
-    return with_needed_sets(
-        listed, listed_size, problem.source, problem.rules, budget or Budget(), most_work
-    )
+    generation = Generation(problem.source, problem.rules, Budget())
+    return generation.needed_sets(listed, listed_size, budget or Budget(), most_work)
 
 
 def as_families(listed):
@@ -66,6 +69,89 @@ def test_generated_sets_hold_the_optimum(kind, seed):
         assert best_score(needed) == pytest.approx(best_score(every), abs=1e-6)
         for own, all_own in zip(needed, every, strict=True):
             assert own == pytest.approx({parents: all_own[parents] for parents in own}, abs=1e-6)
+
+
+def measurements(rng, size, rows, least_noise):
+    """Each column is a mix of earlier ones, and some have very little noise of their own."""
+    values = rng.normal(size=(rows, size))
+    density = rng.choice([0.1, 0.3, 0.6])
+    for child in range(1, size):
+        effects = rng.normal(size=child) * (rng.random(child) < density)
+        noise = least_noise if rng.random() < 0.25 else 1
+        values[:, child] = values[:, :child] @ effects + noise * values[:, child]
+        values[:, child] /= values[:, child].std()
+    return {f"v{place}": column for place, column in enumerate(values.T)}
+
+
+def gaussian_score(rng, size):
+    rows, noise = rng.choice([15, 60, 1000, 20_000]), rng.choice([1, 0.1, 0.01, 0.003])
+    name = rng.choice(["bic", "bic", "posterior", "bge"])
+    options = {"edge_cost": rng.choice([0, 0.5, 8]), "transform": "none"}
+    if name == "bic":
+        options["penalty"] = rng.choice([0.05, 1, 6])
+    return scored(table_of(measurements(rng, size, rows, noise)), name, **options)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_bounds_of_a_regression_lose_no_set(seed):
+    """At real prices, a child's search finds each unbeaten set that is near the best."""
+    rng, searches = np.random.default_rng(seed), 0
+    for _ in range(15):
+        size = int(rng.integers(5, 12))
+        source = gaussian_score(rng, size)
+        every = list_parent_sets(source, ScoreProblem("dag", (), source).rules, Budget())
+        duals = _network.price_cuts(every.starts, every.parents, every.scores, [], 3e6, never)
+        terms = source.terms(range(size))
+        for child in filter(terms.is_regression, range(size)):
+            searches += 1
+            rows, slack = every.rows(child), rng.choice([0.001, 2, 30])
+            priced, sets = duals.priced[rows] - source.offsets[child], every.parents[rows, 0]
+            others = [v for v in range(size) if v != child]
+            demand = _scoring.Demand(
+                child, others, 0, size, priced[sets == 0][0], slack, 0, math.inf, 10**6
+            )
+            found, _, best, _, finished = _scoring.generate_parent_sets(
+                terms, duals.cuts, demand, never
+            )
+            assert finished
+            assert best == pytest.approx(priced.max(), abs=1e-4)
+            assert set(sets[priced >= priced.max() - slack + 1e-4]) <= {0, *found}
+    assert searches > 50
+
+
+def never(*_):
+    return False
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bounds_hold_when_the_work_runs_out(seed, monkeypatch):
+    monkeypatch.setattr(on_demand, "_FIRST_LIMIT", 5e3)
+    monkeypatch.setattr(on_demand, "_WORK_ON_PRICES", 1e5)
+    rng, unproved = np.random.default_rng(seed), 0
+    for _ in range(20):
+        source = gaussian_score(rng, int(rng.integers(6, 11)))
+        problem = ScoreProblem("dag", (), source)
+        optimum = best_score(as_families(list_parent_sets(source, problem.rules, Budget())))
+        generation = Generation(source, problem.rules, Budget())
+        first = list_parent_sets(source, parent_set_search.capped(problem, 1).rules, Budget())
+        needed = generation.needed_sets(first, 1, Budget(), 10 ** rng.uniform(5.5, 8))
+        bound = generation.bound(Budget())
+        unproved += needed is None and bound is not None
+        assert all(own is None or own >= optimum - 1e-6 for own in (bound, source.ceiling()))
+        if needed:
+            assert best_score(as_families(needed)) == pytest.approx(optimum, abs=1e-5)
+    assert unproved
+
+
+@pytest.mark.parametrize("objective", ["posterior", "bic"])
+def test_a_run_without_a_proof_has_a_bound_for_any_number_of_parents(objective, monkeypatch):
+    frame = pd.DataFrame(measurements(np.random.default_rng(1), 18, 300, 1))
+    best = exactpgm.learn(frame, model="dag", objective=objective, max_parents=17)
+    assert best.status == "optimal"
+    monkeypatch.setattr(pipeline, "DEFAULT_WORK", 1e5)
+    result = exactpgm.learn(frame, model="dag", objective=objective)
+    assert (result.status, result.restrictions) == ("limit", {})
+    assert result.bound > best.value
 
 
 def test_prices_spare_most_sets_whatever_the_threads():
@@ -103,6 +189,7 @@ def test_a_cap_that_stays_covers_the_best_graph(monkeypatch):
     """With no work to lift it, the default limit narrows the proof and not the answer."""
     monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)
     monkeypatch.setattr(parent_set_search, "_WORK_TO_LIFT_THE_CAP", 1e4)
+    monkeypatch.setattr(parent_set_search, "_WORK_WITH_TIGHT_BOUNDS", 1e4)
     outcome = solve(ScoreProblem("dag", (), with_a_hub(12, 5)), Request(), Budget())
     assert (outcome.status, outcome.restrictions) == ("optimal", {"max_parents": 5})
     assert max(map(len, outcome.solutions[0].graph.parents.values())) == 5

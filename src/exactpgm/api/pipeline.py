@@ -47,21 +47,23 @@ def solved(
 
         raise explain(problem, budget, options.max_block, outcome.restrictions.items())
     if task.data and outcome.status != "optimal":
-        outcome = _as_stated(outcome, options)
+        outcome = _as_stated(outcome, options, source)
     return conclude(replace(blank, seconds=seconds), task.nodes, problem, request, outcome, budget)
 
 
-def _as_stated(outcome: Outcome, options: Options) -> Outcome:
-    """Without a proof, the limits that were set for one narrow nothing, and their bound is none."""
+def _as_stated(outcome: Outcome, options: Options, source: TableScore | None) -> Outcome:
+    """Without a proof, the limits that were set for one narrow nothing, and their bound is void."""
     restrictions = outcome.restrictions.copy()
     restrictions.pop("max_parents", None)
     restrictions.pop("max_block_parents", None)
     restrictions.pop("max_block", None)
     if options.max_block and "max_block" in outcome.restrictions:
         restrictions["max_block"] = options.max_block
-    if restrictions == outcome.restrictions:
-        return outcome
-    return replace(outcome, restrictions=restrictions, bound=None)
+    bounds = [outcome.bound] if restrictions == outcome.restrictions else []
+    if source and outcome.status == "limit":
+        bounds += [outcome.bound_as_stated, source.ceiling()]
+    bound = min((own for own in bounds if own is not None), default=None)
+    return replace(outcome, restrictions=restrictions, bound=bound)
 
 
 def rules_of(options: Options) -> UserRules:

@@ -9,6 +9,7 @@ The margin is widened until that falls below every answer.
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -31,14 +32,20 @@ from exactpgm.models.equivalence import representative
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.table_score import TableScore
 
+if TYPE_CHECKING:
+    from exactpgm.engines.on_demand import Generation
+
 Solver = Callable[[ScoreProblem, Request, Budget], Outcome]
 
 # Scoring stops at this share of the time, work and memory left, so that the search has the rest.
 _SCORING_TIME, _SCORING_MEMORY = 0.7, 0.5
+_GENERATING_TIME, _GENERATING_WORK, _BOUNDING_TIME = 0.7, 0.6, 0.3
 _FIRST_MARGIN, _WIDEST_MARGIN = 4.0, 1000.0
 # Roughly in nanoseconds. Counting them, not a clock, keeps the cap the same on every machine.
 _WORK_TO_LIFT_THE_CAP, _WORK_OF_A_SUBSET = 2e9, 10
-_FEW_SETS, _LONG_WORK = 5000, 3e8
+_FEW_SETS, _LONG_WORK, _WORK_WITH_TIGHT_BOUNDS = 5000, 3e8, 1e10
+# Generation starts from the sets of this size, if it has tight bounds.
+_FIRST_SIZE = 2
 # Equivalent networks differ by less than this, unless their scores were rounded for a file.
 _ROUND_OFF = 5e-7
 
@@ -194,37 +201,55 @@ class TableSearch:
 class _OnDemandSearch(TableSearch):
     """Generates the sets beyond the default limit, to lift it or to meet a far higher one."""
 
+    bound_as_stated: float | None = None
+
+    def run(self) -> Outcome:
+        return replace(super().run(), bound_as_stated=self.bound_as_stated)
+
     def _first_list(self) -> LocalScores:
         from exactpgm.scores.listing import parent_sets
 
-        problem, source = self.as_asked, self.source
-        if cap := self.cap:
-            listed = super()._first_list()
-            whole = self._generate(listed, cap, _WORK_TO_LIFT_THE_CAP)
-            # A far longer list could put the proof out of reach.
-            if not whole or len(whole.scores) > 2 * len(listed.scores) + _FEW_SETS:
-                return listed
-            self.problem, self.cap = problem, None
-            return whole
-        cap, limit = parent_sets.default_max_parents(source), int(problem.rules.max_parents.max())
-        work = parent_sets.enumeration_work(source, len(source.names), limit)
-        if cap and cap < limit and work > _LONG_WORK:
-            share = self.budget.share(_SCORING_TIME / 2, _SCORING_MEMORY)
-            listed = parent_sets.list_parent_sets(source, capped(problem, cap).rules, share)
-            if whole := self._generate(listed, cap, _WORK_OF_A_SUBSET * work):
-                return whole
-        return super()._first_list()
+        source, limit = self.source, int(self.as_asked.rules.max_parents.max())
+        cap, work = self.cap, _WORK_TO_LIFT_THE_CAP
+        if cap is None:
+            cap = parent_sets.default_max_parents(source)
+            subsets = parent_sets.enumeration_work(source, len(source.names), limit)
+            if not (cap and cap < limit and subsets > _LONG_WORK):
+                return super()._first_list()
+            work = _WORK_OF_A_SUBSET * subsets
+        from exactpgm.engines.on_demand import Generation
 
-    def _generate(self, listed: LocalScores, cap: int, most_work: float) -> LocalScores | None:
-        from exactpgm.engines.on_demand import with_needed_sets
+        generation = Generation(source, self.as_asked.rules, self.budget)
+        size = min(cap, _FIRST_SIZE) if generation.has_tight_bounds else cap
+        is_usual = size == self.cap
+        rules = (self.problem if is_usual else capped(self.as_asked, size)).rules
+        listed = self._list(0.0, self.request.start, rules)
+        whole = self._generate(generation, listed, size, work) if listed.finished else None
+        # Weak bounds leave a long list, which could put a default proof out of reach.
+        if whole and self.cap and not generation.has_tight_bounds:
+            whole = whole if len(whole.scores) <= 2 * len(listed.scores) + _FEW_SETS else None
+        if not whole:
+            return listed if is_usual else super()._first_list()
+        self.problem, self.cap = self.as_asked, None
+        return whole
 
-        if not listed.finished:
-            return None
-        problem, request = self.as_asked, self.request
-        share = self.budget.share(_SCORING_TIME / 2, _SCORING_MEMORY)
-        whole = with_needed_sets(listed, cap, self.source, problem.rules, share, most_work)
-        start = families_of(request.start) if request.start else ()
-        return whole and with_families(whole, self.source, start)
+    def _generate(
+        self, generation: "Generation", listed: LocalScores, size: int, work: float
+    ) -> LocalScores | None:
+        budget, start = self.budget, self.request.start
+        share = budget.share(_GENERATING_TIME, _SCORING_MEMORY)
+        if budget.work < math.inf:
+            work = _GENERATING_WORK * budget.work if generation.has_tight_bounds else work
+        elif budget.deadline < math.inf:
+            work = max(work, 1e9 * budget.threads * share.seconds_left())
+        elif generation.has_tight_bounds:
+            work = max(work, _WORK_WITH_TIGHT_BOUNDS)
+        families = families_of(start) if start else []
+        reached = math.fsum(self.source.family(*own) for own in families) if start else -math.inf
+        whole = generation.needed_sets(listed, size, share, work, reached)
+        self.bound_as_stated = generation.bound(budget.share(_BOUNDING_TIME))
+        budget.report("generating parent sets", bound=self.bound_as_stated)
+        return whole and with_families(whole, self.source, families)
 
 
 def _only_forbids_arrows(rules: Rules, request: Request) -> bool:

@@ -116,6 +116,7 @@ class Outcome:
     order of `tie_key`. `complete` says that they are proved to be all that was requested.
     `restrictions` names each limit that the engine itself put on the search. `own_costs`
     ranks the solutions if an objective of the user's does, which leaves no bound on the values.
+    `bound_as_stated` holds even without the engine's own limits.
     """
 
     status: Literal["optimal", "limit", "heuristic", "unknown", "infeasible"]
@@ -127,3 +128,4 @@ class Outcome:
     own_costs: tuple[tuple[float, ...], ...] | None = None
     notes: tuple[str, ...] = ()
     statistics: Mapping[str, Any] = field(default_factory=dict)
+    bound_as_stated: float | None = None

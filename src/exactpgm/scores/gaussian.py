@@ -18,7 +18,7 @@ Matrix = NDArray[np.float64]
 
 # Below this eigenvalue an inverse is too inexact to bound a score.
 _WELL_CONDITIONED = 1e-6
-_MOST_INVERTED = 200
+_MOST_INVERTED, _MOST_FACTORED, _SHIFT = 200, 1500, 1e-9
 # Rows are reduced in blocks of about this many operations, so that a limit is noticed.
 _BLOCK_WORK = 3 * 10**8
 
@@ -69,6 +69,18 @@ def products(rows: Matrix, budget: Budget) -> Matrix:
             start : start + step, start + step :
         ].T
     return matrix
+
+
+def saturated_gain(matrix: Matrix, rows: int) -> float | None:
+    """The most log-likelihood that any graph gains over independence, given the correlations."""
+    if len(matrix) >= min(rows, _MOST_FACTORED):
+        return None
+    try:
+        # The shift lowers the determinant by more than round-off can raise it.
+        factor = np.linalg.cholesky(matrix - _SHIFT * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        return None
+    return -rows * float(np.log(factor.diagonal()).sum())
 
 
 def regression_terms(

@@ -17,7 +17,14 @@ from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
 from exactpgm.knowledge.constraints import quoted
 from exactpgm.knowledge.restrictions import Restrictions
-from exactpgm.scores.gaussian import Matrix, products, regression_terms, root_of, standard_rows
+from exactpgm.scores.gaussian import (
+    Matrix,
+    products,
+    regression_terms,
+    root_of,
+    saturated_gain,
+    standard_rows,
+)
 from exactpgm.scores.gaussian_blocks import fit_gaussian, gaussian_dimension
 from exactpgm.scores.log_linear import fit_log_linear, log_linear_dimension
 from exactpgm.scores.options import EvidenceOptions
@@ -100,6 +107,11 @@ class Likelihood(TableScore):
         unfit = [f"{quoted(a)} -> {quoted(b)}" for a, b in fixed_in_some_level(self.data)]
         limits: Restrictions = {"no_continuous_to_discrete": True}
         return limits | {"unfit_arrows": unfit} if unfit else limits
+
+    def saturated(self) -> float | None:
+        gain = None if self.counted else saturated_gain(self.matrix, self.data.rows)
+        own = float(self.offsets.sum()) - 2 * self.price * len(self.names)
+        return None if gain is None else own + gain
 
     def why_unfit(self, parent: int, child: int) -> str | None:
         tail, head = self.names[parent], self.names[child]

@@ -106,6 +106,15 @@ class TableScore(ABC):
         """Why the score has no family with this arrow, if its two columns alone show that."""
         return None
 
+    def ceiling(self) -> float | None:
+        """A score that no graph passes, where one is cheap and of some use."""
+        is_shared = all(self.for_child(v) is self for v in range(len(self.names)))
+        return self.saturated() if is_shared else None
+
+    def saturated(self) -> float | None:
+        """The score of the complete graph, with its edges free, if no graph fits better."""
+        return None
+
     def forms(self) -> dict[str, str]:
         """How each column enters, where the score chooses that."""
         return {}

@@ -18,6 +18,7 @@ from exactpgm.data.table import Column, Covariance, Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
 from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.scores.gaussian import saturated_gain
 from exactpgm.scores.gaussian_blocks import fit_gaussian
 from exactpgm.scores.log_linear import fit_log_linear, log_linear_dimension
 from exactpgm.scores.options import EvidenceOptions
@@ -140,6 +141,9 @@ class Posterior(TableScore):
         columns = self.data.columns if isinstance(self.data, Table) else ()
         gaps = sum(int(column.missing.sum()) for column in columns) + sum(dict(self.wild).values())
         return {"filled_values": gaps} if gaps else {}
+
+    def saturated(self) -> float | None:
+        return None if self.counted else saturated_gain(self.encoding.matrix, self.data.rows)
 
     def forms(self) -> dict[str, str]:
         return dict(zip(self.names, self.chosen, strict=True))

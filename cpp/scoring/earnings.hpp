@@ -1,0 +1,79 @@
+// The prices of cuts that a growing set of parents still earns.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "common/span_cut.hpp"
+
+namespace exactpgm::scoring {
+
+class Earnings {
+public:
+    Earnings(const std::vector<SpanCut>& cuts, int child, int variables)
+        : child_(child), levels_(1) {
+        Level& first = levels_[0];
+        first.losses.resize(variables);
+        for (const SpanCut& cut : cuts) {
+            if (cut.holds(0, child)) continue;
+            std::vector<int>& members = members_.emplace_back();
+            for (int x = 0; x < variables; ++x) {
+                if (cut.labels[x]) members.push_back(x);
+            }
+            first.served.push_back({&cut, members, 0});
+            count(first, first.served.back(), 1);
+        }
+    }
+
+    std::size_t cuts() const { return levels_[depth_].served.size(); }
+    double total() const { return levels_[depth_].total; }
+    // What one more parent would lose, alone or with any others.
+    double loss(int parent) const { return levels_[depth_].losses[parent]; }
+
+    void push(int parent) {
+        if (++depth_ == levels_.size()) levels_.emplace_back();
+        Level &before = levels_[depth_ - 1], &level = levels_[depth_];
+        level.served.clear();
+        level.losses = before.losses;
+        level.total = before.total;
+        for (const Served& served : before.served) {
+            const Served wider{served.cut, served.members, served.cut->join(served.span, parent)};
+            const bool is_kept = !wider.cut->holds(wider.span, child_);
+            if (is_kept) level.served.push_back(wider);
+            if (wider.span == served.span) continue;
+            count(level, served, -1);
+            if (is_kept) count(level, wider, 1);
+        }
+    }
+
+    void pop() { --depth_; }
+
+private:
+    struct Served {
+        const SpanCut* cut;
+        std::span<const int> members;
+        int span;
+    };
+
+    struct Level {
+        std::vector<Served> served;
+        std::vector<double> losses;
+        double total = 0;
+    };
+
+    void count(Level& level, const Served& served, double sign) const {
+        const SpanCut& cut = *served.cut;
+        level.total += sign * cut.price;
+        for (const int x : served.members) {
+            level.losses[x] += sign * cut.price * cut.holds(cut.join(served.span, x), child_);
+        }
+    }
+
+    int child_;
+    std::deque<std::vector<int>> members_;
+    std::vector<Level> levels_;
+    std::size_t depth_ = 0;
+};
+
+}  // namespace exactpgm::scoring

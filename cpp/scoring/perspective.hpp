@@ -1,0 +1,46 @@
+// A lower bound on a residual variance plus a charge for each regressor, over all their subsets.
+//
+// Split the regressors' covariance A into Q + D, with D diagonal and Q positive semidefinite. Let a
+// be their covariances with the response, take any vector b, and let r = a - Q b. Then regressors S
+// leave at least `variance - b'Q b - sum over S of r^2 / D`, in which each stands alone. The best b
+// solves the perspective relaxation (Dong, Chen and Linderoth 2015), but any b gives a true bound.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "scoring/shrinking_matrix.hpp"
+
+namespace exactpgm::scoring {
+
+// A large D, or nothing if none could be confirmed. It stays valid for the variables that are left
+// when others are removed or conditioned on.
+std::vector<double> own_variances(const ShrinkingMatrix& covariance);
+
+struct Regressor {
+    int variable;
+    // Its entries of D and b.
+    double own_variance, coefficient = 0;
+    double charge = 0;
+    // From the last bound: what having it adds to that, if this is positive.
+    double surplus = 0;
+    // From the last bound: how much of it the relaxation takes, from 0 to 1.
+    double share = 0;
+};
+
+class Perspective {
+public:
+    // Improves b until the bound passes `target`, or plainly will not. Place 0 is the response's.
+    double bound(const ShrinkingMatrix& covariance, std::span<Regressor> regressors, double target);
+
+    // Roughly in nanoseconds.
+    double work = 0;
+
+private:
+    double descend(const ShrinkingMatrix& covariance, std::span<Regressor> regressors,
+                   double target);
+
+    std::vector<double> residuals_, thresholds_;
+};
+
+}  // namespace exactpgm::scoring
