@@ -28,8 +28,8 @@ def test_order_of_a_frame():
     ordered, unordered = (
         pd.DataFrame({"dose": pd.Categorical(DOSES, SCALE, ordered=flag)}) for flag in (True, False)
     )
-    expected = (SCALE, "likely", sorted(DOSES))
-    assert dose(ordered) == dose(pa.table(ordered)) == dose(unordered, ordinal="dose") == expected
+    assert dose(ordered) == dose(pa.table(ordered)) == (SCALE, "likely", sorted(DOSES))
+    assert dose(unordered, ordinal="dose") == (SCALE, "stated", sorted(DOSES))
     assert dose(unordered)[1] == "none"
     assert dose(pl.DataFrame({"dose": pl.Series(DOSES, dtype=pl.Enum(SCALE))}))[0] == SCALE
 
