@@ -105,6 +105,13 @@ def agreement(aps: str, folder: Path) -> None:
 
 def times(aps: str | None, folder: Path) -> None:
     print_header("Input", "Threads", "Seconds", "MiB", "APS's seconds")
+    # The tables come first: a child's peak memory is never reported as less than this process's.
+    for nodes, kind in ((16, ()), (20, ()), (20, ("--levels", 2))):
+        run("simulate", "--nodes", nodes, "--rows", 1000, *kind, "-o", folder / "table.csv")
+        mine = run("probabilities", folder / "table.csv", "--threads", 2, "--json")
+        assert mine.result["edges"]
+        name = f"{nodes} {'binary' if kind else 'Gaussian'} columns"
+        print_row(name, 2, mine.wall, round(mine.peak_mib), "-")
     for most in (3, 15):
         path = score_file(folder, 16, 1000, most)
         mine = median_run(lambda path=path: run("probabilities", path, "--threads", 1))
@@ -113,15 +120,9 @@ def times(aps: str | None, folder: Path) -> None:
             f"16 variables, scores of up to {most} parents",
             1,
             mine.wall,
-            round(mine.peak_mib),
+            "-",
             theirs,
         )
-    for nodes, kind in ((16, ()), (20, ()), (20, ("--levels", 2))):
-        run("simulate", "--nodes", nodes, "--rows", 1000, *kind, "-o", folder / "table.csv")
-        mine = run("probabilities", folder / "table.csv", "--threads", 2, "--json")
-        assert mine.result["edges"]
-        name = f"{nodes} {'binary' if kind else 'Gaussian'} columns"
-        print_row(name, 2, mine.wall, round(mine.peak_mib), "-")
 
 
 def main() -> None:

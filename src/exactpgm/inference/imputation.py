@@ -41,11 +41,12 @@ def roughly_filled(table: Table, rng: np.random.Generator) -> Table:
 def completed_tables(
     table: Table, start: Table, factors: Sequence[Factor], rng: np.random.Generator, budget: Budget
 ) -> list[Table]:
-    """The more is missing from any one factor, the more tables, and the more sweeps for each."""
+    """The more is missing from any one clique, the more tables, and the more sweeps for each."""
     budget.report("filling in missing values")
     missing = np.array([column.missing for column in table.columns])
     factors = [factor for factor in factors if missing[list(factor.variables)].any()]
-    share = min(0.9, max(missing[list(each.variables)].any(axis=0).mean() for each in factors))
+    cliques = (list(clique) for factor in factors for clique in factor.block.cliques)
+    share = min(0.9, max(missing[clique].any(axis=0).mean() for clique in cliques))
     settling = max(2, math.ceil(math.log(_FORGOTTEN) / math.log(share)))
     wanted, between = int(np.clip(50 * share, 5, 20)), 1 + int(3 * share)
     budget.require_memory(16 * wanted * missing.size, "filling in gaps", "use --missing rows")
