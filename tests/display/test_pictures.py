@@ -91,6 +91,13 @@ def test_crowded(monkeypatch, limits):
     assert sorted(len(edge.findall("{*}polygon")) for edge in groups_of(svg, "edge")) == [0, 1, 1]
 
 
+def test_nodes_of_a_large_picture_do_not_overlap():
+    names = [f"v{number}" for number in range(210)]
+    star = Graph(names, [(names[0], name) for name in names[1:200]])
+    at = np.array(list(positions(of_graph(star, "dag")).values()))
+    assert np.sort(abs(at - at[:, None]), axis=1)[:, 1].min() > 36
+
+
 def test_png_and_pdf_without_system_graphviz(monkeypatch, capfd):
     """Both are drawn with no program on the path, and nothing is printed."""
     monkeypatch.setenv("PATH", "")

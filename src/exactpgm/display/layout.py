@@ -12,6 +12,7 @@ from typing import Any
 
 from exactpgm.display.drawing import THICKEST, Drawing
 from exactpgm.display.levels import components, rows_within
+from exactpgm.display.spreading import spread
 from exactpgm.display.styles import DEFAULTS, edge_style, label, node_fills
 from exactpgm.display.tiers import ROW_GAP, add_arcs, rearrange
 from exactpgm.errors import import_extra
@@ -136,9 +137,9 @@ def _by_forces(page: Any, drawing: Drawing, ids: Ids) -> None:
             ids[stroke.a], ids[stroke.b], id=f"e{number}", len=length, **edge_style(stroke)
         )
     if len(drawing.nodes) > MOST_FOR_STRESS:
-        # Removing overlaps takes minutes here, so the page is made roomy instead.
-        page.graph_attr.update(overlap="true", K=2 * unit, repulsiveforce=1.5)
+        page.graph_attr.update(overlap="true")
         page.layout("sfdp")
+        spread(page)
         return
     joined = {frozenset(stroke[:2]) for stroke in drawing.strokes}
     for members in drawing.groups.values():

@@ -81,7 +81,7 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
         yield "Value", number(result.value)
     if result.status == "limit":
         if result.bound is None or result.gap is None:
-            yield "Bound", "none is proved; a longer --time-limit is used to go on with the proof"
+            yield "Bound", "none is proved; a longer --time-limit lets the proof go on"
         else:
             yield (
                 "Bound",

@@ -12,7 +12,7 @@ from typing import Any
 ROW_GAP = 0.85
 # A longer row is left as Graphviz orders it.
 MOST_ORDERED = 16
-_LEVEL_WEIGHT, _PASSES, _GAP = 3, 20, 32
+_LEVEL_WEIGHT, _PASSES, _GAP = 3, 20, 36
 
 
 def rearrange(page: Any, pairs: Sequence[tuple[str, str]]) -> None:
@@ -22,13 +22,20 @@ def rearrange(page: Any, pairs: Sequence[tuple[str, str]]) -> None:
         by_height.setdefault(node.attr["pos"].split(",")[1], []).append(node)
     rows = _ordered(list(by_height.values()), pairs)
     widest = max(map(len, rows))
-    for y, row in zip(by_height, rows, strict=True):
+    for number, (y, row) in enumerate(zip(by_height, rows, strict=True)):
+        # In a column of lone nodes, the edges that pass one would lie on top of each other.
+        is_stacked = len(row) == 1 and any(len(near) == 1 for near in _beside(rows, number))
+        shift = _GAP * (widest - 1) / 1.6 * (-1) ** number * is_stacked
         gap = _GAP * min(widest / len(row), 3) ** 1.5
         widths = [72 * float(node.attr["width"]) + gap for node in row]
         for node, width, end in zip(row, widths, accumulate(widths), strict=True):
-            node.attr["pos"] = f"{end - width / 2 - sum(widths) / 2},{y}"
+            node.attr["pos"] = f"{end - width / 2 - sum(widths) / 2 + shift},{y}"
     for edge in page.edges():
         edge.attr["pos"] = ""
+
+
+def _beside(rows: list[list[Any]], number: int) -> list[list[Any]]:
+    return [rows[near] for near in (number - 1, number + 1) if 0 <= near < len(rows)]
 
 
 def _ordered(rows: list[list[Any]], pairs: Sequence[tuple[str, str]]) -> list[list[Any]]:
