@@ -60,7 +60,7 @@ def laid_out(drawing: Drawing) -> Any:
     size = len(drawing.nodes) + len(drawing.strokes)
     page.graph_attr.update({"mclimit": 4} if size <= CURVED else {"mclimit": 0.1, "nslimit": 1})
     page.graph_attr["splines"] = "true" if size <= CURVED else "line"
-    if drawing.tiers and size <= MOST_IN_TIERS:
+    if drawing.tiers and size <= MOST_IN_TIERS and _has_clear_tiers(drawing):
         _in_tiers(page, drawing, ids)
     elif size <= CURVED and _suits_rows(drawing):
         _in_rows(page, drawing, ids)
@@ -72,6 +72,11 @@ def laid_out(drawing: Drawing) -> Any:
 def plain_label(text: str) -> str:
     """pygraphviz takes a label in angle brackets for HTML."""
     return label(text).replace("\\", "\\\\").replace("<", "&lt;")
+
+
+def _has_clear_tiers(drawing: Drawing) -> bool:
+    tiers = map(set, drawing.tiers)
+    return all(sum(own >= {a, b} for a, b, *_ in drawing.strokes) <= FEW_EDGES for own in tiers)
 
 
 def _suits_rows(drawing: Drawing) -> bool:

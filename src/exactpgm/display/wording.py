@@ -43,11 +43,15 @@ def describe_restriction(name: str, value: Any) -> str:
         return "only chain graphs that are equivalent to a DAG (max_block 1)"
     if isinstance(value, list):
         more = [f"and {len(value) - _MOST_LISTED:,} more"] * (len(value) > _MOST_LISTED)
-        value = "; ".join([*value[:_MOST_LISTED], *more])
+        value = "; ".join([*map(_shortened, value[:_MOST_LISTED]), *more])
     if name in _RESTRICTIONS:
         return _RESTRICTIONS[name].format(value)
     words = name.replace("_", " ")
     return words if value is True else f"{words}: {value}"
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 4 * WIDTH else text[: 3 * WIDTH] + " ..."
 
 
 def correlation(strength: float | None, sign: int) -> str:
