@@ -1,7 +1,6 @@
 """What makes a function public: typed keywords from the declared options, and Python's spelling."""
 
 import inspect
-import logging
 import os
 import textwrap
 from collections.abc import Callable, Iterator
@@ -23,6 +22,8 @@ D = TypeVar("D")
 
 
 def log_note(note: str) -> None:
+    import logging
+
     logging.getLogger("exactpgm").warning("note: %s", spelt(note))
 
 
