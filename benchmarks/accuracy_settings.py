@@ -11,6 +11,8 @@ SCORES = ("posterior", "bic")
 EXACT = ("posterior", "weight", "indep", "edge", "bic")
 RIVALS = ("lcd", "ckes", "pc")
 _SEEDS_APART = 100_000
+# From here on, the higher levels give ckes many false edges, and take long.
+_WIDE = 20
 
 
 class Setting(NamedTuple):
@@ -32,6 +34,8 @@ class Setting(NamedTuple):
             return (None,)
         if self.curves:
             return PRIORS if method == "weight" else ALPHAS
+        if method == "ckes" and self.nodes >= _WIDE:
+            return ALPHAS[:2]
         return ALPHAS[:4] if method in RIVALS else (default_level(method),)
 
 
@@ -43,7 +47,7 @@ SETTINGS = {
         for nodes in (20, 40)
         for kind, levels in _KINDS.items()
     },
-    "figure": Setting(7, graphs=100, methods=EXACT + RIVALS, curves=True),
+    "figure": Setting(7, graphs=50, methods=EXACT + RIVALS, curves=True),
 }
 
 
