@@ -37,6 +37,16 @@ public:
     }
 
     std::unique_ptr<Cursor> cursor() const override;
+    std::optional<Regression> regression(int child) const override {
+        if (!columns.empty()) return {};
+        std::vector<int> widths(size());
+        std::adjacent_difference(starts.begin() + 1, starts.end(), widths.begin());
+        Regression own{covariances.get(matrix, widths), rows / 2, 0, {}};
+        for (const int other : widths)
+            own.costs.push_back(edge_cost + price * widths[child] * other);
+        if (!own.covariances || !(std::ranges::min(own.costs) > 0)) return {};
+        return own;
+    }
     double work_of_a_step(std::size_t parents) const override {
         const double held = (parents + 1.0) * width / size();
         return 2000 + width * (30 + held * held) +
@@ -51,6 +61,7 @@ public:
     std::vector<int> starts{0}, places;
     std::vector<RareRows> columns;
     std::size_t width;
+    LazyCovariances covariances;
 };
 
 // The features' covariance within the cells of a partition.

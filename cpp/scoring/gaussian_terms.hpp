@@ -2,8 +2,6 @@
 // rows play no part.
 #pragma once
 
-#include <mutex>
-
 #include "scoring/cholesky.hpp"
 #include "scoring/regression_steps.hpp"
 #include "scoring/terms.hpp"
@@ -33,15 +31,14 @@ public:
     // growth * log det S`, where a holds the constants' differences and growth is that of the
     // slopes. A cost is the least that one more parent takes from this, besides lowering s.
     std::optional<Regression> regression(int child) const override {
-        if (size() < 2 || size() >= kMostRegressors) return {};
-        std::call_once(once_, [&] { covariances_.emplace(matrix_, size()); });
-        if (!covariances_->is_usable()) return {};
+        const Covariances* shared = covariances_.get(matrix_, std::vector(size(), 1));
+        if (!shared) return {};
         double least = kInfinity;
         for (int k = 2; k <= size() && constants_[k] > -kInfinity; ++k) {
             least = std::min(least, 2 * constants_[k - 1] - constants_[k] - constants_[k - 2]);
         }
-        Regression own{&*covariances_, slopes_[1], slopes_[1] - slopes_[0], {}};
-        const ShrinkingMatrix& precision = covariances_->precision;
+        Regression own{shared, slopes_[1], slopes_[1] - slopes_[0], {}};
+        const ShrinkingMatrix& precision = shared->precision;
         for (int x = 0; x < size(); ++x) {
             const double least_variances = 1 / (precision[child][child] * precision[x][x]);
             own.costs.push_back(least + edge_cost + own.growth * std::log(least_variances));
@@ -60,8 +57,6 @@ public:
     }
 
 private:
-    static constexpr int kMostRegressors = 200;
-
     class Subset : public Cursor {
     public:
         explicit Subset(const GaussianTerms& terms)
@@ -93,8 +88,7 @@ private:
     }
 
     std::vector<double> matrix_, root_, variances_, constants_, slopes_;
-    mutable std::once_flag once_;
-    mutable std::optional<Covariances> covariances_;
+    LazyCovariances covariances_;
 };
 
 }  // namespace exactpgm::scoring

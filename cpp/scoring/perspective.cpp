@@ -38,63 +38,109 @@ std::vector<double> own_variances(const ShrinkingMatrix& covariance) {
     return diagonal;
 }
 
-double Perspective::bound(const ShrinkingMatrix& covariance, std::span<Regressor> regressors,
-                          double target) {
-    return at_full_width<&Perspective::descend>(this, covariance, regressors, target);
+double Perspective::bound(const ShrinkingMatrix& covariance, std::size_t responses,
+                          std::span<Regressor> regressors, double target) {
+    const std::size_t length = covariance.padded();
+    covariance.factorise_corner(responses, factor_);
+    pulls_.resize(responses * length);
+    for (std::size_t j = 0; j < responses; ++j) {
+        double* row = &pulls_[j * length];
+        const double* weights = &factor_[j * responses];
+        std::copy_n(covariance[j], length, row);
+        for (std::size_t k = 0; k < j; ++k) {
+            for (std::size_t x = 0; x < length; ++x) row[x] -= weights[k] * pulls_[k * length + x];
+        }
+        const double scale = 1 / weights[j];
+        for (std::size_t x = 0; x < length; ++x) row[x] *= scale;
+    }
+    switch (responses) {
+        case 1:
+            return at_full_width<&Perspective::descend<1>>(this, covariance, regressors, target);
+        case 2:
+            return at_full_width<&Perspective::descend<2>>(this, covariance, regressors, target);
+        case 3:
+            return at_full_width<&Perspective::descend<3>>(this, covariance, regressors, target);
+        default:
+            return at_full_width<&Perspective::descend<kMostResponses>>(this, covariance,
+                                                                        regressors, target);
+    }
 }
 
+template <std::size_t responses>
 double Perspective::descend(const ShrinkingMatrix& covariance, std::span<Regressor> regressors,
                             double target) {
     const std::size_t size = regressors.size(), length = covariance.padded();
-    residuals_.assign(covariance[0], covariance[0] + length);
+    residuals_ = pulls_;
     thresholds_.resize(size);
-    double* __restrict residuals = residuals_.data();
-    const auto move = [&](std::size_t x, double step) {
+    const auto move = [&](std::size_t x, std::size_t j, double step) {
         const double* __restrict row = covariance[x];
+        double* __restrict residuals = &residuals_[j * length];
         for (std::size_t y = 0; y < length; ++y) residuals[y] -= step * row[y];
         residuals[x] += step * regressors[x].own_variance;
         work += 15 + size / 8.0;
     };
-    for (std::size_t x = 1; x < size; ++x) {
+    const auto norm = [](const double* first, std::size_t stride) {
+        if constexpr (responses == 1) return std::abs(*first);
+        double sum = 0;
+        for (std::size_t j = 0; j < responses; ++j) sum += first[j * stride] * first[j * stride];
+        return std::sqrt(sum);
+    };
+    const auto size_of_b = [&](std::size_t x) {
+        return norm(regressors[x].coefficients.data(), 1);
+    };
+    const auto size_of_r = [&](std::size_t x) { return norm(&residuals_[x], length); };
+    const auto is_idle = [&](std::size_t x) {
+        return size_of_b(x) == 0 && size_of_r(x) <= thresholds_[x];
+    };
+
+    for (std::size_t x = responses; x < size; ++x) {
         const Regressor& own = regressors[x];
         thresholds_[x] = std::sqrt(own.charge * own.own_variance);
-        if (own.coefficient != 0) move(x, own.coefficient);
+        for (std::size_t j = 0; j < responses; ++j) {
+            if (own.coefficients[j] != 0) move(x, j, own.coefficients[j]);
+        }
     }
     double lower = 0;
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
-        for (std::size_t x = 1; x < size; ++x) {
-            Regressor& own = regressors[x];
-            if (own.coefficient == 0 && std::abs(residuals[x]) <= thresholds_[x]) continue;
-            const double whole = covariance[x][x], shared = whole - own.own_variance;
-            const double pull = residuals[x] + shared * own.coefficient;
-            const double shrunk = std::max(0.0, std::abs(pull) - thresholds_[x]) / shared;
-            const double next = std::copysign(std::min(shrunk, std::abs(pull) / whole), pull);
-            move(x, next - own.coefficient);
-            own.coefficient = next;
+        for (std::size_t x = responses; x < size; ++x) {
+            if (is_idle(x)) continue;
+            auto& b = regressors[x].coefficients;
+            const double whole = covariance[x][x], shared = whole - regressors[x].own_variance;
+            double pull[responses];
+            for (std::size_t j = 0; j < responses; ++j)
+                pull[j] = residuals_[j * length + x] + shared * b[j];
+            const double strength = norm(pull, 1), excess = strength - thresholds_[x];
+            const double scale = excess > 0 ? std::min(excess / (shared * strength), 1 / whole) : 0;
+            for (std::size_t j = 0; j < responses; ++j) {
+                move(x, j, scale * pull[j] - b[j]);
+                b[j] = scale * pull[j];
+            }
         }
         // The relaxation's value at b is `lower + doubt`, and no bound can pass that.
         double doubt = 0;
-        lower = covariance[0][0];
-        for (std::size_t x = 1; x < size; ++x) {
+        lower = 0;
+        for (std::size_t x = responses; x < size; ++x) {
+            if (is_idle(x)) continue;
             const Regressor& own = regressors[x];
-            const double r = residuals[x], b = own.coefficient;
-            if (b == 0 && std::abs(r) <= thresholds_[x]) continue;
+            const double r = size_of_r(x), b = size_of_b(x), reach = b * own.own_variance;
             const double gain = std::max(0.0, r * r / own.own_variance - own.charge);
-            const double reach = std::abs(b) * own.own_variance;
-            const double paid = reach < thresholds_[x] ? 2 * thresholds_[x] * std::abs(b)
-                                                       : own.charge + reach * std::abs(b);
-            lower -= b * (covariance[0][x] - r) + gain;
-            doubt += paid - 2 * b * r + gain;
+            lower -= gain;
+            doubt +=
+                gain + (reach < thresholds_[x] ? 2 * thresholds_[x] * b : own.charge + reach * b);
+            for (std::size_t j = 0, at = x; j < responses; ++j, at += length) {
+                lower -= own.coefficients[j] * (pulls_[at] - residuals_[at]);
+                doubt -= 2 * own.coefficients[j] * residuals_[at];
+            }
         }
-        work += 4.0 * size;
+        work += 4.0 * size * responses;
         if (lower > target || doubt < kLeastHope * (target - lower)) break;
     }
-    for (std::size_t x = 1; x < size; ++x) {
+    for (std::size_t x = responses; x < size; ++x) {
         Regressor& own = regressors[x];
-        own.surplus = own.charge - residuals[x] * residuals[x] / own.own_variance;
-        own.share = std::min(1.0, std::abs(own.coefficient) * own.own_variance / thresholds_[x]);
+        own.surplus = own.charge - size_of_r(x) * size_of_r(x) / own.own_variance;
+        own.share = std::min(1.0, size_of_b(x) * own.own_variance / thresholds_[x]);
     }
-    work += 6.0 * size;
+    work += 6.0 * size * responses;
     return lower;
 }
 

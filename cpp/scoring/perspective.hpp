@@ -4,8 +4,11 @@
 // be their covariances with the response, take any vector b, and let r = a - Q b. Then regressors S
 // leave at least `variance - b'Q b - sum over S of r^2 / D`, in which each stands alone. The best b
 // solves the perspective relaxation (Dong, Chen and Linderoth 2015), but any b gives a true bound.
+//
+// Several responses are first made uncorrelated, with variance 1. Then their bounds add up.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -17,10 +20,13 @@ namespace exactpgm::scoring {
 // when others are removed or conditioned on.
 std::vector<double> own_variances(const ShrinkingMatrix& covariance);
 
+inline constexpr std::size_t kMostResponses = 4;
+
 struct Regressor {
     int variable;
     // Its entries of D and b.
-    double own_variance, coefficient = 0;
+    double own_variance;
+    std::array<double, kMostResponses> coefficients{};
     double charge = 0;
     // From the last bound: what having it adds to that, if this is positive.
     double surplus = 0;
@@ -30,17 +36,22 @@ struct Regressor {
 
 class Perspective {
 public:
-    // Improves b until the bound passes `target`, or plainly will not. Place 0 is the response's.
-    double bound(const ShrinkingMatrix& covariance, std::span<Regressor> regressors, double target);
+    // Bounds the charges less the shares of the responses' variances that are explained. It
+    // improves b until the bound passes `target`, or plainly will not. The responses have the first
+    // places.
+    double bound(const ShrinkingMatrix& covariance, std::size_t responses,
+                 std::span<Regressor> regressors, double target);
 
     // Roughly in nanoseconds.
     double work = 0;
 
 private:
+    template <std::size_t responses>
     double descend(const ShrinkingMatrix& covariance, std::span<Regressor> regressors,
                    double target);
 
-    std::vector<double> residuals_, thresholds_;
+    // The first two have a row for each response: a and r.
+    std::vector<double> pulls_, residuals_, thresholds_, factor_;
 };
 
 }  // namespace exactpgm::scoring

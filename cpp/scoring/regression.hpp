@@ -1,6 +1,7 @@
 // What a Gaussian score tells the search for parent sets on demand.
 #pragma once
 
+#include <mutex>
 #include <span>
 #include <vector>
 
@@ -9,28 +10,48 @@
 
 namespace exactpgm::scoring {
 
-// Of all the variables, and shared by every child.
+// Of all the variables' features, and shared by every child.
 struct Covariances {
+    ShrinkingMatrix covariance, precision;
+    std::vector<double> own_variances;
+    // Each feature's variable.
+    std::vector<int> owners;
+};
+
+// Most terms are never asked for them, so they are made on first use.
+class LazyCovariances {
+public:
+    // Variable v has `widths[v]` features. Null if they are too many, or too nearly collinear.
+    const Covariances* get(std::span<const double> matrix, std::span<const int> widths) const {
+        std::call_once(once_, [&] { make(matrix, widths); });
+        return made_.own_variances.empty() ? nullptr : &made_;
+    }
+
+private:
+    static constexpr std::size_t kMostFeatures = 200;
     // Beyond this sum of variance inflation factors, round-off could spoil a bound.
     static constexpr double kMostInflation = 2e6;
 
-    Covariances(std::span<const double> matrix, std::size_t size) {
-        covariance.assign(matrix, size);
+    void make(std::span<const double> matrix, std::span<const int> widths) const {
+        auto& [covariance, precision, own, owners] = made_;
+        for (int v = 0; v < std::ssize(widths); ++v) owners.insert(owners.end(), widths[v], v);
+        if (widths.size() < 2 || owners.size() >= kMostFeatures) return;
+        covariance.assign(matrix, owners.size());
         precision.copy(covariance);
         if (!precision.invert()) return;
         double inflation = 0;
-        for (std::size_t x = 0; x < size; ++x) inflation += covariance[x][x] * precision[x][x];
-        if (inflation < kMostInflation) own_variances = scoring::own_variances(covariance);
+        for (std::size_t x = 0; x < owners.size(); ++x) {
+            inflation += covariance[x][x] * precision[x][x];
+        }
+        if (inflation < kMostInflation) own = own_variances(covariance);
     }
 
-    bool is_usable() const { return !own_variances.empty(); }
-
-    ShrinkingMatrix covariance, precision;
-    std::vector<double> own_variances;
+    mutable std::once_flag once_;
+    mutable Covariances made_;
 };
 
-// To a child with k parents, more add at most `slope + k * growth` times the fall in the logarithm
-// of its residual variance, less their costs, which are positive.
+// To a child with k parents, more add at most `slope + k * growth` times the fall in the log
+// determinant of its features' residual covariance, less their costs, which are positive.
 struct Regression {
     const Covariances* covariances;
     double slope, growth;

@@ -17,6 +17,7 @@ constexpr double kRoundOff = 2e-6;
 // A candidate that is worth this many times its cost is split on without a relaxation.
 constexpr double kStrong = 8;
 constexpr double kLeastShare = 1e-3;
+constexpr int kClosed = -1;
 
 class Search {
 public:
@@ -29,23 +30,28 @@ public:
           earnings_(cuts, demand.child, terms.size()),
           family_(terms.cursor()),
           given_(terms.cursor()),
-          values_(2, terms.kinds) {
+          values_(2, terms.kinds),
+          widths_(terms.size()),
+          surpluses_(terms.size()) {
         supply_.best = demand.best;
     }
 
     Supply run() {
         const Covariances& shared = *regression_.covariances;
-        std::vector<int> variables(terms_.size());
-        std::iota(variables.begin(), variables.end(), 0);
-        std::swap(variables[0], variables[demand_.child]);
+        std::vector<int> features(shared.owners.size());
+        std::iota(features.begin(), features.end(), 0);
+        std::ranges::stable_partition(features,
+                                      [&](int x) { return shared.owners[x] == demand_.child; });
+        for (const int owner : shared.owners) ++widths_[owner];
+        responses_ = widths_[demand_.child];
         Branch& root = branches_.emplace_back();
-        for (const int x : variables) root.open.push_back({x, shared.own_variances[x]});
-        root.covariance.select(shared.covariance, variables);
-        root.precision.select(shared.precision, variables);
-        supply_.work += 3.0 * variables.size() * variables.size();
-        rule_out_if(root, [&](std::size_t place) {
-            return std::ranges::find(demand_.candidates, variables[place]) ==
-                   demand_.candidates.end();
+        for (const int x : features)
+            root.open.push_back({shared.owners[x], shared.own_variances[x]});
+        root.covariance.select(shared.covariance, features);
+        root.precision.select(shared.precision, features);
+        supply_.work += 3.0 * features.size() * features.size();
+        rule_out_if(root, [&](int x) {
+            return std::ranges::find(demand_.candidates, x) == demand_.candidates.end();
         });
         family_->push(demand_.child, terms_.size());
         root.rival = root.score = score();
@@ -54,7 +60,7 @@ public:
     }
 
 private:
-    // Place 0 is the child's. Both matrices are given the parents.
+    // Each feature has a place, the child's first. Both matrices are given the parents.
     struct Branch {
         std::vector<Regressor> open;
         ShrinkingMatrix covariance, precision;
@@ -70,10 +76,10 @@ private:
 
     void visit(Branch& branch) {
         while (supply_.may_go_on(demand_, monitor_)) {
-            const std::size_t place = narrow(branch);
-            if (!place) return;
-            descend(branch, place);
-            rule_out(branch, place);
+            const int chosen = narrow(branch);
+            if (chosen == kClosed) return;
+            descend(branch, chosen);
+            rule_out_if(branch, [&](int x) { return x == chosen; });
         }
     }
 
@@ -87,84 +93,106 @@ private:
     double handicap(const Branch& branch, int x) const {
         return std::max(0.0, least_by_prices() + earnings_.loss(x) - least_score(branch));
     }
-    // What further parents may cost in a wanted set, if they fit as well as all the candidates.
-    double allowance(const Branch& branch) const {
-        const double fit = std::log(branch.covariance[0][0] * branch.precision[0][0]);
-        return branch.score + slope() * (fit + kRoundOff) - least_score(branch);
-    }
-
-    double cost(const Branch& branch, std::size_t place) const {
-        const int x = branch.open[place].variable;
+    double cost(const Branch& branch, int x) const {
         return regression_.costs[x] + handicap(branch, x);
     }
 
-    // Rules out what the bounds can. Returns the place to split on, or 0 if the branch is closed.
-    std::size_t narrow(Branch& branch) {
-        double allowed = 0;
+    // Rules out what the bounds can, and returns the candidate to split on.
+    int narrow(Branch& branch) {
+        // What further parents may cost in a wanted set, if they fit as well as all the candidates.
+        double fit = 0, allowed = 0;
         do {
             supply_.work += 60 + 8 * branch.open.size();
-            allowed = allowance(branch);
-            if (allowed <= 0) return 0;
-        } while (
-            rule_out_if(branch, [&](std::size_t place) { return cost(branch, place) > allowed; }));
+            fit = branch.covariance.factorise_corner(responses_, factor_) +
+                  branch.precision.factorise_corner(responses_, factor_);
+            allowed = branch.score + slope() * (fit + responses_ * kRoundOff) - least_score(branch);
+            if (allowed <= 0) return kClosed;
+        } while (rule_out_if(branch, [&](int x) { return cost(branch, x) > allowed; }));
 
-        bool has_strong = false;
-        for (std::size_t place = 1; place < branch.open.size(); ++place) {
-            has_strong |=
+        bool is_plain = responses_ > kMostResponses;
+        for (std::size_t place = responses_; place < branch.open.size(); ++place) {
+            is_plain |=
                 worth(branch, place) > kStrong * regression_.costs[branch.open[place].variable];
         }
-        if (!has_strong && !survives_relaxation(branch, allowed)) return 0;
+        if (!is_plain && !survives_relaxation(branch, fit, allowed)) return kClosed;
 
         // Both sides of a split should lower the bound.
-        std::size_t chosen = 0;
+        int chosen = kClosed;
         double most = -1;
-        for (std::size_t place = 1; place < branch.open.size(); ++place) {
-            const double share = has_strong ? 1 : branch.open[place].share + kLeastShare;
-            const double merit = share * worth(branch, place) * cost(branch, place);
-            if (!(merit <= most)) most = merit, chosen = place;
+        for (std::size_t place = responses_; place < branch.open.size(); ++place) {
+            const Regressor& own = branch.open[place];
+            const double share = is_plain ? 1 : own.share + kLeastShare;
+            const double merit = share * worth(branch, place) * cost(branch, own.variable);
+            if (chosen == kClosed || merit > most) most = merit, chosen = own.variable;
         }
         return chosen;
     }
 
-    // A wanted set's residual variance is at most `target * exp(-cost / slope)`, and its cost at
-    // most `allowed`. That curve lies below its chord, which charges each parent separately.
-    bool survives_relaxation(Branch& branch, double allowed) {
-        const double least = 1 / branch.precision[0][0];
-        const double target = least * std::exp(allowed / slope());
-        const double rate = (target - least) / allowed;
+    // A wanted set leaves at most the share `most * exp(-cost / slope)` of the determinant, and
+    // costs at most `allowed`. That curve lies below its chord, which charges parents one by one.
+    // The share that is left is at least 1 less the explained shares of the responses.
+    bool survives_relaxation(Branch& branch, double fit, double allowed) {
+        const double least = std::exp(-fit), most = std::exp(allowed / slope() - fit);
+        const double rate = (most - least) / allowed;
         if (!std::isfinite(rate)) return true;
-        for (Regressor& own : branch.open) own.charge = rate * regression_.costs[own.variable];
-        const double room = target - perspective_.bound(branch.covariance, branch.open, target);
+        const auto candidates = std::span(branch.open).subspan(responses_);
+        for (Regressor& own : candidates) {
+            own.charge = rate * regression_.costs[own.variable] / widths_[own.variable];
+            surpluses_[own.variable] = 0;
+        }
+        double room =
+            most - 1 - perspective_.bound(branch.covariance, responses_, branch.open, most - 1);
         supply_.work += std::exchange(perspective_.work, 0);
+        // A variable's features are taken together or not at all.
+        for (const Regressor& own : candidates) surpluses_[own.variable] += own.surplus;
+        for (const Regressor& own : candidates) {
+            if (widths_[own.variable] == 1) continue;
+            room += std::min(0.0, own.surplus) -
+                    std::min(0.0, surpluses_[own.variable]) / widths_[own.variable];
+        }
         if (room < 0) return false;
-        rule_out_if(branch, [&](std::size_t place) {
-            const Regressor& own = branch.open[place];
-            return std::max(0.0, own.surplus) + rate * handicap(branch, own.variable) > room;
+        rule_out_if(branch, [&](int x) {
+            return std::max(0.0, surpluses_[x]) + rate * handicap(branch, x) > room;
         });
         return true;
     }
 
-    // Roughly what the regression on all the candidates loses without this one.
+    // Roughly what the regression on all the candidates loses without this feature.
     double worth(const Branch& branch, std::size_t place) const {
         const ShrinkingMatrix& matrix = branch.precision;
-        const double shared = matrix[0][place] * matrix[0][place];
-        return slope() * shared / (matrix[0][0] * matrix[place][place] - shared);
+        double sum = 0;
+        for (std::size_t j = 0; j < responses_; ++j) {
+            const double shared = matrix[j][place] * matrix[j][place];
+            sum += shared / (matrix[j][j] * matrix[place][place] - shared);
+        }
+        return slope() * sum;
+    }
+
+    // The last place comes first, so that each is still right when those before it have gone.
+    const std::vector<std::size_t>& places_of(const Branch& branch, const auto& is_meant) {
+        places_.clear();
+        for (std::size_t place = branch.open.size() - 1; place >= responses_; --place) {
+            if (is_meant(branch.open[place].variable)) places_.push_back(place);
+        }
+        return places_;
     }
 
     bool rule_out_if(Branch& branch, const auto& is_useless) {
-        useless_.clear();
-        for (std::size_t place = branch.open.size() - 1; place > 0; --place) {
-            if (is_useless(place)) useless_.push_back(place);
-        }
+        const auto& places = places_of(branch, is_useless);
         // With few left, a new inverse is quicker than eliminating the rest.
-        const bool is_most = 3 * useless_.size() > branch.open.size();
-        for (const std::size_t place : useless_) rule_out(branch, place, !is_most);
+        const bool is_most = 3 * places.size() > branch.open.size();
+        for (const std::size_t place : places) {
+            supply_.work += is_most ? 2 * branch.open.size() : work_of_a_step(branch);
+            close(branch, place);
+            branch.covariance.remove(place);
+            if (!is_most) branch.precision.eliminate(place);
+        }
         if (is_most) {
             branch.precision.copy(branch.covariance);
             supply_.finished &= branch.precision.invert();
             supply_.work += branch.open.size() * work_of_a_step(branch);
         }
-        return !useless_.empty();
+        return !places.empty();
     }
 
     static double work_of_a_step(const Branch& branch) {
@@ -176,15 +204,7 @@ private:
         branch.open.pop_back();
     }
 
-    void rule_out(Branch& branch, std::size_t place, bool keeps_precision = true) {
-        supply_.work += keeps_precision ? work_of_a_step(branch) : 2 * branch.open.size();
-        close(branch, place);
-        branch.covariance.remove(place);
-        if (keeps_precision) branch.precision.eliminate(place);
-    }
-
-    void descend(const Branch& branch, std::size_t place) {
-        const int x = branch.open[place].variable;
+    void descend(const Branch& branch, int x) {
         parents_.push_back(x);
         earnings_.push(x);
         family_->push(x, terms_.size());
@@ -199,13 +219,15 @@ private:
             supply_.add(parents_, terms_.size(), below.score, earnings_.total());
         }
         if (below.score > -kInfinity && std::ssize(parents_) < demand_.most_parents) {
-            supply_.work += 3 * work_of_a_step(branch);
+            supply_.work += (2 + widths_[x]) * work_of_a_step(branch);
             below.open = branch.open;
             below.covariance.copy(branch.covariance);
             below.precision.copy(branch.precision);
-            close(below, place);
-            below.covariance.eliminate(place);
-            below.precision.remove(place);
+            for (const std::size_t place : places_of(below, [&](int v) { return v == x; })) {
+                close(below, place);
+                below.covariance.eliminate(place);
+                below.precision.remove(place);
+            }
             visit(below);
         }
         parents_.pop_back();
@@ -223,7 +245,12 @@ private:
     const std::unique_ptr<Cursor> family_, given_;
     Values values_;
     std::vector<int> parents_;
-    std::vector<std::size_t> useless_;
+    // By variable.
+    std::vector<int> widths_;
+    std::vector<double> surpluses_;
+    std::size_t responses_ = 0;
+    std::vector<std::size_t> places_;
+    std::vector<double> factor_;
     // By the number of parents. A deque, because each visit holds its own.
     std::deque<Branch> branches_;
     Supply supply_;

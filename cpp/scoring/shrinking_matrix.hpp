@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "common/dense.hpp"
 #include "common/simd.hpp"
 
 namespace exactpgm::scoring {
@@ -53,6 +54,18 @@ public:
         pivot_.assign(padded(), 0);
         std::copy_n((*this)[place], size_, pivot_.begin());
         at_full_width<&ShrinkingMatrix::subtract_pivot>(this, weight);
+    }
+
+    // The Cholesky factor of the first rows and columns, and the logarithm of their determinant.
+    double factorise_corner(std::size_t count, std::vector<double>& factor) const {
+        factor.resize(count * count);
+        double logarithm = 0;
+        for (std::size_t a = 0; a < count; ++a) {
+            std::copy_n((*this)[a], count, &factor[a * count]);
+            factorise_row(factor, count, a, 0);
+            logarithm += 2 * std::log(factor[a * count + a]);
+        }
+        return logarithm;
     }
 
     // False, and the matrix is spoilt, unless it is positive definite.

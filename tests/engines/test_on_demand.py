@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.knowledge.constraints import AtMost, Edge
 from exactpgm.scores.listing import parent_sets
 from exactpgm.scores.listing.parent_sets import list_parent_sets
+from exactpgm.scores.posterior.encoding import Encoding
 from tests.engines.network_problems import best_score
 from tests.scores.score_tables import random_table
 from tests.statements.samples import table_of
@@ -92,13 +94,27 @@ def gaussian_score(rng, size):
     return scored(table_of(measurements(rng, size, rows, noise)), name, **options)
 
 
+def score_of_features(rng, size):
+    """The posterior, where a variable has up to five features, as a category does."""
+    widths, rows = rng.choice([1, 1, 2, 3, 4, 5], size).tolist(), int(rng.choice([80, 1000]))
+    features = measurements(rng, sum(widths), rows, rng.choice([1, 0.05]))
+    values = np.column_stack(list(features.values()))
+    values += rng.choice([0, 2]) * rng.normal(size=values.shape)
+    blocks = np.split(values - values.mean(axis=0), np.cumsum(widths)[:-1], axis=1)
+    values = np.hstack([np.linalg.qr(block)[0] for block in blocks])
+    encoding = Encoding(rows, tuple(widths), values.T @ values, values[:0], (None,) * size)
+    table = table_of(measurements(rng, size, rows, 1))
+    return replace(scored(table, "posterior", transform="none"), encoding=encoding)
+
+
+@pytest.mark.parametrize("score", [gaussian_score, score_of_features])
 @pytest.mark.parametrize("seed", range(4))
-def test_the_bounds_of_a_regression_lose_no_set(seed):
+def test_the_bounds_of_a_regression_lose_no_set(score, seed):
     """At real prices, a child's search finds each unbeaten set that is near the best."""
     rng, searches = np.random.default_rng(seed), 0
     for _ in range(15):
         size = int(rng.integers(5, 12))
-        source = gaussian_score(rng, size)
+        source = score(rng, size)
         every = list_parent_sets(source, ScoreProblem("dag", (), source).rules, Budget())
         duals = _network.price_cuts(every.starts, every.parents, every.scores, [], 3e6, never)
         terms = source.terms(range(size))
