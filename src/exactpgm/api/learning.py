@@ -9,7 +9,7 @@ from typing import Any
 from exactpgm.api.conclusion import ranked
 from exactpgm.api.interface import log_note, takes
 from exactpgm.api.pipeline import request_for, rules_of, solved
-from exactpgm.api.resources import budget_for
+from exactpgm.api.resources import budget_for, charged_to
 from exactpgm.api.result import Result
 from exactpgm.api.settings import MOST_VARIABLES_FOR_WEIGHT, choose
 from exactpgm.api.task import Task, read_evidence
@@ -99,7 +99,8 @@ class Learning:
             taken.append(path)
         self._budget.listeners.append(self._observe)
         try:
-            task = self._prepare()
+            with charged_to(self._budget):
+                task = self._prepare()
             (self._search_and_certify if self._options.certificate else self._search)(task)
         except (LimitReached, MemoryError) as limit:
             note = str(limit) if isinstance(limit, LimitReached) else "memory ran out"

@@ -44,6 +44,14 @@ def budget_for(options: LimitOptions) -> Iterator[Budget]:
             signal.signal(number, handler or signal.SIG_DFL)
 
 
+@contextmanager
+def charged_to(budget: Budget) -> Iterator[None]:
+    """What the block leaves in memory, such as a table, is taken off the budget."""
+    before = psutil.Process().memory_info().rss
+    yield
+    budget.memory = max(0, budget.memory - max(0, psutil.Process().memory_info().rss - before))
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

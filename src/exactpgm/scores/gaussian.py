@@ -57,7 +57,10 @@ def root_of(data: Data, budget: Budget) -> Matrix:
 def products(rows: Matrix, budget: Budget) -> Matrix:
     """The sums of products of the columns, in steps short enough for a limit to be noticed."""
     size = rows.shape[1]
-    budget.require_memory(8 * size * size, "the correlations", "leave columns out with --drop")
+    # The compiled terms take a copy, and a search has a few bytes for each pair.
+    budget.require_memory(
+        24 * size * size, "holding the correlations", "leave columns out with --drop"
+    )
     step = max(16, 10 * _BLOCK_WORK // max(rows.size, 1))
     if step >= size:
         return rows.T @ rows

@@ -7,6 +7,7 @@ can matter. Default limits narrow only the proof: they are raised to cover the b
 import math
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from exactpgm.budget import Budget
@@ -64,6 +65,9 @@ class _ChainGraphSearch:
         self.orders = OrderSearch(source, replace(self.dags.rules, ancestry=problem.rules.ancestry))
         self.members = MemberSearch(source, problem.rules, self.asked, budget)
         self.pieces = Pieces(source, self.asked)
+        self._pieces_of = lru_cache(maxsize=2)(
+            lambda graph: pieces_within(graph, self.asked, source.counted, source.closed)
+        )
         self.one = Request(options=request.options)
         self.best: Solution | None = None
         self.cap: int | None = None
@@ -226,9 +230,6 @@ class _ChainGraphSearch:
 
     def _best_pieces(self) -> list[Block]:
         return (self.best and self._pieces_of(self.best.graph)) or []
-
-    def _pieces_of(self, graph: Graph) -> list[Block] | None:
-        return pieces_within(graph, self.asked, self.source.counted, self.source.closed)
 
     def _take_start(self) -> list[str]:
         if (start := self.request.start) is None:

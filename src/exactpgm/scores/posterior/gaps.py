@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.scores.gaussian import Matrix, products
 from exactpgm.scores.orders import Parents
 from exactpgm.scores.posterior.encoding import Encoding
@@ -23,6 +24,8 @@ _NETWORKS, _MOST_STEPS, _SWEEPS = 3, 30, 4
 # In standard errors of a correlation.
 _SETTLED = 0.05
 _ENTRIES_AT_ONCE = 1 << 21
+# Covariances of all the features that are held at once.
+_MATRICES = 7
 
 
 def expected_features(
@@ -36,9 +39,10 @@ def expected_features(
     values = np.column_stack(features)
     missing, rows = np.isnan(values), len(values)
     values[missing] = 0
+    budget.require_memory(_MATRICES * first.matrix.nbytes, "filling the gaps", MEMORY_ADVICE)
     batches = _batches(missing)
     moments, ridge = first.matrix, np.repeat(noise, first.widths)
-    is_experiment, unseen = any(own is not None for own in first.set_rows), np.zeros_like(moments)
+    is_experiment, unseen = any(own is not None for own in first.set_rows), np.zeros(moments.shape)
     for network in range(_NETWORKS):
         for _ in range(_MOST_STEPS):
             if is_experiment:
@@ -49,8 +53,12 @@ def expected_features(
                     values, missing, batches, _precision(first, parents, moments), budget
                 )
             values -= values.mean(axis=0)
-            before, moments = moments, products(values, budget) / rows + unseen + np.diag(ridge)
-            if np.abs(moments - before).max() < _SETTLED / rows**0.5:
+            before, moments = moments, products(values, budget)
+            moments /= rows
+            moments += unseen
+            moments[np.diag_indices_from(moments)] += ridge
+            change = max(np.abs(new - old).max() for new, old in zip(moments, before, strict=True))
+            if change < _SETTLED / rows**0.5:
                 break
         encoding = encoded(values, widths_of(features), noise, budget, unseen)
         encoding = replace(encoding, set_rows=first.set_rows)
@@ -64,16 +72,15 @@ def _batches(missing: NDArray[np.bool_]) -> list[tuple[NDArray[np.intp], NDArray
     counts, batches = missing.sum(axis=1), []
     for count in np.unique(counts[counts > 0]).tolist():
         rows = np.flatnonzero(counts == count)
-        for part in np.array_split(
-            rows, min(len(rows), 1 + len(rows) * count**2 // _ENTRIES_AT_ONCE)
-        ):
+        entries = len(rows) * count * missing.shape[1]
+        for part in np.array_split(rows, min(len(rows), 1 + entries // _ENTRIES_AT_ONCE)):
             batches.append((part[:, None], missing[part].nonzero()[1].reshape(-1, count)))
     return batches
 
 
 def _precision(layout: Encoding, parents: Parents, moments: Matrix) -> Matrix:
     """The inverse covariance of the network that fits these moments best."""
-    precision = np.zeros_like(moments)
+    precision = np.zeros(moments.shape)
     for child, own in enumerate(parents):
         family, count = layout.features([*own, child]), layout.widths[child]
         if count:
@@ -92,15 +99,15 @@ def _fill(
 ) -> Matrix:
     """Put each gap's expected value in, and return the mean covariance about those values."""
     values[missing] = 0
-    unseen = np.zeros_like(precision)
+    unseen = np.zeros(precision.shape)
     for rows, lacking in batches:
         budget.check()
         pairs = lacking[:, :, None], lacking[:, None, :]
         covariances = np.linalg.inv(precision[pairs])
-        pulls = np.take_along_axis(values[rows[:, 0]] @ precision, lacking, axis=1)
+        pulls = np.einsum("rj,rij->ri", values[rows[:, 0]], precision[lacking])
         values[rows, lacking] = -np.einsum("rij,rj->ri", covariances, pulls)
-        np.add.at(unseen, pairs, covariances)
-    return unseen / len(values)
+        np.add.at(unseen, pairs, covariances / len(values))
+    return unseen
 
 
 def _fill_by_regime(

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from exactpgm.budget import Budget
+from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.scores.gaussian import Matrix
 from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter, threshold
 
@@ -24,6 +25,7 @@ def without_rounding(
     """
     candidates = {0.0: encoding}
     if may_restore and lost.any() and encoding.rows >= _ROWS_TO_SEE_ROUNDING:
+        budget.require_memory(6 * encoding.matrix.nbytes, "comparing scales", MEMORY_ADVICE)
         by_feature = np.repeat(lost, encoding.widths)
         for share in (0.5, 1.0):
             budget.check()
