@@ -137,7 +137,8 @@ class _ChainGraphSearch:
         outcome = self._search_everywhere(
             self._covering(narrowest), 1, must=not (is_single and self.best)
         )
-        may_narrow &= is_single and outcome.status != "optimal" and dags.status == "optimal"
+        is_open = outcome.status not in ("optimal", "infeasible")
+        may_narrow &= is_single and is_open and dags.status == "optimal"
         if may_narrow and self.best and not beats(self.best, dags.solutions[0]):
             return dags, dags
         return outcome, dags
