@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -127,3 +128,19 @@ def test_proof_without_its_incumbent():
     closed = {"part": ROOT, "state": "finished", "complete": True, "bound": None, "cutoff": 7}
     tree.take_in({**closed, "solutions": [], "restrictions": {}, "notes": []})
     assert tree.outcome().status == "unknown"
+
+
+def test_a_graph_beyond_the_limits_of_some_part_is_not_called_optimal(
+    monkeypatch, options, complex_table
+):
+    slow_until(monkeypatch, 1)
+    solve = dispatch.solve
+
+    def narrow_in_some_parts(problem, request, budget):
+        outcome = solve(problem, request, budget)
+        return replace(outcome, restrictions={"max_block": 1}) if problem.knowledge else outcome
+
+    monkeypatch.setattr(dispatch, "solve", narrow_in_some_parts)
+    result = exactpgm.learn(complex_table, threads=1, scheduler=options.scheduler)
+    assert result.graph.undirected
+    assert (result.status, result.restrictions) == ("limit", {})

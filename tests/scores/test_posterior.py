@@ -84,6 +84,10 @@ def test_independent_columns_of_any_shape_get_few_edges(rows, columns, most):
     assert np.mean(counts) < most
 
 
+def test_a_few_rows_of_many_independent_columns_get_few_edges():
+    assert len(pairs(np.random.default_rng(0).normal(size=(10, 250)), model="dag")) < 5
+
+
 def test_rare_events_that_coincide_once_are_not_joined():
     rng = np.random.default_rng(5)
     flag, dose = np.zeros((2, 1000))

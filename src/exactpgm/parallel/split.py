@@ -15,6 +15,7 @@ from exactpgm.engines.problem import Outcome, Problem, Request, ScoreProblem, St
 from exactpgm.engines.ranking import seconds_for_ties
 from exactpgm.engines.relay import relay
 from exactpgm.errors import InputError, LimitReached
+from exactpgm.graphs.arrangements import Limits, pieces_within
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Edge
 from exactpgm.parallel.branching import Branch, ranked_branches
@@ -23,6 +24,7 @@ from exactpgm.parallel.jobs import Record, Slice, for_workers
 from exactpgm.parallel.journal import Journal
 from exactpgm.parallel.search_tree import ROOT, Part, SearchTree
 from exactpgm.parallel.workers import Workers, WorkersLost
+from exactpgm.scores.table_score import TableScore
 
 Splittable = StatementProblem | ScoreProblem
 
@@ -92,7 +94,23 @@ def solve(problem: Problem, request: Request, budget: Budget) -> Outcome:
 
             # The parent sets are scored once, here, and only the search over them is split.
             return search_parent_sets(problem, request, budget, split)
-        return split(problem, request, budget)
+        outcome = split(problem, request, budget)
+    if isinstance(problem, ScoreProblem) and not _covers(outcome, problem):
+        return replace(outcome, status="limit", complete=False)
+    return outcome
+
+
+def _covers(outcome: Outcome, problem: ScoreProblem) -> bool:
+    """Each part sets its own default limits, and the proof holds only within the tightest."""
+    source, own, size = problem.source, outcome.restrictions, len(problem.names)
+    if problem.model != "lwf" or not isinstance(source, TableScore):
+        return True
+    parents = own.get("max_parents", size)
+    limits = Limits(own.get("max_block", size), parents, own.get("max_block_parents", parents))
+    return all(
+        pieces_within(graph, limits, source.counted, source.closed) is not None
+        for graph, _ in outcome.solutions
+    )
 
 
 class _SplitSearch:

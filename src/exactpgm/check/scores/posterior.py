@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 def score(source: "Posterior", piece: Block, kept: Kept, budget: Budget) -> float:
     table = source.encoding if kept is None else _kept_part(source.encoding, piece, kept)
     price = max(1.0, math.log(table.rows) / 5)
-    of_an_edge = max(0.0, math.log(table.rows) / 2 - price) + table.coarseness * math.log(
-        table.rows
-    )
+    of_an_edge = max(0.0, math.log(table.rows) / 2 - price)
+    of_an_edge += table.coarseness * math.log(table.rows)
+    of_an_edge += max(0, 100 - table.rows) / (10 * table.rows) * math.log(len(source.names))
     charge = of_an_edge * len(piece.edges())
     variables = [*piece.nodes, *piece.parents]
     if len(piece.nodes) == 1:

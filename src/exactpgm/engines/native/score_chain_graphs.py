@@ -26,7 +26,6 @@ from exactpgm.engines.table_networks import beats, with_best
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.arrangements import Limits, pieces_within
 from exactpgm.graphs.blocks import Block
-from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.scores.table_score import TableScore, total_score

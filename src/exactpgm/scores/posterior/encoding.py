@@ -28,12 +28,14 @@ def price_of_a_parameter(rows: int) -> float:
     return max(1.0, math.log(rows) / 5)
 
 
-def price_of_an_edge(rows: int, coarseness: float = 0) -> float:
+def price_of_an_edge(rows: int, columns: int, coarseness: float = 0) -> float:
     """With it, an edge's first parameter costs what BIC asks.
 
-    Coarse scales make correlations noisier, and an edge must beat that too.
+    Coarse scales make correlations noisier, and an edge must beat that too. With few rows, the best
+    of many chance gains is far larger than the theory for many rows expects.
     """
-    return max(0.0, math.log(rows) / 2 - price_of_a_parameter(rows)) + coarseness * math.log(rows)
+    noise = coarseness * math.log(rows) + max(0.0, 10 / rows - 0.1) * math.log(max(columns, 1))
+    return max(0.0, math.log(rows) / 2 - price_of_a_parameter(rows)) + noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,4 +156,8 @@ class Encoding:
 
 def threshold(rows: int, columns: int) -> float:
     """The log-likelihood that an edge of one parameter must gain, under the default prior."""
-    return price_of_a_parameter(rows) + price_of_an_edge(rows) + PRIORS["sparse"](columns).edge
+    return (
+        price_of_a_parameter(rows)
+        + price_of_an_edge(rows, columns)
+        + PRIORS["sparse"](columns).edge
+    )

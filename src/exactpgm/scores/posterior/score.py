@@ -47,7 +47,8 @@ class Posterior(TableScore):
 
     @property
     def edge_cost(self) -> float:
-        return self.prior.edge + price_of_an_edge(self.encoding.rows, self.encoding.coarseness)
+        own = self.encoding
+        return self.prior.edge + price_of_an_edge(own.rows, len(self.names), own.coarseness)
 
     @cached_property
     def arities(self) -> list[int]:
