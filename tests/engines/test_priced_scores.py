@@ -8,7 +8,7 @@ from exactpgm.budget import Budget
 from exactpgm.check.scores import family_score
 from exactpgm.engines import toulbar2
 from exactpgm.engines.native import networks
-from exactpgm.engines.on_demand import with_needed_sets
+from exactpgm.engines.on_demand import Generation
 from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.scores.listing.parent_sets import list_parent_sets
@@ -59,8 +59,8 @@ def test_pruning_and_sets_on_demand_keep_the_optimum(make):
         lists = (
             list_parent_sets(source, rules, Budget(), np.inf),
             list_parent_sets(source, rules, Budget()),
-            with_needed_sets(
-                list_parent_sets(source, small, Budget()), 1, source, rules, Budget(), 1e12
+            Generation(source, rules, Budget()).needed_sets(
+                list_parent_sets(source, small, Budget()), 1, Budget(), 1e12
             ),
         )
         every, *pruned = (
