@@ -115,6 +115,11 @@ def test_a_true_chain_graph_does_not(command, complex_table, tmp_path):
     assert run.status == 2 and "no DAG can stand in" in run.errors and "b -- c" in run.output
 
 
+def test_nor_does_a_line_that_the_knowledge_requires():
+    with pytest.raises(InputError, match="no DAG can stand in"):
+        exactpgm.to_pgmpy(exactpgm.learn(collider_table(), require="c--d"))
+
+
 def test_knowledge_is_exported(tmp_path):
     """With the directions that follow from it, also from a saved result."""
     chain = collider_table()[["a", "c", "d"]]

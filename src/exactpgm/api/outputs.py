@@ -16,7 +16,11 @@ from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.io.files import FilePath, check_writable, extension, write_file
 from exactpgm.io.formats import FORMATS, extensions_of
 from exactpgm.io.graphs import result_json
-from exactpgm.io.graphs.exchange import for_dag_tools, require_only_arrows
+from exactpgm.io.graphs.exchange import (
+    for_dag_tools,
+    require_no_symmetric_lines,
+    require_only_arrows,
+)
 from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.models.dag import extension as directed_version
 from exactpgm.models.equivalence import equivalent
@@ -124,6 +128,8 @@ def exported(result: Learnt, for_dags: bool) -> tuple[Graph, ModelName]:
         raise InputError(f"the result has no graph (its status is {result.status})")
     if for_dags and (dags := result.dag_class if result.edges else class_of_dags(graph, model)):
         return dags, "dag"
+    if for_dags and "->" in model_named(model).edges:
+        require_no_symmetric_lines(shown, model, "a tool for DAGs")
     if shown != result.equivalence_class and result.equivalence_class:
         member = member_of(shown, model)
         # Seldom, the known arrows among the other lines would read back as another class.
