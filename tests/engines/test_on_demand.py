@@ -201,6 +201,13 @@ def test_a_wide_table_is_proved_with_no_cap(knowledge):
     assert value == pytest.approx(sum(family_score(source, *family) for family in families))
 
 
+def test_a_narrow_table_is_listed_whole_if_generation_fails(monkeypatch):
+    monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)
+    monkeypatch.setattr(Generation, "needed_sets", lambda *_: None)
+    outcome = solve(ScoreProblem("dag", (), with_a_hub(12, 5)), Request(), Budget())
+    assert (outcome.status, outcome.restrictions) == ("optimal", {})
+
+
 def test_a_cap_that_stays_covers_the_best_graph(monkeypatch):
     """With no work to lift it, the default limit narrows the proof and not the answer."""
     monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)

@@ -38,6 +38,8 @@ _FOR_A_TRIAL = 0.25
 # After a failure, a child's search only shows that no set passes its best by one of these.
 _ALLOWANCES = (4.0, 16.0, 64.0, 256.0)
 _WORK_ON_PRICES = 2e8
+# So wide a lead over the listed sets alone is hopeless without the work for this many rounds.
+_WIDE_LEAD, _LEAST_ROUNDS = 30, 4
 _BYTES_PER_SET = 400
 
 _Result = TypeVar("_Result")
@@ -165,6 +167,8 @@ class Generation:
                 break
             if not duals.settled and lead < 2 * listed_lead:
                 work_on_prices *= 2
+            if listed_lead > _WIDE_LEAD and _LEAST_ROUNDS * work_on_prices > self.work_left:
+                raise _GivenUp
         if lead > _NEAR:
             self._keep_within(lead, listed, duals.priced)
         return self.listed
@@ -199,6 +203,8 @@ class Generation:
         """List the open children's sets within `slack` of their best, or raise their limits."""
         listed, children = self.listed, self.open
         supplies = self._each(lambda v: self._search(v, slack, self.limits[v]), children)
+        if self.budget.spent():
+            raise _GivenUp
         parents = [listed.parents[listed.rows(child)] for child in range(self.size)]
         scores = [listed.scores[listed.rows(child)] for child in range(self.size)]
         for child, supply in zip(children, supplies, strict=True):

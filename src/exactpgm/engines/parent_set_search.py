@@ -42,7 +42,7 @@ _SCORING_TIME, _SCORING_MEMORY = 0.7, 0.5
 _GENERATING_TIME, _GENERATING_WORK, _BOUNDING_TIME = 0.7, 0.6, 0.3
 _FIRST_MARGIN, _WIDEST_MARGIN = 4.0, 1000.0
 # Roughly in nanoseconds. Counting them, not a clock, keeps the cap the same on every machine.
-_WORK_TO_LIFT_THE_CAP, _WORK_OF_A_SUBSET = 2e9, 10
+_WORK_TO_LIFT_THE_CAP, _WORK_OF_A_SUBSET, _WORK_OF_A_LISTED_SUBSET = 2e9, 10, 200
 _FEW_SETS, _LONG_WORK, _WORK_WITH_TIGHT_BOUNDS = 5000, 3e8, 1e10
 # Generation starts from the sets of this size, if it has tight bounds.
 _FIRST_SIZE = 2
@@ -210,42 +210,48 @@ class _OnDemandSearch(TableSearch):
         from exactpgm.scores.listing import parent_sets
 
         source, limit = self.source, int(self.as_asked.rules.max_parents.max())
-        cap, work = self.cap, _WORK_TO_LIFT_THE_CAP
-        if cap is None:
-            cap = parent_sets.default_max_parents(source)
-            subsets = parent_sets.enumeration_work(source, len(source.names), limit)
-            if not (cap and cap < limit and subsets > _LONG_WORK):
-                return super()._first_list()
-            work = _WORK_OF_A_SUBSET * subsets
+        subsets = parent_sets.enumeration_work(source, len(source.names), limit)
+        cap = parent_sets.default_max_parents(source) if self.cap is None else self.cap
+        if not cap or (self.cap is None and (cap >= limit or subsets <= _LONG_WORK)):
+            return super()._first_list()
         from exactpgm.engines.on_demand import Generation
 
         generation = Generation(source, self.as_asked.rules, self.budget)
-        size = min(cap, _FIRST_SIZE) if generation.has_tight_bounds else cap
+        is_tight, work = generation.has_tight_bounds, self._work_for(generation, subsets)
+        # On a narrow, dense table it is quicker to list every set than to find good prices.
+        can_list_all = is_tight and 2 * _WORK_OF_A_LISTED_SUBSET * subsets < work
+        work = _WORK_OF_A_LISTED_SUBSET * subsets if can_list_all else work
+        size = min(cap, _FIRST_SIZE) if is_tight else cap
         is_usual = size == self.cap
         rules = (self.problem if is_usual else capped(self.as_asked, size)).rules
         listed = self._list(0.0, self.request.start, rules)
         whole = self._generate(generation, listed, size, work) if listed.finished else None
+        if not whole and can_list_all and self.cap:
+            whole = self._list(0.0, self.request.start, self.as_asked.rules)
         # Weak bounds leave a long list, which could put a default proof out of reach.
-        if whole and self.cap and not generation.has_tight_bounds:
+        if whole and self.cap and not is_tight:
             whole = whole if len(whole.scores) <= 2 * len(listed.scores) + _FEW_SETS else None
-        if not whole:
+        if not (whole and whole.finished):
             return listed if is_usual else super()._first_list()
         self.problem, self.cap = self.as_asked, None
         return whole
+
+    def _work_for(self, generation: "Generation", subsets: float) -> float:
+        budget, is_tight = self.budget, generation.has_tight_bounds
+        work = _WORK_TO_LIFT_THE_CAP if self.cap else _WORK_OF_A_SUBSET * subsets
+        if budget.work < math.inf:
+            return _GENERATING_WORK * budget.work if is_tight else work
+        if budget.deadline < math.inf:
+            return max(work, 1e9 * budget.threads * _GENERATING_TIME * budget.seconds_left())
+        return max(work, _WORK_WITH_TIGHT_BOUNDS) if is_tight else work
 
     def _generate(
         self, generation: "Generation", listed: LocalScores, size: int, work: float
     ) -> LocalScores | None:
         budget, start = self.budget, self.request.start
-        share = budget.share(_GENERATING_TIME, _SCORING_MEMORY)
-        if budget.work < math.inf:
-            work = _GENERATING_WORK * budget.work if generation.has_tight_bounds else work
-        elif budget.deadline < math.inf:
-            work = max(work, 1e9 * budget.threads * share.seconds_left())
-        elif generation.has_tight_bounds:
-            work = max(work, _WORK_WITH_TIGHT_BOUNDS)
         families = families_of(start) if start else []
         reached = math.fsum(self.source.family(*own) for own in families) if start else -math.inf
+        share = budget.share(_GENERATING_TIME, _SCORING_MEMORY)
         whole = generation.needed_sets(listed, size, share, work, reached)
         self.bound_as_stated = generation.bound(budget.share(_BOUNDING_TIME))
         budget.report("generating parent sets", bound=self.bound_as_stated)
