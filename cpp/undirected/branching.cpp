@@ -43,8 +43,8 @@ public:
                 open.push_back({branch.bound, trail_.size(), pair, first});
             }
         }
-        proof.is_complete = open.empty();
-        proof.bound = ranking_.threshold();
+        proof.is_complete = open.empty() && unfitted_ <= ranking_.threshold();
+        proof.bound = std::max(ranking_.threshold(), unfitted_);
         for (const Branch& branch : open) proof.bound = std::max(proof.bound, branch.bound);
         return proof;
     }
@@ -64,7 +64,9 @@ private:
             if (!problem_.may_separate(states_)) break;
             const auto first_open = std::ranges::find(states_, kOpen) - states_.begin();
             if (first_open == std::ssize(states_)) {
-                ranking_.offer(problem_, fitted_to(problem_, states_, kFine, monitor_), monitor_);
+                const Fitted leaf = fitted_to(problem_, states_, kFine, monitor_);
+                ranking_.offer(problem_, leaf, monitor_);
+                if (leaf.value == -kInfinity) unfitted_ = std::max(unfitted_, bound);
                 break;
             }
             const double threshold = ranking_.threshold();
@@ -134,6 +136,8 @@ private:
     Relaxation relaxation_;
     States states_;
     std::vector<Pair> trail_;
+    // A bound on the graphs whose fit failed.
+    double unfitted_ = -kInfinity;
 };
 
 }  // namespace

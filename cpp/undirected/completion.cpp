@@ -4,11 +4,12 @@
 #include <cmath>
 
 #include "common/dense.hpp"
+#include "undirected/newton.hpp"
 
 namespace exactpgm::undirected {
 namespace {
 
-constexpr int kMostSweeps = 100'000;
+constexpr int kMostSweeps = 20'000, kSweepsBeforeNewton = 50;
 // A sweep that moves the matrix less than this moves it by round-off.
 constexpr double kStill = 1e-19;
 
@@ -119,9 +120,15 @@ void fit(const Problem& problem, Fitted& fitted, double precision, const Monitor
     Completion& covariance = fitted.covariance;
     const double cost = problem.cost_of(fitted.graph);
     fitted.value = -kInfinity;
+    double entries = features;
+    for (const auto& own : held) entries += static_cast<double>(own.size()) / 2;
+    // Sweeps go on until they have done about as much work as Newton's method would.
+    const double sweeps_of_newton = work_of_newton(entries) / (entries * (100 + 2.0 * features));
+    const double last_sweep =
+        std::clamp<double>(sweeps_of_newton, kSweepsBeforeNewton, kMostSweeps);
     bool is_restarted = false;
     double before = kInfinity;
-    for (int sweep = 1; sweep <= kMostSweeps; ++sweep) {
+    for (int sweep = 1; sweep <= last_sweep; ++sweep) {
         covariance.moved = 0;
         bool is_definite = true;
         for (int i = 0; i < features && is_definite && !monitor.stopped(); ++i) {
@@ -133,7 +140,7 @@ void fit(const Problem& problem, Fitted& fitted, double precision, const Monitor
         const bool is_done = (sweep > 1 && left < precision) || covariance.moved < kStill;
         before = covariance.moved;
         double value = kInfinity;
-        if (is_definite && (is_done || sweep == kMostSweeps || sweep % 16 == 3)) {
+        if (is_definite && (is_done || sweep % 16 == 3)) {
             value = -problem.rows / 2 * covariance.log_determinant(monitor) - cost;
             is_definite = value < kInfinity;
         }
@@ -141,14 +148,21 @@ void fit(const Problem& problem, Fitted& fitted, double precision, const Monitor
         if (monitor.stopped() || value < least) return;
         if (!is_definite) {
             // The old fit can be too far from the new edges. The sample agrees with any.
-            if (std::exchange(is_restarted, true)) return;
+            if (std::exchange(is_restarted, true)) break;
             covariance.assign(problem.sample, features);
             before = kInfinity;
-        } else if (is_done || sweep == kMostSweeps) {
+        } else if (is_done) {
             fitted.value = value;
             return;
         }
     }
+    if (sweeps_of_newton == kInfinity) return;
+    std::vector<double> matrix;
+    const double value = fit_by_newton(problem, held, matrix, monitor) - cost;
+    if (value == -kInfinity || value < least) return;
+    covariance.assign(matrix, features);
+    for (int i = 0; i < features; ++i) covariance.refit_row(i, held[i], targets[i]);
+    fitted.value = value;
 }
 
 Fitted fitted_to(const Problem& problem, States graph, double precision, const Monitor& monitor) {

@@ -52,7 +52,8 @@ struct Fitted {
 };
 
 // Fits the graph, from the covariance that is there, to about this precision of the value. The
-// value is -infinity if the work is stopped, or once it is sure to be below `least`.
+// value is -infinity if the work is stopped, if there is no convergence, or once it is sure to be
+// below `least`.
 void fit(const Problem& problem, Fitted& fitted, double precision, const Monitor& monitor,
          double least = -kInfinity);
 // The same from nothing.

@@ -196,8 +196,9 @@ void search_locally(const Problem& problem, const States& start, double most_wor
     if (best.value == -kInfinity) return;
     ranking.offer(problem, best, monitor);
     const auto keep = [&] {
-        fit(problem, best, kFine, monitor);
-        ranking.offer(problem, best, monitor);
+        Fitted fine = best;
+        fit(problem, fine, kFine, monitor);
+        ranking.offer(problem, fine, monitor);
     };
     // A stop must find an exact value, so the climb is recorded now and then.
     double next_record = 0;

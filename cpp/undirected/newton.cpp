@@ -1,0 +1,122 @@
+#include "undirected/newton.hpp"
+
+#include <cmath>
+
+namespace exactpgm::undirected {
+namespace {
+
+using Real = long double;
+using Reals = std::vector<Real>;
+
+constexpr int kMostSteps = 400;
+constexpr Real kPrecision = 1e-8L;
+
+// The lower Cholesky factor of a symmetric matrix, or of as much of it as is positive definite.
+struct Factor {
+    Factor(Reals matrix, std::size_t order, const Monitor& monitor)
+        : lower(std::move(matrix)), size(order) {
+        monitor.spend(std::pow(size, 3) / 4);
+        for (std::size_t i = 0; i < size; ++i) {
+            for (std::size_t j = 0; j <= i; ++j) {
+                Real rest = at(i, j);
+                for (std::size_t k = 0; k < j; ++k) rest -= at(i, k) * at(j, k);
+                if (j == i && (!(rest > 0) || monitor.stopped())) return;
+                lower[i * size + j] = j < i ? rest / at(j, j) : std::sqrt(rest);
+            }
+            log_determinant += 2 * std::log(at(i, i));
+        }
+        is_whole = true;
+    }
+
+    Real at(std::size_t i, std::size_t j) const { return lower[i * size + j]; }
+
+    void solve(Real* vector) const {
+        for (std::size_t i = 0; i < size; ++i) {
+            for (std::size_t k = 0; k < i; ++k) vector[i] -= at(i, k) * vector[k];
+            vector[i] /= at(i, i);
+        }
+        for (std::size_t i = size; i-- > 0;) {
+            vector[i] /= at(i, i);
+            for (std::size_t k = 0; k < i; ++k) vector[k] -= at(i, k) * vector[i];
+        }
+    }
+
+    Reals lower;
+    std::size_t size;
+    Real log_determinant = 0;
+    bool is_whole = false;
+};
+
+}  // namespace
+
+double fit_by_newton(const Problem& problem, const std::vector<std::vector<int>>& held,
+                     std::vector<double>& covariance, const Monitor& monitor) {
+    const std::size_t size = held.size();
+    std::vector<std::pair<std::size_t, std::size_t>> free;
+    Reals identity(size * size);
+    for (std::size_t i = 0; i < size; ++i) {
+        identity[i * size + i] = 1;
+        free.emplace_back(i, i);
+        for (const std::size_t j : held[i]) {
+            if (j < i) free.emplace_back(i, j);
+        }
+    }
+    const auto objective = [&](const Reals& precision, const Factor& factor) {
+        Real total = factor.log_determinant + size;
+        for (std::size_t k = 0; k < precision.size(); ++k)
+            total -= precision[k] * problem.sample[k];
+        return total;
+    };
+
+    const std::size_t count = free.size();
+    Reals precision = identity;
+    for (int step = 0; step < kMostSteps; ++step) {
+        const Factor factor(precision, size, monitor);
+        if (!factor.is_whole) break;
+        Reals fitted = identity, gradient(count), hessian(count * count);
+        for (std::size_t i = 0; i < size; ++i) factor.solve(&fitted[i * size]);
+        const auto w = [&](std::size_t i, std::size_t j) { return fitted[i * size + j]; };
+        for (std::size_t a = 0; a < count; ++a) {
+            const auto [i, j] = free[a];
+            gradient[a] = w(i, j) - problem.sample[i * size + j];
+            for (std::size_t b = 0; b <= a; ++b) {
+                const auto [k, l] = free[b];
+                hessian[a * count + b] = w(i, k) * w(j, l) + w(i, l) * w(j, k);
+            }
+        }
+        monitor.spend(2 * std::pow(size, 3) + 10 * std::pow(count, 2));
+        const Factor curvature(std::move(hessian), count, monitor);
+        if (!curvature.is_whole) break;
+        Reals direction = gradient;
+        curvature.solve(direction.data());
+        Real squared = 0;
+        for (std::size_t a = 0; a < count; ++a) squared += 2 * gradient[a] * direction[a];
+        const Real now = objective(precision, factor);
+        if (squared * problem.rows < kPrecision) {
+            covariance.assign(fitted.begin(), fitted.end());
+            return static_cast<double>(problem.rows / 2 * now);
+        }
+
+        // The objective is self-concordant, so the damped step is sure to gain.
+        const Real damped = 1 / (1 + std::sqrt(squared));
+        for (Real length = 1;; length /= 2) {
+            const bool is_sure = length <= damped || squared < 0.05L;
+            Reals next = precision;
+            for (std::size_t a = 0; a < count; ++a) {
+                const auto [i, j] = free[a];
+                next[i * size + j] += length * direction[a];
+                next[j * size + i] += length * direction[a];
+            }
+            if (!is_sure) {
+                const Factor tried(next, size, monitor);
+                if (!tried.is_whole || objective(next, tried) < now + length * squared / 4)
+                    continue;
+            }
+            precision = std::move(next);
+            break;
+        }
+    }
+    return -kInfinity;
+}
+
+}  // namespace exactpgm::undirected
