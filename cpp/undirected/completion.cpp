@@ -160,6 +160,8 @@ void fit(const Problem& problem, Fitted& fitted, double precision, const Monitor
     std::vector<double> matrix;
     const double value = fit_by_newton(problem, held, matrix, monitor) - cost;
     if (value == -kInfinity || value < least) return;
+    // Sweeps keep the diagonal that they find, so it must be exact.
+    for (std::size_t i = 0; i < held.size(); ++i) matrix[i * features + i] = 1;
     covariance.assign(matrix, features);
     for (int i = 0; i < features; ++i) covariance.refit_row(i, held[i], targets[i]);
     fitted.value = value;

@@ -187,3 +187,22 @@ def test_what_cannot_be_honoured_is_refused():
         learn(frame, objective="bge")
     with pytest.raises(KnowledgeError):
         learn(frame, require="a->b")
+
+
+@pytest.mark.parametrize("noise", [1e-2, 1e-3])
+def test_nearly_collinear_columns_are_fitted_around_a_cycle(noise):
+    rng = np.random.default_rng(8)
+    values = rng.normal(size=(200, 2)) @ rng.normal(size=(2, 6)) + noise * rng.normal(size=(200, 6))
+    frame = pd.DataFrame(values, columns=list("abcdef"))
+    result = learn(
+        frame,
+        objective="bic",
+        max_neighbours=3,
+        require=["a--b", "b--c", "c--d", "a--d"],
+        forbid=["a~c", "b~d"],
+        top=3,
+    )
+    assert result.status == "optimal"
+    assert exactpgm.score(frame, result, objective="bic").value == pytest.approx(
+        result.value, abs=1e-4
+    )
