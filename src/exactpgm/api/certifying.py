@@ -168,8 +168,9 @@ def _of_scores(
 
         if result.status != "optimal" and task.options.time_limit is None:
             work = _WORK_WITHOUT_PROOF
-        # With no bound, the search itself could not list the blocks.
-        stated: Restrictions = {"max_block": 1} if result.bound is None else {}
+        # With no bound of its own, the search itself could not list the blocks.
+        has_no_bound = result.status != "optimal" and result.bound in (None, listed.ceiling())
+        stated: Restrictions = {"max_block": 1} if has_no_bound else {}
         found = included_scores(problem, graph, stated | result.restrictions, budget, work)
         candidates, rules, limits, chosen, lines = found
         about = about | {"max_block": limits.nodes, "max_block_parents": limits.block_parents}
