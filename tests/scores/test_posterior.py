@@ -101,6 +101,17 @@ def test_rare_events_that_coincide_once_are_not_joined():
     )
 
 
+def test_a_coincidence_does_not_weaken_a_sure_relation():
+    event, flag = np.zeros((2, 4000))
+    event[:20], flag[18:48] = 1, 1
+    table = {"event": event, "y": np.random.default_rng(5).normal(size=4000) + 2.5 * event}
+    alone, beside = (
+        exactpgm.learn(own, transform="none", continuous="all").value
+        for own in (table, table | {"flag": flag})
+    )
+    assert beside > alone - 1 > 30
+
+
 def test_a_measurement_can_cause_a_category():
     rng = np.random.default_rng(6)
     age, dose = rng.normal(size=(2, 1000))

@@ -11,6 +11,8 @@ from exactpgm.scores.gaussian import Matrix
 from exactpgm.scores.posterior.encoding import Encoding, price_of_a_parameter, threshold
 
 _LUMPINESS, _BEYOND_DOUBT = 2.5, 3
+# The least excess kurtosis that a partner is given.
+_LIGHT = 0.01
 # With fewer rows, what rounding leaves of a dependence is lost in the noise.
 _ROWS_TO_SEE_ROUNDING = 400
 
@@ -53,10 +55,10 @@ def without_coincidences(encoding: Encoding) -> Encoding:
     least = threshold(rows, len(encoding.widths))
     heavy, trust = np.flatnonzero(excess > 1), np.ones(len(used))
     for place in heavy:
-        others = heavy[(excess[heavy] <= excess[place]) & (heavy != place)]
+        others = np.delete(np.arange(len(used)), place)
         own = encoding.matrix[starts[place] : starts[place] + widths[place]]
         squares = np.add.reduceat((own**2).sum(axis=0), starts)[others].clip(1e-12, 1 - 1e-12)
-        jump = excess[place] * excess[others]
+        jump = excess[place] * excess[others].clip(_LIGHT)
         x = np.sqrt(jump * squares)
         sure = rows * ((1 + x) * np.log1p(x) - x) / jump
         # A tail of a few large jumps lacks the factor that thins a Gaussian one.
@@ -65,6 +67,7 @@ def without_coincidences(encoding: Encoding) -> Encoding:
         if (sure > _BEYOND_DOUBT * price).any():
             continue  # Doubting the column would erase a relation that is no coincidence.
         is_chance = (sure < price) & (-rows / 2 * np.log1p(-squares) > price - 1)
+        is_chance &= (excess[others] > 1) & (excess[others] <= excess[place])
         trust[place] = np.sqrt(-np.expm1(-sure / rows) / squares)[is_chance].min(initial=1)
     return _scaled(encoding, np.repeat(trust, widths))
 
