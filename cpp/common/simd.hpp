@@ -5,6 +5,14 @@
 #include <functional>
 #include <vector>
 
+// Clang flattens only one level of calls. Clang 14 then passes wide vectors in registers to what is
+// left, which expects them elsewhere, and the answers are wrong.
+#if defined(__x86_64__) && !defined(__clang__)
+#define EXACTPGM_WIDE_KERNELS 1
+#else
+#define EXACTPGM_WIDE_KERNELS 0
+#endif
+
 namespace exactpgm {
 
 // For a loop that needs nothing but the width of a register, in bytes.
@@ -13,7 +21,7 @@ struct Width {};
 
 enum class Kernel { kPortable, kAvx2, kAvx512 };
 
-#if defined(__x86_64__)
+#if EXACTPGM_WIDE_KERNELS
 template <template <int> class Registers, class Work>
 [[gnu::flatten, gnu::target("avx2,bmi,bmi2,popcnt")]] auto run_avx2(Work& work) {
     return work.template operator()<Registers<32>>();
@@ -36,7 +44,7 @@ template <template <int> class Registers, class Work>
 // set.
 template <template <int> class Registers, class Work>
 auto vectorised([[maybe_unused]] Kernel kernel, Work work) {
-#if defined(__x86_64__)
+#if EXACTPGM_WIDE_KERNELS
     if (kernel == Kernel::kAvx512) return run_avx512<Registers>(work);
     if (kernel == Kernel::kAvx2) return run_avx2<Registers>(work);
 #endif
@@ -46,7 +54,7 @@ auto vectorised([[maybe_unused]] Kernel kernel, Work work) {
 // The kernels that this processor can run, the fastest last.
 inline std::vector<Kernel> supported_kernels() {
     std::vector<Kernel> kernels{Kernel::kPortable};
-#if defined(__x86_64__)
+#if EXACTPGM_WIDE_KERNELS
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return kernels;
     kernels.push_back(Kernel::kAvx2);
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
