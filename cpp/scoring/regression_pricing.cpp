@@ -40,8 +40,8 @@ public:
         const Covariances& shared = *regression_.covariances;
         std::vector<int> features(shared.owners.size());
         std::iota(features.begin(), features.end(), 0);
-        std::ranges::stable_partition(features,
-                                      [&](int x) { return shared.owners[x] == demand_.child; });
+        std::stable_partition(features.begin(), features.end(),
+                              [&](int x) { return shared.owners[x] == demand_.child; });
         for (const int owner : shared.owners) ++widths_[owner];
         responses_ = widths_[demand_.child];
         Branch& root = branches_.emplace_back();
