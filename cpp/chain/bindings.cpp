@@ -121,7 +121,8 @@ NB_MODULE(_chain, module) {
     nb::enum_<Model>(module, "Model")
         .value("lwf", Model::kLwf)
         .value("amp", Model::kAmp)
-        .value("mvr", Model::kMvr);
+        .value("mvr", Model::kMvr)
+        .value("mag", Model::kMag);
     nb::enum_<Kernel>(module, "Kernel")
         .value("portable", Kernel::kPortable)
         .value("avx2", Kernel::kAvx2)

@@ -1,5 +1,9 @@
 #include "chain/equivalence.hpp"
 
+#include <algorithm>
+
+#include "chain/ancestral.hpp"
+
 namespace exactpgm::chain {
 namespace {
 
@@ -22,12 +26,6 @@ Sets complex_parents(const Graph& edges, const Sets& apart) {
     return found;
 }
 
-Sets non_adjacent(const Graph& graph) {
-    Sets apart{};
-    for (int v = 0; v < graph.size; ++v) apart[v] = graph.nodes() & ~graph.adjacent(v) & ~bit(v);
-    return apart;
-}
-
 // For each node, the parents whose arrow into it can be in the largest chain graph: those that
 // cover a complex arrow (Volf and Studený 1999).
 Sets protected_parents(const Graph& edges, const Sets& apart) {
@@ -44,7 +42,7 @@ Sets protected_parents(const Graph& edges, const Sets& apart) {
 bool collides(States first, States second, Model model) {
     const States both = first | second;
     if (model == Model::kLwf) return both == kBackward;
-    return !(both & kForward) && (model == Model::kMvr || (both & kBackward));
+    return !(both & kForward) && (model != Model::kAmp || (both & kBackward));
 }
 
 // Reversing a covered arrow between two lone nodes keeps the class, so some member has none that
@@ -73,7 +71,7 @@ public:
         : graph_(graph),
           rules_(rules),
           monitor_(monitor),
-          apart_(non_adjacent(graph)),
+          apart_(graph.non_adjacent()),
           key_(graph, rules.model) {
         if (rules.model == Model::kLwf) in_complex_ = complex_parents(graph, apart_);
     }
@@ -92,11 +90,14 @@ public:
 
 private:
     std::optional<Graph> first_within(Domains domains) const {
-        if (monitor_.stopped() || !propagate(domains)) return std::nullopt;
+        if (monitor_.stopped() || !propagate(domains) || !may_share_middles(domains))
+            return std::nullopt;
+        // A MAG shows a hidden common cause only where arrows will not do.
+        constexpr std::array<States, 4> kArrowsFirst{kAbsent, kForward, kBackward, kLine};
         for (int v = 0; v < graph_.size; ++v) {
             if (!domains.undecided(v)) continue;
             const int u = first_of(domains.undecided(v));
-            for (States state : kEachState) {
+            for (States state : rules_.model == Model::kMag ? kArrowsFirst : kEachState) {
                 if (!(domains.states(v, u) & state)) continue;
                 Domains narrowed = domains;
                 narrowed.keep(v, u, state);
@@ -148,6 +149,12 @@ private:
         domains.keep(v, a, supported);
     }
 
+    bool may_share_middles(const Domains& domains) const {
+        return rules_.model != Model::kMag ||
+               (std::ranges::includes(key_.marks, excluded_middles(domains.certain(), apart_)) &&
+                std::ranges::includes(excluded_middles(domains.possible, apart_), key_.marks));
+    }
+
     bool has_new_complex(const Domains& domains) const {
         if (rules_.model != Model::kLwf) return false;
         const Sets found = complex_parents(domains.certain(), apart_);
@@ -167,14 +174,15 @@ private:
 }  // namespace
 
 ClassKey::ClassKey(const Graph& graph, Model model) : edges(graph.edge_count()) {
-    const Sets apart = non_adjacent(graph);
+    const Sets apart = graph.non_adjacent();
     const Sets in_complex = model == Model::kLwf ? complex_parents(graph, apart) : Sets{};
+    if (model == Model::kMag) marks = excluded_middles(graph, apart);
     for (int a = 0; a < graph.size; ++a) {
         for (int v : Members(graph.adjacent(a))) {
             const int pair = a * kMaxNodes + v;
             if (a < v) skeleton.push_back(pair);
             if (has(in_complex[v], a)) marks.push_back(pair);
-            if (model == Model::kLwf) continue;
+            if (model == Model::kLwf || model == Model::kMag) continue;
             for (int b : Members(graph.adjacent(v) & apart[a] & above(a))) {
                 if (collides(graph.edges(v, a), graph.edges(v, b), model)) {
                     marks.push_back(pair * kMaxNodes + b);
@@ -186,6 +194,7 @@ ClassKey::ClassKey(const Graph& graph, Model model) : edges(graph.edge_count()) 
 
 bool drop_equivalent_members(Domains& domains, Model model, States edge_kinds) {
     if (edge_kinds == kLine) return true;
+    if (model == Model::kMag) return !has_simpler_equivalent(domains);
     if (model != Model::kLwf || edge_kinds == kArrows) return !has_needless_edge(domains);
     const Sets covering = protected_parents(domains.possible, domains.apart);
     for (int v = 0; v < domains.size(); ++v) {

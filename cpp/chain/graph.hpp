@@ -7,9 +7,9 @@
 namespace exactpgm::chain {
 
 // DAGs and undirected graphs are LWF graphs whose rules allow only some edges.
-enum class Model { kLwf, kAmp, kMvr };
+enum class Model { kLwf, kAmp, kMvr, kMag };
 
-// A bit set of the states of an ordered pair. Under MVR a line stands for a bidirected edge.
+// A bit set of the states of an ordered pair. Under MVR and MAG a line is a bidirected edge.
 using States = unsigned;
 constexpr States kAbsent = 1, kForward = 2, kBackward = 4, kLine = 8;
 constexpr States kArrows = kForward | kBackward, kEdges = kArrows | kLine;
@@ -47,6 +47,12 @@ struct Graph {
         return ends / 2;
     }
 
+    Sets non_adjacent() const {
+        Sets apart{};
+        for (int v = 0; v < size; ++v) apart[v] = nodes() & ~adjacent(v) & ~bit(v);
+        return apart;
+    }
+
     Set component(int v) const {
         return reachable(bit(v), [&](int u) { return lines[u]; });
     }
@@ -63,11 +69,16 @@ struct Graph {
 
     // As `anterior`, but a bidirected edge carries no ancestry.
     Set ancestors(Set start, Model model) const {
-        if (model != Model::kMvr) return anterior(start);
+        if (model == Model::kLwf || model == Model::kAmp) return anterior(start);
         return reachable(start, [&](int u) { return parents[u]; });
     }
 
-    bool on_cycle(int v) const {
+    // Whether v lies on a cycle that the model forbids.
+    bool on_cycle(int v, Model model) const {
+        if (model == Model::kMag) {
+            const Set later = reachable(bit(v), [&](int u) { return children[u]; });
+            return (parents[v] | union_over(lines, ancestors(bit(v), model))) & later;
+        }
         const Set before = anterior(bit(v));
         const Set both = before & posterior(bit(v));
         return union_over(parents, both) & both;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "chain/ancestral.hpp"
+
 namespace exactpgm::chain {
 namespace {
 
@@ -44,7 +46,7 @@ LocalSearch::LocalSearch(const Problem& problem, Pool& pool, const Monitor& moni
     std::ranges::stable_sort(pairs_, std::greater{},
                              [&](auto pair) { return shares[pair.first * size + pair.second]; });
     bool cyclic = false;
-    for (int v = 0; v < size; ++v) cyclic |= complete.on_cycle(v);
+    for (int v = 0; v < size; ++v) cyclic |= complete.on_cycle(v, problem.rules.model);
     if (!cyclic) evaluate(complete, {});
 }
 
@@ -101,7 +103,7 @@ LocalSearch::Value LocalSearch::descend(Graph& graph) {
             const States state = kEachState[(i + offset) % 4];
             if (state == before || !(problem_.rules.allowed.states(u, v) & state)) continue;
             graph.set(u, v, state);
-            if (state != kAbsent && graph.on_cycle(u)) continue;
+            if (state != kAbsent && graph.on_cycle(u, problem_.rules.model)) continue;
             const Value tried = evaluate(graph, value);
             if (tried < value) idle = 0;
             if (tried < value || (tried == value && best != kAbsent)) {
@@ -116,6 +118,9 @@ LocalSearch::Value LocalSearch::descend(Graph& graph) {
 
 // Moves a node, with its edges, to a random place among the components.
 void LocalSearch::move_node(Graph& graph, int v) {
+    // A MAG's bidirected edges are set aside, and come back unless they then join an ancestor.
+    Sets aside{};
+    if (problem_.rules.model == Model::kMag) std::swap(aside, graph.lines);
     std::vector<int> level(graph.size);
     int levels = 0;
     for (Set rest = graph.nodes(); rest; ++levels) {
@@ -131,6 +136,16 @@ void LocalSearch::move_node(Graph& graph, int v) {
     const States kinds = problem_.rules.edge_kinds();
     level[v] = kinds == kArrows ? 2 * pick(levels + 1) : pick(2 * levels + 1);
     orient(graph, level);
+    if (problem_.rules.model != Model::kMag) return;
+    const Sets ancestors = ancestor_sets(graph);
+    for (int a = 0; a < graph.size; ++a) {
+        for (int b : Members((aside[a] | graph.lines[a]) & above(a))) {
+            graph.set(a, b,
+                      has(ancestors[b], a)   ? kForward
+                      : has(ancestors[a], b) ? kBackward
+                                             : kLine);
+        }
+    }
 }
 
 void LocalSearch::shake(Graph& graph) {
@@ -144,7 +159,7 @@ void LocalSearch::shake(Graph& graph) {
         } else {
             const States before = graph.state(u, v);
             graph.set(u, v, kEachState[pick(4)] & problem_.rules.allowed.states(u, v));
-            if (graph.on_cycle(u)) graph.set(u, v, before);
+            if (graph.on_cycle(u, problem_.rules.model)) graph.set(u, v, before);
         }
     }
 }

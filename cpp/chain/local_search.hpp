@@ -16,7 +16,7 @@ class LocalSearch {
 public:
     LocalSearch(const Problem& problem, Pool& pool, const Monitor& monitor, std::uint64_t seed);
 
-    // Offers a chain graph to the pool if it is feasible, and goes on from it if it is the best
+    // Offers a graph to the pool if it is feasible, and goes on from it if it is the best
     // yet.
     void consider(const Graph& graph);
 

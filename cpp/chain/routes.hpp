@@ -90,6 +90,7 @@ inline void follow_routes(const Evidence& evidence, Model model, const Graph& gr
         case Model::kAmp:
             return spread<Model::kAmp, V>(graph, source, observed, stale, at);
         case Model::kMvr:
+        case Model::kMag:
             return spread<Model::kMvr, V>(graph, source, observed, stale, at);
     }
 }

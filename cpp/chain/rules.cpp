@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "chain/ancestral.hpp"
+
 namespace exactpgm::chain {
 namespace {
 
@@ -69,13 +71,16 @@ int Rules::broken_by(const Graph& graph) const {
         broken += has(graph.parents[child], a) && has(graph.parents[child], b) &&
                   !has(graph.adjacent(a), b);
     }
+    if (model == Model::kMag) {
+        for (Set others : inseparable(graph, graph.non_adjacent())) broken += size_of(others);
+    }
     return broken;
 }
 
 bool Rules::propagate(Domains& domains) const {
     while (true) {
         const Domains before = domains;
-        forbid_cycles(domains);
+        (model == Model::kMag ? keep_ancestral : forbid_cycles)(domains);
         if (!every_pair_has_a_state(domains)) return false;
         const Graph certain = domains.certain();
         for (int v = 0; v < size(); ++v) {

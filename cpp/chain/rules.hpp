@@ -23,11 +23,11 @@ struct Rules {
     // Whether the rules admit either all the members of a class that use `edge_kinds`, or none.
     bool same_for_whole_class() const;
 
-    // How many rules a chain graph breaks.
+    // How many rules a graph without a forbidden cycle breaks. Maximality is one.
     int broken_by(const Graph& graph) const;
 
     // Removes states that would close a cycle or break a rule. False if no graph is left. Domains
-    // that are then decided hold a chain graph that obeys the rules.
+    // that are then decided hold a graph of the model that obeys the rules.
     bool propagate(Domains& domains) const;
 };
 

@@ -2,15 +2,22 @@
 
 #include <algorithm>
 
+#include "chain/ancestral.hpp"
+
 namespace exactpgm::chain {
 
 Separators::Separators(const Problem& problem, const Graph& certain, const Graph& possible,
                        const Rows& connected, const Rows& separated)
-    : problem_(problem), connected_(connected), separated_(separated) {
+    : problem_(problem),
+      certain_(certain),
+      possible_(possible),
+      connected_(connected),
+      separated_(separated) {
     const Model model = problem.rules.model;
     for (int v = 0; v < problem.size(); ++v) {
         least_ancestors_[v] = certain.ancestors(bit(v), model);
         most_ancestors_[v] = possible.ancestors(bit(v), model);
+        if (model == Model::kMag) continue;
         earlier_[v] = certain.anterior(bit(v)) & ~certain.component(v);
         least_boundary_[v] = model == Model::kLwf ? certain.boundary(v) : certain.parents[v];
         most_boundary_[v] = model == Model::kMvr ? possible.parents[v] : possible.boundary(v);
@@ -19,7 +26,20 @@ Separators::Separators(const Problem& problem, const Graph& certain, const Graph
     }
 }
 
+Cost Separators::least_in_blankets(int x, int y) const {
+    const Set least = least_ancestors_[x] | least_ancestors_[y];
+    const Set most = most_ancestors_[x] | most_ancestors_[y];
+    Cost cost = kInfinite;
+    for (const auto& [end, other] : {std::pair(x, y), std::pair(y, x)}) {
+        if (!cost || has(least_ancestors_[other], end)) continue;
+        cost = std::min(cost, cheapest_between(x, y, blanket(certain_, end, least & ~bit(other)),
+                                               blanket(possible_, end, most & ~bit(other))));
+    }
+    return cost == kInfinite ? cost : std::max(cost, cheapest_between(x, y, least, most));
+}
+
 Cost Separators::least_cost(int x, int y) const {
+    if (problem_.rules.model == Model::kMag) return least_in_blankets(x, y);
     Cost by_boundary = kInfinite;
     for (const auto& [end, other] : {std::pair(x, y), std::pair(y, x)}) {
         if (!by_boundary || has(earlier_[other], end)) continue;

@@ -15,6 +15,7 @@ class Model(Enum):
     lwf = 0
     amp = 1
     mvr = 2
+    mag = 3
 
 class Kernel(Enum):
     portable = 0

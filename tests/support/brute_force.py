@@ -10,7 +10,7 @@ from exactpgm.engines.problem import SCORE_TOLERANCE, StatementProblem
 from exactpgm.knowledge import constraints
 from exactpgm.models.equivalence import class_key, tie_key
 from exactpgm.scores.local_scores import LocalScores
-from tests.support.graph_space import graph_space
+from tests.support.graph_space import BIDIRECTED, graph_space
 
 
 class Ranking:
@@ -66,7 +66,7 @@ def obeying(knowledge, space, names):
 
     def has(a, kind, b):
         edges = {"->": space.arrow, "~": space.adjacent}
-        edges["<->" if space.model == "mvr" else "--"] = space.symmetric
+        edges["<->" if space.model in BIDIRECTED else "--"] = space.symmetric
         return edges[kind][index[a], index[b]] if kind in edges else np.zeros(space.count, bool)
 
     obeys = np.ones(space.count, dtype=bool)
@@ -80,7 +80,8 @@ def obeying(knowledge, space, names):
                     obeys &= np.any([~has(pair[0], "~", pair[1]), *listed], axis=0)
             case constraints.Tiers(tiers):
                 for a, b in (pair for two in combinations(tiers, 2) for pair in product(*two)):
-                    obeys &= has(a, "->", b) | ~has(a, "~", b)
+                    confounded = has(a, "<->", b) & (space.model == "mag")
+                    obeys &= has(a, "->", b) | ~has(a, "~", b) | confounded
             case constraints.AtMost(limit, relatives, node):
                 edges = space.arrow if relatives == "parents" else space.symmetric
                 counts = edges.sum(axis=0, dtype=np.int8)

@@ -11,6 +11,7 @@ import numpy as np
 from exactpgm.graphs.graph import Graph
 
 NONE, FORWARD, BACKWARD, SYMMETRIC = range(4)
+BIDIRECTED = ("mvr", "mag")
 STATES = {"dag": (NONE, FORWARD, BACKWARD), "undirected": (NONE, SYMMETRIC)}
 
 
@@ -29,21 +30,31 @@ class GraphSpace:
             arrow[a, b], arrow[b, a] = state == FORWARD, state == BACKWARD
             symmetric[a, b] = symmetric[b, a] = state == SYMMETRIC
         acyclic = ~(arrow & _closure(arrow | symmetric).transpose(1, 0, 2)).any(axis=(0, 1))
-        self.arrow = np.ascontiguousarray(arrow[..., acyclic])
-        self.symmetric = np.ascontiguousarray(symmetric[..., acyclic])
-        self.adjacent = self.arrow | self.arrow.transpose(1, 0, 2) | self.symmetric
-        self.ancestor = _closure(self.arrow if model == "mvr" else self.arrow | self.symmetric)
-        self.count = int(acyclic.sum())
-        self.separated = dict(self._separations())
+        if model == "mag":
+            acyclic = ~((arrow | symmetric) & _closure(arrow).transpose(1, 0, 2)).any(axis=(0, 1))
+        self._keep(arrow, symmetric, acyclic)
+        if model == "mag":
+            separable = self.adjacent.copy()
+            for (x, y, _), separated in self.separated.items():
+                separable[x, y] |= separated
+            self._keep(self.arrow, self.symmetric, separable[np.triu_indices(size, 1)].all(axis=0))
         table = np.packbits([np.ones(self.count, dtype=bool), *self.separated.values()], axis=0)
         rows = np.ascontiguousarray(table.T).view(f"V{len(table)}").ravel()
         self.class_of = np.unique(rows, return_inverse=True)[1]
+
+    def _keep(self, arrow, symmetric, kept):
+        self.arrow = np.ascontiguousarray(arrow[..., kept])
+        self.symmetric = np.ascontiguousarray(symmetric[..., kept])
+        self.adjacent = self.arrow | self.arrow.transpose(1, 0, 2) | self.symmetric
+        self.ancestor = _closure(self.arrow if self.model in BIDIRECTED else self.arrow | self.symmetric)
+        self.count = int(kept.sum())
+        self.separated = dict(self._separations())
 
     def graph(self, number, names):
         def named(matrix):
             return [(names[a], names[b]) for a, b in np.argwhere(matrix[..., number])]
 
-        kind = "bidirected" if self.model == "mvr" else "undirected"
+        kind = "bidirected" if self.model in BIDIRECTED else "undirected"
         return Graph(names, named(self.arrow), **{kind: named(self.symmetric)})
 
     def _separations(self):
@@ -60,7 +71,7 @@ class GraphSpace:
                 before = reached.copy()
                 for start, end, edge in moves:
                     reached[end] |= reached[start] & edge
-            ends = 3 if self.model in ("amp", "mvr") else 2
+            ends = 3 if self.model in ("amp", *BIDIRECTED) else 2
             for y in range(x + 1, self.size):
                 if not given >> y & 1:
                     connected = np.bitwise_or.reduce(reached[y, :ends])
@@ -70,8 +81,8 @@ class GraphSpace:
         tail, head, third = range(3)
         for a, b in permutations(range(self.size), 2):
             out, back, level = arrow[a, b], arrow[b, a], symmetric[a, b]
-            if self.model in ("amp", "mvr"):
-                mark = head if self.model == "mvr" else third
+            if self.model in ("amp", *BIDIRECTED):
+                mark = head if self.model in BIDIRECTED else third
                 leaving = [(out, tail, head), (back, head, tail), (level, mark, mark)]
                 for arrival, (edge, here, there) in product(range(3), leaving):
                     collider = {arrival, here} in ({head}, {head, third})

@@ -10,6 +10,7 @@ from exactpgm.engines.problem import ScoreProblem, StatementProblem
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge import constraints
 from exactpgm.models import registry
+from exactpgm.models.mag import margin
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.statements.statements import Statements
 
@@ -22,6 +23,11 @@ def letters(size):
 
 def random_graph(rng, model, size, density=0.5):
     names = letters(size)
+    if model == "mag":
+        hidden = [f"hidden{number}" for number in range(rng.integers(size + 1) * (size > 1))]
+        arrows = [(u, str(v)) for u in hidden for v in rng.choice(names, 2, replace=False)]
+        arrows += random_graph(rng, "dag", size, 0.7 * density).directed
+        return margin(Graph([*names, *hidden], arrows), hidden)
     block = {"dag": rng.permutation(size), "undirected": np.zeros(size)}.get(model)
     block = rng.integers(0, rng.integers(1, size + 1), size) if block is None else block
     arrows, symmetric = [], []

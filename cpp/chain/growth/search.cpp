@@ -14,8 +14,9 @@ constexpr std::uint64_t kFewSteps = 1000;
 
 bool Search::applies(const Problem& problem, const Pool& pool, const Resources& resources) {
     const Rules& rules = problem.rules;
-    return problem.size() <= kMostNodes && (rules.edge_kinds() & kArrows) &&
-           rules.same_for_whole_class() &&
+    // A MAG has no order of components to grow along.
+    return rules.model != Model::kMag && problem.size() <= kMostNodes &&
+           (rules.edge_kinds() & kArrows) && rules.same_for_whole_class() &&
            std::ranges::none_of(problem.evidence.must_separate, &Bits::any) &&
            pool.limit() < kInfinite / 4 &&
            Menu::most_bytes(rules, resources.threads) <= resources.memory / 4 * 3;

@@ -114,4 +114,5 @@ _RULES = {
     "undirected": (anterior, _lwf_cliques),
     "amp": (ancestors, _amp_cliques),
     "mvr": (ancestors, _mvr_cliques),
+    "mag": (ancestors, _mvr_cliques),
 }

@@ -3,11 +3,11 @@
 from exactpgm.engines.engine import SEARCH_OPTIONS, Engine
 from exactpgm.errors import InputError
 
-_CHAIN_GRAPHS = ("lwf", "amp", "mvr", "dag", "undirected")
+_MODELS = ("lwf", "amp", "mvr", "dag", "undirected", "mag")
 _LISTED = (
     Engine(
         name="native",
-        over_statements=dict.fromkeys(_CHAIN_GRAPHS, "native.statements"),
+        over_statements=dict.fromkeys(_MODELS, "native.statements"),
         over_scores={
             "dag": "native.networks",
             "lwf": "native.score_chain_graphs",
@@ -17,7 +17,7 @@ _LISTED = (
     ),
     Engine(
         name="clingo",
-        over_statements=dict.fromkeys(_CHAIN_GRAPHS, "clingo"),
+        over_statements=dict.fromkeys(_MODELS, "clingo"),
         options=(*SEARCH_OPTIONS, "emit", "rule_set", "largest", "asp", "clingo_option"),
     ),
     Engine(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from exactpgm.graphs.graph import ENDS, Graph, Pair, mirrored
+from exactpgm.graphs.graph import ENDS, End, Graph, Pair, mirrored
 from exactpgm.names import in_order
 
 T = TypeVar("T")
@@ -125,6 +125,24 @@ def with_arrows(graph: Graph, arrows: Iterable[Pair]) -> Graph:
         undirected=[(a, b) for a, _, b in graph.edges() if not {(a, b), (b, a)} & kept],
         bidirected=[(a, b) for a, b in kept if (b, a) in kept],
     )
+
+
+def with_ends(graph: Graph, marks: Mapping[Pair, End]) -> Graph:
+    """The graph's skeleton, where the edge between a and b has `marks[a, b]` at b."""
+    symbols = {ends[::-1]: mirrored(symbol) for symbol, ends in ENDS.items()}
+    symbols |= {ends: symbol for symbol, ends in ENDS.items()}
+    edges = ((a, symbols[marks[b, a], marks[a, b]], b) for a, _, b in graph.edges())
+    return Graph.from_edges(graph.nodes, edges)
+
+
+def common_ends(graphs: Sequence[Graph]) -> Graph:
+    """The edges that all the graphs have, with a circle at each end where they differ."""
+    pairs = set.intersection(*(set(skeleton(graph)) for graph in graphs))
+    marks: dict[Pair, End] = {}
+    for a, b in (*pairs, *(pair[::-1] for pair in pairs)):
+        found = {graph.ends[a][b][1] for graph in graphs}
+        marks[a, b] = found.pop() if len(found) == 1 else "circle"
+    return with_ends(Graph(graphs[0].nodes, undirected=pairs), marks)
 
 
 def common_part(graphs: Sequence[Graph]) -> Graph:

@@ -78,7 +78,7 @@ def compile_rules(knowledge: Knowledge, names: Sequence[str], model: ModelName) 
             case Tiers(tiers):
                 for earlier, later in combinations(tiers, 2):
                     for a, b in product(earlier, later):
-                        keep(a, b, ABSENT | FORWARD)
+                        keep(a, b, ABSENT | FORWARD | SYMMETRIC * model_named(model).is_ancestral)
             case AtMost(limit, relatives, node):
                 nodes = slice(None) if node is None else index[node]
                 limits[relatives][nodes] = np.minimum(limits[relatives][nodes], min(limit, size))

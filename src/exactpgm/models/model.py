@@ -9,7 +9,7 @@ from exactpgm.graphs.structure import arrow_on_cycle
 from exactpgm.models.steps import Steps
 
 # The names in the registry, spelt out for editors and type checkers.
-ModelName = Literal["lwf", "amp", "mvr", "dag", "undirected"]
+ModelName = Literal["lwf", "amp", "mvr", "dag", "undirected", "mag"]
 
 
 def why_no_chain_graph(graph: Graph) -> str | None:
@@ -36,6 +36,8 @@ class Model:
     line_meaning: str
     # The model that holds all these graphs, with the same separations and more kinds of edge.
     special_case_of: ModelName | None = None
+    # Whether a bidirected edge may join nodes of different tiers, and a class has circles.
+    is_ancestral: bool = False
 
     @property
     def symmetric(self) -> str:

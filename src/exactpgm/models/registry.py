@@ -4,11 +4,12 @@ from exactpgm.errors import InputError
 from exactpgm.models.amp import AMP
 from exactpgm.models.dag import DAG
 from exactpgm.models.lwf import LWF
+from exactpgm.models.mag import MAG
 from exactpgm.models.model import Model, ModelName
 from exactpgm.models.mvr import MVR
 from exactpgm.models.undirected import UNDIRECTED
 
-MODELS: dict[str, Model] = {model.name: model for model in (LWF, AMP, MVR, DAG, UNDIRECTED)}
+MODELS: dict[str, Model] = {model.name: model for model in (LWF, AMP, MVR, DAG, UNDIRECTED, MAG)}
 DEFAULT_MODEL: ModelName = "lwf"
 
 

@@ -38,6 +38,8 @@ def build_program(problem: StatementProblem, request: Request, budget: Budget) -
     if has_large_weights(problem):
         parts.append("large_weights")
     classes = ["triplexes" if problem.model in ("amp", "mvr") else "complexes"]
+    if problem.model == "mag":
+        parts, classes = [*parts, "ancestral_graphs"], ["excluded_middles"]
     if options.largest or request.user_rules:
         parts, classes = parts + classes, []
     if options.largest:
@@ -64,7 +66,7 @@ def emit(problem: StatementProblem, request: Request, budget: Budget, extension:
 
 
 def _separation_parts(model: ModelName, rule_set: str) -> tuple[str, ...]:
-    if model not in ("amp", "mvr"):
+    if model not in ("amp", "mvr", "mag"):
         return RULE_SETS[rule_set]
     if rule_set != "redundant":
         raise InputError(f"--rule-set chooses among Studený's rules, which do not serve {model}")

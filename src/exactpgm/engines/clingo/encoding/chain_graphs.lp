@@ -1,4 +1,5 @@
 % The space of chain graphs. arc(X,Y) is X -> Y; edge(X,Y) is a line or, under MVR, X <-> Y.
+% ancestral_graphs.lp replaces the rule on routes for MAGs.
 #defined may_arc/2. #defined may_edge/2.
 
 { arc(X,Y) } :- may_arc(X,Y).
@@ -17,12 +18,13 @@ anterior(X,X) :- node(X).
 anterior(X,Y) :- arc(X,Y).
 anterior(X,Y) :- edge(X,Y).
 anterior(X,Z) :- anterior(X,Y), anterior(Y,Z).
-:- anterior(X,Y), arc(Y,X).
+:- anterior(X,Y), arc(Y,X), not model("mag").
 
 % Ancestry follows lines, but not bidirected edges.
-ancestor(X,Y) :- anterior(X,Y), not model("mvr").
-ancestor(X,X) :- node(X), model("mvr").
-ancestor(X,Z) :- ancestor(X,Y), arc(Y,Z), model("mvr").
+bidirected :- model("mvr"; "mag").
+ancestor(X,Y) :- anterior(X,Y), not bidirected.
+ancestor(X,X) :- node(X), bidirected.
+ancestor(X,Z) :- ancestor(X,Y), arc(Y,Z), bidirected.
 
 % The conditioning sets: in(C,X) puts X in the set C.
 #defined set/1. #defined in/2.

@@ -1,10 +1,10 @@
-% Separation in AMP and MVR graphs. A route is open if it meets C at its colliders and nowhere
+% Separation in AMP, MVR and ancestral graphs. A route is open if it meets C at its colliders and nowhere
 % else. arrives(Y,M,A,C) says that an open route from A reaches Y by an edge with the mark M at Y.
 
 step(X,"tail",Y,"head") :- arc(X,Y).
 step(X,"head",Y,"tail") :- arc(Y,X).
 step(X,"line",Y,"line") :- edge(X,Y), model("amp").
-step(X,"head",Y,"head") :- edge(X,Y), model("mvr").
+step(X,"head",Y,"head") :- edge(X,Y), bidirected.
 collider("head","head"; "head","line"; "line","head").
 
 arrives(A,"tail",A,C) :- out(C,A).
