@@ -41,7 +41,9 @@ def test_agrees_with_brute_force(model, seed):
     knowledge = random_knowledge(rng, model, 4) if seed % 4 else ()
     problem = random_statement_problem(rng, model, 4, OBJECTIVES[seed % 3], knowledge)
     rule_set = str(rng.choice(["original", "refined", "redundant"]))
-    request = random_request(rng, problem, rule_set=None if model in ("amp", "mvr") else rule_set)
+    request = random_request(
+        rng, problem, rule_set=None if model in ("amp", "mvr", "mag") else rule_set
+    )
     outcome = solve(problem, request, Budget(threads=1 + (seed == 5)))
     assert_agrees(problem, request, outcome)
     assert outcome.complete

@@ -22,7 +22,8 @@ def test_optima_match_brute_force(model, objective, settings):
     """All optimal classes are those that trying every graph gives."""
     rng = np.random.default_rng(1)
     request = Request(all_optimal=True)
-    for size in (1, 2, 3, 4, 4, 4, 5, 5, 5):
+    # The last problem would have 14,000 optimal classes of MAGs.
+    for size in (1, 2, 3, 4, 4, 4, 5, 5, 5)[: 8 if model == "mag" else None]:
         problem = random_statement_problem(rng, model, size, objective)
         assert_agrees(problem, request, solve(problem, request, Budget(), settings))
 

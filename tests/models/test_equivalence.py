@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import skeleton, with_arrows
+from exactpgm.graphs.structure import common_ends, skeleton, with_arrows
 from exactpgm.models.dag import first_member
 from exactpgm.models.equivalence import class_key, equivalent, representative, tie_key
 from exactpgm.models.lwf import equivalent_dag
@@ -22,6 +22,8 @@ def sampled_classes(model, size, most=250):
 
 
 def representative_by_definition(members, model):
+    if model == "mag":
+        return common_ends(members)
     arrows = [set(member.directed) for member in members]
     if model == "amp":
         seen = set.union(*arrows)

@@ -46,7 +46,9 @@ class GraphSpace:
         self.arrow = np.ascontiguousarray(arrow[..., kept])
         self.symmetric = np.ascontiguousarray(symmetric[..., kept])
         self.adjacent = self.arrow | self.arrow.transpose(1, 0, 2) | self.symmetric
-        self.ancestor = _closure(self.arrow if self.model in BIDIRECTED else self.arrow | self.symmetric)
+        self.ancestor = _closure(
+            self.arrow if self.model in BIDIRECTED else self.arrow | self.symmetric
+        )
         self.count = int(kept.sum())
         self.separated = dict(self._separations())
 

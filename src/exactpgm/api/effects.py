@@ -14,13 +14,21 @@ from exactpgm.api.resources import budget_for
 from exactpgm.api.study import Study, class_of, on_gaps
 from exactpgm.api.task import Task
 from exactpgm.budget import Budget
+from exactpgm.data.table import Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.inference.effects import contrasts
-from exactpgm.inference.possible_effects import percentile_intervals, possible_effects
+from exactpgm.inference.adjustment import adjustment_set, possible_ancestors
+from exactpgm.inference.effects import contrasts, estimate
+from exactpgm.inference.possible_effects import (
+    PossibleEffect,
+    no_effect,
+    percentile_intervals,
+    possible_effects,
+)
 from exactpgm.inference.readings import open_pairs
 from exactpgm.inference.resampling import resample
 from exactpgm.knowledge.isolated import without_isolated
+from exactpgm.models.pag import partial_graph
 from exactpgm.option_values import declaration, option, whole
 from exactpgm.options import Options, ProblemOptions
 from exactpgm.results.effects import Effect, EffectsFound, RelearntInterval
@@ -78,11 +86,16 @@ def estimated(
     source: Any, graph: Any, x: str, y: str, options: EffectOptions, budget: Budget
 ) -> Effects:
     settings, resamples = Options.of(options), options.resamples
-    study = Study.of(source, graph, settings, budget)
+    study = Study.of(source, graph, settings, budget, takes_mags=True)
     cause, outcome = study.index(x, "the cause"), study.index(y, "the outcome")
     if cause == outcome:
         raise InputError(f"the cause and the outcome are both {x!r}")
-    found = possible_effects(study.data, study.candidates(), x, y, budget)
+    if study.model != "mag":
+        found = possible_effects(study.data, study.candidates(), x, y, budget)
+    elif resamples:
+        raise InputError("--resamples does not serve the model mag; use exactpgm bootstrap")
+    else:
+        found = _despite_hidden_causes(study, x, y, budget)
     labels = contrasts(study.data, cause, outcome)
     relearnt = (
         () if resamples is None else tuple(_relearnt(study, settings, x, y, resamples, budget))
@@ -100,8 +113,34 @@ def estimated(
         settled_by=open_pairs([each.directions for each in found]),
         through_lines=any(each.is_through_lines for each in found),
         relearnt=relearnt,
-        notes=(*study.notes(), *on_gaps(max(e.completions for e in found)), *study.on_ties()),
+        notes=(
+            *study.notes(),
+            *on_gaps(max((e.completions for e in found), default=1)),
+            *study.on_ties(),
+        ),
+        allows_hidden_causes=study.model == "mag",
     )
+
+
+def _despite_hidden_causes(study: Study, x: str, y: str, budget: Budget) -> list[PossibleEffect]:
+    """Known directions can rule out an effect, but the criterion is proved only without them."""
+    member, data = study.graph, study.data
+    is_class = study.result or study.drawn.has_circles
+    shown = partial_graph(member) if is_class else member
+    narrowed = (study.result.narrowed_class if study.result and study.result.edges else None) or (
+        shown if study.result else study.drawn
+    )
+    if x not in possible_ancestors(narrowed, [y]):
+        return [no_effect(data, member.index[x], member.index[y])]
+    if (adjusted := adjustment_set(shown, member, x, y)) is None:
+        return []
+    if isinstance(data, Table) and (
+        data.given or interventions_of(data) or any(c.missing.any() for c in data.columns)
+    ):
+        raise InputError("under the model mag, an effect needs complete rows and no design")
+    cause, outcome, *others = (member.index[v] for v in (x, y, *adjusted))
+    estimates = estimate([data], cause, outcome, others, budget)
+    return [PossibleEffect(estimates, adjusted, frozenset([y]), (), False, 1)]
 
 
 def _relearnt(

@@ -14,6 +14,7 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.models import compare as comparing
 from exactpgm.models import equivalence, separation
 from exactpgm.models.model import ModelName
+from exactpgm.models.narrowing import require_mag_of
 from exactpgm.models.registry import DEFAULT_MODEL
 from exactpgm.models.validity import require_valid, why_invalid
 
@@ -99,7 +100,7 @@ def equivalent(first: Any, second: Any, model: ModelName | None = None) -> bool:
     True
     """
     sources = first, second
-    (first, own), (second, other) = map(given_graph, sources)
+    (first, own), (second, other) = map(_member, sources)
     if model is None and own and other and own != other:
         raise InputError(f"the graphs have the models {own} and {other}; give `model`, or compare")
     first, model = _valid(first, (own or other) if model is None else model, "the first graph")
@@ -169,8 +170,14 @@ def with_model(source: Any, model: ModelName | None) -> tuple[Graph, ModelName]:
     return graph, model
 
 
-def _valid(source: Any, model: ModelName | None, where: str = "this") -> tuple[Graph, ModelName]:
+def _member(source: Any, model: ModelName | None = None) -> tuple[Graph, ModelName | None]:
+    """A partial ancestral graph stands for any of its members."""
     graph, own = given_graph(source, model)
+    return (require_mag_of(graph, "the graph"), "mag") if graph.has_circles else (graph, own)
+
+
+def _valid(source: Any, model: ModelName | None, where: str = "this") -> tuple[Graph, ModelName]:
+    graph, own = _member(source, model)
     graph, model = with_model(graph, own if model is None else model)
     require_valid(graph, model, where)
     return graph, model

@@ -8,12 +8,18 @@ import numpy as np
 from exactpgm.api.interface import public
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.inference.simulate import random_chain_graph, sample_discrete, sample_gaussian
+from exactpgm.inference.simulate import (
+    random_chain_graph,
+    random_dag_with_hidden,
+    sample_discrete,
+    sample_gaussian,
+)
+from exactpgm.models.mag import margin
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_NODES, _MOST_CELLS = 2000, 10**8
+_MOST_NODES, _MOST_NODES_WITH_HIDDEN, _MOST_CELLS = 2000, 200, 10**8
 
 
 class Simulation(NamedTuple):
@@ -23,7 +29,13 @@ class Simulation(NamedTuple):
 
 @public
 def simulate(
-    nodes: int, *, rows: int = 500, degree: float = 2, levels: int | None = None, seed: int = 0
+    nodes: int,
+    *,
+    rows: int = 500,
+    degree: float = 2,
+    levels: int | None = None,
+    hidden: int = 0,
+    seed: int = 0,
 ) -> Simulation:
     """Draw an LWF chain graph with `degree` edges at a node on average, and a table from it.
 
@@ -33,6 +45,9 @@ def simulate(
     degree : float
     levels : int, optional
         The number of unordered categories in each column. By default the columns are Gaussian.
+    hidden : int
+        If not 0, the table comes from a DAG with this many more variables, which are left out.
+        Each is a cause of two or three others. The graph is then a maximal ancestral graph.
     seed : int
 
     Examples
@@ -41,26 +56,32 @@ def simulate(
     >>> data.shape, graph.nodes
     ((100, 4), ('x1', 'x2', 'x3', 'x4'))
     """
-    import pandas as pd
-
-    _require_within("nodes", nodes, 1, _MOST_NODES)
+    _require_within("nodes", nodes, 1, _MOST_NODES_WITH_HIDDEN if hidden else _MOST_NODES)
+    _require_within("hidden", hidden, 0, nodes)
     if levels is not None:
         _require_within("levels", levels, 2, len(ascii_lowercase))
-    _require_within("rows", rows, 1, _MOST_CELLS // nodes // (levels or 1))
+    _require_within("rows", rows, 1, _MOST_CELLS // (nodes + hidden) // (levels or 1))
     for name, value in (("degree", degree), ("seed", seed)):
         if not value >= 0:
             raise InputError(f"--{name} must be 0 or more")
     rng = np.random.default_rng(seed)
-    graph = random_chain_graph(nodes, degree, rng)
+    if not hidden:
+        graph = random_chain_graph(nodes, degree, rng)
+        return Simulation(_table(graph, rows, levels, rng), graph)
+    dag, unseen = random_dag_with_hidden(nodes, hidden, degree, rng)
+    return Simulation(_table(dag, rows, levels, rng).drop(columns=unseen), margin(dag, unseen))
+
+
+def _table(graph: Graph, rows: int, levels: int | None, rng: np.random.Generator) -> "pd.DataFrame":
+    import pandas as pd
+
     if levels is None:
-        return Simulation(
-            pd.DataFrame(sample_gaussian(graph, rows, rng), columns=list(graph.nodes)), graph
-        )
+        return pd.DataFrame(sample_gaussian(graph, rows, rng), columns=list(graph.nodes))
     labels = pd.Index(list(ascii_lowercase[:levels]))
     columns = (
         pd.Categorical.from_codes(c, labels) for c in sample_discrete(graph, rows, levels, rng).T
     )
-    return Simulation(pd.DataFrame(dict(zip(graph.nodes, columns, strict=True))), graph)
+    return pd.DataFrame(dict(zip(graph.nodes, columns, strict=True)))
 
 
 def _require_within(name: str, value: int, least: int, most: int) -> None:

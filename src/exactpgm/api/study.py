@@ -26,6 +26,7 @@ from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.knowledge.rules import compile_rules
 from exactpgm.models.dag import extension
 from exactpgm.models.model import ModelName
+from exactpgm.models.narrowing import require_mag_of
 from exactpgm.models.validity import why_invalid
 from exactpgm.names import require_known
 from exactpgm.options import Options
@@ -50,28 +51,34 @@ class Study:
     textbook: bool
 
     @classmethod
-    def of(cls, source: Any, graph: Any, options: Options, budget: Budget) -> "Study":
+    def of(
+        cls, source: Any, graph: Any, options: Options, budget: Budget, takes_mags: bool = False
+    ) -> "Study":
         saved = _saved(graph)
         result = saved if isinstance(saved, Learnt) else None
         if result and result.graph is None:
             raise InputError(f"the result has no graph (its status is {result.status})")
         drawn, model = saved if isinstance(saved, tuple) else given_graph(saved)
         model = options.model or model
-        if model not in _FITTED_MODELS and len(drawn.edges()) > len(drawn.directed):
+        model = "mag" if model is None and drawn.has_circles else model
+        is_mag = takes_mags and model == "mag"
+        if not is_mag and model not in _FITTED_MODELS and len(drawn.edges()) > len(drawn.directed):
             raise InputError(
                 f"only LWF chain graphs, DAGs and undirected graphs have a fit, not {model}"
             )
         is_class = model == "dag" or (model is None and why_invalid(drawn, "lwf"))
         member = (extension(drawn) if is_class and not drawn.bidirected else None) or drawn
+        if is_mag:
+            member = require_mag_of(drawn, path_of(graph) or "the graph")
 
         textbook = (options.objective or (result and result.objective)) in _TEXTBOOK_SCORES
-        missing = options.missing or ("rows" if textbook else "model")
+        missing = options.missing or ("rows" if textbook or is_mag else "model")
         data = read_input(source, replace(options, missing=missing), budget)
         if not isinstance(data, Table | Covariance):
             raise InputError("a graph is fitted to a table of cases or a covariance matrix")
         checked = replace(options, model="dag" if model == "dag" else "lwf", objective="bic")
         task = Task.of(data, replace(checked, missing=None, engine="native"))
-        task = replace(task, model=checked.model or task.model)
+        task = replace(task, model="mag" if is_mag else checked.model or task.model)
         part = task.searched_part(member, path_of(graph) or "the graph")
         return cls(task, data, part, model, drawn, result, textbook)
 

@@ -32,7 +32,9 @@ def broken(knowledge: Knowledge, graph: Graph, model: ModelName) -> list[Constra
             case Tiers(tiers):
                 rank = {name: place for place, tier in enumerate(tiers) for name in tier}
                 return all(
-                    rank[a] == rank[b] or (mark == "->" and rank[a] < rank[b]) or (mark == "<->" and model_named(model).is_ancestral)
+                    rank[a] == rank[b]
+                    or (mark == "->" and rank[a] < rank[b])
+                    or (mark == "<->" and model_named(model).is_ancestral)
                     for a, mark, b in graph.edges()
                     if a in rank and b in rank
                 )

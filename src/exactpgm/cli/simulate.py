@@ -18,6 +18,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--levels", type=int, metavar="K", help="categories in each column (default: Gaussian)"
     )
+    parser.add_argument(
+        "--hidden", type=int, default=0, metavar="H", help="common causes to leave out (default: 0)"
+    )
     parser.add_argument("--seed", type=int, default=0, metavar="S", help="(default: 0)")
     parser.add_argument("-o", "--output", required=True, metavar="DATA", help=".csv, .tsv or .txt")
     parser.add_argument("--graph-out", metavar="GRAPH", help="where to write the true graph")
@@ -25,13 +28,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _validate(arguments)
-    settings = {name: getattr(arguments, name) for name in ("rows", "degree", "levels", "seed")}
+    settings = {
+        name: getattr(arguments, name) for name in ("rows", "degree", "levels", "hidden", "seed")
+    }
     data, graph = simulate(arguments.nodes, **settings)
     separator = _SEPARATORS[extension(arguments.output)]
     text = data.to_csv(index=False, sep=separator, float_format="%.6f", lineterminator="\n")
     write_file(arguments.output, text)
     if arguments.graph_out:
-        write_graph(graph, "lwf", arguments.graph_out)
+        write_graph(graph, "mag" if arguments.hidden else "lwf", arguments.graph_out)
     return 0
 
 
@@ -40,6 +45,6 @@ def _validate(arguments: argparse.Namespace) -> None:
         raise InputError(f"cannot write {arguments.output}: use one of {', '.join(_SEPARATORS)}")
     check_writable(arguments.output)
     if arguments.graph_out:
-        check_output(arguments.graph_out, "lwf")
+        check_output(arguments.graph_out, "mag" if arguments.hidden else "lwf")
         if Path(arguments.graph_out).resolve() == Path(arguments.output).resolve():
             raise InputError(f"{arguments.output} is named by both -o and --graph-out")

@@ -14,6 +14,12 @@ _MOST_ANSWERS = 20
 
 def summarise_effects(result: EffectsFound) -> str:
     x, y = shown(result.cause), shown(result.outcome)
+    if not result.effects:
+        return (
+            f"The total effect of {x} on {y} is not identified by adjustment: no set of measured "
+            "variables\nserves for all the directions and hidden common causes that the graph "
+            "allows."
+        )
     answers = [
         list(own) for _, own in groupby(result.effects, lambda e: (e.has_path, e.adjust_for))
     ]
@@ -45,6 +51,8 @@ def summarise_effects(result: EffectsFound) -> str:
     assumed = (
         f"This assumes no hidden common causes{symmetric}. {first} the graph as given{advice}."
     )
+    if result.allows_hidden_causes:
+        assumed = "This allows for hidden common causes. Intervals take the graph as given."
     return "\n".join([*lines, "", assumed])
 
 

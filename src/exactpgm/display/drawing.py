@@ -14,9 +14,23 @@ from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.results.learnt import Learnt
 
-Look = Literal["arrow", "imposed", "line", "bidirected", "disputed", "optional"]
+Look = Literal[
+    "arrow", "imposed", "line", "bidirected", "partial", "circles", "disputed", "optional"
+]
 Groups = Mapping[str, Sequence[str]]
-_LOOKS: dict[str, Look] = {"->": "arrow", "--": "line", "<->": "bidirected"}
+_LOOKS: dict[str, Look] = {
+    "->": "arrow",
+    "--": "line",
+    "<->": "bidirected",
+    "o->": "partial",
+    "o-o": "circles",
+}
+_ANCESTRAL: dict[Look, str] = {
+    "arrow": "a cause",
+    "bidirected": "a hidden common cause",
+    "partial": "a cause, or a hidden common cause",
+    "circles": "a cause either way, or a hidden common cause",
+}
 _SIGNS = {1: "positive", -1: "negative", 0: "no sign"}
 THINNEST, PLAIN, THICKEST = 0.5, 1.3, 3.4
 # Among more edges than this, the weak ones fade, so that the strong ones can be followed.
@@ -66,7 +80,8 @@ def of_graph(
         for a, mark, b in graph.edges()
     )
     rules = model_named(model)
-    key = _key(strokes, {} if "--" in rules.edges else {"line": rules.line_meaning})
+    meanings: dict[Look, str] = {} if "--" in rules.edges else {"line": rules.line_meaning}
+    key = _key(strokes, _ANCESTRAL if rules.is_ancestral else meanings)
     return Drawing(graph.nodes, _faded(strokes), key, ("Wider edges are stronger.",) * bool(known))
 
 
@@ -90,7 +105,9 @@ def of_result(result: Learnt) -> Drawing:
         "disputed": "equally good graphs differ on its direction",
         "optional": "missing from some equally good graph",
     }
-    key = _key(strokes, meanings)
+    key = _key(
+        strokes, meanings | _ANCESTRAL if model_named(result.model).is_ancestral else meanings
+    )
     return Drawing(result.graph.nodes, _faded(strokes), key, (*captions, *_caveats(result)))
 
 

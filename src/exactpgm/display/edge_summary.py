@@ -7,6 +7,7 @@ from exactpgm.display.columns import aligned
 from exactpgm.display.standing import Shown, shown_edges
 from exactpgm.display.wording import WIDTH, correlation, gained, shown, some
 from exactpgm.knowledge.constraints import Edge
+from exactpgm.models.pag import is_visible
 from exactpgm.models.registry import model_named
 from exactpgm.results.learnt import Learnt
 
@@ -17,6 +18,12 @@ _REMARKS = {
     "implied": "direction follows from the knowledge",
     "disputed": "direction not determined: a tied graph has another",
     "optional": "not in every optimum",
+}
+_ANCESTRAL_REMARKS = {
+    "knowledge": " (by the knowledge)",
+    "implied": " (follows from the knowledge)",
+    "disputed": " (tied graphs differ)",
+    "optional": " (not in every optimum)",
 }
 
 
@@ -74,7 +81,9 @@ def remarks(result: Learnt, edges: Sequence[Shown]) -> Iterator[str]:
     barred = {(r.a, r.b) for r in rules if isinstance(r, Edge) and (r.kind, r.required) == _BARRED}
     in_dags = set(result.dag_class.directed if result.dag_class else ())
     for a, mark, b, standing, _ in edges:
-        if standing == "knowledge" and mark != "->":
+        if model.is_ancestral:
+            remark = _causes(result, a, mark, b) + _ANCESTRAL_REMARKS.get(standing, "")
+        elif standing == "knowledge" and mark != "->":
             remark = "symmetric, by the knowledge"
         elif standing in _REMARKS:
             remark = _REMARKS[standing]
@@ -93,6 +102,20 @@ def remarks(result: Learnt, edges: Sequence[Shown]) -> Iterator[str]:
             if mark != "->" and (tail, head) in barred:
                 remark += f"; the knowledge forbids only an arrow into {shown(head)}"
         yield remark.removeprefix("; ")
+
+
+def _causes(result: Learnt, a: str, mark: str, b: str) -> str:
+    """What an edge of a partial ancestral graph says."""
+    if mark == "<->":
+        return "a hidden common cause; neither causes the other"
+    if mark == "o-o":
+        return "open: a cause either way, or a hidden common cause"
+    if mark == "o->":
+        return "open: a cause, or a hidden common cause"
+    # Only what all the tied classes share counts.
+    classes = result.determined if result.unique is False else result.narrowed_class
+    is_plain = classes and is_visible(classes, a, b)
+    return "a cause, with no hidden common cause" if is_plain else "a cause, perhaps confounded"
 
 
 def legend(result: Learnt) -> list[str]:
@@ -114,6 +137,11 @@ def legend(result: Learnt) -> list[str]:
         notes.append(f"Its sign takes these levels as high: {tops}.")
     if any(edge.gain is not None for edge in edges):
         notes.append("The gain is what the edge adds to the score.")
+    if result.model == "mag":
+        notes.append(
+            "An arrowhead at a variable says that it does not cause the other; a circle leaves "
+            "that open. A cause may be indirect. Selection of rows and feedback are assumed absent."
+        )
     if result.model == "mvr" and any(e.mark == "->" and e.direction != "knowledge" for e in edges):
         notes.append("An arrow's head is settled; a hidden common cause may stand in for its tail.")
     return notes

@@ -81,7 +81,7 @@ def _has_clear_tiers(drawing: Drawing) -> bool:
 
 def _suits_rows(drawing: Drawing) -> bool:
     edges = len(drawing.strokes)
-    arrows = sum(stroke.look in ("arrow", "imposed") for stroke in drawing.strokes)
+    arrows = sum(stroke.look in ("arrow", "imposed", "partial") for stroke in drawing.strokes)
     is_sparse = edges <= max(FEW_EDGES, EDGES_A_NODE * len(drawing.nodes))
     return is_sparse and edges - arrows <= max(_LINES_IN_A_BOX, arrows)
 

@@ -15,7 +15,7 @@ from exactpgm.results.evidence import (
 )
 from exactpgm.results.learnt import Learnt
 
-SIGNS = {"->": " → ", "--": " — ", "<->": " ↔ "}
+SIGNS = {"->": " → ", "--": " — ", "<->": " ↔ ", "o->": " o→ ", "o-o": " o—o "}
 _TEST_HEADINGS = ("Tested given", "Statistic", "Degrees", "p-value")
 _NOT_SIGNIFICANCE = (
     "The graph was chosen on these data, so the p-values rank the rows but are not valid "

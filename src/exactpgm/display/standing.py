@@ -25,6 +25,9 @@ def shown_edges(result: Learnt) -> Iterator[Shown]:
     in_all = heads(determined) if determined else set()
     for edge in result.edges or _of_class(result):
         a, mark, b, direction = edge[:4]
+        if result.model == "mag":
+            yield _shown_with_circles(result, edge)
+            continue
         own = {"--": [], "->": [(a, b)], "<->": [(a, b), (b, a)]}[mark]
         kept = [pair for pair in own if pair in in_all]
         if determined and b not in determined.adjacent[a]:
@@ -34,6 +37,17 @@ def shown_edges(result: Learnt) -> Iterator[Shown]:
         else:
             tail, head = kept[0] if kept else (a, b)
             yield Shown(tail, "->" if kept else "--", head, "disputed", edge)
+
+
+def _shown_with_circles(result: Learnt, edge: EdgeFinding) -> Shown:
+    a, mark, b, direction = edge[:4]
+    determined, own = result.determined, result.equivalence_class
+    if determined and b not in determined.adjacent[a]:
+        return Shown(a, mark if direction == "knowledge" else "o-o", b, "optional", edge)
+    if determined and own and direction != "knowledge" and determined.ends[a][b] != own.ends[a][b]:
+        shared = next(each for each in determined.edges() if {each[0], each[2]} == {a, b})
+        return Shown(*shared, "disputed", edge)
+    return Shown(a, mark, b, direction, edge)
 
 
 def _of_class(result: Learnt) -> list[EdgeFinding]:

@@ -3,12 +3,21 @@
 from collections.abc import Iterator
 
 from exactpgm.display.wording import describe_objective, describe_restriction, shown
+from exactpgm.graphs.graph import mirrored
 from exactpgm.graphs.structure import marks_of
 from exactpgm.models.registry import model_named
 from exactpgm.results.strengths import MARKS, Strengths
 
 LEAST_LISTED = 0.1
-HEADINGS = ("adjacent", "a -> b", "a <- b", "a -- b", "a <-> b")
+
+
+def _marks(result: Strengths) -> list[str]:
+    symbols = {"->", *model_named(result.model).class_edges}
+    return [mark for mark in MARKS if {mark, mirrored(mark)} & symbols]
+
+
+def strength_headings(result: Strengths) -> tuple[str, ...]:
+    return "adjacent", *(f"a {mark} b" for mark in _marks(result))
 
 
 def strength_facts(result: Strengths) -> Iterator[str]:
@@ -24,14 +33,19 @@ def strength_facts(result: Strengths) -> Iterator[str]:
     for restriction in result.restrictions.items():
         yield f"Restricted to: {describe_restriction(*restriction)}."
     if "knowledge" in result.restrictions:
-        yield "Directions are those of the classes, so one that the knowledge gives can show as --."
+        mark = "o-o" if model_named(result.model).is_ancestral else "--"
+        yield (
+            "Directions are those of the classes, so one that the knowledge gives can show as "
+            f"{mark}."
+        )
 
 
 def strength_rows(result: Strengths) -> Iterator[tuple[str, str | None, str, list[float]]]:
     """For each pair: a, its mark in the consensus class or None, b, and its shares."""
     marks = marks_of(result.equivalence_class) if result.equivalence_class else {}
     for edge in result.edges:
-        yield edge.a, marks.get((edge.a, edge.b)), edge.b, [edge.adjacent, *map(edge.share, MARKS)]
+        shares = [edge.adjacent, *map(edge.share, _marks(result))]
+        yield edge.a, marks.get((edge.a, edge.b)), edge.b, shares
 
 
 def summarise_strengths(result: Strengths) -> str:
@@ -42,14 +56,14 @@ def summarise_strengths(result: Strengths) -> str:
     listed = [row for row in rows if row[1] or row[3][0] >= LEAST_LISTED]
     labels = [f"{shown(a)} {mark or '..'} {shown(b)}" for a, mark, b, _ in listed]
     width = max(map(len, labels), default=0)
-    headings = HEADINGS if "<->" in model_named(result.model).edges else HEADINGS[:-1]
+    headings = strength_headings(result)
     groups = {
         True: f"Consensus (adjacent in over {result.threshold:.0%} of the classes):",
         False: "Not in the consensus:",
     }
     for is_kept, title in groups.items():
         table = [
-            f"  {label:{width}}" + "".join(f"{share:10.2f}" for share in shares[: len(headings)])
+            f"  {label:{width}}" + "".join(f"{share:10.2f}" for share in shares)
             for label, (_, mark, _, shares) in zip(labels, listed, strict=True)
             if bool(mark) == is_kept
         ]

@@ -39,6 +39,8 @@ LOOKS: dict[Look, dict[str, str]] = {
     "imposed": {"dir": "forward", **_HOLLOW},
     "line": {"dir": "none"},
     "bidirected": {"dir": "both"},
+    "partial": {"dir": "both", "arrowtail": "odot"},
+    "circles": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
     "disputed": {"dir": "none", "style": "dotted"},
     "optional": {"dir": "none", "style": "dashed"},
 }
@@ -63,6 +65,8 @@ def edge_style(stroke: Stroke, backwards: bool = False) -> dict[str, object]:
         style["arrowsize"] = round(float(str(style.get("arrowsize", 0.7))) * stroke.depth**0.3, 2)
     if backwards and style["dir"] == "forward":
         style["dir"] = "back"
+    if backwards and stroke.look == "partial":
+        style["arrowhead"] = style.pop("arrowtail")
     return style
 
 

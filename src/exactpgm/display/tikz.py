@@ -20,6 +20,8 @@ _STYLES = r"""  x=1bp, y=1bp, font=\sffamily\fontsize{12}{14}\selectfont,
   imposed edge/.style={-{head[open, line width=0.7bp]}},
   line edge/.style={},
   bidirected edge/.style={head-head},
+  partial edge/.style={{Circle[open, length=5bp]}-head},
+  circles edge/.style={{Circle[open, length=5bp]}-{Circle[open, length=5bp]}},
   disputed edge/.style={dotted},
   optional edge/.style={dashed},"""
 _SPECIAL = {
@@ -72,7 +74,8 @@ def _commands(drawing: Drawing, page: Any) -> Iterator[str]:
     routes = {edge.attr["id"]: edge.attr for edge in page.edges()}
     for number, stroke in enumerate(drawing.strokes):
         route = routes[f"e{number}"]
-        path = _path(route["pos"], backwards=route["dir"] == "back")
+        is_turned = stroke.look == "partial" and route["arrowhead"] == "odot"
+        path = _path(route["pos"], backwards=route["dir"] == "back" or is_turned)
         yield rf"\draw[{_options(stroke)}] {path};"
     for x, y, sample, text, _ in entries(drawing, page):
         if isinstance(sample, Stroke):

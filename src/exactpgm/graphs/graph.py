@@ -14,7 +14,7 @@ End = Literal["tail", "head", "circle"]
 # The kinds that every graph lists, and those that only a graph with undetermined ends has.
 EDGE_KINDS = {"directed": "->", "undirected": "--", "bidirected": "<->"}
 CIRCLE_KINDS = {"partially_directed": "o->", "nondirected": "o-o"}
-_KINDS = EDGE_KINDS | CIRCLE_KINDS
+KINDS = EDGE_KINDS | CIRCLE_KINDS
 ENDS: dict[str, tuple[End, End]] = {
     "->": ("tail", "head"),
     "--": ("tail", "tail"),
@@ -55,7 +55,7 @@ class Graph:
             raise InputError(f"graph: the node {twice!r} is listed twice")
         joined: set[frozenset[str]] = set()
         given = directed, undirected, bidirected, partially_directed, nondirected
-        for (kind, symbol), edges in zip(_KINDS.items(), given, strict=True):
+        for (kind, symbol), edges in zip(KINDS.items(), given, strict=True):
             is_ordered = ENDS[symbol][0] != ENDS[symbol][1]
             pairs = set()
             for a, b in edges:
@@ -104,13 +104,17 @@ class Graph:
             found[a][b] = marks
         return found
 
+    @property
+    def has_circles(self) -> bool:
+        return bool(self.partially_directed or self.nondirected)
+
     def edges(self) -> list[MarkedEdge]:
         """Every edge as (a, symbol, b), with symbols such as ->, -- and <->."""
-        return [(a, symbol, b) for kind, symbol in _KINDS.items() for a, b in getattr(self, kind)]
+        return [(a, symbol, b) for kind, symbol in KINDS.items() for a, b in getattr(self, kind)]
 
     def with_nodes(self, nodes: Iterable[str]) -> "Graph":
         """The same edges on another set of nodes, which must hold all their ends."""
-        return Graph(nodes, *(getattr(self, kind) for kind in _KINDS))
+        return Graph(nodes, *(getattr(self, kind) for kind in KINDS))
 
     def to_dict(self) -> dict[str, Any]:
         edges = {kind: [list(pair) for pair in getattr(self, kind)] for kind in self._kinds()}
@@ -123,7 +127,7 @@ class Graph:
     @classmethod
     def from_edges(cls, nodes: Iterable[str], edges: Iterable[MarkedEdge]) -> "Graph":
         """The inverse of `edges`. It also takes <- and <-o."""
-        pairs: dict[str, list[Pair]] = {symbol: [] for symbol in _KINDS.values()}
+        pairs: dict[str, list[Pair]] = {symbol: [] for symbol in KINDS.values()}
         for a, symbol, b in edges:
             if symbol in pairs:
                 pairs[symbol].append((a, b))
@@ -138,14 +142,14 @@ class Graph:
         """The inverse of `to_dict`. Kinds of edge that the graph lacks may be left out."""
         if not isinstance(fields, Mapping) or not _is_names(fields.get("nodes")):
             raise InputError('graph: "nodes" must be a list of names')
-        for kind in _KINDS:
+        for kind in KINDS:
             edges = fields.get(kind, [])
             if not isinstance(edges, list) or not all(_is_names(e) and len(e) == 2 for e in edges):
                 raise InputError(f'graph: "{kind}" must be a list of pairs of names')
-        return cls(fields["nodes"], *(fields.get(kind, []) for kind in _KINDS))
+        return cls(fields["nodes"], *(fields.get(kind, []) for kind in KINDS))
 
     def _kinds(self) -> list[str]:
-        return [kind for kind in _KINDS if kind in EDGE_KINDS or getattr(self, kind)]
+        return [kind for kind in KINDS if kind in EDGE_KINDS or getattr(self, kind)]
 
     def _reached(self, steps: Iterable[Pair]) -> dict[str, frozenset[str]]:
         reached: dict[str, set[str]] = {node: set() for node in self.nodes}

@@ -83,7 +83,9 @@ def consensus(
 
 def contrary_arrows(graph: Graph, edges: Iterable[EdgeFrequency]) -> dict[Pair, float]:
     """The graph's arrows that were found more often the other way round, and by how much."""
-    margins = {(edge.a, edge.b): edge.backward - edge.forward for edge in edges}
+    margins = {
+        (e.a, e.b): e.backward + e.partly_backward - e.forward - e.partly_forward for e in edges
+    }
     margins |= {(b, a): -margin for (a, b), margin in margins.items()}
     return {arrow: margins[arrow] for arrow in graph.directed if margins.get(arrow, 0) > 0}
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from exactpgm.engines.problem import Problem
-from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.graphs.graph import ENDS, End, Graph, Pair
 from exactpgm.graphs.structure import heads
 from exactpgm.knowledge.rules import ANY_EDGE, BACKWARD, FORWARD, SYMMETRIC
 from exactpgm.models.narrowing import class_of_dags, narrowed
+from exactpgm.models.pag import partial_graph
 from exactpgm.results.findings import Direction, EdgeFinding
 from exactpgm.results.learnt import Learnt
 
@@ -24,14 +25,21 @@ def with_directions(result: R, problem: Problem | None) -> R:
     unreversed = {pair for pair, states in allowed.items() if not states & BACKWARD}
     only_arrows = {pair for pair, states in allowed.items() if states == FORWARD}
     # Beside an arrow, the knowledge may leave a line, which has no head, or <->, which has one.
-    given = (unreversed if model == "mvr" else only_arrows) & heads(graph)
-    shown = narrowed(graph, model, shared | given)
+    given = (unreversed if model in ("mvr", "mag") else only_arrows) & heads(graph)
+    if model == "mag":
+        tails: dict[Pair, End] = {(b, a): "tail" for a, b in only_arrows}
+        shown = partial_graph(graph, {**dict.fromkeys(given, "head"), **tails})
+    else:
+        shown = narrowed(graph, model, shared | given)
 
     def direction(a: str, mark: str, b: str) -> Direction:
-        if allowed.get((a, b)) == (FORWARD if mark == "->" else SYMMETRIC):
+        states = {"->": FORWARD, "o->": FORWARD | SYMMETRIC}.get(mark, SYMMETRIC)
+        if allowed.get((a, b)) == states:
             return "knowledge"
-        if mark == "--":
+        if mark in ("--", "o-o"):
             return "open"
+        if model == "mag" and result.equivalence_class:
+            return "class" if result.equivalence_class.ends[a][b] == ENDS[mark] else "implied"
         own = {(a, b), (b, a)} if mark == "<->" else {(a, b)}
         return "class" if own <= shared else "implied"
 

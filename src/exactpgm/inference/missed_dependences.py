@@ -6,8 +6,10 @@ skew, gaps and interactions that a correlation would take for a dependence.
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.table import Data, Table
@@ -78,6 +80,20 @@ def _suspects(
     # The graph says nothing of how the variables that a design conditions on are related.
     fixed = set(data.given if isinstance(data, Table) else ())
     earlier = np.array([name in fixed for name in graph.nodes])
+
+    def gains_given(a: str, mark: str, b: str) -> NDArray[np.float64]:
+        given = [index[name] for name in separator(graph, model.name, a, mark, b)]
+        shares = np.bincount(owner, associations.shares(index[b], given), size)
+        gains = -data.rows / 2 * np.log1p(-shares.clip(max=1 - 1e-9))
+        return np.asarray(gains - price_of_a_parameter(data.rows) * widths * widths[index[b]])
+
+    if model.is_ancestral:
+        # No one set separates a node from all the earlier ones.
+        for x, y in combinations(graph.nodes, 2):
+            budget.check()
+            if y not in graph.adjacent[x] and (gain := gains_given(x, "->", y)[index[x]]) > least:
+                yield -gain, index[x], "->", index[y]
+        return
     for piece in components(graph):
         beside = np.zeros(size, bool)
         for node in () if piece[0] in fixed else piece:
@@ -86,10 +102,7 @@ def _suspects(
             for mark, open_to in (("->", earlier), (model.symmetric, beside)):
                 if not open_to.any():
                     continue
-                given = [index[name] for name in separator(graph, model.name, node, mark, node)]
-                shares = np.bincount(owner, associations.shares(b, given), size)
-                gains = -data.rows / 2 * np.log1p(-shares.clip(max=1 - 1e-9))
-                gains -= price_of_a_parameter(data.rows) * widths * widths[b]
+                gains = gains_given(node, mark, node)
                 gains[[index[name] for name in graph.adjacent[node]]] = -math.inf
                 places = np.flatnonzero(open_to & (gains > least))
                 for a in places[np.argsort(-gains[places], kind="stable")[:most]].tolist():

@@ -53,10 +53,7 @@ def possible_effects(
         through = frozenset[str]().union(*(causal_nodes(g, cause, [outcome]) for g in readings))
         adjusted = adjustment_set(readings[0], cause, causal_nodes(readings[0], cause, [outcome]))
         if not through:
-            zeros = np.zeros(len(contrasts(data, x, y)))
-            found.append(
-                PossibleEffect(Estimates(zeros, zeros, 1), (), through, directions, False, 1)
-            )
+            found.append(no_effect(data, x, y)._replace(directions=directions))
             continue
         others, tables = [index[v] for v in adjusted], list[Data]([data])
         if isinstance(data, Table):
@@ -71,6 +68,11 @@ def possible_effects(
             PossibleEffect(estimates, adjusted, through, directions, has_lines, len(tables))
         )
     return found
+
+
+def no_effect(data: Data, cause: int, outcome: int) -> PossibleEffect:
+    zeros = np.zeros(len(contrasts(data, cause, outcome)))
+    return PossibleEffect(Estimates(zeros, zeros, 1), (), frozenset(), (), False, 1)
 
 
 def percentile_intervals(estimates: Sequence[Array]) -> Array:

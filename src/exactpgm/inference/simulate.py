@@ -34,6 +34,18 @@ def random_chain_graph(nodes: int, degree: float, rng: np.random.Generator) -> G
     )
 
 
+def random_dag_with_hidden(
+    nodes: int, hidden: int, degree: float, rng: np.random.Generator
+) -> tuple[Graph, list[str]]:
+    """A DAG on x1, x2, ..., and hidden nodes that each point to two or three of those."""
+    names = [f"x{number + 1}" for number in rng.permutation(nodes)]
+    arrows = [pair for pair in combinations(names, 2) if rng.random() < degree / (nodes - 1)]
+    unseen = [f"hidden{number + 1}" for number in range(hidden)]
+    for node in unseen:
+        arrows += [(node, names[v]) for v in rng.permutation(nodes)[: rng.integers(2, 4)]]
+    return Graph([*names, *unseen], arrows), unseen
+
+
 def sample_gaussian(graph: Graph, rows: int, rng: np.random.Generator) -> NDArray[np.float64]:
     """Rows from a random Gaussian model of an LWF graph, with a column for each of its nodes."""
     table = np.zeros((rows, len(graph.nodes)))

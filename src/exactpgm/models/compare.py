@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import heads, skeleton
+from exactpgm.models.dag import extension
 from exactpgm.models.equivalence import Targets, representative
 from exactpgm.models.many_routes import connected
 from exactpgm.models.model import ModelName
+from exactpgm.models.narrowing import class_of_dags
 from exactpgm.models.registry import model_named
 from exactpgm.models.validity import require_valid, why_invalid
 from exactpgm.names import in_order
@@ -79,8 +81,8 @@ def compare(
     learnt_model = learnt_model or model
     require_valid(reference, model, "the reference graph")
     require_valid(learnt, learnt_model, "the learnt graph")
-    first = representative(reference, _drawn_as(reference, model, learnt_model), targets)
-    second = representative(learnt, _drawn_as(learnt, learnt_model, model), targets)
+    first = representative(*_drawn_as(reference, model, learnt_model), targets)
+    second = representative(*_drawn_as(learnt, learnt_model, model), targets)
     differing = {frozenset((a, b)) for a, _, b in set(first.edges()) ^ set(second.edges())}
     return Comparison(
         len(differing),
@@ -132,14 +134,18 @@ def _some_triples(size: int, seed: int) -> _Triples:
     return x, y, given
 
 
-def _drawn_as(graph: Graph, own: ModelName, other: ModelName) -> ModelName:
-    """A DAG or an undirected graph is also a chain graph. Drawing its class in the other graph's
-    way keeps equal classes at distance 0.
+def _drawn_as(graph: Graph, own: ModelName, other: ModelName) -> tuple[Graph, ModelName]:
+    """A DAG or an undirected graph is also a chain graph, and many chain graphs are equivalent to
+    a MAG. Drawing a class in the other graph's way keeps equal classes at distance 0.
     """
+    if other == "mag":
+        dags = class_of_dags(graph, own) if graph.undirected else None
+        member = (dags and extension(dags)) or graph
+        return (graph, own) if why_invalid(member, other) else (member, other)
     if own == other or not model_named(own).special_case_of:
-        return own
+        return graph, own
     common = model_named(other).special_case_of or other
-    return own if why_invalid(graph, common) else common
+    return graph, own if why_invalid(graph, common) else common
 
 
 def _agreement(true: Set[object], found: Set[object]) -> Agreement:

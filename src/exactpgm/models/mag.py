@@ -44,7 +44,7 @@ def excluded_middles(graph: Graph) -> Iterator[tuple[str, str, str]]:
                 yield x, v, y
 
 
-def blanket(graph: Graph, node: str, within: Set[str]) -> set[str]:
+def _blanket(graph: Graph, node: str, within: Set[str]) -> set[str]:
     """The node, those that it reaches by bidirected edges within a set, and their parents."""
     district = reachable([node], lambda other: graph.neighbours[other] & within)
     return district.union(*(graph.parents[other] for other in district))
@@ -74,7 +74,7 @@ def _pairs_with_colliders(graph: Graph) -> set[Pair]:
     return {
         (x, y)
         for district in components(graph)
-        for x, y in combinations(in_order(blanket(graph, district[0], set(district))), 2)
+        for x, y in combinations(in_order(_blanket(graph, district[0], set(district))), 2)
         if y not in graph.adjacent[x]
     }
 
@@ -95,6 +95,12 @@ def _joined(
     return any(v == y or y in parents[v] for v in reachable(starts, lambda v: spouses[v] & within))
 
 
+def _separator(graph: Graph, a: str, symbol: str, b: str) -> set[str]:
+    """The blanket, among the ancestors of the two, of one that is no ancestor of the other."""
+    first, last = (b, a) if b in ancestors(graph, [a]) else (a, b)
+    return _blanket(graph, last, ancestors(graph, [a, b]) - {first})
+
+
 MAG = Model(
     name="mag",
     title="maximal ancestral graph",
@@ -104,7 +110,7 @@ MAG = Model(
     steps=by_edge,
     class_features=excluded_middles,
     representative=partial_graph,
-    separator=lambda graph, a, symbol, b: blanket(graph, b, ancestors(graph, [a, b]) - {a}),
+    separator=_separator,
     line_meaning="not determined",
     is_ancestral=True,
 )

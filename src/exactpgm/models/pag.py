@@ -17,12 +17,26 @@ def partial_graph(mag: Graph, given: Mapping[Pair, End] | None = None) -> Graph:
     marks = _Marks(mag)
     marks.at.update(dict.fromkeys(triplex_arrows(mag), "head"))
     marks.at.update(given or {})
-    while forced := [end for end, mark in marks.at.items() if mark == "circle" and marks.shared(*end)]:
+    while forced := [
+        end for end, mark in marks.at.items() if mark == "circle" and marks.shared(*end)
+    ]:
         for a, b in forced:
             marks.at[a, b] = mag.ends[a][b][1]
             if marks.at[a, b] == "tail":
                 marks.at[b, a] = "head"
     return with_ends(mag, marks.at)
+
+
+def is_visible(graph: Graph, a: str, b: str) -> bool:
+    """Whether a -> b is an arrow whose ends can share no hidden cause (Zhang 2008)."""
+    if b not in graph.children[a]:
+        return False
+    colliders = reachable([a], lambda v: graph.neighbours[v] & graph.parents[b])
+    return any(
+        here == "head" and other != b and other not in graph.adjacent[b]
+        for v in colliders
+        for other, (here, _) in graph.ends[v].items()
+    )
 
 
 class _Marks:

@@ -50,6 +50,7 @@ class EffectsFound:
     through_lines: bool
     relearnt: tuple[RelearntInterval, ...] = ()
     notes: tuple[str, ...] = ()
+    allows_hidden_causes: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         lists = {

@@ -13,10 +13,12 @@ from exactpgm.results.learnt import FORMAT_VERSION
 
 # The field of EdgeFrequency for each way that a can be joined to b.
 MARKS = {"->": "forward", "<-": "backward", "--": "undirected", "<->": "bidirected"}
+CIRCLE_MARKS = {"o->": "partly_forward", "<-o": "partly_backward", "o-o": "nondirected"}
+MARKS |= CIRCLE_MARKS
 
 
 class EdgeFrequency(NamedTuple):
-    """The shares of classes in which a and b are adjacent, and joined in each of the four ways."""
+    """The shares of classes in which a and b are adjacent, and joined in each way."""
 
     a: str
     b: str
@@ -25,6 +27,9 @@ class EdgeFrequency(NamedTuple):
     backward: float
     undirected: float
     bidirected: float
+    partly_forward: float = 0
+    partly_backward: float = 0
+    nondirected: float = 0
 
     def share(self, mark: str) -> float:
         return float(getattr(self, MARKS[mark]))
@@ -65,7 +70,8 @@ class Strengths:
         graphs = {
             name: value.to_dict() for name, value in saved.items() if isinstance(value, Graph)
         }
-        edges = [edge._asdict() for edge in self.edges]
+        unused = () if self.model == "mag" else CIRCLE_MARKS.values()
+        edges = [{k: v for k, v in e._asdict().items() if k not in unused} for e in self.edges]
         return {"format": FORMAT_VERSION, **saved, **graphs, "edges": edges}
 
     def to_json(self) -> str:

@@ -1,6 +1,7 @@
 """An adjacency matrix with labels, as CSV.
 
 The cell in row a and column b is 1 for a -> b. A line has 1 in both cells, and a bidirected edge 2.
+The cell is 3 for a o-> b, and both are 4 for a o-o b.
 The corner names the model. A list of arrows under the heading from,to is read too.
 """
 
@@ -9,7 +10,7 @@ import io
 import re
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.graph import KINDS, Graph
 from exactpgm.io.graphs.exchange import Stored, arcs, from_arcs, named_model
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
@@ -18,13 +19,20 @@ from exactpgm.models.registry import model_named
 _GUARDED = re.compile(r"'*[\s=+\-@]|.*\s\Z", re.DOTALL)
 _LAST_CELL = re.compile(r'([,;\t])[ "]*[-+]?\w+([.,]0+)?([eE]\+0+)?[ "]*\Z')
 _LIST_HEADINGS = (("from", "to"), ("source", "target"))
+_CODES = {
+    "directed": 1,
+    "undirected": 1,
+    "bidirected": 2,
+    "partially_directed": 3,
+    "nondirected": 4,
+}
 _Row = tuple[int, list[str]]
 
 
 def matrix(graph: Graph) -> list[list[int]]:
     cells = [[0] * len(graph.nodes) for _ in graph.nodes]
     for a, b, kind in arcs(graph):
-        cells[graph.index[a]][graph.index[b]] = 2 if kind == "bidirected" else 1
+        cells[graph.index[a]][graph.index[b]] = _CODES[kind]
     return cells
 
 
@@ -32,7 +40,7 @@ def format_graph(graph: Graph, model: ModelName) -> str:
     labels = [_label(node) for node in graph.nodes]
     rows = [bytearray(b",0" * len(labels)) for _ in labels]
     for a, b, kind in arcs(graph):
-        rows[graph.index[a]][2 * graph.index[b] + 1] = ord("2" if kind == "bidirected" else "1")
+        rows[graph.index[a]][2 * graph.index[b] + 1] = ord(str(_CODES[kind]))
     lines = (f"{label}{row.decode()}\n" for label, row in zip(labels, rows, strict=True))
     return "".join([",".join([_label(model), *labels]) + "\n", *lines])
 
@@ -120,8 +128,9 @@ def _kind(cell: str, model: ModelName | None, where: str) -> str | None:
         return None
     if code in ("1", "true"):
         return "directed"
-    if code == "2" and model and "<->" in model_named(model).edges:
-        return "bidirected"
+    for kind, own in _CODES.items():
+        if code == str(own) and model and KINDS[kind] in model_named(model).class_edges:
+            return kind
     raise InputError(
         f"{where}: expected 0, or 1 for an edge from the row to the column, not {cell[:20]!r}; "
         "tools differ on what other codes mean"

@@ -3,7 +3,7 @@
 from typing import Any
 
 from exactpgm.errors import InputError, import_extra
-from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.graph import KINDS, Graph
 from exactpgm.io.graphs.exchange import arcs, for_dag_tools, from_arcs, require_no_symmetric_lines
 from exactpgm.models.model import ModelName
 from exactpgm.names import label_of
@@ -41,7 +41,9 @@ def from_networkx(converted: Any) -> Graph:
     for a, b, attributes in converted.edges(data=True):
         # pgmpy's ADMG calls the attribute "type".
         kind = attributes.get("kind", attributes.get("type"))
-        edges.append((str(a), str(b), kind if kind in ("undirected", "bidirected") else plain))
+        edges.append(
+            (str(a), str(b), kind if kind in tuple(KINDS) and kind != "directed" else plain)
+        )
     return from_arcs(map(str, converted.nodes), edges)
 
 
@@ -52,6 +54,8 @@ def to_pgmpy(graph: Graph, model: ModelName | None = None) -> Any:
     pgmpy has nothing that means what a chain graph's line does.
     """
     base = import_extra("pgmpy.base", "interop")
+    if graph.has_circles:
+        raise InputError("pgmpy is given no circles; pass result.graph, one member of the class")
     if model:
         graph, model = for_dag_tools(graph, model)
     labels = {node: label_of(node) for node in graph.nodes}

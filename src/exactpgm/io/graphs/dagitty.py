@@ -1,4 +1,7 @@
-"""dagitty's syntax: `dag { a -> b }`, and `pdag` where -- is an arrow of unknown direction."""
+"""dagitty's syntax: `dag { a -> b }`, and `pdag` where -- is an arrow of unknown direction.
+
+In its `mag` and `pag`, a circle is spelt @.
+"""
 
 import re
 from collections.abc import Iterable
@@ -26,8 +29,9 @@ def format_graph(graph: Graph, model: ModelName) -> str:
     require_no_symmetric_lines(graph, model, "dagitty")
     check_names(graph.nodes)
     lines = [_spelt(node) for node in graph.nodes]
-    lines += [f"{_spelt(a)} {mark} {_spelt(b)}" for a, mark, b in graph.edges()]
-    return "\n".join(["pdag {" if graph.undirected else "dag {", *lines, "}\n"])
+    lines += [f"{_spelt(a)} {mark.replace('o', '@')} {_spelt(b)}" for a, mark, b in graph.edges()]
+    kind = "pag" if graph.has_circles else "mag" if model == "mag" else "dag"
+    return "\n".join(["pdag {" if graph.undirected else kind + " {", *lines, "}\n"])
 
 
 def _spelt(name: str) -> str:
@@ -37,7 +41,12 @@ def _spelt(name: str) -> str:
 
 def parse(text: str) -> Stored:
     document = dot_syntax.parse(text)
-    if document.keyword not in ("dag", "pdag"):
-        raise InputError(f"only dagitty's dag and pdag are read, not {document.keyword!r}")
-    graph = Graph.from_edges(document.nodes, (link[:3] for link in document.links))
-    return graph, causal_model(graph)
+    if document.keyword not in ("dag", "pdag", "mag", "pag"):
+        raise InputError(f"dagitty's dag, pdag, mag and pag are read, not {document.keyword!r}")
+    is_ancestral = document.keyword in ("mag", "pag")
+    for link in document.links:
+        if link.mark in ("@--", "--@") or (is_ancestral and link.mark == "--"):
+            raise InputError(f"line {link.line}: no model has selection, as in {link.mark}")
+    edges = ((link.a, link.mark.replace("@", "o"), link.b) for link in document.links)
+    graph = Graph.from_edges(document.nodes, edges)
+    return graph, "mag" if is_ancestral else causal_model(graph)

@@ -7,7 +7,7 @@ drawn with. In other files the arrowheads tell the kind.
 from collections.abc import Iterable, Mapping, Sequence
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import EDGE_KINDS, Graph, MarkedEdge
+from exactpgm.graphs.graph import KINDS, Graph, MarkedEdge
 from exactpgm.io.graphs import dot_syntax
 from exactpgm.io.graphs.dot_syntax import Link, quoted
 from exactpgm.io.graphs.exchange import Stored, named_model
@@ -24,7 +24,7 @@ def format_graph(
     groups: Iterable[Sequence[str]],
 ) -> str:
     """`defaults` styles each graph, node, edge and group; `styles` one node or edge."""
-    kinds = {mark: kind for kind, mark in EDGE_KINDS.items()}
+    kinds = {mark: kind for kind, mark in KINDS.items()}
     lines = [f"model={quoted(model)}"]
     lines += [part + _listed(defaults[part]) for part in ("graph", "node", "edge")]
     lines += [quoted(node) + _listed(styles[node]) for node in graph.nodes]
@@ -54,13 +54,15 @@ def parse(text: str) -> Stored:
 def _mark(link: Link) -> str:
     if link.mark not in ("->", "--"):
         raise InputError(f"line {link.line}: DOT has no edge {link.mark}")
-    if link.attributes.get("kind") in EDGE_KINDS:
-        return EDGE_KINDS[link.attributes["kind"]]
+    if link.attributes.get("kind") in KINDS:
+        return KINDS[link.attributes["kind"]]
     direction = link.attributes.get("dir", "forward" if link.mark == "->" else "none")
     tail, head = (
         link.attributes.get(end, "normal") if direction in (side, "both") else "none"
         for end, side in (("arrowtail", "back"), ("arrowhead", "forward"))
     )
     if "dot" in tail + head:
-        raise InputError(f"line {link.line}: no model has an edge that ends in a circle")
+        if "none" in (tail, head):
+            raise InputError(f"line {link.line}: no model has an edge from a tail to a circle")
+        return ("o" if "dot" in tail else "<") + "-" + ("o" if "dot" in head else ">")
     return ("--", "->", "<-", "<->")[(head != "none") + 2 * (tail != "none")]

@@ -8,26 +8,27 @@ import re
 from collections.abc import Iterable
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import EDGE_KINDS, Graph
+from exactpgm.graphs.graph import KINDS, Graph
 from exactpgm.models.model import ModelName
 from exactpgm.models.narrowing import class_of_dags
 from exactpgm.models.registry import MODELS
 from exactpgm.models.validity import why_invalid
 
 Stored = tuple[Graph, ModelName | None]
+_SYMMETRIC = ("undirected", "bidirected", "nondirected")
 
 
 def arcs(graph: Graph) -> list[tuple[str, str, str]]:
     """(a, b, kind) for a tool that has only arrows: a symmetric edge goes both ways."""
-    found = [(a, b, kind) for kind in EDGE_KINDS for a, b in getattr(graph, kind)]
-    return found + [(b, a, kind) for a, b, kind in found if kind != "directed"]
+    found = [(a, b, kind) for kind in KINDS for a, b in getattr(graph, kind)]
+    return found + [(b, a, kind) for a, b, kind in found if kind in _SYMMETRIC]
 
 
 def from_arcs(nodes: Iterable[str], listed: Iterable[tuple[str, str, str]]) -> Graph:
     """The inverse of `arcs`. Two opposite arrows are a line."""
     found = dict.fromkeys(listed)
     edges = (
-        (a, "--" if kind == "directed" and (b, a, kind) in found else EDGE_KINDS[kind], b)
+        (a, "--" if kind == "directed" and (b, a, kind) in found else KINDS[kind], b)
         for a, b, kind in found
     )
     return Graph.from_edges(nodes, edges)
@@ -39,6 +40,8 @@ def named_model(name: object) -> ModelName | None:
 
 def causal_model(graph: Graph) -> ModelName:
     """The model of a graph from a tool in which <-> is a hidden common cause."""
+    if graph.has_circles or (why_invalid(graph, "mvr") and not why_invalid(graph, "mag")):
+        return "mag"
     return "mvr" if graph.bidirected else "dag"
 
 

@@ -6,7 +6,7 @@ from exactpgm.io.formats import FORMATS, extensions_of
 from exactpgm.io.graphs.exchange import Stored
 from exactpgm.io.graphs.result_json import interventions_in
 from exactpgm.models.equivalence import Targets
-from exactpgm.models.narrowing import member_of
+from exactpgm.models.narrowing import member_of, require_mag_of
 from exactpgm.results.learnt import Learnt
 
 
@@ -49,6 +49,8 @@ def read_graph(path: FilePath) -> Stored:
             raise InputError(f"{path}: the result has no graph (its status is {saved.status})")
         return saved.graph, saved.model
     graph, model = saved
+    if graph.has_circles and model in (None, "mag"):
+        return require_mag_of(graph, str(path)), "mag"
     if model is None or not graph.undirected:
         return saved
     member = member_of(graph, model)

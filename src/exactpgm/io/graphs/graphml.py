@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import Graph, Pair
+from exactpgm.graphs.graph import KINDS, Graph, Pair
 from exactpgm.io.graphs.exchange import Stored, arcs, from_arcs, named_model, require_names
 from exactpgm.models.model import ModelName
 
@@ -60,7 +60,7 @@ def parse(text: str) -> Stored:
         default = "false" if body.get("edgedefault") == "undirected" else "true"
         stated = "directed" if edge.get("directed", default) in ("true", "1") else "undirected"
         named = data(edge, "kind")
-        return named if named in ("undirected", "bidirected") else stated
+        return named if named in KINDS and named != "directed" else stated
 
     # igraph numbers its nodes, and keeps their names as data.
     nodes = [(_required(node, "id"), data(node, "name")) for node in body.findall("{*}node")]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, get_args
 
 from exactpgm.errors import InputError
-from exactpgm.graphs.graph import EDGE_KINDS, Graph
+from exactpgm.graphs.graph import EDGE_KINDS, KINDS, Graph
 from exactpgm.graphs.structure import skeleton
 from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
@@ -88,7 +88,9 @@ def _is_edited(result: Learnt) -> bool:
 
 def _describes(edges: Sequence[EdgeFinding], graph: Graph) -> bool:
     pairs = {frozenset((edge.a, edge.b)) for edge in edges}
-    turned = {(edge.b, edge.a) for edge in edges if edge.mark == "->"} & set(graph.directed)
+    turned = {(edge.b, edge.a) for edge in edges if edge.mark in ("->", "o->")} & set(
+        graph.directed
+    )
     return pairs == set(map(frozenset, skeleton(graph))) and not turned
 
 
@@ -144,7 +146,7 @@ _TEXT, _SIGN = _of_type(str), _such_that(lambda value: type(value) is int and ab
 _EDGE = _record(
     EdgeFinding,
     a=_TEXT,
-    mark=_such_that(lambda value: value in tuple(EDGE_KINDS.values())),
+    mark=_such_that(lambda value: value in tuple(KINDS.values())),
     b=_TEXT,
     direction=_such_that(lambda value: value in get_args(Direction)),
     strength=_optional(_NUMBER),

@@ -14,10 +14,15 @@ from exactpgm.io.graphs.exchange import (
 from exactpgm.models.model import ModelName
 from exactpgm.names import require_known
 
-_WRITTEN = {"->": "-->", "--": "---", "<->": "<->"}
+_WRITTEN = {"->": "-->", "--": "---", "<->": "<->", "o->": "o->", "o-o": "o-o"}
 # After a bootstrap, Tetrad also lists the pairs that most resamples left apart.
 _NO_EDGE = "..."
-_READ = {"<--": "<-", _NO_EDGE: _NO_EDGE, **{theirs: ours for ours, theirs in _WRITTEN.items()}}
+_READ = {
+    "<--": "<-",
+    "<-o": "<-o",
+    _NO_EDGE: _NO_EDGE,
+    **{theirs: ours for ours, theirs in _WRITTEN.items()},
+}
 _HEADING = re.compile(r"(graph(?: \w+)+|[\w ]+ triples\b[^:]*):\s*(.*)", re.IGNORECASE)
 _EDGE = re.compile(r"(?:[0-9]+\.\s+)?(\S+)\s+([-<o]-[->o]|\.\.\.)\s+(\S+)(?:\s.*)?")
 

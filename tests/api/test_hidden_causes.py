@@ -1,0 +1,113 @@
+"""The model mag, from a table to every output."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import exactpgm
+from exactpgm import Graph
+from exactpgm.errors import InputError
+
+CLASS = Graph(
+    "abcdefg",
+    directed=[("c", "e")],
+    bidirected=[("b", "c")],
+    partially_directed=[("a", "b"), ("d", "c")],
+    nondirected=[("f", "g")],
+)
+
+
+@pytest.fixture(scope="module")
+def table():
+    """a -> b <- hidden -> c <- d, c -> e with slope 0.7, and f -> g."""
+    hidden, a, b, c, d, e, f, g = np.random.default_rng(0).standard_normal((8, 2000))
+    b, c = b + a + hidden, c + d + hidden
+    return pd.DataFrame({"a": a, "b": b, "c": c, "d": d, "e": e + 0.7 * c, "f": f, "g": f + g})
+
+
+@pytest.fixture(scope="module")
+def result(table):
+    return exactpgm.learn(table, model="mag", threads=1)
+
+
+def test_the_summary_reads_each_edge(result):
+    assert (result.status, result.equivalence_class) == ("optimal", CLASS)
+    lines = {" ".join(line.split()[:3]): line for line in str(result).splitlines()}
+    assert lines["c -> e"].endswith("a cause, with no hidden common cause")
+    assert lines["b <-> c"].endswith("a hidden common cause; neither causes the other")
+    assert lines["a o-> b"].endswith("open: a cause, or a hidden common cause")
+
+
+def test_tiers_allow_a_hidden_cause_between_them(table):
+    result = exactpgm.learn(table, model="mag", tier=["a,b,d,f", "c,e,g"], threads=1)
+    assert result.equivalence_class == CLASS
+    assert ("f", "o->", "g", "knowledge") in [edge[:4] for edge in result.edges]
+
+
+@pytest.mark.parametrize("kind", ["json", "dot", "graphml", "csv", "tetrad", "dagitty"])
+def test_files_keep_the_class(result, tmp_path, kind):
+    result.save(path := tmp_path / f"graph.{kind}")
+    graph, model = exactpgm.read_graph(path)
+    assert (model, exactpgm.representative(graph, model)) == ("mag", CLASS)
+    assert exactpgm.compare(CLASS, path).distance == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("g.dagitty", "pag { a @-@ b  c <-@ b  d @-> c }"),
+        ("g.txt", "Graph Nodes:\na;b;c;d\nGraph Edges:\n1. a o-o b\n2. c <-o b\n3. d o-> c\n"),
+    ],
+)
+def test_classes_from_other_tools(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    expected = Graph("abcd", partially_directed=[("b", "c"), ("d", "c")], nondirected=[("a", "b")])
+    assert exactpgm.representative(tmp_path / name) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("pag { a @-- b }", "selection"), ("pag { a @-@ b @-@ c @-@ d @-@ a }", "no maximal")],
+)
+def test_marks_that_fit_no_mag(tmp_path, text, reason):
+    (tmp_path / "g.dagitty").write_text(text)
+    with pytest.raises(InputError, match=reason):
+        exactpgm.read_graph(tmp_path / "g.dagitty")
+
+
+def test_pictures_and_reports(result, tmp_path):
+    pytest.importorskip("pygraphviz")
+    for kind in ("svg", "tex", "html"):
+        result.save(tmp_path / f"g.{kind}")
+    # Seven nodes, four circles, and three more in the key.
+    assert (tmp_path / "g.svg").read_text().count("<ellipse") == 7 + 4 + 3
+    assert "a hidden common cause" in (tmp_path / "g.html").read_text()
+    with pytest.raises(InputError, match="one DAG"):
+        result.save(tmp_path / "g.bnlearn")
+
+
+def test_effects(table, result):
+    (found,) = exactpgm.effect(table, result, "c", "e").effects
+    assert found.low < 0.7 < found.high
+    (found,) = exactpgm.effect(table, result, "b", "c").effects
+    assert (found.estimate, found.has_path) == (0, False)
+    unknown = exactpgm.effect(table, result, "f", "g")
+    assert (unknown.identified, unknown.effects) == (False, ())
+    assert "not identified" in str(unknown)
+
+
+def test_bootstrap(table):
+    found = exactpgm.bootstrap(table[list("abcd")], model="mag", resamples=10, threads=1)
+    assert found.equivalence_class.bidirected == (("b", "c"),)
+    assert next(e for e in found.edges if e[:2] == ("a", "b")).partly_forward > 0.5
+    assert "a o-> b" in str(found)
+
+
+def test_simulate_and_compare():
+    """A DAG is drawn as a MAG beside one, so equal classes are at distance 0."""
+    data, truth = exactpgm.simulate(6, hidden=2, rows=50)
+    assert tuple(data) == truth.nodes == tuple(f"x{n}" for n in range(1, 7))
+    chain = Graph("abc", [("a", "b"), ("b", "c")])
+    lines = Graph("abc", undirected=[("a", "b"), ("b", "c")])
+    assert exactpgm.compare(chain, chain, "mag", "dag").distance == 0
+    assert exactpgm.compare(chain, lines, "mag", "lwf").distance == 0
