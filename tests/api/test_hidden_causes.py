@@ -38,6 +38,14 @@ def test_the_summary_reads_each_edge(result):
     assert lines["a o-> b"].endswith("open: a cause, or a hidden common cause")
 
 
+def test_the_comparison_with_the_best_dag(table, result):
+    dag = exactpgm.learn(table, model="dag", objective="weight", threads=1)
+    assert result.statistics["gain_over_dag"] == dag.value - result.value > 0
+    assert "evidence of something hidden" in " ".join(str(result).split())
+    plain = exactpgm.learn(table[list("cdefg")], model="mag", threads=1)
+    assert "no sign of anything hidden" in str(plain)
+
+
 def test_tiers_allow_a_hidden_cause_between_them(table):
     result = exactpgm.learn(table, model="mag", tier=["a,b,d,f", "c,e,g"], threads=1)
     assert result.equivalence_class == CLASS
@@ -82,7 +90,7 @@ def test_pictures_and_reports(result, tmp_path):
     # Seven nodes, four circles, and three more in the key.
     assert (tmp_path / "g.svg").read_text().count("<ellipse") == 7 + 4 + 3
     assert "a hidden common cause" in (tmp_path / "g.html").read_text()
-    with pytest.raises(InputError, match="one DAG"):
+    with pytest.raises(InputError, match="only arrows"):
         result.save(tmp_path / "g.bnlearn")
 
 

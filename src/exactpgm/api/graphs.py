@@ -157,7 +157,7 @@ def compare(
         return name if name and not why_invalid(graph, name) else DEFAULT_MODEL
 
     sources = reference, learnt
-    (reference, own), (learnt, other) = map(given_graph, sources)
+    (reference, own), (learnt, other) = map(_member, sources)
     learnt_model = learnt_model or model or other or adopted(learnt, own)
     model = model or own or adopted(reference, other)
     return comparing.compare(reference, learnt, model, learnt_model, seed, targets_in(*sources))

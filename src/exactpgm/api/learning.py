@@ -16,7 +16,7 @@ from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget, Progress
 from exactpgm.check import value_of
 from exactpgm.engines.dispatch import load
-from exactpgm.engines.problem import Problem, TestingProblem
+from exactpgm.engines.problem import Problem, StatementProblem, TestingProblem
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.inference.allowance import allowance
 from exactpgm.inference.directions import with_directions
@@ -146,6 +146,10 @@ class Learning:
         if isinstance(problem, TestingProblem):
             result = _with_value(result, task, budget)
         self._update(result)
+        if isinstance(problem, StatementProblem) and task.model == "mag" and not request.user_rules:
+            from exactpgm.api.hidden_causes import with_best_dag
+
+            self._update(with_best_dag(result, problem, task.data is not None, budget))
         if result.status == "unknown":
             self._update(self._so_far())
 

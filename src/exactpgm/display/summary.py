@@ -96,7 +96,9 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
         yield from (("" if place else label, text) for place, text in enumerate(texts))
     if result.status == "optimal":
         yield "Ties", _ties(result)
-    if (
+    if result.model == "mag" and "gain_over_dag" in result.statistics:
+        yield "Or a DAG?", _hidden_or_not(result.statistics)
+    elif (
         result.statistics.get("gain_over_dag") is not None
         and result.restrictions.get("max_block") != 1
     ):
@@ -129,6 +131,19 @@ def _comparison_with_dag(statistics: Mapping[str, Any]) -> Iterator[str]:
         yield f"the block {edges}{gained}"
     if (more := len(statistics["blocks"]) - _MOST_BLOCKS_SHOWN) > 0:
         yield f"{more:,} more blocks gain less"
+
+
+def _hidden_or_not(statistics: Mapping[str, Any]) -> str:
+    dag = "the best DAG" if statistics["best_dag_proved"] else "the best DAG found"
+    if statistics["gain_over_dag"] <= 0:
+        return f"{dag} fits as well, so the data show no sign of anything hidden"
+    verdicts = {
+        True: ", which is more than chance gives: evidence of something hidden",
+        False: ", which chance can give: the edges <-> are no evidence of anything hidden",
+        None: "; whether chance could give that is not judged",
+    }
+    verdict = verdicts[statistics.get("needs_hidden_causes")]
+    return f"this graph costs {number(statistics['gain_over_dag'])} less than {dag}{verdict}"
 
 
 def _ties(result: Learnt) -> str:
