@@ -23,7 +23,10 @@ def test_frequencies_are_over_classes():
     """An arrow that its class does not fix counts as undirected."""
     chain, collider = Graph("abc", ["ab", "bc"]), Graph("abc", ["ab", "cb"])
     edges, _ = summed_up([chain, collider, collider, Graph("abc")], "dag")
-    assert edges == (("a", "b", 0.75, 0.5, 0, 0.25, 0), ("b", "c", 0.75, 0, 0.5, 0.25, 0))
+    assert tuple(edge[:7] for edge in edges) == (
+        ("a", "b", 0.75, 0.5, 0, 0.25, 0),
+        ("b", "c", 0.75, 0, 0.5, 0.25, 0),
+    )
 
 
 @pytest.mark.parametrize("model", ["lwf", "amp", "mvr", "dag", "undirected"])
