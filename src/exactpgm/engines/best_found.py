@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -26,6 +27,8 @@ _FEW_COLUMNS = 12
 _WORK, _WORK_A_COLUMN = 1.5e9, 2e7
 # A search leaves this share of the time to what follows it.
 _TIME_LEFT = 0.5
+# For each child, where only the sets near a graph are listed.
+_SETS_NEAR = 30_000
 
 
 class OrderSearch:
@@ -119,7 +122,13 @@ def near(rules: Rules, graph: Graph) -> Rules:
     is_near = rules.states & ABSENT == 0
     for child, parents in families_of(graph):
         is_near[np.ix_([child, *parents], [child, *parents])] = True
-    limits = np.minimum(rules.max_parents, most_parents(graph) + 1)
+    sizes = range(most_parents(graph) + 2)
+    affordable = [
+        sum(sets <= _SETS_NEAR for sets in accumulate(math.comb(count, k) for k in sizes)) - 1
+        for count in is_near.sum(axis=1).tolist()
+    ]
+    required = np.count_nonzero(rules.states & ABSENT == 0, axis=1)
+    limits = np.minimum(rules.max_parents, required + affordable).astype(np.int32)
     return replace(
         rules, states=np.where(is_near, rules.states, np.uint8(ABSENT)), max_parents=limits
     )
