@@ -36,7 +36,9 @@ def test_a_dag_goes_through_every_routine(arrows):
     assert why_invalid(dag, "dag") is why_invalid(largest, "lwf") is None
     assert nx.is_directed_acyclic_graph(nx.DiGraph(member.directed))
     assert cpdag(member) == cpdag(dag) and equivalent(equivalent_dag(largest), dag, "dag")
-    assert len(blocks(largest)) == len(pieces_within(largest, Limits(1, 2, 2), ())) == SIZE
+    assert (
+        len(blocks(largest)) == len(pieces_within(largest, Limits(1, 2, 2), set(), set())) == SIZE
+    )
     verify_limits(largest, {"max_block": 1, "max_parents": 2})
     place = {node: place for place, (node,) in enumerate(components(dag))}
     assert all(place[a] < place[b] for a, b in dag.directed)
@@ -54,7 +56,7 @@ def test_many_blocks_in_one_component():
     steps = ((0, 1), (0, 2), (1, 3), (2, 3))
     squares = [(v + a, v + b) for v in range(0, 300, 3) for a, b in steps]
     graph = Graph(NAMES, undirected=named(squares))
-    for found in (blocks(graph), pieces_within(graph, Limits(3, 3, 3), ())):
+    for found in (blocks(graph), pieces_within(graph, Limits(3, 3, 3), set(), set())):
         assert sum(len(block.nodes) > 1 for block in found) == len(squares) // 4
     verify_limits(graph, {"max_block": 2})
     with pytest.raises(CheckError):
