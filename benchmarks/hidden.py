@@ -18,9 +18,16 @@ from scipy.stats import sem, t
 
 import exactpgm
 from exactpgm import Graph
+from exactpgm.budget import Budget
+from exactpgm.check.moral import separates
+from exactpgm.engines.native.statements import solve
+from exactpgm.engines.problem import Request, StatementProblem
+from exactpgm.graphs.structure import common_ends
 from exactpgm.inference.simulate import random_dag_with_hidden, sample_gaussian
+from exactpgm.knowledge.constraints import Edge, Knowledge, Separation
 from exactpgm.models.mag import margin
 from exactpgm.models.pag import partial_graph
+from exactpgm.statements.statements import Statements
 
 LEVELS = (0.001, 0.01, 0.05, 0.1)
 # For each pair, the marks at its two ends.
@@ -60,23 +67,39 @@ def interval(values: Any) -> str:
     return f"{np.mean(values):.1f} ± {t.ppf(0.975, len(values) - 1) * sem(values):.1f}"
 
 
+def best_with(facts: Knowledge, names: tuple[str, ...]) -> Graph | None:
+    found = solve(StatementProblem("mag", facts, Statements.none(names)), Request(), Budget())
+    return found.solutions[0].graph if found.solutions else None
+
+
 def oracle(arguments: argparse.Namespace) -> None:
+    """Where the two differ, a search for members with each kind of edge settles who is right."""
     import networkx
 
-    print_header("Observed", "DAGs", "Classes equal to FCI's")
+    print_header("Observed", "DAGs", "Equal to FCI's", "Ours confirmed", "Ours refuted")
     for nodes in (5, 6, 7):
-        equal = 0
-        for table, dag, truth in tables(nodes, 20, 2, arguments.tables):
-            place = {v: at for at, v in enumerate(dict.fromkeys([*table, *dag.nodes]))}
+        verdicts = []
+        for table, dag, _ in tables(nodes, 20, 2, arguments.tables):
+            names = tuple(table)
+            facts = tuple(
+                Separation(x, y, given, separates(dag, "dag", x, y, given))
+                for x, y in combinations(names, 2)
+                for size in range(nodes - 1)
+                for given in combinations(sorted(set(names) - {x, y}), size)
+            )
+            ours = marks(partial_graph(best_with(facts, names)))
+            place = {v: at for at, v in enumerate(dict.fromkeys([*names, *dag.nodes]))}
             whole = networkx.DiGraph([(place[a], place[b]) for a, b in dag.directed])
             whole.add_nodes_from(place.values())
-            found = fci(table, independence_test_method="d_separation", true_dag=whole)
-            equal += found == marks(truth)
-            for pair in sorted(
-                p for p in {*found, *marks(truth)} if found.get(p) != marks(truth).get(p)
-            ):
-                print(truth.edges(), pair, "FCI:", found.get(pair), file=sys.stderr)
-        print_row(nodes, arguments.tables, equal)
+            theirs = fci(table, independence_test_method="d_separation", true_dag=whole)
+            confirmed = []
+            for a, b in (pair for pair in {*ours, *theirs} if ours.get(pair) != theirs.get(pair)):
+                edges = Edge(a, "->", b, True), Edge(b, "->", a, True), Edge(a, "<->", b, True)
+                members = [g for edge in edges if (g := best_with((*facts, edge), names))]
+                shared = marks(common_ends(members)).get((a, b)) if members else None
+                confirmed.append(shared == ours.get((a, b)))
+            verdicts.append(all(confirmed) if confirmed else None)
+        print_row(nodes, arguments.tables, *map(verdicts.count, (None, True, False)))
 
 
 def accuracy(arguments: argparse.Namespace) -> None:

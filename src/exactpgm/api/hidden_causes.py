@@ -21,10 +21,12 @@ def with_best_dag(
     result: Result, problem: StatementProblem, is_from_data: bool, budget: Budget
 ) -> Result:
     """The comparison goes into `statistics`. It may take twice as long as the search did."""
-    if result.graph is None or result.value is None or budget.spent():
+    if result.graph is None or result.value is None:
         return result
     gain, is_proved = 0.0, result.status == "optimal"
     if result.graph.bidirected:
+        if budget.spent():
+            return result
         part = budget.share()
         seconds = max(_LEAST_SECONDS, 2 * result.seconds)
         part.deadline, part.listeners = min(part.deadline, time.monotonic() + seconds), []

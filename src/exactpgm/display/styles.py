@@ -39,8 +39,8 @@ LOOKS: dict[Look, dict[str, str]] = {
     "imposed": {"dir": "forward", **_HOLLOW},
     "line": {"dir": "none"},
     "bidirected": {"dir": "both"},
-    "partial": {"dir": "both", "arrowtail": "odot"},
-    "circles": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot"},
+    "partial": {"dir": "both", "arrowtail": "odot", "arrowsize": "0.9"},
+    "circles": {"dir": "both", "arrowtail": "odot", "arrowhead": "odot", "arrowsize": "0.9"},
     "disputed": {"dir": "none", "style": "dotted"},
     "optional": {"dir": "none", "style": "dashed"},
 }
