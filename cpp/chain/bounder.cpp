@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "chain/ancestral.hpp"
 #include "chain/separators.hpp"
 
 namespace exactpgm::chain {
@@ -54,6 +55,12 @@ bool Bounder::narrow_structure(Domains& domains) const {
         if (domains == before) return true;
     }
     return false;
+}
+
+// A class of MAGs has many members, so it pays to drop needless ones before they are branched on.
+bool Bounder::is_viable(Domains domains, int u, int v, States state) const {
+    domains.keep(u, v, state);
+    return !few_members_ || !has_simpler_equivalent(domains);
 }
 
 Cost Bounder::decide_statements(const Domains& domains) {
@@ -205,7 +212,10 @@ std::optional<Branching> Bounder::probe(Domains& domains, Cost bound) {
                 const States state = kEachState[i];
                 Cost& own = branching.bounds[i] = kInfinite;
                 if (!(start.states(u, v) & state)) continue;
-                const Trial trial = try_state(start, u, v, state, limit);
+                const bool is_needless =
+                    problem_.rules.model == Model::kMag && !is_viable(start, u, v, state);
+                const Trial trial =
+                    is_needless ? Trial{kInfinite} : try_state(start, u, v, state, limit);
                 own = std::max(bound, trial.bound);
                 if (own > limit) {
                     domains.keep(u, v, ~state);

@@ -51,6 +51,7 @@ private:
     };
 
     bool narrow_structure(Domains& domains) const;
+    bool is_viable(Domains domains, int u, int v, States state) const;
     Cost decide_statements(const Domains& domains);
     Cost charge_separators(const Domains& domains);
     void diffuse(Cost limit, bool is_root);
