@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
         "README.md",
         "docs/guide/tutorial.md",
         "docs/guide/effects.md",
+        "docs/guide/hidden-causes.md",
         "docs/guide/certificates.md",
         "docs/reference/usage.md",
     ],

@@ -1,5 +1,5 @@
 // Open routes for 512 lanes at once. Each rule that extends a route by one edge is an AND and an
-// OR, repeated until nothing changes. These rules are all that the three models differ in.
+// OR, repeated until nothing changes. These rules are all that the models differ in.
 //
 // More edges only open more routes. So the rules also hold for a graph with several edges on a
 // pair, and after edges are added they can go on from where they stopped.

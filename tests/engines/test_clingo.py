@@ -10,9 +10,10 @@ import pytest
 from exactpgm import learn
 from exactpgm.budget import Budget
 from exactpgm.check import verify
+from exactpgm.check.moral import separated_in
 from exactpgm.engines.clingo import emit, solve
 from exactpgm.engines.native import statements as native
-from exactpgm.engines.problem import Request
+from exactpgm.engines.problem import Request, StatementProblem
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.knowledge.constraints import Edge, NoImmorality, Separation
 from exactpgm.models.equivalence import class_key
@@ -20,7 +21,14 @@ from exactpgm.models.lwf import largest_chain_graph
 from exactpgm.options import Options
 from tests.engines.random_requests import random_request
 from tests.support.brute_force import Ranking, assert_agrees
-from tests.support.random_problems import MODELS, random_knowledge, random_statement_problem
+from tests.support.random_problems import (
+    MODELS,
+    all_statements,
+    letters,
+    random_graph,
+    random_knowledge,
+    random_statement_problem,
+)
 
 OBJECTIVES = ("weight", "indep", "edge")
 
@@ -62,6 +70,17 @@ def test_agrees_with_the_native_engine(model, objective):
         )
     )
     assert ours == theirs
+
+
+def test_agrees_on_six_variables_with_hidden_causes():
+    """Both engines give the three best classes the same values."""
+    rng, every = np.random.default_rng(0), all_statements(letters(6))
+    truth = separated_in(random_graph(rng, "mag", 6), "mag", every)
+    independent = truth ^ (rng.random(len(every)) < 0.03)
+    noisy = replace(every, independent=independent, weight=rng.integers(1, 9, len(every)))
+    problem = StatementProblem("mag", (), noisy)
+    ours, theirs = (s(problem, Request(top=3), Budget()).solutions for s in (solve, native.solve))
+    assert [value for _, value in ours] == [value for _, value in theirs]
 
 
 @pytest.mark.parametrize(
