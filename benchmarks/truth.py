@@ -34,7 +34,7 @@ def main() -> None:
     logging.disable(logging.WARNING)
     print("| Setting | Edges | exactpgm | Best peer | Ratio | Proved | Seconds |")
     print("| --- " * 7 + "|")
-    ratios = []
+    ratios, with_blocks = [], []
     with (TRUTH / "peers.csv").open() as lines:
         settings = [
             row for row in csv.DictReader(lines) if re.search(arguments.only, row["setting"])
@@ -51,6 +51,7 @@ def main() -> None:
                 distance(result.graph.to_dict(), {"directed": arrows, "undirected": []})
             )
             proved += result.status == "optimal"
+            with_blocks.append(bool(result.statistics.get("needs_blocks")))
         best, peer = min((float(row[name]), name) for name in PEERS if row[name])
         ratios.append((fmean(distances) + 1) / (best + 1))
         print(
@@ -58,6 +59,7 @@ def main() -> None:
             f"| {ratios[-1]:.2f} | {proved} of {len(distances)} | {fmean(seconds):.2g} |",
             flush=True,
         )
+    print(f"{sum(with_blocks)} of the {len(with_blocks)} tables are said to need a chain graph.")
     print(f"Geometric mean ratio {geometric_mean(ratios):.2f}; the worst is {max(ratios):.2f}.")
 
 
