@@ -34,20 +34,31 @@ public:
     }
 
     // Infinite if there is none. It may be so too if the cost is above `limit`.
-    double cost(Word set, double limit = kInfinity) const { return cost_[rank(set, limit)]; }
-    int family(Word set) const { return listed_[rank(set, kInfinity)]; }
+    // The look-ups that it takes are added to `steps`.
+    double cost(Word set, double limit, std::size_t& steps) const {
+        return cost_[rank(set, limit, steps)];
+    }
+    double cost(Word set, double limit = kInfinity) const {
+        std::size_t steps = 0;
+        return cost(set, limit, steps);
+    }
+    int family(Word set) const {
+        std::size_t steps = 0;
+        return listed_[rank(set, kInfinity, steps)];
+    }
 
 private:
     static constexpr int kDigitBits = 6;
     using Table = std::array<Word, 1 << kDigitBits>;
 
-    std::size_t rank(Word set, double limit) const {
+    std::size_t rank(Word set, double limit, std::size_t& steps) const {
         const Table* table = blocked_.data();
         for (int first = 0; cost_[first] <= limit; first += 64) {
             Word blocked = 0, absent = ~set;
             for (int d = 0; d < digits_; ++d, absent >>= kDigitBits) {
                 blocked |= (*table++)[absent % (1 << kDigitBits)];
             }
+            ++steps;
             if (~blocked) return first + std::countr_one(blocked);
         }
         return listed_.size();

@@ -10,7 +10,7 @@ namespace exactpgm::network {
 namespace {
 
 constexpr std::size_t kChunk = 256, kStatesForPile = 4096;
-constexpr double kWorkForSuccessor = 40;
+constexpr double kWorkForSuccessor = 40, kWorkForStep = 6;
 
 std::vector<FamilyFinder> finders_of(const Families& families) {
     std::vector<FamilyFinder> finders;
@@ -146,12 +146,15 @@ SubsetSearch::Layer SubsetSearch::next_layer(const Layer& layer, bool one_networ
         const std::size_t end = std::min(layer.size(), first + batch);
         resources_.monitor.share_out(
             threads, (end - first) / kChunk + 1, [&](int worker, std::size_t k) {
+                std::size_t steps = 0;
                 for (auto i = first + k * kChunk; i < std::min(end, first + (k + 1) * kChunk);
                      ++i) {
-                    expand(layer[i], static_cast<std::uint32_t>(i), one_network, dealt[worker]);
+                    expand(layer[i], static_cast<std::uint32_t>(i), one_network, dealt[worker],
+                           steps);
                 }
-                resources_.monitor.spend(kWorkForSuccessor * choices *
-                                         std::min(kChunk, end - first - k * kChunk));
+                resources_.monitor.spend(kWorkForStep * steps +
+                                         kWorkForSuccessor * choices *
+                                             std::min(kChunk, end - first - k * kChunk));
             });
         resources_.monitor.share_out(threads, piles, [&](int, std::size_t pile) {
             Layer& states = dealt[0][pile];
@@ -180,7 +183,7 @@ int SubsetSearch::next_piece(const State& state) const {
 }
 
 void SubsetSearch::expand(const State& state, std::uint32_t index, bool one_network,
-                          std::vector<Layer>& piles) const {
+                          std::vector<Layer>& piles, std::size_t& steps) const {
     const auto place = rest_.place_of(state.placed);
     const double cost = state.bound - rest_.at(place);
     const auto deal = [&](int v, double bound, int piece) {
@@ -205,7 +208,7 @@ void SubsetSearch::expand(const State& state, std::uint32_t index, bool one_netw
     std::array<double, 64> bounds;
     for (const int v : Members(left)) bounds[v] = cost + rest_.after(place, v);
     for (const int v : Members(left)) {
-        deal(v, bounds[v] + finders_[v].cost(state.placed, limit_ - bounds[v]), -1);
+        deal(v, bounds[v] + finders_[v].cost(state.placed, limit_ - bounds[v], steps), -1);
         for (const auto [members, parents, first] : blocks_led_by_[v]) {
             if (families_.cost[first] > limit_ - bounds[v]) break;
             if (!(members & state.placed) && !(parents & left)) deal_piece(first);

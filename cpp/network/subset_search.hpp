@@ -52,7 +52,7 @@ private:
     Layer first_layer() const;
     Layer next_layer(const Layer& layer, bool one_network);
     void expand(const State& state, std::uint32_t index, bool one_network,
-                std::vector<Layer>& piles) const;
+                std::vector<Layer>& piles, std::size_t& steps) const;
     int next_piece(const State& state) const;
     Layer merged(const Layer& states) const;
     double cost_of(const State& state) const;

@@ -11,7 +11,7 @@ from exactpgm._scoring import Terms
 from exactpgm.budget import Budget
 from exactpgm.engines.ancestry_by_pairs import States, remedies
 from exactpgm.engines.listed_families import families_of, graph_of
-from exactpgm.engines.problem import Solution
+from exactpgm.engines.problem import SCORE_TOLERANCE, Solution
 from exactpgm.engines.relay import relay
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
@@ -25,6 +25,8 @@ _PATIENCE, _LAST_PATIENCE = 8, 30
 _FEW_COLUMNS = 12
 # Roughly in nanoseconds, for one search.
 _WORK, _WORK_A_COLUMN = 1.5e9, 2e7
+# Fresh searches that end where the best one did.
+_CONFIRMATIONS = 2
 # A search leaves this share of the time to what follows it.
 _TIME_LEFT = 0.5
 # For each child, where only the sets near a graph are listed.
@@ -41,6 +43,7 @@ class OrderSearch:
             rules.states & ABSENT | allowed * BACKWARD | allowed.T * FORWARD, np.uint8
         )
         self._ancestry, self._searches = rules.ancestry, 0
+        self._work, self._most_work = 0.0, _WORK + _WORK_A_COLUMN * self._size
 
     @cached_property
     def _terms(self) -> list[Terms]:
@@ -55,7 +58,19 @@ class OrderSearch:
         if not is_last:
             return self._run(start, self._size, 1, budget, 1 - _TIME_LEFT)
         effort = 1 if budget.work < math.inf else 20
-        return self._run(start, effort * _LAST_PATIENCE * self._size, effort, budget, 1)
+        patience, self._work = _LAST_PATIENCE * self._size, 0.0
+        best = self._run(start, patience, effort, budget, 1)
+        # On a dense table a search can settle far from the best, so it is begun afresh too.
+        confirmations = 0
+        while best and confirmations < _CONFIRMATIONS * effort:
+            left = effort - self._work / self._most_work
+            if left < effort / 10 or not (found := self._run(None, patience, left, budget, 1)):
+                break
+            lead = (found.value or 0) - (best.value or 0)
+            if lead > SCORE_TOLERANCE:
+                best, confirmations = found, 0
+            confirmations += abs(lead) <= SCORE_TOLERANCE
+        return best
 
     def _run(
         self, start: Graph | None, patience: float, effort: float, budget: Budget, share: float
@@ -94,15 +109,15 @@ class OrderSearch:
 
         budget.report("looking for a good graph")
         self._searches += 1
-        work = effort * (_WORK + _WORK_A_COLUMN * self._size)
         found = search_orders(
             self._terms,
-            Effort(patience, work, seed=budget.seed + self._searches),
+            Effort(patience, effort * self._most_work, seed=budget.seed + self._searches),
             budget,
             (states, self._limits),
             [list(parents) for _, parents in families_of(start)] if start else None,
             report,
         )
+        self._work += found.work
         if len(found.parents) < self._size or -math.inf in found.scores:
             return None
         best = Solution(graph_of(names, found.parents), math.fsum(found.scores) + offset)
