@@ -135,8 +135,8 @@ NB_MODULE(_chain, module) {
         .def(nb::init<bool, bool, bool, bool>(), "few_members"_a, "separators"_a, "faces"_a,
              "probing"_a);
     nb::class_<Wanted>(module, "Wanted")
-        .def(nb::init<std::size_t, std::size_t, Cost, Cost>(), "top"_a = 1, "ties"_a = 0,
-             "cutoff"_a = kInfinite - 1, "floor"_a = 0);
+        .def(nb::init<std::size_t, std::size_t, Cost, Cost, bool>(), "top"_a = 1, "ties"_a = 0,
+             "cutoff"_a = kInfinite - 1, "floor"_a = 0, "only_few_ties"_a = false);
     nb::class_<Resources>(module, "Resources")
         .def(nb::init<int, std::uint64_t, std::size_t>(), "threads"_a, "seed"_a, "memory"_a);
     nb::class_<Lanes>(module, "Lanes")

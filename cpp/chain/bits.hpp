@@ -47,6 +47,8 @@ struct alignas(64) Ints {
 template <class Element, int bytes>
 struct VectorOf {
     typedef Element Type __attribute__((vector_size(bytes)));
+    // To read and write other types as one. Under AVX2, `memcpy` goes in halves, and stalls.
+    typedef Type Stored __attribute__((aligned(alignof(Element)), may_alias));
 };
 
 // `Bits` while a loop works on them, in the processor's registers of so many bytes. GCC would keep
@@ -55,16 +57,15 @@ template <int bytes>
 struct Registers {
     static constexpr int kBytes = bytes, kParts = sizeof(Bits) / bytes;
     using Part = typename VectorOf<std::uint64_t, bytes>::Type;
+    using Stored = typename VectorOf<std::uint64_t, bytes>::Stored;
     Part parts[kParts];
 
     Registers() = default;
     Registers(const Bits& bits) {
-        for (int i = 0; i < kParts; ++i)
-            std::memcpy(&parts[i], reinterpret_cast<const Part*>(&bits) + i, bytes);
+        for (int i = 0; i < kParts; ++i) parts[i] = reinterpret_cast<const Stored*>(&bits)[i];
     }
     void store(Bits& bits) const {
-        for (int i = 0; i < kParts; ++i)
-            std::memcpy(reinterpret_cast<Part*>(&bits) + i, &parts[i], bytes);
+        for (int i = 0; i < kParts; ++i) reinterpret_cast<Stored*>(&bits)[i] = parts[i];
     }
 
     Registers operator~() const {

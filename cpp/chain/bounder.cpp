@@ -12,16 +12,19 @@ Bounder::Bounder(const Problem& problem, const Faces& faces, Pool& pool, const M
       pool_(pool),
       monitor_(monitor),
       few_members_(problem.techniques.few_members && problem.rules.same_for_whole_class()),
+      is_mag_(problem.rules.model == Model::kMag),
+      for_possible_(is_mag_ ? Model::kMvr : problem.rules.model),
       edge_kinds_(problem.rules.edge_kinds()),
       for_routes_(routes_work(problem.evidence)),
-      for_sweep_(100 * faces.batches.size()),
+      for_sweep_(60 * faces.batches.size()),
       arrivals_(problem.evidence.lanes.rows()),
       trial_(problem.size()),
       connected_(arrivals_.size()),
       separated_(arrivals_.size()),
-      if_apart_(problem.size() * problem.size()) {
+      plain_pairs_{0, std::vector<Cost>(problem.size() * problem.size())},
+      reduced_pairs_(plain_pairs_) {
     if (faces.batches.empty()) return;
-    diffusion_.emplace(problem, faces);
+    diffusion_.emplace(problem, faces, shifts);
     reduced_.emplace(problem.evidence.lanes);
 }
 
@@ -34,11 +37,11 @@ std::optional<Branching> Bounder::examine(Domains& domains, Cost& bound, bool is
             pool_.offer(domains.possible, decided_);
             break;
         }
-        for_pairs_ = charge_separators(domains);
+        charge_separators(domains, problem_.evidence.prices, problem_.edge_cost, plain_pairs_);
         has_reduced_ = false;
         bound = std::max(bound, bound_after({}));
         if (bound > limit) break;
-        if (diffusion_) diffuse(limit, is_root);
+        if (diffusion_) diffuse(domains, limit, is_root);
         bound = std::max(bound, bound_after({}));
         if (bound > limit) break;
         if (is_root) pool_.report_bound(bound);
@@ -71,13 +74,17 @@ Cost Bounder::decide_statements(const Domains& domains) {
     const Prices& prices = evidence.prices;
     const Model model = problem_.rules.model;
     const int size = problem_.size();
+    for (int v = 0; v < size && is_mag_; ++v) {
+        const Set with_head_at_v = domains.joined(v) & ~possible_.children[v];
+        for (int u : Members(with_head_at_v)) certain_.set(u, v, possible_.edges(u, v));
+    }
     return vectorised<Registers>(problem_.kernel, [&]<class V>() {
         Cost cost = evidence.constant + problem_.edge_cost * domains.joined_pairs();
         for (std::size_t first = 0; first < arrivals_.size(); first += size) {
             std::fill_n(&arrivals_[first], size, Arrivals{});
             follow_routes<V>(evidence, model, certain_, first, below(size), &arrivals_[first]);
             std::copy_n(&arrivals_[first], size, trial_.begin());
-            follow_routes<V>(evidence, model, possible_, first, below(size), trial_.data());
+            follow_routes<V>(evidence, for_possible_, possible_, first, below(size), trial_.data());
             V earlier_source{};
             for (int y = 0; y < size; ++y) {
                 const std::size_t row = first + y;
@@ -99,36 +106,36 @@ Cost Bounder::decide_statements(const Domains& domains) {
     });
 }
 
-Cost Bounder::charge_separators(const Domains& domains) {
-    if (!problem_.techniques.separators) return 0;
-    const Separators separators(problem_, certain_, possible_, connected_, separated_);
-    Cost total = 0;
+void Bounder::charge_separators(const Domains& domains, const Prices& prices, Cost edge_cost,
+                                PairCharges& charges) const {
+    charges.total = 0;
+    if (!problem_.techniques.separators) return;
+    const Graph certain = domains.certain();
+    const Separators separators(problem_, prices, certain, possible_, connected_, separated_);
     for (int u = 0; u < problem_.size(); ++u) {
         for (int v : Members(domains.apart[u] & above(u))) {
-            const Cost apart = if_apart_[u * problem_.size() + v] = separators.least_cost(u, v);
-            total += has(possible_.adjacent(u), v) ? std::min(apart, problem_.edge_cost) : apart;
-            if (total >= kInfinite) return kInfinite;
+            const Cost apart = separators.least_cost(u, v);
+            charges.if_apart[u * problem_.size() + v] = apart;
+            charges.total += has(possible_.adjacent(u), v) ? std::min(apart, edge_cost) : apart;
+            if (charges.total >= kInfinite) return;
         }
     }
-    return total;
 }
 
 // Goes on while the bound climbs fast enough to reach the limit soon. The root's bound is the
 // one that a stopped search of many variables reports, so it gets longer.
-void Bounder::diffuse(Cost limit, bool is_root) {
-    constexpr int kSweeps = 3, kRounds = 30;
-    const int patience = is_root ? 64 : 8;
-    diffusion_->fix(connected_, separated_);
+void Bounder::diffuse(const Domains& domains, Cost limit, bool is_root) {
+    constexpr int kRounds = 45;
+    const int patience = is_root ? 96 : 12;
+    diffusion_->fix(domains, connected_, separated_);
     Cost before = 0;
     for (int round = 0; round < kRounds; ++round) {
-        for (int sweep = 0; sweep < kSweeps; ++sweep) {
-            if (!sweep || !monitor_.stopped()) diffusion_->sweep();
-        }
-        work_ += (kSweeps + 2) * for_sweep_;
-        const Cost now = diffusion_->bound(), gap = limit - decided_ - now;
+        diffusion_->sweep();
+        const Cost now = diffusion_->sweep_and_bound(), gap = limit - decided_ - now;
+        work_ += 3 * for_sweep_;
         if (gap < 0) {
             decided_ += now;
-            for_pairs_ = 0;
+            plain_pairs_.total = 0;
             return;
         }
         if (monitor_.stopped() || (now - before) * patience <= gap) break;
@@ -136,101 +143,134 @@ void Bounder::diffuse(Cost limit, bool is_root) {
     }
     for_faces_ = diffusion_->reduce(*reduced_);
     has_reduced_ = true;
+    charge_separators(domains, *reduced_, 0, reduced_pairs_);
 }
 
 Cost Bounder::bound_after(const Gain& gain) const {
-    const Cost by_faces = has_reduced_ ? diffusion_->unscaled(for_faces_ + gain.reduced) : 0;
-    return decided_ + std::max({for_pairs_, gain.plain, by_faces});
+    return std::max(decided_ + std::max(plain_pairs_.total, gain.plain),
+                    bound_by_faces(std::max(reduced_pairs_.total, gain.reduced)));
 }
 
-Bounder::Trial Bounder::try_state(const Domains& domains, int u, int v, States state, Cost limit) {
+Cost Bounder::bound_by_faces(Cost reduced) const {
+    return decided_ + (has_reduced_ ? diffusion_->unscaled(for_faces_ + reduced) : 0);
+}
+
+// The states connect statements by their edge, and separate others by the edges that they rule out.
+Bounder::Trial Bounder::try_states(const Domains& domains, int u, int v, States states,
+                                   Cost limit) {
+    const bool adds = states != kAbsent, was_open = has(domains.apart[u], v);
+    const int pair = u * problem_.size() + v;
+    const Cost apart = was_open ? plain_pairs_.if_apart[pair] : 0;
+    const Cost for_edge = adds && was_open ? problem_.edge_cost : 0;
+    const Cost other_pairs = plain_pairs_.total - std::min(apart, problem_.edge_cost);
+    Trial trial{decided_ + other_pairs + (adds ? for_edge : apart)};
+    if (trial.bound > limit || !problem_.techniques.probing) return trial;
+
+    if (adds) {
+        const Cost by_pairs = trial.bound;
+        const States before = certain_.edges(u, v);
+        certain_.set(u, v, states);
+        follow(true, bit(u) | bit(v), limit, trial);
+        certain_.set(u, v, before);
+        // Pairs pay only for separations, so no statement is charged twice.
+        trial.bound = std::max({trial.bound, by_pairs + trial.gain.plain,
+                                bound_by_faces(reduced_pairs_.total + trial.gain.reduced)});
+    } else if (bound_by_faces(reduced_pairs_.total + reduced_pairs_.if_apart[pair]) > limit) {
+        // Short of the limit, this would draw the search to pairs whose edges decide little.
+        return {kInfinite};
+    }
+    if (const States before = possible_.edges(u, v); trial.bound <= limit && before != states) {
+        possible_.set(u, v, states);
+        follow(false, possible_.nodes(), limit, trial);
+        possible_.set(u, v, before);
+    }
+    return trial;
+}
+
+// Charges what the certain edges now connect, or the possible ones separate, up to the limit.
+void Bounder::follow(bool connects, Set stale, Cost limit, Trial& trial) {
     const Evidence& evidence = problem_.evidence;
     const int size = problem_.size();
-    const bool adds = state != kAbsent, was_open = has(domains.apart[u], v);
-    const Cost apart = was_open ? if_apart_[u * size + v] : 0;
-    const Cost for_edge = adds && was_open ? problem_.edge_cost : 0;
-    const Cost other_pairs = for_pairs_ - std::min(apart, problem_.edge_cost);
-    const Cost by_pairs = decided_ + other_pairs + (adds ? for_edge : apart);
-    if (by_pairs > limit || !problem_.techniques.probing) return {by_pairs};
-
+    const Model model = connects ? problem_.rules.model : for_possible_;
+    const Graph& graph = connects ? certain_ : possible_;
+    Gain& gain = trial.gain;
     work_ += for_routes_;
-    Graph& graph = adds ? certain_ : possible_;
-    const States before = graph.edges(u, v);
-    graph.set(u, v, state);
-    Trial trial;
     trial.bound = vectorised<Registers>(problem_.kernel, [&]<class V>() {
-        Gain gain;
-        const auto total = [&] {
-            const Cost with_pairs = adds ? by_pairs + gain.plain : by_pairs;
-            return std::max(with_pairs, bound_after(gain));
-        };
-        for (std::size_t first = 0; first < arrivals_.size() && total() <= limit; first += size) {
+        Cost bound = trial.bound;
+        for (std::size_t first = 0; first < arrivals_.size() && bound <= limit; first += size) {
             std::copy_n(&arrivals_[first], size, trial_.begin());
-            const Set stale = adds ? bit(u) | bit(v) : below(size);
-            follow_routes<V>(evidence, problem_.rules.model, graph, first, stale, trial_.data());
+            follow_routes<V>(evidence, model, graph, first, stale, trial_.data());
             V earlier_source{};
             for (int y = 0; y < size; ++y) {
                 const std::size_t row = first + y;
                 const auto stated = earlier_source & ~V(evidence.observed[row]);
                 earlier_source |= evidence.source[row];
-                const V fresh = adds ? trial_[y].down & stated & ~V(connected_[row])
-                                     : ~V(trial_[y].down) & stated & ~V(separated_[row]);
+                const V fresh = connects ? trial_[y].down & stated & ~V(connected_[row])
+                                         : ~V(trial_[y].down) & stated & ~V(separated_[row]);
                 if (!fresh.any()) continue;
-                if ((fresh & (adds ? separated_ : connected_)[row]).any()) {
-                    return kInfinite;
-                }
+                if ((fresh & (connects ? separated_ : connected_)[row]).any()) return kInfinite;
                 const auto price = [&](const Prices& prices) {
-                    const Rows& costly = adds ? prices.if_connected : prices.if_separated;
+                    const Rows& costly = connects ? prices.if_connected : prices.if_separated;
                     return prices.sum(row, (fresh & costly[row]).bits());
                 };
-                trial.decides += fresh.bits().count();
+                gain.statements += fresh.bits().count();
                 gain.plain += price(evidence.prices);
                 if (has_reduced_) gain.reduced += price(*reduced_);
             }
+            bound = std::max(bound, bound_after(gain));
         }
-        return total();
+        return bound;
     });
-    graph.set(u, v, before);
-    return trial;
 }
 
-// Prefers the pair whose states leave the least slack. Where the faces are torn between choices the
-// reduced prices are zero and foretell nothing, so deciding many statements counts as well. Returns
-// nothing if the domains must be examined again.
+// The effort rises with the slack that is left. Where the faces are torn between choices the
+// reduced prices are zero and foretell nothing, so the number and the plain cost of what is decided
+// count as well.
+Branch Bounder::try_branch(const Domains& domains, int u, int v, States states, Cost bound,
+                           Cost limit) {
+    if (is_mag_ && !is_viable(domains, u, v, states)) return {};
+    const auto [own, gain] = try_states(domains, u, v, states, limit);
+    if (std::max(bound, own) > limit) return {};
+    const double share = double(gain.statements) / double(problem_.evidence.lanes.slots() + 1);
+    const double weight = double(limit - bound + 1) * (1 + 100 * share) + double(gain.plain) / 2;
+    const double slack = double(limit - std::max(bound, own) + 1) / weight;
+    return {states, std::max(bound, own), slack * slack};
+}
+
+// In a MAG an arrow and a bidirected edge often say the same, and then stay in one branch.
+void Bounder::merge_branches(const Domains& domains, Branching& branching, Cost bound, Cost limit) {
+    const Branching apart = branching;
+    const Branch& line = apart.branches[1];
+    for (const int arrow : {2, 3}) {
+        const States states = line.states | apart.branches[arrow].states;
+        if (size_of(states) < 2 || states == domains.states(apart.u, apart.v)) continue;
+        Branching merged = apart;
+        merged.branches[1] = {};
+        merged.branches[arrow] = try_branch(domains, apart.u, apart.v, states, bound, limit);
+        if (merged.effort() < branching.effort()) branching = merged;
+    }
+}
+
+// Returns the split of least effort, or nothing if the domains must be examined again.
 std::optional<Branching> Bounder::probe(Domains& domains, Cost bound) {
     const Cost limit = pool_.limit(domains.joined_pairs());
-    const double for_a_statement = 100 / double(problem_.evidence.lanes.slots() + 1);
     const Domains start = domains;
     std::optional<Branching> best;
-    double least_work = 0;
     for (int u = 0; u < problem_.size(); ++u) {
         for (int v : Members(start.undecided(u) & above(u))) {
             if (monitor_.stopped()) return std::nullopt;
             Branching branching{u, v};
-            double work = 0;
             for (int i = 0; i < 4; ++i) {
                 const States state = kEachState[i];
-                Cost& own = branching.bounds[i] = kInfinite;
                 if (!(start.states(u, v) & state)) continue;
-                const bool is_needless =
-                    problem_.rules.model == Model::kMag && !is_viable(start, u, v, state);
-                const Trial trial =
-                    is_needless ? Trial{kInfinite} : try_state(start, u, v, state, limit);
-                own = std::max(bound, trial.bound);
-                if (own > limit) {
-                    domains.keep(u, v, ~state);
-                    if (removals) removals->push_back({u, v, state});
-                } else {
-                    const double slack = double(limit - own + 1) / double(limit - bound + 1) /
-                                         (1 + for_a_statement * double(trial.decides));
-                    work += slack * slack * slack;
-                }
+                branching.branches[i] = try_branch(start, u, v, state, bound, limit);
+                if (branching.branches[i].states) continue;
+                domains.keep(u, v, ~state);
+                if (removals) removals->push_back({u, v, state});
             }
             if (!domains.states(u, v)) return std::nullopt;
-            if (!best || work < least_work) {
-                best = branching;
-                least_work = work;
-            }
+            if (is_mag_) merge_branches(start, branching, bound, limit);
+            if (!best || branching.effort() < best->effort()) best = branching;
         }
     }
     return has(domains.undecided(best->u), best->v) ? best : std::nullopt;

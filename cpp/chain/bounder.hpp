@@ -12,10 +12,23 @@
 
 namespace exactpgm::chain {
 
+struct Branch {
+    States states = 0;
+    Cost bound = kInfinite;
+    // A guess at the work below it, as a share of that below its parent.
+    double effort = 0;
+};
+
 struct Branching {
     int u = 0, v = 0;
-    // A bound for each of `kEachState`; infinite for a state that the pair cannot take.
-    std::array<Cost, 4> bounds{};
+    // Those with states share out the pair's.
+    std::array<Branch, 4> branches{};
+
+    double effort() const {
+        double total = 0;
+        for (const Branch& branch : branches) total += branch.effort;
+        return total;
+    }
 };
 
 struct PairState {
@@ -31,6 +44,10 @@ public:
     // hold no more graphs for the pool. If the monitor stops it, only the bound has a meaning.
     std::optional<Branching> examine(Domains& domains, Cost& bound, bool is_root);
 
+    // The next node starts from these. Those of an ancestor suit it far better than those of a
+    // node elsewhere, which can take many sweeps to undo.
+    Shifts shifts;
+
     // The work done since the last call.
     Work take_work() { return std::exchange(work_, 0); }
 
@@ -41,28 +58,42 @@ private:
     // What some more decided statements cost, at their own and at their reduced prices.
     struct Gain {
         Cost plain = 0, reduced = 0;
+        std::int64_t statements = 0;
     };
 
     // What follows from giving a pair one state.
     struct Trial {
         Cost bound = 0;
-        // The statements that it decides.
-        Cost decides = 0;
+        Gain gain = {};
+    };
+
+    // What non-adjacent pairs pay for their separators, at some prices.
+    struct PairCharges {
+        Cost total = 0;
+        // For each pair u < v, the least that its statements cost if it is non-adjacent.
+        std::vector<Cost> if_apart;
     };
 
     bool narrow_structure(Domains& domains) const;
     bool is_viable(Domains domains, int u, int v, States state) const;
     Cost decide_statements(const Domains& domains);
-    Cost charge_separators(const Domains& domains);
-    void diffuse(Cost limit, bool is_root);
+    void charge_separators(const Domains& domains, const Prices& prices, Cost edge_cost,
+                           PairCharges& charges) const;
+    void diffuse(const Domains& domains, Cost limit, bool is_root);
     std::optional<Branching> probe(Domains& domains, Cost bound);
-    Trial try_state(const Domains& domains, int u, int v, States state, Cost limit);
+    Branch try_branch(const Domains& domains, int u, int v, States states, Cost bound, Cost limit);
+    void merge_branches(const Domains& domains, Branching& branching, Cost bound, Cost limit);
+    Trial try_states(const Domains& domains, int u, int v, States states, Cost limit);
+    void follow(bool connects, Set stale, Cost limit, Trial& trial);
     Cost bound_after(const Gain& gain) const;
+    Cost bound_by_faces(Cost reduced) const;
 
     const Problem& problem_;
     Pool& pool_;
     const Monitor& monitor_;
-    const bool few_members_;
+    const bool few_members_, is_mag_;
+    // Whose routes may take any of a pair's edges.
+    const Model for_possible_;
     const States edge_kinds_;
     const Work for_routes_, for_sweep_;
     Work work_ = 0;
@@ -72,11 +103,10 @@ private:
     Graph certain_, possible_;
     std::vector<Arrivals> arrivals_, trial_;
     Rows connected_, separated_;
-    // The cost of the decided statements and edges; what pairs add to it; what faces add to it.
-    Cost decided_ = 0, for_pairs_ = 0, for_faces_ = 0;
+    // The cost of the decided statements and edges, and what faces add to it.
+    Cost decided_ = 0, for_faces_ = 0;
     bool has_reduced_ = false;
-    // For each pair u < v, the least that its statements cost if it is non-adjacent.
-    std::vector<Cost> if_apart_;
+    PairCharges plain_pairs_, reduced_pairs_;
 };
 
 }  // namespace exactpgm::chain

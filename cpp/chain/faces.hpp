@@ -5,6 +5,9 @@
 // statements and faces by min-sum diffusion. Whatever is shifted, the total cost of a graph stays
 // the same, so the sum of the cheapest choices is a bound. All arithmetic is in whole numbers, so
 // it is exact.
+//
+// What is known of ancestry rules out patterns with one separation. To observe an ancestor of the
+// pair or its set can only close routes, and to observe any other node can only open them.
 #pragma once
 
 #include "chain/problem.hpp"
@@ -13,8 +16,16 @@ namespace exactpgm::chain {
 
 // Which slots make up each face, and their costs in the diffusion's own unit.
 struct Faces {
-    // For 16 faces that share no slot: xy, xy|z, xz, xz|y, yz, yz|x.
-    using Batch = std::array<Ints, 6>;
+    // For xy, xy|z, xz, xz|y, yz, yz|x.
+    using Six = std::array<Ints, 6>;
+    // 16 faces of the same three variables, which share no slot.
+    struct Batch {
+        Six slots;
+        // The three variables and the set, folded to 32 bits.
+        Ints variables;
+        // The one that each pair leaves out: z, y, x.
+        std::array<int, 3> thirds;
+    };
 
     std::vector<Batch> batches;
     // The cost of separating a slot less that of connecting it. The last slot pads batches.
@@ -28,19 +39,36 @@ struct Faces {
     static std::size_t most_batches(const Lanes& lanes);
 };
 
-// One thread's shifted costs. They carry over from one node of the search to the next.
+// The costs that have been shifted to faces, and those that are left to slots.
+struct Shifts {
+    std::vector<Faces::Six> shifted;
+    std::vector<std::int32_t> left;
+    // The slots that were decided.
+    Rows connected, separated;
+
+    std::size_t bytes() const {
+        return shifted.size() * sizeof(Faces::Six) + left.size() * (sizeof(std::int32_t) + 1);
+    }
+};
+
+// The descendants of each node, folded as a batch's variables are.
+struct Descent {
+    std::array<std::int32_t, kMaxNodes> certain{}, possible{};
+};
+
 class Diffusion {
 public:
-    Diffusion(const Problem& problem, const Faces& faces);
+    // Fills the shifts, and goes on from whatever they hold later.
+    Diffusion(const Problem& problem, const Faces& faces, Shifts& shifts);
 
-    // Says which slots are decided. They cost nothing here.
-    void fix(const Rows& connected, const Rows& separated);
+    // Says which graphs are left, and which slots they decide. Those cost nothing here.
+    void fix(const Domains& domains, const Rows& connected, const Rows& separated);
 
     // Updates every face once.
     void sweep();
 
-    // The least that the undecided slots cost, after a sweep.
-    Cost bound();
+    // Also returns the least that the undecided slots then cost.
+    Cost sweep_and_bound();
 
     // Moves what it can from faces to single slots, and returns the bound in the diffusion's unit.
     // The cost of any graph is at least that plus its `reduced` prices.
@@ -50,13 +78,15 @@ public:
     Cost unscaled(Cost cost) const;
 
 private:
+    template <bool sums_minima>
+    Cost update();
     Cost slot_minima(const std::vector<std::int32_t>& costs) const;
 
     const Problem& problem_;
     const Faces& faces_;
-    std::vector<Faces::Batch> shifted_;
-    std::vector<std::int32_t> left_, projected_;
-    Rows connected_, separated_;
+    Shifts& shifts_;
+    std::vector<std::int32_t> projected_;
+    Descent descent_;
 };
 
 }  // namespace exactpgm::chain

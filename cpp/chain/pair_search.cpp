@@ -20,10 +20,11 @@ Cost PairSearch::bound() const {
     return std::min(std::ranges::min(held_), queue_.empty() ? kInfinite : queue_.begin()->first);
 }
 
-void PairSearch::run(Work turn) {
+Work PairSearch::run(Work turn) {
     // Below this, starting threads costs more than they save.
     constexpr Work kWorthSharing = 2'000'000;
-    turn_ends_ = work_ + turn + 1;
+    const Work before = work_;
+    turn_ends_ = before + turn + 1;
     monitor_.parallel(turn < kWorthSharing ? 1 : resources_.threads, [&](int index) {
         std::unique_ptr<Worker>& worker = workers_[index];
         if (!worker) {
@@ -33,6 +34,7 @@ void PairSearch::run(Work turn) {
         }
         while (exchange(index)) dive(*worker);
     });
+    return work_ - before;
 }
 
 // Longer and longer dives keep the queue small and the shifted costs warm.
@@ -50,7 +52,7 @@ void PairSearch::dive(Worker& worker) {
         ++examined_;
         --left;
         worker.work += work;
-        worker.local.catch_up(is_large() ? worker.work : worker.work / 8);
+        worker.local.catch_up(is_large() ? worker.work : worker.work / 16);
         if (nodes.size() > 1 && waiting_.load(std::memory_order_relaxed)) return;
     }
 }
@@ -59,19 +61,34 @@ void PairSearch::dive(Worker& worker) {
 void PairSearch::expand(Worker& worker) {
     std::vector<Node>& nodes = worker.nodes;
     Node node = nodes.back();
-    const auto branching = worker.bounder.examine(node.domains, node.bound, examined_ == 0);
+    Shifts& shifts = worker.bounder.shifts;
+    const bool is_root = examined_ == 0;
+    if (!is_root && std::exchange(worker.warm_for, std::nullopt) != node.depth) {
+        const std::size_t kept = std::min(node.depth, worker.shifts.size());
+        shifts = kept ? worker.shifts[kept - 1] : at_root_;
+    }
+    auto branching = worker.bounder.examine(node.domains, node.bound, is_root);
     if (monitor_.stopped()) {
         nodes.back().bound = node.bound;
         return;
     }
     nodes.pop_back();
     if (!branching) return;
-    std::array order{3, 2, 1, 0};
-    std::ranges::stable_sort(order, std::greater{}, [&](int i) { return branching->bounds[i]; });
-    for (int i : order) {
-        if (branching->bounds[i] == kInfinite) continue;
-        nodes.push_back({node.domains, branching->bounds[i]});
-        nodes.back().domains.keep(branching->u, branching->v, kEachState[i]);
+
+    if (is_root) at_root_ = shifts;
+    // Growth may need most of the memory, unless the problem is too large for it.
+    const std::size_t room = resources_.memory / (is_large() ? 2 : 8) / resources_.threads;
+    if ((node.depth + 1) * shifts.bytes() <= room) {
+        worker.shifts.resize(std::max(worker.shifts.size(), node.depth + 1));
+        worker.shifts[node.depth] = shifts;
+    }
+    worker.warm_for = node.depth + 1;
+    std::ranges::reverse(branching->branches);
+    std::ranges::stable_sort(branching->branches, std::greater{}, &Branch::bound);
+    for (const Branch& branch : branching->branches) {
+        if (!branch.states) continue;
+        nodes.push_back({node.domains, branch.bound, node.depth + 1});
+        nodes.back().domains.keep(branching->u, branching->v, branch.states);
     }
 }
 

@@ -18,7 +18,7 @@ public:
     PairSearch(const Problem& problem, Pool& pool, Monitor& monitor, const Resources& resources);
 
     // Goes on for about this much work, or until the search is complete.
-    void run(Work turn);
+    Work run(Work turn);
 
     // As `Proof::bound`, but infinite once the search is complete.
     Cost bound() const;
@@ -28,6 +28,8 @@ private:
     struct Node {
         Domains domains;
         Cost bound;
+        // How many splits this dive has made above it.
+        std::size_t depth = 0;
     };
 
     struct Worker {
@@ -35,6 +37,10 @@ private:
         LocalSearch local;
         // The nodes of its dive, the next one last.
         std::vector<Node> nodes;
+        // The shifts after each of the dive's splits, as far as there is room.
+        std::vector<Shifts> shifts = {};
+        // The depth of the nodes that the bounder's own shifts suit.
+        std::optional<std::size_t> warm_for = {};
         Work work = 0;
     };
 
@@ -51,6 +57,8 @@ private:
     const Resources resources_;
     const Faces faces_;
     std::vector<std::unique_ptr<Worker>> workers_;
+    // Written before any other node is open.
+    Shifts at_root_;
     Work turn_ends_ = 0;
     std::atomic<Work> work_{0};
     std::atomic<std::uint64_t> examined_{0};

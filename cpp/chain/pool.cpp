@@ -36,8 +36,10 @@ void Pool::offer(const Graph& graph, Cost cost) {
     if (classes_.size() < wanted_.top) return;
     const auto& [last_cost, last_key] = last()->first;
     most_edges_ = kAnyEdges;
-    limit_ = wanted_.ties ? last_cost : last_cost - 1;
-    if (wanted_.ties && classes_.size() == room()) most_edges_ = last_key.edges;
+    const bool is_full = classes_.size() == room();
+    const bool wants_ties = wanted_.ties && !(is_full && wanted_.only_few_ties);
+    limit_ = wants_ties ? last_cost : last_cost - 1;
+    if (wants_ties && is_full) most_edges_ = last_key.edges;
 }
 
 void Pool::report_bound(Cost bound) {

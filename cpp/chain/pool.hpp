@@ -24,6 +24,8 @@ struct Wanted {
     Cost cutoff = kInfinite - 1;
     // A proved lower bound. The search ends as soon as nothing above it is wanted.
     Cost floor = 0;
+    // Whether to give up on ties once `ties` optima are kept.
+    bool only_few_ties = false;
 };
 
 class Pool {

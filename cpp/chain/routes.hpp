@@ -3,6 +3,9 @@
 //
 // More edges only open more routes. So the rules also hold for a graph with several edges on a
 // pair, and after edges are added they can go on from where they stopped.
+//
+// A MAG has the routes of an MVR graph. But there an arrow with a line on one pair is an edge of
+// which one arrowhead is known, and a route takes it only where it could take both.
 #pragma once
 
 #include "chain/evidence.hpp"
@@ -28,9 +31,11 @@ template <Model model, class V>
 inline void arrive(const Graph& graph, int v, const Arrivals* at, const Bits& source,
                    const Bits& observed, BasicArrivals<V>& result) {
     const V given = observed;
+    const Set half_known =
+        model == Model::kMag ? graph.lines[v] & (graph.parents[v] | graph.children[v]) : 0;
     V by_head{}, by_tail = source;
-    for (int parent : Members(graph.parents[v])) by_head |= at[parent].down;
-    for (int child : Members(graph.children[v])) by_tail |= at[child].up;
+    for (int parent : Members(graph.parents[v] & ~half_known)) by_head |= at[parent].down;
+    for (int child : Members(graph.children[v] & ~half_known)) by_tail |= at[child].up;
     if constexpr (model == Model::kLwf) {
         V met{};
         for (int other : Members(graph.lines[v])) {
@@ -49,8 +54,11 @@ inline void arrive(const Graph& graph, int v, const Arrivals* at, const Bits& so
         result.up = (by_tail & ~given) | ((by_head | by_line) & given);
         result.along = ((by_tail | by_line) & ~given) | (by_head & given);
     } else {
-        for (int other : Members(graph.lines[v])) by_head |= at[other].up;
-        result.down = (by_head | by_tail) & ~given;
+        V by_either{};
+        for (int other : Members(graph.lines[v] & ~half_known)) by_head |= at[other].up;
+        for (int u : Members(graph.parents[v] & half_known)) by_head |= V(at[u].up) & at[u].down;
+        for (int u : Members(graph.children[v] & half_known)) by_either |= at[u].up;
+        result.down = (by_head | by_tail | by_either) & ~given;
         result.up = (by_tail & ~given) | (by_head & given);
     }
 }
@@ -90,8 +98,9 @@ inline void follow_routes(const Evidence& evidence, Model model, const Graph& gr
         case Model::kAmp:
             return spread<Model::kAmp, V>(graph, source, observed, stale, at);
         case Model::kMvr:
-        case Model::kMag:
             return spread<Model::kMvr, V>(graph, source, observed, stale, at);
+        case Model::kMag:
+            return spread<Model::kMag, V>(graph, source, observed, stale, at);
     }
 }
 

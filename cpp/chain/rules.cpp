@@ -44,15 +44,21 @@ States Rules::edge_kinds() const {
            (union_over(possible.lines, possible.nodes()) ? kLine : 0);
 }
 
+bool Rules::only_on_pairs() const {
+    for (int v = 0; v < size(); ++v) {
+        if (std::min(max_parents[v], max_lines[v]) < size() - 1) return false;
+    }
+    return ancestry.empty() && no_immoralities.empty();
+}
+
 bool Rules::same_for_whole_class() const {
     const States kinds = edge_kinds();
     for (int v = 0; v < size(); ++v) {
-        if (std::min(max_parents[v], max_lines[v]) < size() - 1) return false;
         for (int u : Members(allowed.possible.adjacent(v))) {
             if (allowed.possible.edges(u, v) != kinds) return false;
         }
     }
-    return ancestry.empty() && no_immoralities.empty();
+    return only_on_pairs();
 }
 
 int Rules::broken_by(const Graph& graph) const {

@@ -20,6 +20,9 @@ struct Rules {
     // Every kind of edge that some pair may have.
     States edge_kinds() const;
 
+    // Whether the rules ask nothing but the states of pairs.
+    bool only_on_pairs() const;
+
     // Whether the rules admit either all the members of a class that use `edge_kinds`, or none.
     bool same_for_whole_class() const;
 

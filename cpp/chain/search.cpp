@@ -9,18 +9,8 @@ namespace exactpgm::chain {
 
 namespace {
 
-constexpr Work kMostUneven = 8;
-
-// The work for the search over pairs, for each unit that growth has just had. Growth is at its best
-// when dependences are hard. Otherwise its work rises steeply with its bound, so the bound tells
-// whether its end is in sight.
-double share_for_pairs(const Problem& problem, const Pool& pool, const growth::Search& growth) {
-    const Evidence& evidence = problem.evidence;
-    if (std::ranges::none_of(evidence.prices.if_separated, &Bits::any)) return 1.0 / kMostUneven;
-    const double to_go = double(pool.limit() - evidence.constant + 1) /
-                         double(growth.bound() - evidence.constant + 1);
-    return std::clamp<double>(to_go * to_go / 4, 1.0 / 3, kMostUneven);
-}
+// A round of growth is given up after this many times all the work before it.
+constexpr Work kLongestRound = 8;
 
 }  // namespace
 
@@ -28,28 +18,29 @@ Proof search(const Problem& problem, Method method, Pool& pool, Monitor& monitor
              const Resources& resources) {
     std::optional<PairSearch> pairs;
     std::optional<growth::Search> growth;
-    Work turn = growth::Search::set_up_work(problem), total = 0;
+    const Work set_up = growth::Search::set_up_work(problem);
+    Work by_pairs = 0, by_growth = set_up;
+    // They get about equal work. Growth's rounds cannot be paused, so half of the next one counts.
+    const auto is_growths_turn = [&] {
+        return double(by_pairs) >= double(by_growth) + (growth ? growth->next_round_work() / 2 : 0);
+    };
     Proof proof;
     Cost bound = pool.floor();
     while (bound <= pool.limit() && !monitor.stopped()) {
         const bool grows =
             method != Method::kPairs && growth::Search::applies(problem, pool, resources);
         const bool alone = method == Method::kGrowth || !problem.evidence.has_prices();
-        if (grows && (alone || (pairs && proof.method == Method::kPairs))) {
+        if (grows && (alone || is_growths_turn())) {
             // Alone, it need not feel its way up to the bound that is known.
             if (!growth) growth.emplace(problem, pool, monitor, resources, alone ? bound : 0);
-            turn = growth->run_round(alone ? ~Work{0} : kMostUneven * total);
-            total += turn;
+            by_growth +=
+                growth->run_round(alone ? ~Work{0} : kLongestRound * (by_pairs + by_growth));
             bound = std::max(bound, growth->bound());
-            turn = static_cast<Work>(static_cast<double>(turn) *
-                                     share_for_pairs(problem, pool, *growth));
             proof.method = Method::kGrowth;
         } else {
             if (!pairs) pairs.emplace(problem, pool, monitor, resources);
-            pairs->run(turn);
+            by_pairs += pairs->run(std::max(set_up, by_pairs / 4));
             bound = std::max(bound, pairs->bound());
-            total += turn;
-            turn = total / 2;
             proof.method = Method::kPairs;
         }
         pool.report_bound(bound);

@@ -31,7 +31,14 @@ class Techniques:
     def __init__(self, few_members: bool, separators: bool, faces: bool, probing: bool) -> None: ...
 
 class Wanted:
-    def __init__(self, top: int = 1, ties: int = 0, cutoff: int = ..., floor: int = 0) -> None: ...
+    def __init__(
+        self,
+        top: int = 1,
+        ties: int = 0,
+        cutoff: int = ...,
+        floor: int = 0,
+        only_few_ties: bool = False,
+    ) -> None: ...
 
 class Resources:
     def __init__(self, threads: int, seed: int, memory: int) -> None: ...

@@ -3,7 +3,7 @@
 import csv
 import time
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -19,7 +19,9 @@ from exactpgm.engines.problem import Request, StatementProblem
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.io.statement_files import read_facts
+from exactpgm.knowledge.constraints import Edge
 from exactpgm.models.equivalence import equivalent
+from exactpgm.models.registry import model_named
 from exactpgm.statements.statements import Statements
 from tests.support.random_problems import MODELS, all_statements, letters, random_graph
 
@@ -93,6 +95,49 @@ def test_growth_reaches_a_planted_graph(model, objective):
         request = Request(top=1000, cutoff=value_of(problem, graph))
         solutions = solve(problem, request, Budget(), settings).solutions
         assert any(equivalent(graph, found, model) for found, _ in solutions)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_search_over_pairs_reaches_a_planted_graph(model):
+    """What ancestry says of the faces never passes the cost of a known graph."""
+    rng = np.random.default_rng(10)
+    settings = Settings(method=Method.pairs, local_search=False)
+    for size in (7, 7, 7, 8):
+        graph, problem = noisy_problem(rng, model, size, errors=0.05)
+        request = Request(top=1000, cutoff=value_of(problem, graph))
+        solutions = solve(problem, request, Budget(), settings).solutions
+        assert any(equivalent(graph, found, model) for found, _ in solutions)
+
+
+@pytest.mark.parametrize("model", [*CHAIN_MODELS, "dag"])
+def test_growth_obeys_rules_on_directions(model):
+    """With kinds of edge forbidden or required, both searches rank the same classes."""
+    rng = np.random.default_rng(11)
+    for trial in range(8):
+        _, problem = noisy_problem(rng, model, 5 + trial // 6, errors=0.1)
+        pairs = rng.permutation(list(permutations(problem.names, 2)))[: 1 + trial].tolist()
+        kinds = rng.choice(model_named(model).edges, len(pairs)).tolist()
+        rules = [Edge(a, kind, b, False) for (a, b), kind in zip(pairs, kinds, strict=True)]
+        rules[0] = replace(rules[0], required=trial % 2 == 0)
+        problem = replace(problem, knowledge=tuple(rules))
+        grown, paired = (
+            solve(problem, Request(top=20), Budget(), Settings(method=method))
+            for method in (Method.growth, Method.pairs)
+        )
+        assert grown.statistics["method"] == "growth"
+        assert grown.solutions == paired.solutions
+
+
+@pytest.mark.parametrize(("silent_pairs", "ties"), [(0, 1), (1, 2), (4, 16)])
+def test_a_costly_proof_lists_its_ties(silent_pairs, ties):
+    """Few ties are met during the proof and many after it, with the same result."""
+    rows = [(0, 1, 0, True, 5000), (0, 1, 0, False, 6000)]
+    silent = [(2 * i, 2 * i + 1) for i in range(1, 1 + silent_pairs)]
+    rows += [(x, y, 0, True, 9) for x, y in combinations(range(10), 2) if (x, y) not in silent]
+    problem = StatementProblem("undirected", (), listing(letters(10), rows))
+    outcome = solve(problem, Request(settle_ties=True), Budget())
+    assert (outcome.bound, outcome.complete, len(outcome.solutions)) == (5009, True, ties)
+    assert outcome.solutions[0].graph.undirected == (("a", "b"),)
 
 
 @pytest.mark.parametrize("method", Method)

@@ -35,25 +35,13 @@ std::vector<Units> connection_costs(const Cube& cube, Kernel kernel) {
     return costs;
 }
 
-Set relabelled(const Cube& cube, Set variables) {
-    Set nodes = 0;
-    for (int v = 0; v < cube.size; ++v) nodes |= Set{has(variables, cube.variable[v])} << v;
-    return nodes;
-}
-
 }  // namespace
 
 ChoiceLister::ChoiceLister(const Cube& cube, const Problem& problem)
     : cube_(cube),
       model_(problem.rules.model),
       connecting_(connection_costs(cube, problem.kernel)),
-      separating_(bit(cube.size)) {
-    const Domains& domains = problem.rules.allowed;
-    for (int v = 0; v < cube.size; ++v) {
-        required_[v] = relabelled(cube, domains.joined(cube.variable[v]));
-        allowed_[v] = relabelled(cube, domains.possible.adjacent(cube.variable[v]));
-    }
-}
+      separating_(bit(cube.size)) {}
 
 // Files each statement under the largest boundary that separates it, and sums over supersets.
 // LWF: the set holds the boundary and the rest of the component. MVR: it holds the parents and no
@@ -94,11 +82,12 @@ const std::vector<Choice>& ChoiceLister::list(Stage stage, Units limit) {
     price_separations(stage);
     const int v = stage.node(), size = cube_.size;
     const Set placed = stage.placed, leading = model_ == Model::kLwf ? placed : ~stage.component;
+    const Set allowed = cube_.may_be_parents[v] | cube_.may_be_neighbours[v];
     Set boundary = 0;
     for (std::size_t rank = 0; rank < bit(size_of(placed));
          ++rank, boundary = (boundary - placed) & placed) {
         Units cost = separating_[rank] + cube_.edge_cost * size_of(boundary);
-        if (cost > limit || boundary & ~allowed_[v] || required_[v] & placed & ~boundary) continue;
+        if (cost > limit || boundary & ~allowed || cube_.joined[v] & placed & ~boundary) continue;
         for (int u : Members(placed)) {
             cost += connecting_[(v << size | (boundary & (leading | bit(u)))) * size + u];
         }

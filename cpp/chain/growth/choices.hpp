@@ -39,7 +39,6 @@ private:
 
     const Cube& cube_;
     const Model model_;
-    Sets required_, allowed_;
     // By node, boundary and other node; by the boundary's rank among the subsets of the placed
     // nodes.
     std::vector<Units> connecting_, separating_;

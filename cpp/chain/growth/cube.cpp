@@ -60,6 +60,16 @@ Cube::Cube(const Problem& problem, Cost limit)
       assumed(hard),
       dependent(hard),
       if_separated(pairs << size) {
+    const Domains& allowed = problem.rules.allowed;
+    for (int v = 0; v < size; ++v) {
+        for (int u : Members(below(size) & ~bit(v))) {
+            const States states = allowed.states(variable[u], variable[v]);
+            if (states & kForward) may_be_parents[v] |= bit(u);
+            if (states & kLine) may_be_neighbours[v] |= bit(u);
+            if (!(states & kAbsent)) joined[v] |= bit(u);
+        }
+    }
+
     constexpr int kMostDigits = 6;
     const std::vector<Cost> net = net_costs(problem.evidence, variable);
     const Cost heaviest = -std::min<Cost>(0, std::ranges::min(net));

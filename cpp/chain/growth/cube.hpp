@@ -22,6 +22,8 @@ struct Cube {
     int size, chunks, pairs;
     // The problem's variable for each of the cube's.
     std::vector<int> variable;
+    // For each node, those that the rules allow as its parents and neighbours, or join to it.
+    std::array<Set, kMostNodes> may_be_parents{}, may_be_neighbours{}, joined{};
     Cost unit = 1, constant;
     Units edge_cost = 0;
     // By chunk and variable.

@@ -16,14 +16,14 @@ bool Search::applies(const Problem& problem, const Pool& pool, const Resources& 
     const Rules& rules = problem.rules;
     // A MAG has no order of components to grow along.
     return rules.model != Model::kMag && problem.size() <= kMostNodes &&
-           (rules.edge_kinds() & kArrows) && rules.same_for_whole_class() &&
+           (rules.edge_kinds() & kArrows) && rules.only_on_pairs() &&
            std::ranges::none_of(problem.evidence.must_separate, &Bits::any) &&
            pool.limit() < kInfinite / 4 &&
-           Menu::most_bytes(rules, resources.threads) <= resources.memory / 4 * 3;
+           Menu::most_bytes(rules, resources.threads) <= resources.memory / 8 * 5;
 }
 
 Work Search::set_up_work(const Problem& problem) {
-    return problem.size() <= kMostNodes ? 16 * Menu::most_choices(problem.rules) : 1'000'000'000;
+    return problem.size() <= kMostNodes ? 50 * Menu::most_choices(problem.rules) : 1'000'000'000;
 }
 
 Search::Search(const Problem& problem, Pool& pool, Monitor& monitor, const Resources& resources,
@@ -61,8 +61,12 @@ Units Search::next_aim() const {
     return std::clamp(static_cast<Units>(aim) - 1, proved_, limit());
 }
 
+double Search::next_round_work() const {
+    return double(last_steps_ * a_step()) *
+           std::pow((next_aim() + 2.0) / (proved_ + 1.0), steepness_);
+}
+
 Work Search::run_round(Work most) {
-    const Work a_step = 150 + 100 * cube_.chunks;
     constexpr std::uint64_t kStepsToADescent = 1 << 16;
     if (proved_ > limit() || monitor_.stopped()) return 0;
     pool_.report_bound(bound());
@@ -79,7 +83,7 @@ Work Search::run_round(Work most) {
             worker.reset(
                 new Worker{Walker(shop), {problem_, pool_, monitor_, resources_.seed - index - 1}});
         }
-        shop.most_steps = shop.steps + most / a_step / threads;
+        shop.most_steps = shop.steps + most / a_step() / threads;
         std::uint64_t next_descent = shop.steps + kStepsToADescent;
         const auto claim = [&](std::uint64_t name) {
             for (; next_descent <= shop.steps; next_descent += kStepsToADescent)
@@ -100,7 +104,7 @@ Work Search::run_round(Work most) {
         last_steps_ = taken;
         proved_ = aim + 1;
     }
-    return taken * a_step;
+    return taken * a_step();
 }
 
 }  // namespace exactpgm::chain::growth

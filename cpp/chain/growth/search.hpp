@@ -27,6 +27,9 @@ public:
     // Gives up, keeping only what it has learned of the stages, after the most work.
     Work run_round(Work most);
 
+    // A guess, from how the work has risen with the limit.
+    double next_round_work() const;
+
     // As `Proof::bound`, but infinite once the search is complete.
     Cost bound() const;
     std::uint64_t steps() const;
@@ -38,6 +41,7 @@ private:
     };
 
     Units next_aim() const;
+    Work a_step() const { return 300 + 100 * cube_.chunks; }
     Units limit() const { return pool_.satisfied() ? -1 : cube_.in_units(pool_.limit()); }
 
     const Problem& problem_;

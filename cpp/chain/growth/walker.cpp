@@ -63,6 +63,9 @@ void Walker::add_node(int depth, Stage stage) {
     const bool is_shared_out =
         goal_ &&
         (depth + 2 == kSharedDepth ? later : depth + 1 == kSharedDepth && !stage.siblings());
+    const Set unlawful = !has_parents ? 0
+                                      : (component & ~cube_.may_be_neighbours[node]) |
+                                            (~component & ~cube_.may_be_parents[node]);
     // A boundary that connects too much rules out its supersets.
     std::array<std::uint16_t, 32> excessive;
     std::size_t excesses = 0;
@@ -71,6 +74,7 @@ void Walker::add_node(int depth, Stage stage) {
         if (goal_ && depth <= kSharedDepth + 1) limit_ = goal_->limit();
         const Units slack = limit_ - from.cost() - after.load(std::memory_order_relaxed);
         if (choice.cost > slack) return;
+        if (choice.boundary & unlawful) continue;
         if (std::any_of(excessive.begin(), excessive.begin() + excesses,
                         [&](Set subset) { return !(subset & ~choice.boundary); })) {
             continue;
@@ -125,7 +129,7 @@ Units Walker::connect(int depth, Units slack) {
 
 // Of all the ways to grow the members of a class, one passes these tests. A component comes as soon
 // as its parents are placed, unless one with an earlier first node can come. It cannot be split. A
-// covered arrow between two lone nodes points to the later one.
+// covered arrow between two lone nodes points to the later one. The rules may excuse the last two.
 bool Walker::is_canonical(int depth, const Step& step) const {
     if (step.component == begun_) return is_indivisible(step);
     const Set overtakers = frames_[depth].overtakers[first_of(step.component)];
@@ -134,7 +138,8 @@ bool Walker::is_canonical(int depth, const Step& step) const {
     for (int earlier = size_of(unknown_) + 1; earlier <= depth; ++earlier) {
         const Step& other = frames_[earlier].step;
         if (other.node > step.node && (other.boundary | bit(other.node)) == step.boundary &&
-            other.component == bit(other.node) && other.component != begun_) {
+            other.component == bit(other.node) && other.component != begun_ &&
+            has(cube_.may_be_parents[other.node], step.node)) {
             return false;
         }
     }
@@ -156,6 +161,7 @@ bool Walker::is_indivisible(const Step& step) const {
     for (int v : Members(known)) {
         const Set neighbours = whole[v] & members;
         Set obstacles = shop_.model == Model::kLwf ? 0 : neighbours & unknown_;
+        obstacles |= neighbours & ~cube_.may_be_parents[v];
         for (int u : Members(neighbours)) {
             const Set only_at_v = whole[v] & ~whole[u] & ~bit(u),
                       only_at_u = whole[u] & ~whole[v] & ~bit(v);

@@ -64,7 +64,7 @@ class Core:
         needed = lanes.slots * (_BYTES_A_SLOT + budget.threads)
         budget.require_memory(needed, "the search", "use a smaller --max-given, or --drop columns")
         for_faces = (lanes.face_bytes + lanes.slots * _BYTES_A_SLOT_WITH_FACES) * (
-            budget.threads + 1
+            budget.threads + 2
         )
         faces = settings.faces and needed + for_faces <= budget.memory
         self._spare = budget.memory - needed - faces * for_faces

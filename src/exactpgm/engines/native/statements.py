@@ -13,7 +13,7 @@ from exactpgm.engines.problem import Outcome, Request, Solution, StatementProble
 from exactpgm.engines.ranking import MOST_TIES_SETTLED, seconds_for_ties
 from exactpgm.models.equivalence import tie_key
 
-# The most tied classes that are listed unasked.
+_COSTLY, _FEW_TIES = 1000, 8
 _NO_CUTOFF = 1 << 55
 _BYTES_A_CLASS = 64 << 10
 # Handing over more classes than this would hold up a run that has been told to stop.
@@ -31,7 +31,13 @@ def solve(
     wanted = Wanted(top, cutoff=_cutoff(problem, request))
     descents = _descents(len(problem.names), core.slots) if settings.local_search else 0
     guessed = core.improve(wanted, request.start, descents)
+    # One more unit adds next to nothing to a costly proof, and then the proof meets every tie.
+    meets_ties = top == 1 and bool(guessed) and guessed[0][0] >= _COSTLY
+    if meets_ties:
+        wanted = Wanted(1, _FEW_TIES, _cutoff(problem, request), only_few_ties=True)
     ranked, bound = core.prove(wanted, guessed)
+    has_all_ties = meets_ties and bound is None and len(ranked) < _FEW_TIES
+    ranked = ranked if has_all_ties else ranked[:top]
     if not ranked and bound is None:
         return Outcome("infeasible", complete=True, statistics={"nodes": core.nodes})
 
@@ -39,7 +45,7 @@ def solve(
     complete = bound is None and (top == request.top or len(ranked) < top)
     if bound is None:
         share = seconds_for_ties(proved_at - started)
-        ranked, settled = _settle(core, request, ranked, guessed, share)
+        ranked, settled = _settle(core, request, ranked, guessed, 0 if has_all_ties else share)
         complete = complete and settled
     if not complete and budget.spent():
         ranked = ranked[:_MOST_AFTER_A_STOP]
@@ -68,12 +74,15 @@ def _settle(
     """The classes to return once their costs are proved, and whether they are all that was asked.
 
     Which of several tied classes the proof met depends on how its threads ran. This does not.
+    `share` is the seconds for listing ties, or 0 if the proof has met them all.
     """
     budget, best = core.budget, proved[0][0]
     wants_ties = request.all_optimal or request.settle_ties
     guessed_optimum = [found for found in guessed[:1] if found[0] == best]
     if guessed_optimum and not wants_ties and request.top == 1:
         return guessed_optimum, True
+    if not share:
+        return proved if wants_ties else proved[:1], True
     budget.report("settling ties", bound=core.problem.statements.in_user_units(best))
     most = _room(budget) if request.all_optimal else MOST_TIES_SETTLED if wants_ties else 0
     wanted = Wanted(len(proved), most + 1, cutoff=proved[-1][0], floor=best)
