@@ -7,6 +7,7 @@ import argparse
 import csv
 import json
 import lzma
+import math
 import statistics
 import tempfile
 from collections.abc import Iterator
@@ -17,8 +18,21 @@ import network_peers as peers
 from harness import SHARED, exactpgm, learn, median_run, print_header, print_row
 
 Record = dict[str, Any]
-PARTS = ("scores", "tables", "gaussian", "large")
+PARTS = ("scores", "fresh", "tables", "gaussian", "large")
 SLOW_PEER_SECONDS, MANY_VARIABLES = 2, 28
+# A table, how many of its columns are taken, the score and the limit on parents.
+FRESH = (
+    ("wide/plants.csv.xz", 24, "bic", 4),
+    ("wide/plants.csv.xz", 31, "bic", 3),
+    ("wide/baudio.csv.xz", 26, "bic", 3),
+    ("wide/baudio.csv.xz", 36, "bic", 2),
+    ("wide/accidents.csv.xz", 40, "bdeu", 3),
+    ("wide/dna.csv.xz", 60, "bic", 3),
+    ("wide/tmovie.csv.xz", 36, "bic", 3),
+    ("wide/bbc.csv.xz", 55, "bic", 3),
+    ("real/nci60_genes.csv", 30, "bic", 3),
+    ("real/nci60_genes.csv", 45, "bge", 2),
+)
 
 
 def ours(source: Path, arguments: argparse.Namespace, *options: object, threads: int = 1) -> Record:
@@ -48,15 +62,43 @@ def verdict(run: Record, row: dict[str, str]) -> str:
     too_low = excess < -1e-4 and run["status"] == "optimal"
     if too_low or (excess > 1e-4 and row["proven"] == "yes"):
         return "WRONG"
-    return run["status"] + (f", {excess:.6f} above the best known" if excess > 1e-4 else "")
+    is_better = 1e-4 < excess < math.inf
+    return run["status"] + (f", {excess:.6f} above the best known" if is_better else "")
+
+
+def fresh_instances(arguments: argparse.Namespace, folder: Path) -> Iterator[tuple[Path, dict]]:
+    """Each half takes other columns. The engine is only ever tuned on the first."""
+    import pandas as pd
+
+    for source, size, objective, parents in FRESH:
+        table = pd.read_csv(SHARED / source)
+        name = f"{Path(source).name.split('.')[0]}{size}_{objective}{parents}"
+        if arguments.only and name not in arguments.only:
+            continue
+        chosen = table.iloc[:, :size] if arguments.tuning_half else table.iloc[:, -size:]
+        chosen.loc[:, chosen.nunique() > 1].to_csv(folder / "table.csv", index=False)
+        path, options = folder / f"{name}.jkl", ("--objective", objective, "--max-parents", parents)
+        exactpgm("scores", folder / "table.csv", *options, "-o", path)
+        unknown = {"best_score": "-inf", "proven": "no", "data": ""}
+        yield path, {"instance": name, "variables": path.read_text().split()[0], **unknown}
+
+
+def fresh(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
+    """From scores of parts of real tables to a proof. Both peers must be given."""
+    yield from race(arguments, fresh_instances(arguments, folder))
 
 
 def scores(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
     """From a file of scores to a proof."""
+    rows = list(instances(arguments))
+    paths = (unpacked(SHARED / f"bn/scores/{row['instance']}.jkl.xz", folder) for row in rows)
+    yield from race(arguments, zip(paths, rows, strict=True))
+
+
+def race(arguments: argparse.Namespace, cases: Iterator[tuple[Path, dict]]) -> Iterator[Record]:
     print_header("instance", "variables", "result", "CPU s", "MiB", "ELSA", "GOBNILP", "speed-up")
     ratios = []
-    for row in instances(arguments):
-        path = unpacked(SHARED / f"bn/scores/{row['instance']}.jkl.xz", folder)
+    for path, row in cases:
         run, size = ours(path, arguments), int(row["variables"])
         elsa = peers.elsa(arguments.elsa, path, row, arguments.cap)
         gobnilp = peers.gobnilp_on_scores(arguments.gobnilp, path, row, arguments.cap)
@@ -159,8 +201,11 @@ def plot(records: list[Record], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument(
+        "--parts", nargs="+", choices=PARTS, default=[p for p in PARTS if p != "fresh"]
+    )
     parser.add_argument("--only", nargs="+", metavar="INSTANCE", help="of the listed instances")
+    parser.add_argument("--tuning-half", action="store_true", help="of the fresh instances")
     parser.add_argument("--elsa", type=Path, metavar="FOLDER", help="with search64 and search128")
     parser.add_argument("--gobnilp", type=Path, metavar="PROGRAM")
     parser.add_argument("--causal-learn", type=Path, metavar="PYTHON", help="one that has it")
@@ -169,7 +214,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("build/networks"), metavar="FOLDER")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    parts = {"scores": scores, "tables": tables, "gaussian": gaussian, "large": large}
+    parts = {part.__name__: part for part in (scores, fresh, tables, gaussian, large)}
+    if "fresh" in arguments.parts and not (arguments.elsa and arguments.gobnilp):
+        parser.error("the fresh instances have no recorded times: give --elsa and --gobnilp")
     plotted = []
     for name in arguments.parts:
         print(f"\n{parts[name].__doc__}\n")

@@ -9,6 +9,8 @@
 #include <immintrin.h>
 #endif
 
+#include "common/simd.hpp"
+
 namespace exactpgm::chain {
 
 template <int bytes>
@@ -44,13 +46,6 @@ struct alignas(64) Ints {
     std::int32_t values[kCount]{};
 };
 
-template <class Element, int bytes>
-struct VectorOf {
-    typedef Element Type __attribute__((vector_size(bytes)));
-    // To read and write other types as one. Under AVX2, `memcpy` goes in halves, and stalls.
-    typedef Type Stored __attribute__((aligned(alignof(Element)), may_alias));
-};
-
 // `Bits` while a loop works on them, in the processor's registers of so many bytes. GCC would keep
 // a vector that is wider than those on the stack, which makes the loops several times slower.
 template <int bytes>
@@ -62,10 +57,10 @@ struct Registers {
 
     Registers() = default;
     Registers(const Bits& bits) {
-        for (int i = 0; i < kParts; ++i) parts[i] = reinterpret_cast<const Stored*>(&bits)[i];
+        for (int i = 0; i < kParts; ++i) parts[i] = reinterpret_cast<const Stored*>(&bits)[i].value;
     }
     void store(Bits& bits) const {
-        for (int i = 0; i < kParts; ++i) reinterpret_cast<Stored*>(&bits)[i] = parts[i];
+        for (int i = 0; i < kParts; ++i) reinterpret_cast<Stored*>(&bits)[i].value = parts[i];
     }
 
     Registers operator~() const {

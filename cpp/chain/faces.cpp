@@ -105,7 +105,7 @@ struct Gathered {
         for (int i = 0; i < 6; ++i) {
             Vector values;
             if (in_a_row(i)) {
-                values = *reinterpret_cast<const Stored*>(costs + slots[i].values[first]);
+                values = reinterpret_cast<const Stored*>(costs + slots[i].values[first])->value;
             } else {
                 for (int face = 0; face < kFaces; ++face)
                     values[face] = costs[slots[i].values[first + face]];
@@ -124,7 +124,7 @@ struct Gathered {
 #pragma GCC unroll 6
         for (int i = 0; i < 6; ++i) {
             if (in_a_row(i)) {
-                *reinterpret_cast<Stored*>(costs + slots[i].values[first]) = left[i];
+                reinterpret_cast<Stored*>(costs + slots[i].values[first])->value = left[i];
                 continue;
             }
             for (int face = 0; face < kFaces; ++face)
@@ -133,10 +133,10 @@ struct Gathered {
     }
 
     void load(const Ints& from, Vector& to) const {
-        to = *reinterpret_cast<const Stored*>(from.values + first);
+        to = reinterpret_cast<const Stored*>(from.values + first)->value;
     }
     void store(const Vector& from, Ints& to) const {
-        *reinterpret_cast<Stored*>(to.values + first) = from;
+        reinterpret_cast<Stored*>(to.values + first)->value = from;
     }
 
     // What the faces hold of each statement's cost.

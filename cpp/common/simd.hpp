@@ -19,6 +19,15 @@ namespace exactpgm {
 template <int bytes>
 struct Width {};
 
+template <class Element, int bytes>
+struct VectorOf {
+    typedef Element Type __attribute__((vector_size(bytes)));
+    // To read and write other types as one. Under AVX2, `memcpy` goes in halves, and stalls.
+    struct [[gnu::packed, gnu::may_alias]] Stored {
+        Type value;
+    };
+};
+
 enum class Kernel { kPortable, kAvx2, kAvx512 };
 
 #if EXACTPGM_WIDE_KERNELS

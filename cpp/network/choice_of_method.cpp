@@ -12,6 +12,10 @@ namespace {
 
 // Up to the first size, subsets are searched at once. Above the second, they never are.
 constexpr int kFewVariables = 20, kManyVariables = 34;
+// The groups of the pattern tables: at first, and by how much they grow if the search is too wide.
+constexpr int kSmallestGroup = 22, kLargestFirstGroup = 25, kLargestGroup = 29, kGroupStep = 2;
+// A layer may have one state for 2 to this power of a table's entries, before larger tables pay.
+constexpr int kEntriesAState = 8;
 // Blocks slow the search over subsets, which tries each at each state.
 constexpr std::size_t kManyBlocks = 1000;
 // Before the search over subsets, for each variable above the few.
@@ -26,12 +30,11 @@ double trial_work(const Families& families) {
     return base * std::pow(1.9, std::max(families.variables - kFewVariables, 0));
 }
 
-int group_size(int variables, const Resources& resources) {
-    // A few tables of two-byte entries must fit in a quarter of the memory.
+// A few tables of two-byte entries must fit in a quarter of the memory.
+int largest_group(int variables, const Resources& resources) {
     const int affordable = static_cast<int>(std::bit_width(resources.memory / 32)) - 1;
-    const int wanted = resources.method == Method::subsets ? (variables + 3) / 2
-                                                           : std::clamp(variables - 4, 22, 25);
-    return std::max({std::min(wanted, affordable), variables / 8 + 1});
+    const int wanted = resources.method == Method::subsets ? (variables + 3) / 2 : kLargestGroup;
+    return std::max(std::min(wanted, affordable), variables / 8 + 1);
 }
 
 std::size_t most_states(const Resources& resources) {
@@ -39,10 +42,10 @@ std::size_t most_states(const Resources& resources) {
 }
 
 // Narrow searches are cheap, and find the incumbent that keeps the last one small.
-bool widen(SubsetSearch& subsets, Resources& resources) {
-    const std::size_t widest = most_states(resources);
+bool widen(SubsetSearch& subsets, std::size_t widest) {
     for (const std::size_t width : {std::size_t{1} << 9, std::size_t{1} << 13, widest}) {
         if (subsets.find_best(std::min(width, widest))) return true;
+        if (width >= widest) break;
     }
     return false;
 }
@@ -71,12 +74,20 @@ bool prove(Findings& findings, Resources& resources) {
             .anneal(kAnnealingWork * (variables - kFewVariables), findings);
     }
 
+    const int largest = largest_group(variables, resources);
     std::optional<Flags> useful;
-    {
-        SubsetSearch subsets(findings, group_size(variables, resources), resources);
+    for (int group = std::clamp(variables - 4, kSmallestGroup, kLargestFirstGroup);;
+         group += kGroupStep) {
+        SubsetSearch subsets(findings, std::min(group, largest), resources);
         if (resources.halted()) return false;
-        if (plain && widen(subsets, resources)) return true;
-        if (!plain) useful = subsets.useful_families(most_states(resources));
+        const bool is_last = !plain || group >= std::min(largest, variables);
+        const std::size_t affordable = most_states(resources);
+        const std::size_t worthwhile = std::size_t{1} << (group - kEntriesAState);
+        if (plain && widen(subsets, is_last ? affordable : std::min(affordable, worthwhile)))
+            return true;
+        if (resources.halted()) return false;
+        if (!plain) useful = subsets.useful_families(affordable);
+        if (is_last) break;
     }
     return branch_and_cut(useful ? families.only(*useful) : families, findings, resources);
 }

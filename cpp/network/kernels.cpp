@@ -12,16 +12,25 @@ inline double total(double* lanes) {
     return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
 }
 
-double add_multiple(double* __restrict target, const double* __restrict source, double factor,
-                    int length) {
-    double lanes[kLanes] = {};
-    for (const double* end = source + length; source < end; source += kLanes, target += kLanes) {
-#pragma GCC unroll 1
-        for (int k = 0; k < kLanes; ++k) {
-            target[k] += factor * source[k];
-            lanes[k] += target[k] * target[k];
+// The same lanes are added in the same order, whatever the width of a register.
+template <int bytes>
+double add_multiple(Width<bytes>, double* target, const double* source, double factor, int length) {
+    using Vector = VectorOf<double, bytes>;
+    constexpr int kParts = kLanes * sizeof(double) / bytes;
+    auto* to = reinterpret_cast<typename Vector::Stored*>(target);
+    const auto* from = reinterpret_cast<const typename Vector::Stored*>(source);
+    typename Vector::Type squares[kParts] = {};
+    for (int done = 0; done < length; done += kLanes, to += kParts, from += kParts) {
+#pragma GCC unroll 8
+        for (int k = 0; k < kParts; ++k) {
+            const typename Vector::Type sum = to[k].value + factor * from[k].value;
+            to[k].value = sum;
+            squares[k] += sum * sum;
         }
     }
+    double lanes[kLanes];
+    for (int k = 0; k < kParts; ++k)
+        reinterpret_cast<typename Vector::Stored*>(lanes)[k].value = squares[k];
     return total(lanes);
 }
 
@@ -62,7 +71,9 @@ void flag_few_parents(const Families& families, int v, const VariableSet& set, i
 }  // namespace
 
 double add_multiple(double* target, const double* source, double factor, int length) {
-    return at_full_width<loops::add_multiple>(target, source, factor, length);
+    return vectorised<Width>(kFastestKernel, [&]<class W>() {
+        return loops::add_multiple(W{}, target, source, factor, length);
+    });
 }
 
 double dot(const double* a, const double* b, int length) {

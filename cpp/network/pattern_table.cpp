@@ -12,7 +12,7 @@ namespace {
 using Units = std::uint16_t;
 constexpr Units kFull = PatternTable::kMostUnits;
 constexpr int kLaneBits = 4, kWidth = 1 << kLaneBits;
-constexpr int kPageBits = 15;
+constexpr int kPageBits = 14;
 
 struct Option {
     std::uint32_t parents;
@@ -28,10 +28,6 @@ constexpr auto kBarred = [] {
     return barred;
 }();
 
-inline void lower(Units* __restrict to, const Units* __restrict from, int length) {
-    for (int i = 0; i < length; ++i) to[i] = std::min(to[i], from[i]);
-}
-
 inline void lower(Units* __restrict to, const Units* a, const Units* b, int length) {
     for (int i = 0; i < length; ++i) to[i] = std::min(to[i], static_cast<Units>(a[i] + b[i]));
 }
@@ -39,6 +35,31 @@ inline void lower(Units* __restrict to, const Units* a, const Units* b, int leng
 inline void lower_lanes(Units* __restrict to, const Units* a, const Units* b) {
 #pragma GCC unroll 1
     for (int i = 0; i < kWidth; ++i) to[i] = std::min(to[i], static_cast<Units>(a[i] + b[i]));
+}
+
+// Lowers each entry to those of its subsets, in the few bits of the index from `step` up. Several
+// bits at once save passes over a page, which is larger than the fastest cache.
+template <int entries>
+inline void pass_to_supersets(Units* costs, int step, int length) {
+    using Lanes = VectorOf<Units, sizeof(Units) * kWidth>;
+    for (Units* block = costs; block < costs + length; block += entries * step) {
+        for (Units* first = block; first < block + step; first += kWidth) {
+            const auto at = [&](int i) {
+                return reinterpret_cast<Lanes::Stored*>(first + i * step);
+            };
+            Lanes::Type least[entries];
+#pragma GCC unroll 8
+            for (int i = 0; i < entries; ++i) {
+                least[i] = at(i)->value;
+#pragma GCC unroll 3
+                for (int member = 1; member <= i; member *= 2) {
+                    const Lanes::Type own = least[i], other = least[i & ~member];
+                    least[i] = other < own ? other : own;
+                }
+                at(i)->value = least[i];
+            }
+        }
+    }
 }
 
 // The cost of the cheapest option for each entry of the page that starts at `first`.
@@ -56,15 +77,9 @@ void fill_cheapest(const std::vector<Option>& options, std::uint32_t first, int 
         }
         if ((parents & (length - 1)) == 0) break;
     }
-    for (int step = kWidth; step < length; step *= 2) {
-        for (int i = 0; i < length; i += 2 * step) {
-            if (step == kWidth) {
-                lower_lanes(cheapest + i + kWidth, cheapest + i, kBarred[0].data());
-            } else {
-                lower(cheapest + i + step, cheapest + i, step);
-            }
-        }
-    }
+    int step = kWidth;
+    for (; 8 * step <= length; step *= 8) pass_to_supersets<8>(cheapest, step, length);
+    for (; step < length; step *= 2) pass_to_supersets<2>(cheapest, step, length);
 }
 
 // Places the variables of the page's own bits. `cheapest` has a row of `length` for each.
@@ -124,19 +139,23 @@ PatternTable::PatternTable(const Families& families, Word group, double unit,
     const int page_bits = std::min(bits, kPageBits), length = 1 << page_bits;
     units_.assign(std::size_t{1} << bits, kFull);
     units_.back() = 0;
-    std::vector<Units> cheapest(static_cast<std::size_t>(page_bits) * length);
+    struct alignas(32) Aligned {
+        Units units[kWidth];
+    };
+    std::vector<Aligned> rows(static_cast<std::size_t>(page_bits) * length / kWidth);
+    Units* const cheapest = reinterpret_cast<Units*>(rows.data());
     for (int first = (1 << bits) - length; first >= 0 && !monitor.stopped(); first -= length) {
         monitor.spend(bits * (0.15 * length + 0.3 * families.size() / families.variables));
         Units* page = units_.data() + first;
         for (int v = page_bits; v < bits; ++v) {
             if (first >> v & 1) continue;
-            at_full_width<fill_cheapest>(options[v], first, length, cheapest.data());
-            at_full_width<lower_page>(page, cheapest.data(), page + (1 << v), length);
+            at_full_width<fill_cheapest>(options[v], first, length, cheapest);
+            at_full_width<lower_page>(page, cheapest, page + (1 << v), length);
         }
         for (int v = 0; v < page_bits; ++v) {
-            at_full_width<fill_cheapest>(options[v], first, length, cheapest.data() + v * length);
+            at_full_width<fill_cheapest>(options[v], first, length, cheapest + v * length);
         }
-        at_full_width<finish_page>(page, cheapest.data(), length);
+        at_full_width<finish_page>(page, cheapest, length);
     }
 }
 

@@ -70,9 +70,12 @@ public:
         for (int sweep = 0; sweep < kSweeps + kColdSweeps; ++sweep) {
             const double temperature =
                 sweep < kSweeps ? kHot + (kCold - kHot) * sweep / kSweeps : 0;
-            for (const int v : region)
-                at_full_width<&Labelling::relabel>(
-                    this, v, static_cast<int>(temperature * kOne / kNoiseUnit) + 1);
+            const int heat = static_cast<int>(temperature * kOne / kNoiseUnit) + 1;
+            vectorised<Width>(kFastestKernel, [&]<class W>() {
+                for (const int v : region) {
+                    geometry.points() <= 16 ? relabel<16>(W{}, v, heat) : relabel<48>(W{}, v, heat);
+                }
+            });
         }
         return label_;
     }
@@ -109,38 +112,46 @@ private:
     }
 
     // Draws a new label for v, from the gain in shortfall that each point would bring.
-    void relabel(int v, int heat) {
+    template <int most_points, int bytes>
+    void relabel(Width<bytes>, int v, int heat) {
+        using Vector = typename VectorOf<std::int32_t, bytes>::Type;
+        using Stored = typename VectorOf<std::int32_t, bytes>::Stored;
+        constexpr int kLanes = bytes / sizeof(std::int32_t), kParts = most_points / kLanes;
         const Geometry& geometry = *geometry_;
         if (label_[v] && --count_[label_[v]] == 0) {
             span_ = 0;
             for (int p = 1; p < geometry.points(); ++p)
                 span_ = geometry.join(span_, count_[p] ? p : 0);
         }
-        alignas(64) std::int32_t gain[kPoints];
-        const std::int32_t* noise = noise_ + next_random() % kNoises;
-        const std::int32_t* spanned = geometry.indicator(span_).data();
-#pragma GCC unroll 1
-        for (int p = 0; p < kPoints; ++p) gain[p] = heat * noise[p] + (kOne & ~spanned[p]);
-        gain[0] += kLabelCost + kNoiseUnit * heat;
+        const auto held_by = [&](int span) {
+            return reinterpret_cast<const Stored*>(geometry.indicator(span).data());
+        };
+        const auto* noise = reinterpret_cast<const Stored*>(noise_ + next_random() % kNoises);
+        Vector gain[kParts];
+        for (int k = 0; k < kParts; ++k)
+            gain[k] = heat * noise[k].value + (kOne & ~held_by(span_)[k].value);
+        gain[0] += Vector{kLabelCost + kNoiseUnit * heat};
         for (const auto [weight, child, first, end] : uses_[v]) {
             if (child != v && label_[child] == 0) continue;
             int span = 0;
             for (int k = first; k < end; ++k) span = geometry.join(span, label_[others_[k]]);
             // The points that would put the child in its parents' span.
             const int own = child == v;
-            const std::int32_t* within =
-                geometry.indicator(own ? span : geometry.join(span, label_[child])).data();
-            const std::int32_t* without = geometry.indicator(span).data();
-            const std::int32_t mask = own - 1;
-#pragma GCC unroll 1
-            for (int p = 0; p < kPoints; ++p) gain[p] += weight & within[p] & ~(without[p] & mask);
+            const Stored* within = held_by(own ? span : geometry.join(span, label_[child]));
+            const Stored* without = held_by(span);
+            for (int k = 0; k < kParts; ++k)
+                gain[k] += weight & within[k].value & ~(without[k].value & (own - 1));
         }
-        const int points = geometry.points();
-        std::int32_t best = -(1 << 30);
-#pragma GCC unroll 1
-        for (int p = 0; p < kPoints; ++p) {
-            best = std::max(best, p < points ? (gain[p] & -(1 << kPointBits)) | p : -(1 << 30));
+        Vector points, lowest = Vector{} - (1 << 30), highest = lowest;
+        for (int lane = 0; lane < kLanes; ++lane) points[lane] = lane;
+        for (int k = 0; k < kParts; ++k, points += kLanes) {
+            const Vector marked =
+                points < geometry.points() ? (gain[k] & -(1 << kPointBits)) | points : lowest;
+            highest = marked > highest ? marked : highest;
         }
+        std::int32_t best = highest[0];
+        for (int lane = 1; lane < kLanes; ++lane)
+            best = std::max<std::int32_t>(best, highest[lane]);
         label_[v] = best & ((1 << kPointBits) - 1);
         ++count_[label_[v]];
         span_ = geometry.join(span_, label_[v]);
