@@ -6,8 +6,8 @@
 
 #include "chain/certificate.hpp"
 #include "chain/faces.hpp"
-#include "chain/local_search.hpp"
-#include "chain/search.hpp"
+#include "chain/growth/search.hpp"
+#include "chain/pair_search.hpp"
 #include "common/python_poll.hpp"
 
 namespace nb = nanobind;
@@ -92,6 +92,20 @@ std::tuple<Ranked, std::optional<Cost>, std::uint64_t, Method> run_search(
     return {ranked, proof.bound, proof.nodes, proof.method};
 }
 
+std::tuple<Ranked, OpenNodes> go_on(const Problem& problem, Wanted wanted, OpenNodes nodes,
+                                    Resources resources, double work, const nb::callable& poll) {
+    Ranked ranked;
+    run_supervised(poll, [&](Monitor& monitor) {
+        Pool pool(wanted, problem.rules.model, monitor);
+        PairSearch search(problem, pool, monitor, resources);
+        search.confine_to(nodes);
+        search.run(static_cast<Work>(std::min(work, 1e18)));
+        nodes = search.open_nodes();
+        ranked = pool.contents();
+    });
+    return {ranked, nodes};
+}
+
 std::optional<std::tuple<std::string, Cost>> certified(const Problem& problem, Cost target,
                                                        std::size_t most_characters,
                                                        const nb::callable& poll) {
@@ -145,13 +159,14 @@ NB_MODULE(_chain, module) {
             return Faces::most_batches(lanes) * sizeof(Faces::Batch);
         });
     nb::class_<Rules>(module, "Rules");
-    nb::class_<Problem>(module, "Problem");
+    nb::class_<Problem>(module, "Problem").def_prop_ro("grows", &growth::Search::suits);
     module.def("supported_kernels", &supported_kernels);
     module.def("make_rules", &make_rules);
     module.def("index_statements", &index_statements);
     module.def("make_problem", &make_problem);
     module.def("improve", &improve);
     module.def("search", &run_search);
+    module.def("go_on", &go_on);
     module.def("certify", &certified);
     module.def("canonical_members", &canonical_members);
 }

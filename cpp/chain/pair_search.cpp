@@ -3,6 +3,11 @@
 #include <algorithm>
 
 namespace exactpgm::chain {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789abcdef";
+
+}  // namespace
 
 PairSearch::PairSearch(const Problem& problem, Pool& pool, Monitor& monitor,
                        const Resources& resources)
@@ -26,15 +31,50 @@ Work PairSearch::run(Work turn) {
     const Work before = work_;
     turn_ends_ = before + turn + 1;
     monitor_.parallel(turn < kWorthSharing ? 1 : resources_.threads, [&](int index) {
-        std::unique_ptr<Worker>& worker = workers_[index];
-        if (!worker) {
-            worker.reset(new Worker{{problem_, faces_, pool_, monitor_},
-                                    {problem_, pool_, monitor_, resources_.seed + index + 1},
-                                    {}});
-        }
-        while (exchange(index)) dive(*worker);
+        Worker& worker = worker_at(index);
+        while (exchange(index)) dive(worker);
     });
     return work_ - before;
+}
+
+PairSearch::Worker& PairSearch::worker_at(int index) {
+    std::unique_ptr<Worker>& worker = workers_[index];
+    if (!worker) {
+        worker.reset(new Worker{{problem_, faces_, pool_, monitor_},
+                                {problem_, pool_, monitor_, resources_.seed + index + 1},
+                                {}});
+    }
+    return *worker;
+}
+
+void PairSearch::confine_to(const OpenNodes& nodes) {
+    // The root is examined all the same, since every dive starts from its shifts.
+    Bounder& bounder = worker_at(0).bounder;
+    Node root{problem_.rules.allowed, 0};
+    bounder.examine(root.domains, root.bound, true);
+    at_root_ = bounder.shifts;
+    examined_ = 1;
+    queue_.clear();
+    for (const auto& [bound, digits] : nodes) {
+        Domains domains = problem_.rules.allowed;
+        auto digit = digits.begin();
+        for (int u = 0; u < problem_.size(); ++u) {
+            for (int v = u + 1; v < problem_.size() && digit != digits.end(); ++v)
+                domains.keep(u, v, static_cast<States>(kDigits.find(*digit++)));
+        }
+        queue_.emplace(bound, domains);
+    }
+}
+
+OpenNodes PairSearch::open_nodes() const {
+    OpenNodes nodes;
+    for (const auto& [bound, domains] : queue_) {
+        std::string& digits = nodes.emplace_back(bound, "").second;
+        for (int u = 0; u < problem_.size(); ++u) {
+            for (int v = u + 1; v < problem_.size(); ++v) digits += kDigits[domains.states(u, v)];
+        }
+    }
+    return nodes;
 }
 
 // Longer and longer dives keep the queue small and the shifted costs warm.

@@ -13,12 +13,19 @@
 
 namespace exactpgm::chain {
 
+// For each, a bound and a hexadecimal digit for the states of each pair. No digits is the root.
+using OpenNodes = std::vector<std::pair<Cost, std::string>>;
+
 class PairSearch {
 public:
     PairSearch(const Problem& problem, Pool& pool, Monitor& monitor, const Resources& resources);
 
     // Goes on for about this much work, or until the search is complete.
     Work run(Work turn);
+
+    // Takes up what another search of the same problem left, in place of the root.
+    void confine_to(const OpenNodes& nodes);
+    OpenNodes open_nodes() const;
 
     // As `Proof::bound`, but infinite once the search is complete.
     Cost bound() const;
@@ -44,6 +51,7 @@ private:
         Work work = 0;
     };
 
+    Worker& worker_at(int index);
     void dive(Worker& worker);
     void expand(Worker& worker);
     bool exchange(int index);

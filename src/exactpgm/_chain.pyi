@@ -50,7 +50,10 @@ class Lanes:
     def face_bytes(self) -> int: ...
 
 class Rules: ...
-class Problem: ...
+
+class Problem:
+    @property
+    def grows(self) -> bool: ...
 
 def supported_kernels() -> list[Kernel]: ...
 def make_rules(
@@ -91,6 +94,15 @@ def search(
     poll: _Poll,
     /,
 ) -> tuple[_Ranked, int | None, int, Method]: ...
+def go_on(
+    problem: Problem,
+    wanted: Wanted,
+    nodes: Sequence[tuple[int, str]],
+    resources: Resources,
+    work: float,
+    poll: _Poll,
+    /,
+) -> tuple[_Ranked, list[tuple[int, str]]]: ...
 def certify(
     problem: Problem, target: int, most_characters: int, poll: _Poll, /
 ) -> tuple[str, int] | None: ...

@@ -12,7 +12,6 @@ from exactpgm._chain import Method, supported_kernels
 from exactpgm.api.objectives import statement_problem
 from exactpgm.budget import Budget
 from exactpgm.check import value_of, verify
-from exactpgm.check.moral import separated_in
 from exactpgm.engines.native.statement_core import Settings
 from exactpgm.engines.native.statements import solve
 from exactpgm.engines.problem import Request, StatementProblem
@@ -23,21 +22,10 @@ from exactpgm.knowledge.constraints import Edge
 from exactpgm.models.equivalence import equivalent
 from exactpgm.models.registry import model_named
 from exactpgm.statements.statements import Statements
-from tests.support.random_problems import MODELS, all_statements, letters, random_graph
+from tests.support.random_problems import MODELS, letters, noisy_problem
 
 CHAIN_MODELS = ("lwf", "amp", "mvr")
 EVERY_OPTIMUM = Request(all_optimal=True)
-
-
-def noisy_problem(rng, model, size, objective="weight", errors=0.02, false_alarms=0.25):
-    """A sparse graph and its statements, in which mostly dependences go unnoticed."""
-    graph = random_graph(rng, model, size, 2.6 / size)
-    every = all_statements(letters(size))
-    truth = separated_in(graph, model, every)
-    independent = truth ^ (rng.random(len(every)) < np.where(truth, errors * false_alarms, errors))
-    weight = np.where(independent, 1, 10) * rng.integers(1, 300, len(every))
-    statements = replace(every, independent=independent, weight=weight)
-    return graph, statement_problem(statements, objective, model)
 
 
 def listing(names, rows, decimals=0):

@@ -13,11 +13,12 @@ from exactpgm.parallel import split
 from exactpgm.parallel.search_tree import ROOT, SearchTree
 from tests.support.brute_force import assert_agrees
 from tests.support.random_problems import (
+    noisy_problem,
     random_knowledge,
     random_score_problem,
     random_statement_problem,
 )
-from tests.support.splitting import slow_until
+from tests.support.splitting import by_open_nodes, slow_until
 from tests.support.tables import load, scored
 
 REQUESTS = [{}, {"top": 4}, {"all_optimal": True}]
@@ -49,6 +50,19 @@ def test_parts_add_up(monkeypatch, options, model, wanted):
         with monkeypatch.context() as patch:
             slow_until(patch, len(knowledge) + 1 + seed % 2 * 2)
             assert_agrees(problem, request, split.solve(problem, request, Budget()))
+
+
+@pytest.mark.parametrize("wanted", [{"settle_ties": True}, {"top": 4}, {"all_optimal": True}])
+@pytest.mark.parametrize("model", ["lwf", "mag"])
+def test_open_nodes_add_up(monkeypatch, options, model, wanted):
+    """A search whose open nodes pass from worker to worker gives what one search gives."""
+    _, problem = noisy_problem(np.random.default_rng(1), model, 6, errors=0.3)
+    request = Request(options=options, **wanted)
+    whole = dispatch.solve(problem, request, Budget())
+    left = by_open_nodes(monkeypatch)
+    parts = split.solve(problem, request, Budget())
+    assert (parts.status, parts.solutions, parts.complete) == ("optimal", whole.solutions, True)
+    assert max(map(len, left)) > 1
 
 
 def test_same_ties_as_one_search(monkeypatch, options, cache):

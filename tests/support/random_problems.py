@@ -1,10 +1,12 @@
 """Seeded random graphs, statements, scores and knowledge. `rng` is a NumPy generator."""
 
+from dataclasses import replace
 from itertools import combinations
 from string import ascii_lowercase
 
 import numpy as np
 
+from exactpgm.api.objectives import statement_problem
 from exactpgm.check.moral import separated_in
 from exactpgm.engines.problem import ScoreProblem, StatementProblem
 from exactpgm.graphs.graph import Graph
@@ -69,6 +71,17 @@ def random_statement_problem(rng, model, size, objective="weight", knowledge=())
     triples = every.x[rows], every.y[rows], every.given[rows]
     statements = Statements(every.names, *triples, independent, weight.astype(np.int64), hard)
     return StatementProblem(model, tuple(knowledge), statements, int(objective == "edge"))
+
+
+def noisy_problem(rng, model, size, objective="weight", errors=0.02, false_alarms=0.25):
+    """A sparse graph and its statements, in which mostly dependences go unnoticed."""
+    graph = random_graph(rng, model, size, 2.6 / size)
+    every = all_statements(letters(size))
+    truth = separated_in(graph, model, every)
+    independent = truth ^ (rng.random(len(every)) < np.where(truth, errors * false_alarms, errors))
+    weight = np.where(independent, 1, 10) * rng.integers(1, 300, len(every))
+    statements = replace(every, independent=independent, weight=weight)
+    return graph, statement_problem(statements, objective, model)
 
 
 def random_score_problem(rng, size, knowledge=()):

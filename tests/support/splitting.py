@@ -1,8 +1,10 @@
 """Making small searches behave like hard ones, so that they are split whatever the machine."""
 
+import math
 from dataclasses import replace
 
 from exactpgm.engines import dispatch
+from exactpgm.engines.native import statement_parts
 from exactpgm.engines.problem import Outcome, StatementProblem
 from exactpgm.parallel.branching import ranked_branches
 
@@ -25,4 +27,24 @@ def slow_until(monkeypatch, constraints):
         return Outcome("unknown", bound=0 if isinstance(problem, StatementProblem) else 1e9)
 
     monkeypatch.setattr(dispatch, "solve", slow_solve)
+    monkeypatch.setattr(statement_parts, "suits", lambda *_: False)
     return cutoffs
+
+
+def by_open_nodes(monkeypatch):
+    """In this process, the whole search runs out of time, and the first slices take one node.
+
+    Returns the list to which the nodes that each slice leaves are added.
+    """
+    slow_until(monkeypatch, math.inf)
+    monkeypatch.setattr(statement_parts, "suits", lambda *_: True)
+    go_on, left = statement_parts.go_on, []
+
+    def hurried(core, request, nodes):
+        core.budget.work = 1 if len(left) < 20 else math.inf
+        outcome, nodes = go_on(core, request, nodes)
+        left.append(nodes)
+        return outcome, nodes
+
+    monkeypatch.setattr(statement_parts, "go_on", hurried)
+    return left

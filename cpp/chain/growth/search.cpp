@@ -12,14 +12,17 @@ constexpr std::uint64_t kFewSteps = 1000;
 
 }  // namespace
 
-bool Search::applies(const Problem& problem, const Pool& pool, const Resources& resources) {
+bool Search::suits(const Problem& problem) {
     const Rules& rules = problem.rules;
     // A MAG has no order of components to grow along.
     return rules.model != Model::kMag && problem.size() <= kMostNodes &&
            (rules.edge_kinds() & kArrows) && rules.only_on_pairs() &&
-           std::ranges::none_of(problem.evidence.must_separate, &Bits::any) &&
-           pool.limit() < kInfinite / 4 &&
-           Menu::most_bytes(rules, resources.threads) <= resources.memory / 8 * 5;
+           std::ranges::none_of(problem.evidence.must_separate, &Bits::any);
+}
+
+bool Search::applies(const Problem& problem, const Pool& pool, const Resources& resources) {
+    return suits(problem) && pool.limit() < kInfinite / 4 &&
+           Menu::most_bytes(problem.rules, resources.threads) <= resources.memory / 8 * 5;
 }
 
 Work Search::set_up_work(const Problem& problem) {

@@ -5,21 +5,18 @@ costs: a score is negated.
 """
 
 import math
-from itertools import product
 from typing import Any, NamedTuple
 
 from exactpgm.engines.problem import Outcome, Problem, Request, Solution, StatementProblem
 from exactpgm.engines.ranking import in_rank_order
 from exactpgm.graphs.graph import Graph
-from exactpgm.knowledge.constraints import EdgeKind
 from exactpgm.knowledge.restrictions import Restrictions, tightest
 from exactpgm.models.equivalence import tie_key
 from exactpgm.parallel.jobs import Record
 
-# A part is the problem with these edges, each required or forbidden.
-Part = tuple[tuple[str, EdgeKind, str, bool], ...]
+# The edges that a part requires or forbids, or the open nodes that it holds.
+Part = tuple[tuple[Any, ...], ...]
 ROOT: Part = ()
-_SLICE_GROWTH = 3
 
 
 class Pending(NamedTuple):
@@ -27,6 +24,10 @@ class Pending(NamedTuple):
 
     floor: float
     seconds: float
+
+
+def _part(listed: Any) -> Part:
+    return tuple(map(tuple, listed))
 
 
 class SearchTree:
@@ -58,7 +59,7 @@ class SearchTree:
         return self._least_found() - self._slack <= self._least_open()
 
     def take_in(self, record: Record) -> None:
-        """Merge a part's graphs; then close the part, or replace it by its halves."""
+        """Merge a part's graphs; then close the part, or replace it by its successors."""
         found = [(self._sign * value, Graph.from_dict(g)) for g, value in record["solutions"]]
         for cost, graph in found:
             key = tie_key(graph, self._problem.model, self._problem.targets)
@@ -66,7 +67,7 @@ class SearchTree:
                 self._classes[key] = cost, graph
         limit = self._cost_limit()
         self._classes = {key: kept for key, kept in self._classes.items() if kept[0] <= limit}
-        part = tuple(map(tuple, record["part"]))
+        part = _part(record["part"])
         # A proof under a cutoff holds only while the graphs behind that cutoff are known.
         if part in self.open and (
             record["cutoff"] is None or self._sign * record["cutoff"] >= limit
@@ -75,15 +76,15 @@ class SearchTree:
         self.open = {part: todo for part, todo in self.open.items() if todo.floor <= limit}
 
     def _settle(self, part: Part, record: Record, least: float) -> None:
-        floor, seconds = self.open.pop(part)
+        floor = self.open.pop(part).floor
         if record["bound"] is not None:
             floor = max(floor, self._sign * record["bound"])
         self._restrictions = tightest([self._restrictions, record["restrictions"]])
         if record["state"] == "timed out":
-            for choices in product((True, False), repeat=len(record["split"])):
-                pairs = zip(record["split"], choices, strict=True)
-                more = tuple((a, kind, b, required) for (a, kind, b), required in pairs)
-                self.open[part + more] = Pending(floor, seconds * _SLICE_GROWTH)
+            for successor, seconds in record["successors"]:
+                self.open[_part(successor)] = Pending(floor, seconds)
+            if record.get("dropped_ties"):
+                self._unsettled = min(self._unsettled, least)
             return
         self._notes |= dict.fromkeys(record["notes"])
         if record["state"] == "given up":

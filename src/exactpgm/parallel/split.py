@@ -1,16 +1,20 @@
 """One hard search, split over workers into parts that share the incumbent.
 
-A part gets a slice of time. If that is not enough, it is cut in two by an edge, and each half gets
-a longer slice. docs/methods/bootstrap.md describes the method.
+A part gets a slice of time. If that is not enough, the search over pairs hands on its open nodes.
+Any other part is cut in two by an edge, and each half gets a longer slice.
+docs/methods/bootstrap.md describes the method.
 """
 
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, product
 
 from exactpgm.budget import Budget
 from exactpgm.engines import dispatch
+from exactpgm.engines.native import statement_parts
+from exactpgm.engines.native.statement_core import Core, Settings
 from exactpgm.engines.problem import Outcome, Problem, Request, ScoreProblem, StatementProblem
 from exactpgm.engines.ranking import seconds_for_ties
 from exactpgm.engines.relay import relay
@@ -32,6 +36,11 @@ FIRST_SLICE_SECONDS = 2.0
 # A slice ends this long before the run does, so that what it found still arrives.
 _RETURN_SECONDS = 0.3
 _PARTS_A_SLOT = 2
+_SLICE_GROWTH = 3
+# Open nodes get at least this many times as long as it took to lay out their problem.
+_SLICE_FOR_SET_UP = 30
+# The journal lists a part again after each of its slices.
+_MOST_NODES_A_PART = 64
 
 
 @dataclass(frozen=True)
@@ -40,14 +49,28 @@ class PartSearch:
 
     problem: Splittable
     request: Request
+    by_nodes: bool
 
     def __call__(self, item: tuple[Part, float | None], budget: Budget) -> Record:
-        return self.search(*item, budget)[1]
+        return self._go_on(*item, budget) if self.by_nodes else self.search(*item, budget)[1]
+
+    def _go_on(self, part: Part, cutoff: float | None, budget: Budget) -> Record:
+        assert isinstance(self.problem, StatementProblem)
+        started = time.monotonic()
+        try:
+            core = Core(self.problem, budget, Settings())
+        except LimitReached as limit:
+            state = "timed out" if budget.spent() else "given up"
+            return _record(part, cutoff, started, state, Outcome("unknown", notes=(str(limit),)))
+        set_up, request = time.monotonic() - started, replace(self.request, cutoff=cutoff)
+        outcome, left = statement_parts.go_on(core, request, part or [statement_parts.WHOLE])
+        record = _record(part, cutoff, started, "timed out" if left else "finished", outcome)
+        return record | {"left": left, "set_up": set_up, "dropped_ties": not outcome.complete}
 
     def search(self, part: Part, cutoff: float | None, budget: Budget) -> tuple[Outcome, Record]:
         knowledge = (*self.problem.knowledge, *(Edge(*edge) for edge in part))
         request = replace(self.request, cutoff=cutoff, start=None if part else self.request.start)
-        seconds = budget.seconds_left()
+        started, seconds = time.monotonic(), budget.seconds_left()
         try:
             outcome = dispatch.solve(replace(self.problem, knowledge=knowledge), request, budget)
         except LimitReached as limit:
@@ -62,13 +85,16 @@ class PartSearch:
         else:
             # An engine that stops with most of its time left lacks memory, not time.
             state = "given up" if budget.seconds_left() > seconds / 2 else "timed out"
-        return outcome, _record(part, cutoff, state, outcome)
+        return outcome, _record(part, cutoff, started, state, outcome)
 
 
-def _record(part: Part, cutoff: float | None, state: str, outcome: Outcome) -> Record:
+def _record(
+    part: Part, cutoff: float | None, started: float, state: str, outcome: Outcome
+) -> Record:
     return {
         "part": part,
         "cutoff": cutoff,
+        "seconds": time.monotonic() - started,
         "state": state,
         "complete": outcome.complete,
         "bound": outcome.bound,
@@ -86,7 +112,14 @@ def solve(problem: Problem, request: Request, budget: Budget) -> Outcome:
     with workers_for(request.options, budget) as workers:
 
         def split(problem: Splittable, request: Request, budget: Budget) -> Outcome:
-            job = PartSearch(problem, replace(request, options=for_workers(request.options)))
+            by_nodes = (
+                isinstance(problem, StatementProblem)
+                and request.options.engine == "native"
+                and statement_parts.suits(problem, budget)
+            )
+            job = PartSearch(
+                problem, replace(request, options=for_workers(request.options)), by_nodes
+            )
             return _SplitSearch(job, Journal(job, request.options.resume), workers, budget).run()
 
         if isinstance(problem, ScoreProblem) and problem.model == "dag":
@@ -178,24 +211,38 @@ class _SplitSearch:
             self._report()
 
     def _take_in(self, record: Record) -> None:
-        record["split"] = self._split(record) if record["state"] == "timed out" else []
+        if record["state"] == "timed out":
+            record["successors"] = self._successors(record)
         self._journal.add(record)
         self._tree.take_in(record)
         best = self._tree.best()
         if best:
             self._budget.report(self._budget.progress.phase, best.value, graph=best.graph)
 
-    def _split(self, record: Record) -> list[Branch]:
-        """Enough edges to keep every worker busy; none if the part never got as far as a bound."""
+    def _successors(self, record: Record) -> list[tuple[Part, float]]:
+        """Enough parts to keep every worker busy, each with its seconds."""
+        part, tree = record["part"], self._tree
+        wanted = _PARTS_A_SLOT * self._workers.slots() - len(tree.open) + 1
+        longer = _SLICE_GROWTH * tree.open[part].seconds if part in tree.open else 0
         if record["bound"] is None:
-            return []
+            return [(part, longer)]
+        if not self._job.by_nodes:
+            return [(half, longer) for half in self._halves(record, wanted)]
+        left = tuple(record.pop("left", [statement_parts.WHOLE]))
+        seconds = max(FIRST_SLICE_SECONDS, _SLICE_FOR_SET_UP * record.get("set_up", 0))
+        count = min(max(wanted, math.ceil(len(left) / _MOST_NODES_A_PART)), len(left))
+        return [(left[i::count], longer if left == part else seconds) for i in range(count)]
+
+    def _halves(self, record: Record, wanted: int) -> Iterator[Part]:
         if not self._branches:
             graphs = (Graph.from_dict(graph) for graph, _ in record["solutions"])
             self._branches = ranked_branches(self._job.problem, next(graphs, None))
-        wanted = _PARTS_A_SLOT * self._workers.slots() - len(self._tree.open) + 1
         used = {edge[:3] for edge in record["part"]}
         unused = (branch for branch in self._branches if branch not in used)
-        return list(islice(unused, math.ceil(math.log2(max(2, wanted)))))
+        edges = list(islice(unused, math.ceil(math.log2(max(2, wanted)))))
+        for choices in product((True, False), repeat=len(edges)):
+            pairs = zip(edges, choices, strict=True)
+            yield (*record["part"], *((*edge, required) for edge, required in pairs))
 
     def _report(self) -> None:
         tree = self._tree

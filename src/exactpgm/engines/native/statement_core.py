@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from exactpgm import _chain
 from exactpgm.budget import Budget
-from exactpgm.engines.problem import StatementProblem
+from exactpgm.engines.problem import Request, Solution, StatementProblem
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import BACKWARD, FORWARD, SYMMETRIC
@@ -20,7 +20,10 @@ from exactpgm.statements.statements import MAX_VARIABLES
 
 Edges = list[int]
 Ranked = list[tuple[int, Edges]]
+# A bound, and a hexadecimal digit for the states that each pair may take.
+OpenNode = tuple[int, str]
 
+_NO_CUTOFF = 1 << 55
 _BYTES_A_SLOT = 9
 _BYTES_A_SLOT_WITH_FACES = 17
 _MOST_BYTES_FOR_TABLES = 1 << 30
@@ -84,6 +87,7 @@ class Core:
             _chain.Techniques(settings.few_members, settings.separators, faces, settings.probing),
             self._poll(),
         )
+        self.grows = self._compiled.grows
         budget.check()
 
     def improve(self, wanted: _chain.Wanted, start: Graph | None, descents: int) -> Ranked:
@@ -106,14 +110,23 @@ class Core:
         wanted = _chain.Wanted(cutoff=cost, floor=cost)
         return self._search(self._asked, wanted, [], self._poll(), threads=1)[0]
 
-    def canonical(self, ranked: Ranked) -> Ranked:
+    def go_on(
+        self, wanted: _chain.Wanted, nodes: Sequence[OpenNode]
+    ) -> tuple[Ranked, list[OpenNode]]:
+        """The search over pairs below these nodes alone. Also gives those that it leaves open."""
+        resources, work = self._resources(None), self.budget.work
+        return _chain.go_on(self._compiled, wanted, nodes, resources, work, self._poll())
+
+    def solutions(self, ranked: Ranked) -> tuple[Solution, ...]:
         """For each class, a member that depends on nothing but the class and the rules."""
         moment = time.monotonic() + 0.2
 
         def overdue(*_: object) -> bool:
             return self.budget.spent() and time.monotonic() > moment
 
-        return _chain.canonical_members(self._compiled, ranked, overdue)
+        members = _chain.canonical_members(self._compiled, ranked, overdue)
+        in_units = self.problem.statements.in_user_units
+        return tuple(Solution(self.graph(edges), in_units(cost)) for cost, edges in members)
 
     def certify(self, target: int, most_characters: int, seconds: float) -> tuple[str, int] | None:
         """Steps that show a bound, which is `target` unless a graph costs less."""
@@ -144,10 +157,12 @@ class Core:
         poll: Callable[..., bool],
         threads: int | None = None,
     ) -> tuple[Ranked, int | None, int, _chain.Method]:
+        return _chain.search(self._compiled, method, wanted, known, self._resources(threads), poll)
+
+    def _resources(self, threads: int | None) -> _chain.Resources:
         threads = threads or self.budget.threads
         memory = min(self._spare, _MOST_BYTES_FOR_TABLES + (threads - 1) * _MORE_BYTES_A_THREAD)
-        resources = _chain.Resources(threads, self.budget.seed, memory)
-        return _chain.search(self._compiled, method, wanted, known, resources, poll)
+        return _chain.Resources(threads, self.budget.seed, memory)
 
     def _poll(self, phase: str | None = None, seconds: float = math.inf) -> Callable[..., bool]:
         deadline = time.monotonic() + seconds
@@ -162,6 +177,14 @@ class Core:
             return self.budget.spent() or time.monotonic() > deadline
 
         return poll
+
+
+def cutoff_of(problem: StatementProblem, request: Request) -> int:
+    if request.cutoff is None:
+        return _NO_CUTOFF
+    statements = problem.statements
+    nearest = round(max(-1, min(request.cutoff * int(10**statements.decimals), _NO_CUTOFF)))
+    return nearest - (statements.in_user_units(nearest) > request.cutoff)
 
 
 def _arrays(problem: StatementProblem) -> tuple[NDArray[Any], ...]:

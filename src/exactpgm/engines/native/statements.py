@@ -8,13 +8,12 @@ import time
 
 from exactpgm._chain import Wanted
 from exactpgm.budget import Budget
-from exactpgm.engines.native.statement_core import Core, Ranked, Settings
-from exactpgm.engines.problem import Outcome, Request, Solution, StatementProblem
+from exactpgm.engines.native.statement_core import Core, Ranked, Settings, cutoff_of
+from exactpgm.engines.problem import Outcome, Request, StatementProblem
 from exactpgm.engines.ranking import MOST_TIES_SETTLED, seconds_for_ties
 from exactpgm.models.equivalence import tie_key
 
 _COSTLY, _FEW_TIES = 1000, 8
-_NO_CUTOFF = 1 << 55
 _BYTES_A_CLASS = 64 << 10
 # Handing over more classes than this would hold up a run that has been told to stop.
 _MOST_AFTER_A_STOP = 500
@@ -28,13 +27,13 @@ def solve(
     settings = settings or Settings()
     core = Core(problem, budget, settings)
     top = min(request.top, _room(budget))
-    wanted = Wanted(top, cutoff=_cutoff(problem, request))
+    wanted = Wanted(top, cutoff=cutoff_of(problem, request))
     descents = _descents(len(problem.names), core.slots) if settings.local_search else 0
     guessed = core.improve(wanted, request.start, descents)
     # One more unit adds next to nothing to a costly proof, and then the proof meets every tie.
     meets_ties = top == 1 and bool(guessed) and guessed[0][0] >= _COSTLY
     if meets_ties:
-        wanted = Wanted(1, _FEW_TIES, _cutoff(problem, request), only_few_ties=True)
+        wanted = Wanted(1, _FEW_TIES, cutoff_of(problem, request), only_few_ties=True)
     ranked, bound = core.prove(wanted, guessed)
     has_all_ties = meets_ties and bound is None and len(ranked) < _FEW_TIES
     ranked = ranked if has_all_ties else ranked[:top]
@@ -50,14 +49,10 @@ def solve(
     if not complete and budget.spent():
         ranked = ranked[:_MOST_AFTER_A_STOP]
     bound = min(cost for cost in (bound, ranked[0][0] if ranked else None) if cost is not None)
-    in_units = problem.statements.in_user_units
-    solutions = tuple(
-        Solution(core.graph(edges), in_units(cost)) for cost, edges in core.canonical(ranked)
-    )
     return Outcome(
         "unknown" if not ranked else "optimal" if bound == ranked[0][0] else "limit",
-        solutions,
-        in_units(bound),
+        core.solutions(ranked),
+        problem.statements.in_user_units(bound),
         complete,
         seconds_on_ties=time.monotonic() - proved_at,
         statistics={
@@ -105,11 +100,3 @@ def _descents(size: int, slots: int) -> int:
 
 def _room(budget: Budget) -> int:
     return max(1, budget.memory // _BYTES_A_CLASS)
-
-
-def _cutoff(problem: StatementProblem, request: Request) -> int:
-    if request.cutoff is None:
-        return _NO_CUTOFF
-    statements = problem.statements
-    nearest = round(max(-1, min(request.cutoff * int(10**statements.decimals), _NO_CUTOFF)))
-    return nearest - (statements.in_user_units(nearest) > request.cutoff)

@@ -1,0 +1,134 @@
+"""What a second thread, Dask workers and the bootstrap's shared set-up gain.
+
+python benchmarks/scaling.py threads [--only PATTERN]
+python benchmarks/scaling.py dask [--only PATTERN]
+python benchmarks/scaling.py replay [--only PATTERN] [--workers N]
+python benchmarks/scaling.py bootstrap
+"""
+
+import argparse
+import heapq
+import json
+import logging
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from harness import SHARED, print_header, print_row
+from hidden import tables
+
+import exactpgm
+
+Case = tuple[str, Any, dict[str, Any]]
+
+
+def columns(name: str, count: int) -> pd.DataFrame:
+    return pd.read_csv(SHARED / name).iloc[:, :count]
+
+
+def cases(only: re.Pattern[str]) -> Iterator[Case]:
+    """Searches that one thread proves in ten seconds to a minute or so."""
+    hidden = [table for table, _, _ in tables(9, 500, 2, 8)]
+    by_bic = {"model": "dag", "objective": "bic", "time_limit": 600}
+    listed: list[Case] = [
+        ("pairs, mag, 9 variables, a", hidden[2], {"model": "mag"}),
+        ("pairs, mag, 9 variables, b", hidden[7], {"model": "mag"}),
+        (
+            "pairs, lwf, 12 variables",
+            exactpgm.simulate(12, rows=500, seed=9).data,
+            {"objective": "weight"},
+        ),
+        ("growth, auto", SHARED / "real/auto.csv", {"objective": "weight", "model": "mvr"}),
+        ("subsets, plants, 32", columns("wide/plants.csv.xz", 32), by_bic | {"max_parents": 3}),
+        (
+            "cuts, isoprenoid, 35",
+            columns("reference/data/isoprenoid.csv", 35),
+            by_bic | {"max_parents": 3},
+        ),
+        ("cuts, baudio, 44", columns("wide/baudio.csv.xz", 44), by_bic | {"max_parents": 2}),
+        (
+            "blocks, 60 columns",
+            exactpgm.simulate(60, rows=1000).data,
+            {"max_block": 3, "max_parents": 3, "time_limit": 600},
+        ),
+    ]
+    return (case for case in listed if only.search(case[0]))
+
+
+def seconds(source: Any, **options: Any) -> float:
+    started = time.perf_counter()
+    result = exactpgm.learn(source, **options)
+    assert result.status == "optimal", result
+    return time.perf_counter() - started
+
+
+def threads(arguments: argparse.Namespace) -> None:
+    print_header("Search", "One thread", "Two", "Gain")
+    for name, source, options in cases(arguments.only):
+        one, two = (seconds(source, threads=count, **options) for count in (1, 2))
+        print_row(name, one, two, one / two)
+
+
+def dask(arguments: argparse.Namespace) -> None:
+    from distributed import Client
+
+    print_header("Search", "One thread", "Two workers", "Gain")
+    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
+        for name, source, options in cases(arguments.only):
+            one = seconds(source, threads=1, **options)
+            two = seconds(source, threads=1, scheduler=client, **options)
+            print_row(name, one, two, one / two)
+
+
+def replay(arguments: argparse.Namespace) -> None:
+    """Cuts the parts for many workers, runs them on two, and schedules their measured times."""
+    print_header("Search", "Slices", "Their seconds", f"On {arguments.workers} workers")
+    for name, source, options in cases(arguments.only):
+        with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(2) as pool:
+            journal = Path(folder, "journal")
+            seconds(source, scheduler=pool, threads=arguments.workers, resume=journal, **options)
+            records = [json.loads(line[9:])[1] for line in journal.read_text().splitlines()[1:]]
+        total = sum(record["seconds"] for record in records)
+        print_row(name, len(records), total, makespan(records, arguments.workers))
+
+
+def makespan(records: list[dict[str, Any]], workers: int) -> float:
+    """Each slice starts when a worker is free and the slice that made its part has ended."""
+    free, ready = [0.0] * workers, {"[]": 0.0}
+    for record in records:
+        end = max(heapq.heappop(free), ready[json.dumps(record["part"])]) + record["seconds"]
+        heapq.heappush(free, end)
+        ready |= {json.dumps(part): end for part, _ in record.get("successors", ())}
+    return max(free)
+
+
+def bootstrap(_: argparse.Namespace) -> None:
+    print_header("Table", "200 resamples", "200 searches", "Ratio")
+    for path in ("reference/data/sachs.csv", "real/pima.csv", "real/auto.csv"):
+        table = pd.read_csv(SHARED / path)
+        exactpgm.learn(table, threads=1)
+        searches = 10 * sum(seconds(table, threads=1) for _ in range(20))
+        started = time.perf_counter()
+        exactpgm.bootstrap(table, resamples=200, threads=1)
+        resamples = time.perf_counter() - started
+        print_row(Path(path).stem, resamples, searches, resamples / searches)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (threads, dask, replay, bootstrap)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--only", type=re.compile, default="", help="a pattern for the searches")
+    parser.add_argument("--workers", type=int, default=64)
+    arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
+    parts[arguments.part](arguments)
+
+
+if __name__ == "__main__":
+    main()

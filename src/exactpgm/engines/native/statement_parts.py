@@ -1,0 +1,37 @@
+"""The search over pairs, stopped and taken up elsewhere from its open nodes."""
+
+from collections.abc import Sequence
+
+from exactpgm._chain import Wanted
+from exactpgm.budget import Budget
+from exactpgm.engines.native.statement_core import Core, OpenNode, Settings, cutoff_of
+from exactpgm.engines.problem import Outcome, Request, StatementProblem
+from exactpgm.engines.ranking import MOST_TIES_LISTED, MOST_TIES_SETTLED
+
+WHOLE: OpenNode = 0, ""
+# Up to this size, growth is often far quicker. It has no open nodes to hand on.
+MOST_FOR_GROWTH = 10
+
+
+def suits(problem: StatementProblem, budget: Budget) -> bool:
+    """Whether the search over pairs is likely to be the one that ends a long search."""
+    is_small = len(problem.names) <= MOST_FOR_GROWTH or problem.edge_cost > 0
+    return not (is_small and Core(problem, budget, Settings()).grows)
+
+
+def go_on(
+    core: Core, request: Request, nodes: Sequence[OpenNode]
+) -> tuple[Outcome, list[OpenNode]]:
+    """The classes that are found below the nodes, and the nodes that are left, least bound first.
+
+    No later search comes back for ties, so they are sought at once. The outcome is `complete`
+    if none was dropped.
+    """
+    ties = MOST_TIES_LISTED if request.all_optimal else MOST_TIES_SETTLED * request.settle_ties
+    kept = max(ties, request.top)
+    wanted = Wanted(request.top, ties + 1, cutoff_of(core.problem, request))
+    ranked, left = core.go_on(wanted, nodes)
+    solutions = core.solutions(ranked[:kept])
+    bound = core.problem.statements.in_user_units(left[0][0]) if left else None
+    outcome = Outcome("limit" if left else "optimal", solutions, bound, len(ranked) <= kept)
+    return outcome, left
