@@ -13,6 +13,7 @@ namespace {
 
 // The smallest prime graph is a cycle of four.
 constexpr int kSmallestScope = 4;
+constexpr int kWorkANode = 12;
 // Here, in the index, in the arrays for Python and in the network search.
 constexpr double kBytesPerBlock = 800;
 
@@ -34,11 +35,13 @@ public:
             return 0;
         }
         const std::size_t first = found.blocks.size();
+        rivals_.select(scope_.task.max_nodes);
         for (const Mask nodes : choices) {
-            if (monitor_.stopped()) break;
-            found.work += 10 << size_of(nodes);
+            found.work += kWorkANode * size_of(nodes);
             const double reach = search_.ceiling(nodes) + scope_.task.margin;
             if (reach < rivals_.of_families(nodes)) continue;
+            if (monitor_.stopped()) break;
+            found.work += 10 << size_of(nodes);
             const double rival = rivals_.of_any(nodes, std::span(found.blocks).subspan(first));
             if (reach < rival) continue;
             ++found.searched;
@@ -96,7 +99,7 @@ Listing Lister::list(const Task& task, Monitor& monitor) {
         const auto subsets = static_cast<double>(ranks.choose(variables, size));
         listing.work += std::floor(subsets * (counting + 8 * size * size));
         for (const Mask nodes : choices_of_nodes(size, task))
-            unavoidable += subsets * (10 << size_of(nodes));
+            unavoidable += subsets * kWorkANode * size_of(nodes);
     }
     if (listing.work + unavoidable > task.most_work) return {};
     if (!table_ || table_->largest() != tabulated(largest)) {

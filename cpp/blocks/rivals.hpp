@@ -39,16 +39,25 @@ class Rivals {
 public:
     Rivals(Scope& scope, const BlockIndex& index) : scope_(scope), index_(index) {}
 
-    double of_families(Mask nodes) {
-        const Mask parents = scope_.all() ^ nodes;
-        if (covers_.size() <= nodes) covers_.resize(scope_.all() + 1);
-        for (Mask part = next_subset(0, nodes); part; part = next_subset(part, nodes)) {
-            covers_[part] = ending_in_family(part, parents);
+    // Prepares `of_families` for the scope's sets of up to so many nodes. They come last in the
+    // scope, so each is a family and then a smaller such set.
+    void select(int most_nodes) {
+        const Mask all = scope_.all();
+        if (last_.size() <= all) last_.resize(all + 1), covers_.resize(all + 1);
+        for (Mask nodes = 1; nodes <= all; ++nodes) {
+            if (size_of(nodes) > most_nodes) continue;
+            double best = -kInfinity;
+            for (const int v : Members{nodes}) {
+                const Mask later = nodes ^ bit(v);
+                best = std::max(best, scope_.family(v, all ^ later) + last_[later]);
+            }
+            last_[nodes] = best;
         }
-        return covers_[nodes];
     }
 
-    // Follows `of_families`. `own` holds the blocks of this scope that have fewer nodes.
+    double of_families(Mask nodes) const { return last_[nodes]; }
+
+    // `own` holds the blocks of this scope that have fewer nodes.
     double of_any(Mask nodes, std::span<const Block> own);
 
 private:
@@ -64,8 +73,8 @@ private:
 
     Scope& scope_;
     const BlockIndex& index_;
-    // The best score of each part of the nodes, given the parents.
-    std::vector<double> covers_;
+    // The best score of each part of the nodes given the parents, and of each set given the rest.
+    std::vector<double> covers_, last_;
 };
 
 }  // namespace exactpgm::blocks

@@ -41,9 +41,12 @@ public:
                 if (!(state(v, u) & kAbsent)) continue;
                 last_family_[v] = std::max(last_family_[v], without_[u][v + (v < u)]);
             }
+            best_unjoined_[v] = -kInfinity;
             for (const int u : Members{bit(v) - 1}) {
                 const double rest = entry(all_ ^ bit(u) ^ bit(v))[0];
                 unjoined_[u][v] = unjoined_[v][u] = without_[u][0] + without_[v][0] - rest;
+                for (const int end : {u, v})
+                    best_unjoined_[end] = std::max(best_unjoined_[end], unjoined_[u][v]);
             }
         }
     }
@@ -69,6 +72,8 @@ public:
     double likelihood(Mask set) { return set == all_ ? kInfinity : entry(set)[0]; }
     // The log-likelihood of the whole scope with every edge but this one.
     double unjoined(int u, int v) const { return unjoined_[u][v]; }
+    // The most of that, over the edges at v.
+    double unjoined(int v) const { return best_unjoined_[v]; }
 
     // The best lawful family of v within a set that holds it.
     double family(int v, Mask set) {
@@ -99,7 +104,7 @@ private:
     std::vector<int> variables_, place_of_;
     Mask all_ = 0;
     std::array<const double*, kMostMembers> without_;
-    std::array<double, kMostMembers> last_family_;
+    std::array<double, kMostMembers> last_family_, best_unjoined_;
     std::array<std::array<double, kMostMembers>, kMostMembers> unjoined_;
 };
 

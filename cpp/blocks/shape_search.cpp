@@ -48,12 +48,13 @@ double ShapeSearch::ceiling(Mask nodes) {
 // A chordless cycle lacks two edges, and one of them is at any node of the cycle. In a block of
 // two, both nodes are on it.
 double ShapeSearch::likelihood_ceiling(Mask nodes) {
-    const Mask parents = scope_.all() ^ nodes,
-               others = size_of(nodes) == 2 ? parents : scope_.all();
+    const Mask parents = scope_.all() ^ nodes;
+    const bool is_pair = size_of(nodes) == 2;
     double first = -kInfinity, second = -kInfinity;
     for (const int v : Members{nodes}) {
-        double best = -kInfinity;
-        for (const int u : Members{others & ~bit(v)}) best = std::max(best, scope_.unjoined(u, v));
+        double best = is_pair ? -kInfinity : scope_.unjoined(v);
+        for (const int u : Members{is_pair ? parents : 0})
+            best = std::max(best, scope_.unjoined(u, v));
         second = std::max(second, std::min(first, best));
         first = std::max(first, best);
     }
