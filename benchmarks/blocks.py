@@ -6,54 +6,37 @@ from pathlib import Path
 
 from harness import SHARED, exactpgm, learn, print_header, print_row
 
-# The columns of each simulated table, and the most nodes of its blocks.
-SIMULATED = ((20, 3), (40, 2))
-WITH_DEFAULTS = ("sachs.csv", "insurance.csv.xz", "alarm.csv.xz", "isoprenoid.csv")
+# The columns of each simulated table, the most nodes of its blocks, and how many are drawn.
+SIMULATED = ((20, 3, 3), (40, 2, 3), (60, 3, 1))
+REAL = ("lalonde", "auto", "pima", "nhefs", "bfi", "nci60_genes")
 
 
-def compare(table: Path, max_block: int | None, options: list[object]) -> None:
-    """With no `max_block`, every limit is the default."""
-    common = [*options, "--objective", "bic", *(["--max-parents", 3] if max_block else [])]
-    dag = learn(table, "--model", "dag", *common).result
-    run = learn(
-        table, "--model", "lwf", *common, *(["--max-block", max_block] if max_block else [])
-    )
-    chain, limits = run.result, run.result["restrictions"]
+def compare(table: Path, max_block: int | None, time_limit: float) -> None:
+    """With no `max_block`, no option is given."""
+    limits = ("--max-parents", 3, "--time-limit", time_limit) if max_block else ()
+    dag = learn(table, "--model", "dag", *limits)
+    run = learn(table, *limits, *(("--max-block", max_block) if max_block else ()))
+    status, covered = run.result["status"], run.result["restrictions"].get("max_block", "any")
+    searches = run.result["seconds"] / dag.result["seconds"]
     print_row(
-        table.name,
-        limits.get("max_block", "any"),
-        limits.get("max_block_parents", limits.get("max_parents", "any")),
-        chain["status"],
-        chain["seconds"],
-        chain["seconds"] / dag["seconds"] if dag["status"] == "optimal" else "DAG not proved",
-        round(run.peak_mib),
-        chain["value"] - dag["value"],
-        len(chain["statistics"]["blocks"]),
+        table.stem, status, covered, run.wall, run.wall / dag.wall, searches, round(run.peak_mib)
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=SHARED / "reference/data")
-    parser.add_argument("--seeds", type=int, default=5, help="simulated tables of each size")
-    parser.add_argument("--threads", type=int, default=2)
-    parser.add_argument("--time-limit", type=float, default=600)
-    arguments = parser.parse_args()
-    options = ["--threads", arguments.threads, "--time-limit", arguments.time_limit]
-    print_header(
-        "table", "nodes of a block", "its parents", "status", "seconds", "times the DAG's",
-        "peak MiB", "gain over the DAG", "blocks",
-    )  # fmt: skip
-    compare(arguments.data / "sachs.csv", 3, options)
+    parser.add_argument("--time-limit", type=float, default=120)
+    time_limit = parser.parse_args().time_limit
+    print_header("Table", "Status", "Block", "Seconds", "Times the DAG's", "Searches alone", "MiB")
+    for name in REAL:
+        compare(SHARED / f"real/{name}.csv", None, time_limit)
     with tempfile.TemporaryDirectory() as folder:
-        for nodes, max_block in SIMULATED:
-            for seed in range(arguments.seeds):
+        for nodes, max_block, count in SIMULATED:
+            for seed in range(count):
                 table = Path(folder) / f"gaussian-{nodes}-{seed}.csv"
                 shape = ["--nodes", nodes, "--degree", 2, "--rows", 1000, "--seed", seed]
                 exactpgm("simulate", *shape, "-o", table)
-                compare(table, max_block, options)
-    for name in WITH_DEFAULTS:
-        compare(arguments.data / name, None, options)
+                compare(table, max_block, time_limit)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,15 @@ import numpy as np
 from harness import SHARED, exactpgm, learn, print_header, print_row
 
 OBJECTIVES = ("weight", "indep", "edge")
+# The real tables of 8 or 9 columns, whose optima are costly.
+REAL = (
+    ("reference/data/university.corr.csv", 8, "--covariance --rows 159"),
+    ("reference/data/asia.csv", 8, ""),
+    ("reference/data/clgaussian.test.csv", 8, ""),
+    ("real/pima.csv", 8, ""),
+    ("real/auto.csv", 8, ""),
+    ("real/lalonde.csv", 9, ""),
+)
 Record = dict[str, Any]
 
 
@@ -35,9 +44,12 @@ class Run:
     threads: int = 1
     cap: float = 60
     listed: int | None = None
+    options: tuple[str, ...] = ()
 
     def setting(self, most_seconds: float) -> Record:
-        own = {name: value for name, value in vars(self).items() if name != "listed"}
+        own = {
+            name: value for name, value in vars(self).items() if name not in ("listed", "options")
+        }
         return {**own, "source": self.source.name, "cap": min(self.cap, most_seconds)}
 
 
@@ -83,6 +95,13 @@ PARTS: dict[str, Callable[[Instances], list[Run]]] = {
     "twelve": lambda pick: [
         Run(pick.simulated(12, seed), 12, "weight", threads=2, cap=600) for seed in range(10)
     ],
+    "fourteen": lambda pick: [
+        Run(pick.simulated(14, seed), 14, "weight", threads=2, cap=600) for seed in range(10)
+    ],
+    "real": lambda pick: [
+        Run(pick.data / path, size, "weight", threads=2, options=tuple(options.split()))
+        for path, size, options in REAL
+    ],
     "clingo6": lambda pick: list(pick.listed(6, 5, engine="clingo", cap=600)),
     "clingo7": lambda pick: list(pick.listed(7, 5, engine="clingo", cap=600)),
 }
@@ -121,7 +140,7 @@ def perform(run: Run, setting: Record) -> Record:
     """A run that proves nothing counts as its cap."""
     names = ("objective", "engine", "model", "threads")
     options = [word for name in names for word in (f"--{name}", setting[name])]
-    measured = learn(run.source, *options, "--time-limit", setting["cap"])
+    measured = learn(run.source, *options, *run.options, "--time-limit", setting["cap"])
     status, value, bound = (measured.result[name] for name in ("status", "value", "bound"))
     proved = status == "optimal"
     verdict = "proved" if proved else f"{value}, bound {bound}"

@@ -131,15 +131,6 @@ def tables(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
         yield {"name": name, **run, "gobnilp": peer._asdict()}
 
 
-def simulated(size: int, folder: Path) -> Path:
-    path = folder / f"simulated{size}.csv"
-    graph = folder / "graph.json"
-    exactpgm(
-        "simulate", "--nodes", size, "--rows", 1000, "--seed", 1, "-o", path, "--graph-out", graph
-    )
-    return path
-
-
 def gaussian(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
     """Twelve centred Gaussian columns, beside causal-learn's exact search."""
     path = peers.centred_gaussian_table(folder / "gaussian.csv", 12)
@@ -153,20 +144,18 @@ def gaussian(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
         yield {"name": timed, **run, "causal_learn": peer._asdict(), "same_class": same}
 
 
-def large(arguments: argparse.Namespace, folder: Path) -> Iterator[Record]:
-    """Long and wide tables, on two threads."""
+def large(arguments: argparse.Namespace, _: Path) -> Iterator[Record]:
+    """Long and dense tables, on two threads."""
     data, four = SHARED / "reference/data", ("--max-parents", 4)
     cases = [(data / "alarm.csv.xz", four), (data / "insurance.csv.xz", four)]
-    cases += [(data / "isoprenoid.csv", ())]
-    cases += [(data / "isoprenoid.csv", ("--max-parents", 3))]
-    cases += [(simulated(size, folder), ()) for size in (20, 40, 60, 100, 500)]
-    cases += [(simulated(40, folder), ("--max-parents", 39))]
+    three = "--objective", "bic", "--max-parents", 3
+    cases += [(data / "isoprenoid.csv", three)]
+    cases += [(SHARED / f"wide/{name}.csv.xz", three) for name in ("plants", "baudio", "accidents")]
     print_header("table", "parents", "result", "gap", "wall s", "MiB")
     for path, options in cases:
         run = ours(path, arguments, *options, threads=2)
         gap = "no bound" if run["bound"] is None else run["bound"] - run["value"]
-        limit = f"{run['restrictions'].get('max_parents', 'any')}{'' if options else ' (default)'}"
-        print_row(path.name, limit, run["status"], gap, run["wall"], round(run["mib"]))
+        print_row(path.name, options[-1], run["status"], gap, run["wall"], round(run["mib"]))
         yield {"name": path.name, **run}
 
 

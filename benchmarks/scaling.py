@@ -32,28 +32,20 @@ def columns(name: str, count: int) -> pd.DataFrame:
 
 
 def cases(only: re.Pattern[str]) -> Iterator[Case]:
-    """Searches that one thread proves in ten seconds to a minute or so."""
+    """Searches that one thread proves in seconds, not minutes."""
     hidden = [table for table, _, _ in tables(9, 500, 2, 8)]
     by_bic = {"model": "dag", "objective": "bic", "time_limit": 600}
+    isoprenoid = "reference/data/isoprenoid.csv"
     listed: list[Case] = [
-        ("pairs, mag, 9 variables, a", hidden[2], {"model": "mag"}),
-        ("pairs, mag, 9 variables, b", hidden[7], {"model": "mag"}),
-        (
-            "pairs, lwf, 12 variables",
-            exactpgm.simulate(12, rows=500, seed=9).data,
-            {"objective": "weight"},
-        ),
+        ("pairs, ancestral graph a", hidden[2], {"model": "mag"}),
+        ("pairs, ancestral graph b", hidden[7], {"model": "mag"}),
         ("growth, auto", SHARED / "real/auto.csv", {"objective": "weight", "model": "mvr"}),
-        ("subsets, plants, 32", columns("wide/plants.csv.xz", 32), by_bic | {"max_parents": 3}),
+        ("subsets, plants", columns("wide/plants.csv.xz", 32), by_bic | {"max_parents": 3}),
+        ("cuts, baudio", columns("wide/baudio.csv.xz", 50), by_bic | {"max_parents": 2}),
+        ("cuts, isoprenoid", columns(isoprenoid, 39), by_bic | {"max_parents": 2}),
         (
-            "cuts, isoprenoid, 35",
-            columns("reference/data/isoprenoid.csv", 35),
-            by_bic | {"max_parents": 3},
-        ),
-        ("cuts, baudio, 44", columns("wide/baudio.csv.xz", 44), by_bic | {"max_parents": 2}),
-        (
-            "blocks, 60 columns",
-            exactpgm.simulate(60, rows=1000).data,
+            "blocks, 46 columns",
+            exactpgm.simulate(46, rows=1000).data,
             {"max_block": 3, "max_parents": 3, "time_limit": 600},
         ),
     ]
