@@ -94,6 +94,16 @@ def test_a_default_run_is_the_same_on_any_number_of_threads(monkeypatch):
     )
 
 
+def test_a_default_run_proves_a_family_too_large_to_list():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(500, 40))
+    rows[:, 0] += rows[:, 1:9].sum(axis=1)
+    chain, dag = exactpgm.learn(rows), exactpgm.learn(rows, model="dag")
+    assert (chain.status, chain.restrictions) == ("optimal", {"max_block": 1})
+    assert (dag.status, dag.value) == ("optimal", pytest.approx(chain.value))
+    assert most_parents(chain.graph) == 8
+
+
 def test_more_columns_than_rows():
     values, truth = linear_table(300, 1.5, 120)
     found, true = (set(skeleton(g)) for g in (exactpgm.learn(values, model="dag").graph, truth))

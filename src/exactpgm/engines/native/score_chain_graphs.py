@@ -18,8 +18,9 @@ from exactpgm.engines.native.block_limits import limits_for, restrictions_of
 from exactpgm.engines.native.block_windows import windows
 from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.lawful_classes import ClassSearch
+from exactpgm.engines.native.networks import solve_listed
 from exactpgm.engines.native.relaxed_knowledge import relaxed
-from exactpgm.engines.parent_set_search import capped, default_cap
+from exactpgm.engines.parent_set_search import capped, default_cap, search_table
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.relay import relay
 from exactpgm.engines.table_networks import beats, with_best
@@ -99,7 +100,9 @@ class _ChainGraphSearch:
             if is_listed or not known or request.top > 1 or request.all_optimal:
                 outcome = self._search(request, limits, share)
             else:
-                outcome = Outcome("unknown", restrictions=self._restrictions(limits))
+                outcome = self._prove_on_demand(known, limits, share)
+                if outcome.status == "optimal" and "max_parents" not in outcome.restrictions:
+                    return outcome
             is_proved = outcome.status == "optimal"
             if not self.best or (is_proved and (self.cap is None or self.best is known)):
                 return outcome
@@ -118,29 +121,56 @@ class _ChainGraphSearch:
                 return with_best(outcome, self.best)
             return outcome
 
+    def _prove_on_demand(self, known: Solution, limits: Limits, share: float) -> Outcome:
+        """For DAGs whose families are too many to list."""
+        start = self.members.arrangement(known.graph)
+        if start and not start.undirected and self.request.cutoff is None:
+            request, budget = replace(self.one, start=start), self._relayed(share)
+            with suppress(LimitReached):
+                found = search_table(self.dags, request, budget, solve_listed, self.cap)
+                self._offer(best := next(iter(found.solutions), None))
+                if found.status == "optimal" and best and self.best and not beats(best, self.best):
+                    restrictions = restrictions_of(limits, len(self.problem.names))
+                    return Outcome(
+                        "optimal",
+                        (self.best,),
+                        self.best.value,
+                        complete=True,
+                        restrictions=restrictions | found.restrictions,
+                    )
+        return Outcome("unknown", restrictions=self._restrictions(limits))
+
     def _search_with_blocks(self) -> tuple[Outcome, Outcome]:
         """The best chain graphs, and the best DAG."""
         dags = self._best_dags(self.one, _DAG_SHARE)
         is_single = self.request.top == 1 and not self.request.all_optimal
         if self._limits() != self.asked or len(self.problem.names) > _FEW_COLUMNS:
             self._search_locally()
-        is_open = is_single and self.best and dags.status != "optimal"
-        if is_open and (self.budget.work < math.inf or not self._list_families()):
-            return replace(dags, restrictions=self._restrictions(self._limits()), bound=None), dags
+        is_hopeless = dags.status != "optimal" and self.budget.work < math.inf
+        if is_single and self.best and (is_hopeless or not self._list_families()):
+            outcome = Outcome("unknown", restrictions=self._restrictions(self._limits()))
+        else:
+            outcome = self._search_by_rungs(must=not (is_single and self.best))
+        is_open = outcome.status not in ("optimal", "infeasible")
+        may_narrow = self.request.options.max_block is None and dags.status == "optimal"
+        if (
+            may_narrow
+            and is_single
+            and is_open
+            and self.best
+            and not beats(self.best, dags.solutions[0])
+        ):
+            return dags, dags
+        return outcome, dags
+
+    def _search_by_rungs(self, must: bool) -> Outcome:
         may_narrow = self.request.options.max_block is None and self.best is not None
         *wider, narrowest = self._rungs() if may_narrow else [self._limits()]
         for limits in wider:
             outcome = self._search_everywhere(self._covering(limits), _WIDER_SHARE, must=False)
             if outcome.status in ("optimal", "infeasible"):
-                return outcome, dags
-        outcome = self._search_everywhere(
-            self._covering(narrowest), 1, must=not (is_single and self.best)
-        )
-        is_open = outcome.status not in ("optimal", "infeasible")
-        may_narrow &= is_single and is_open and dags.status == "optimal"
-        if may_narrow and self.best and not beats(self.best, dags.solutions[0]):
-            return dags, dags
-        return outcome, dags
+                return outcome
+        return self._search_everywhere(self._covering(narrowest), 1, must)
 
     def _rungs(self) -> list[Limits]:
         """The limits at which a proof is tried in turn. With time given, only the widest."""
