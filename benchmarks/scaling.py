@@ -34,15 +34,23 @@ def columns(name: str, count: int) -> pd.DataFrame:
 def cases(only: re.Pattern[str]) -> Iterator[Case]:
     """Searches that one thread proves in seconds, not minutes."""
     hidden = [table for table, _, _ in tables(9, 500, 2, 8)]
+    weight = {"objective": "weight"}
     by_bic = {"model": "dag", "objective": "bic", "time_limit": 600}
-    isoprenoid = "reference/data/isoprenoid.csv"
     listed: list[Case] = [
         ("pairs, ancestral graph a", hidden[2], {"model": "mag"}),
         ("pairs, ancestral graph b", hidden[7], {"model": "mag"}),
-        ("growth, auto", SHARED / "real/auto.csv", {"objective": "weight", "model": "mvr"}),
-        ("subsets, plants", columns("wide/plants.csv.xz", 32), by_bic | {"max_parents": 3}),
-        ("cuts, baudio", columns("wide/baudio.csv.xz", 50), by_bic | {"max_parents": 2}),
-        ("cuts, isoprenoid", columns(isoprenoid, 39), by_bic | {"max_parents": 2}),
+        ("both, 12 variables", exactpgm.simulate(12, rows=500, seed=5).data, weight),
+        ("pairs, 14 variables", exactpgm.simulate(14, rows=500, seed=8).data, weight),
+        (
+            "both, auto",
+            SHARED / "real/auto.csv",
+            {
+                "objective": "weight",
+            },
+        ),
+        ("subsets, plants", columns("wide/plants.csv.xz", 31), by_bic | {"max_parents": 3}),
+        ("cuts, baudio", columns("wide/baudio.csv.xz", 48), by_bic | {"max_parents": 2}),
+        ("cuts, carpo100", SHARED / "bn/scores/carpo100_bdeu3.jkl.xz", {}),
         (
             "blocks, 46 columns",
             exactpgm.simulate(46, rows=1000).data,

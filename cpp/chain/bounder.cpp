@@ -50,6 +50,12 @@ std::optional<Branching> Bounder::examine(Domains& domains, Cost& bound, bool is
     return std::nullopt;
 }
 
+void Bounder::warm_up(const Domains& domains) {
+    decided_ = decide_statements(domains);
+    if (diffusion_ && decided_ <= pool_.limit()) diffuse(domains, pool_.limit(), true);
+    work_ = 0;
+}
+
 bool Bounder::narrow_structure(Domains& domains) const {
     while (problem_.rules.propagate(domains)) {
         if (!few_members_) return true;

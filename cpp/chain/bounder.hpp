@@ -44,6 +44,9 @@ public:
     // hold no more graphs for the pool. If the monitor stops it, only the bound has a meaning.
     std::optional<Branching> examine(Domains& domains, Cost& bound, bool is_root);
 
+    // Makes the shifts suit the domains, without narrowing them.
+    void warm_up(const Domains& domains);
+
     // The next node starts from these. Those of an ancestor suit it far better than those of a
     // node elsewhere, which can take many sweeps to undo.
     Shifts shifts;

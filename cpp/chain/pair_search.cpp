@@ -48,10 +48,8 @@ PairSearch::Worker& PairSearch::worker_at(int index) {
 }
 
 void PairSearch::confine_to(const OpenNodes& nodes) {
-    // The root is examined all the same, since every dive starts from its shifts.
     Bounder& bounder = worker_at(0).bounder;
-    Node root{problem_.rules.allowed, 0};
-    bounder.examine(root.domains, root.bound, true);
+    bounder.warm_up(problem_.rules.allowed);
     at_root_ = bounder.shifts;
     examined_ = 1;
     queue_.clear();

@@ -38,7 +38,7 @@ _RETURN_SECONDS = 0.3
 _PARTS_A_SLOT = 2
 _SLICE_GROWTH = 3
 # Open nodes get at least this many times as long as it took to lay out their problem.
-_SLICE_FOR_SET_UP = 30
+_SLICE_FOR_SET_UP = 100
 # The journal lists a part again after each of its slices.
 _MOST_NODES_A_PART = 64
 
@@ -230,6 +230,8 @@ class _SplitSearch:
             return [(half, longer) for half in self._halves(record, wanted)]
         left = tuple(record.pop("left", [statement_parts.WHOLE]))
         seconds = max(FIRST_SLICE_SECONDS, _SLICE_FOR_SET_UP * record.get("set_up", 0))
+        # While there are too few nodes to go round, they are dealt out again sooner.
+        seconds /= _SLICE_GROWTH if len(tree.open) - 1 + len(left) < self._workers.slots() else 1
         count = min(max(wanted, math.ceil(len(left) / _MOST_NODES_A_PART)), len(left))
         return [(left[i::count], longer if left == part else seconds) for i in range(count)]
 
