@@ -159,7 +159,8 @@ NB_MODULE(_chain, module) {
             return Faces::most_batches(lanes) * sizeof(Faces::Batch);
         });
     nb::class_<Rules>(module, "Rules");
-    nb::class_<Problem>(module, "Problem").def_prop_ro("grows", &growth::Search::suits);
+    nb::class_<Problem>(module, "Problem")
+        .def_prop_ro("favours_growth", &growth::Search::is_favoured);
     module.def("supported_kernels", &supported_kernels);
     module.def("make_rules", &make_rules);
     module.def("index_statements", &index_statements);

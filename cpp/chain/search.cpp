@@ -20,9 +20,11 @@ Proof search(const Problem& problem, Method method, Pool& pool, Monitor& monitor
     std::optional<growth::Search> growth;
     const Work set_up = growth::Search::set_up_work(problem);
     Work by_pairs = 0, by_growth = set_up;
-    // They get about equal work. Growth's rounds cannot be paused, so half of the next one counts.
+    const double for_pairs = growth::Search::is_favoured(problem) ? 1 : 4;
+    // Growth's rounds cannot be paused, so half of the next one counts.
     const auto is_growths_turn = [&] {
-        return double(by_pairs) >= double(by_growth) + (growth ? growth->next_round_work() / 2 : 0);
+        const double coming = growth ? growth->next_round_work() / 2 : 0;
+        return double(by_pairs) >= for_pairs * (double(by_growth) + coming);
     };
     Proof proof;
     Cost bound = pool.floor();

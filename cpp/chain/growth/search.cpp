@@ -9,15 +9,20 @@ namespace {
 
 // Too few to share among threads, or to foretell the next round by.
 constexpr std::uint64_t kFewSteps = 1000;
+constexpr int kFewNodes = 10;
 
-}  // namespace
-
-bool Search::suits(const Problem& problem) {
+bool suits(const Problem& problem) {
     const Rules& rules = problem.rules;
     // A MAG has no order of components to grow along.
     return rules.model != Model::kMag && problem.size() <= kMostNodes &&
            (rules.edge_kinds() & kArrows) && rules.only_on_pairs() &&
            std::ranges::none_of(problem.evidence.must_separate, &Bits::any);
+}
+
+}  // namespace
+
+bool Search::is_favoured(const Problem& problem) {
+    return suits(problem) && (problem.size() <= kFewNodes || !problem.evidence.has_prices());
 }
 
 bool Search::applies(const Problem& problem, const Pool& pool, const Resources& resources) {

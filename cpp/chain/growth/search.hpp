@@ -16,7 +16,8 @@ namespace exactpgm::chain::growth {
 
 class Search {
 public:
-    static bool suits(const Problem& problem);
+    // Whether it can take the problem, and often ends before the search over pairs.
+    static bool is_favoured(const Problem& problem);
     // Whether it can take the problem in this much memory. It needs a limit to prune against.
     static bool applies(const Problem& problem, const Pool& pool, const Resources& resources);
     static Work set_up_work(const Problem& problem);

@@ -87,7 +87,7 @@ class Core:
             _chain.Techniques(settings.few_members, settings.separators, faces, settings.probing),
             self._poll(),
         )
-        self.grows = self._compiled.grows
+        self.favours_growth = self._compiled.favours_growth
         budget.check()
 
     def improve(self, wanted: _chain.Wanted, start: Graph | None, descents: int) -> Ranked:

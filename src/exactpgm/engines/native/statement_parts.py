@@ -9,14 +9,11 @@ from exactpgm.engines.problem import Outcome, Request, StatementProblem
 from exactpgm.engines.ranking import MOST_TIES_LISTED, MOST_TIES_SETTLED
 
 WHOLE: OpenNode = 0, ""
-# Up to this size, growth is often far quicker. It has no open nodes to hand on.
-MOST_FOR_GROWTH = 10
 
 
 def suits(problem: StatementProblem, budget: Budget) -> bool:
-    """Whether the search over pairs is likely to be the one that ends a long search."""
-    is_small = len(problem.names) <= MOST_FOR_GROWTH or problem.edge_cost > 0
-    return not (is_small and Core(problem, budget, Settings()).grows)
+    """Not where growth may be far quicker, since that has no open nodes to hand on."""
+    return not Core(problem, budget, Settings()).favours_growth
 
 
 def go_on(
