@@ -30,6 +30,23 @@ FamilyStore::FamilyStore(TermsByChild terms, const Rules& rules)
     std::ranges::generate(keys_, std::mt19937_64());
 }
 
+std::vector<const Family*> FamilyStore::undominated(int child) const {
+    constexpr std::size_t kMostKept = 2000;
+    std::vector<const Family*> all, kept;
+    for (const Shelf::Slot& slot : shelves_[child].slots) {
+        if (slot.family && slot.family->score > kBarred / 2) all.push_back(slot.family);
+    }
+    std::ranges::sort(all, {}, [](const Family* own) { return std::pair(-own->score, own->key); });
+    for (const Family* family : all) {
+        const auto is_subset = [&](const Family* better) {
+            return std::ranges::includes(family->parents, better->parents);
+        };
+        const bool has_room = kept.size() < kMostKept || family->parents.empty();
+        if (has_room && std::ranges::none_of(kept, is_subset)) kept.push_back(family);
+    }
+    return kept;
+}
+
 void FamilyStore::clear() {
     shelves_ = std::deque<Shelf>(rules_.size());
     arena_.release();

@@ -64,6 +64,9 @@ public:
     // No family may be in use.
     void clear();
 
+    // The child's families that beat all their stored subsets, best first.
+    std::vector<const Family*> undominated(int child) const;
+
     // One thread's way into the store.
     class Access {
     public:

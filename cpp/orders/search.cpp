@@ -105,7 +105,14 @@ public:
             }
             idle = best_score_ > before + kLeastGain ? 0 : idle + kBatch;
         }
-        return {best_, scores_, work(), !monitor_.stopped()};
+        Found found{best_, scores_, work(), !monitor_.stopped()};
+        for (int v = 0; v < rules_.size() && effort_.lists_families && !monitor_.stopped(); ++v) {
+            for (const Family* family : store_.undominated(v)) {
+                found.families.emplace_back(
+                    v, std::vector(family->parents.begin(), family->parents.end()), family->score);
+            }
+        }
+        return found;
     }
 
 private:

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "common/monitor.hpp"
@@ -23,6 +24,7 @@ struct Effort {
     double memory;
     int threads;
     std::uint64_t seed;
+    bool lists_families;
 };
 
 struct Found {
@@ -32,6 +34,8 @@ struct Found {
     double work = 0;
     // False if the monitor ended the search.
     bool finished = false;
+    // If asked for, the useful families that were met: child, parents and score.
+    std::vector<std::tuple<int, std::vector<int>, double>> families{};
 };
 
 // `start` is a network that obeys the rules, or has no arrows. Progress lists (parent, child)

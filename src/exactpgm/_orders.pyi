@@ -16,5 +16,6 @@ def search(
     memory: float,
     threads: int,
     seed: int,
+    lists_families: bool,
     poll: Callable[[str, float | None, float | None, list[int] | None], bool],
-) -> tuple[list[list[int]], list[float], float, bool]: ...
+) -> tuple[list[list[int]], list[float], float, bool, list[tuple[int, list[int], float]]]: ...

@@ -17,7 +17,7 @@ from exactpgm.budget import Budget
 from exactpgm.check.certificates import networks as verifier
 from exactpgm.engines.certificates import networks as prover
 from exactpgm.engines.listed_families import solution_of
-from exactpgm.engines.native.networks import Blocks, search_rows
+from exactpgm.engines.native.listed_networks import Blocks, search_rows
 from exactpgm.engines.problem import Outcome
 from exactpgm.io.score_files import write_scores
 from exactpgm.scores.local_scores import packed

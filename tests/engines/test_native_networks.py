@@ -10,7 +10,8 @@ from exactpgm._network import Method
 from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.engines.native import networks
-from exactpgm.engines.native.networks import solve, solve_listed
+from exactpgm.engines.native.listed_networks import solve_listed
+from exactpgm.engines.native.networks import solve
 from exactpgm.engines.problem import SCORE_TOLERANCE, Request, ScoreProblem
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph

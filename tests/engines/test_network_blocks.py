@@ -6,7 +6,7 @@ import pytest
 
 from exactpgm._network import Method
 from exactpgm.budget import Budget
-from exactpgm.engines.native.networks import Blocks, search_rows
+from exactpgm.engines.native.listed_networks import Blocks, search_rows
 from exactpgm.graphs.graph import Graph
 from exactpgm.models.equivalence import class_key
 from tests.engines.network_problems import arbitrary_families, problem_of

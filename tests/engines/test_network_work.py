@@ -8,7 +8,7 @@ import pytest
 
 from exactpgm._network import Method
 from exactpgm.budget import Budget
-from exactpgm.engines.native.networks import search_rows
+from exactpgm.engines.native.listed_networks import search_rows
 from tests.engines.network_problems import arbitrary_families, gaussian_families, problem_of
 
 

@@ -11,7 +11,8 @@ from exactpgm.api import pipeline
 from exactpgm.budget import Budget
 from exactpgm.check.scores import family_score
 from exactpgm.engines import on_demand, parent_set_search
-from exactpgm.engines.native.networks import solve, solve_listed
+from exactpgm.engines.native.listed_networks import solve_listed
+from exactpgm.engines.native.networks import solve
 from exactpgm.engines.on_demand import Generation
 from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.knowledge.constraints import AtMost, Edge

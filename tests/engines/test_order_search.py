@@ -9,8 +9,10 @@ from exactpgm.api.learning import Learning
 from exactpgm.budget import Budget
 from exactpgm.check import verify
 from exactpgm.engines.best_found import OrderSearch, most_parents
+from exactpgm.engines.listed_families import families_of, graph_of
 from exactpgm.engines.native.networks import solve
 from exactpgm.engines.problem import Request, ScoreProblem
+from exactpgm.engines.recombination import MetFamilies
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import ancestors, skeleton
 from exactpgm.knowledge.constraints import AtMost, Edge
@@ -102,6 +104,23 @@ def test_a_default_run_proves_a_family_too_large_to_list():
     assert (chain.status, chain.restrictions) == ("optimal", {"max_block": 1})
     assert (dag.status, dag.value) == ("optimal", pytest.approx(chain.value))
     assert most_parents(chain.graph) == 8
+
+
+def test_met_families_make_a_network_no_worse_than_the_search_found():
+    source = scored(load(exactpgm.simulate(20, rows=200, levels=2, degree=3).data), "bic")
+    found = search_orders(terms_by_child(source), Effort(0, lists_families=True), Budget())
+    met, start = MetFamilies(source), graph_of(source.names, found.parents)
+    met.add(found.families)
+    graph, value = met.best(start, Budget())
+    verify(ScoreProblem("dag", (), source), graph, value)
+    assert value >= sum(source.family(*family) for family in families_of(start)) - 1e-6
+
+
+def test_a_wide_table_of_categories_is_proved_after_recombining():
+    table = exactpgm.simulate(66, rows=200, levels=2, degree=1).data
+    options = {"model": "dag", "objective": "bic", "max_parents": 2, "forbid": "x1->*"}
+    timed, plain = exactpgm.learn(table, time_limit=60, **options), exactpgm.learn(table, **options)
+    assert (timed.status, timed.value) == ("optimal", pytest.approx(plain.value))
 
 
 def test_more_columns_than_rows():

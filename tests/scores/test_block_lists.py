@@ -5,7 +5,7 @@ import pytest
 
 from exactpgm.budget import Budget
 from exactpgm.check.scores import piece_score
-from exactpgm.engines.native.networks import Blocks, search_rows
+from exactpgm.engines.native.listed_networks import Blocks, search_rows
 from exactpgm.graphs.arrangements import Limits
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.knowledge.rules import compile_rules

@@ -12,6 +12,7 @@ from exactpgm.budget import Budget
 from exactpgm.engines.ancestry_by_pairs import States, remedies
 from exactpgm.engines.listed_families import families_of, graph_of
 from exactpgm.engines.problem import SCORE_TOLERANCE, Solution
+from exactpgm.engines.recombination import MetFamilies
 from exactpgm.engines.relay import relay
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
@@ -25,6 +26,8 @@ _PATIENCE, _LAST_PATIENCE = 8, 30
 _FEW_COLUMNS = 12
 # Roughly in nanoseconds, for one search.
 _WORK, _WORK_A_COLUMN = 1.5e9, 2e7
+# With time given and more tabled columns than this, families are recombined between short searches.
+_MANY_TABLED, _SHORT = 64, 0.25
 # Fresh searches that end where the best one did.
 _CONFIRMATIONS = 2
 # A search leaves this share of the time to what follows it.
@@ -44,6 +47,9 @@ class OrderSearch:
         )
         self._ancestry, self._searches = rules.ancestry, 0
         self._work, self._most_work = 0.0, _WORK + _WORK_A_COLUMN * self._size
+        only_forbids = (rules.states & ABSENT).all() and not rules.ancestry
+        self._recombines = only_forbids and len(source.counted) > _MANY_TABLED
+        self._met: MetFamilies | None = None
 
     @cached_property
     def _terms(self) -> list[Terms]:
@@ -51,15 +57,21 @@ class OrderSearch:
 
     def first(self, start: Graph | None, budget: Budget) -> Solution | None:
         patience = _PATIENCE * self._size if self._size > _FEW_COLUMNS else 0
+        if self._recombines and budget.deadline < math.inf and budget.work == math.inf:
+            self._met = MetFamilies(self.source)
+            part = relay(budget.share(1 - _TIME_LEFT), budget, bounds_hold=False)
+            return self._recombined(start, self._met, part)
         return self._run(start, patience, 1, budget, 1 - _TIME_LEFT)
 
     def again(self, start: Graph, budget: Budget, is_last: bool) -> Solution | None:
         """From a graph that another search found. The last goes on longer if time was given."""
         if not is_last:
             return self._run(start, self._size, 1, budget, 1 - _TIME_LEFT)
+        recombined = self._met and self._recombined(start, self._met, budget)
+        start = recombined.graph if recombined else start
         effort = 1 if budget.work < math.inf else 20
         patience, self._work = _LAST_PATIENCE * self._size, 0.0
-        best = self._run(start, patience, effort, budget, 1)
+        best = self._run(start, patience, effort, budget, 1) or recombined
         # On a dense table a search can settle far from the best, so it is begun afresh too.
         confirmations = 0
         while best and confirmations < _CONFIRMATIONS * effort:
@@ -70,6 +82,18 @@ class OrderSearch:
             if lead > SCORE_TOLERANCE:
                 best, confirmations = found, 0
             confirmations += abs(lead) <= SCORE_TOLERANCE
+        return best
+
+    def _recombined(self, start: Graph | None, met: MetFamilies, budget: Budget) -> Solution | None:
+        """Short searches take turns with one over the families that they met, while that gains."""
+        best = self._run(start, self._size, _SHORT, budget, 1)
+        while best and not budget.spent():
+            listed = met.best(best.graph, budget)
+            if not listed or (listed.value or 0) <= (best.value or 0) + SCORE_TOLERANCE:
+                break
+            budget.report("looking for a good graph", listed.value, graph=listed.graph)
+            found = self._run(listed.graph, self._size, _SHORT, budget, 1)
+            best = max(filter(None, (found, listed)), key=lambda each: each.value or 0)
         return best
 
     def _run(
@@ -111,13 +135,20 @@ class OrderSearch:
         self._searches += 1
         found = search_orders(
             self._terms,
-            Effort(patience, effort * self._most_work, seed=budget.seed + self._searches),
+            Effort(
+                patience,
+                effort * self._most_work,
+                seed=budget.seed + self._searches,
+                lists_families=bool(self._met),
+            ),
             budget,
             (states, self._limits),
             [list(parents) for _, parents in families_of(start)] if start else None,
             report,
         )
         self._work += found.work
+        if self._met:
+            self._met.add(found.families)
         if len(found.parents) < self._size or -math.inf in found.scores:
             return None
         best = Solution(graph_of(names, found.parents), math.fsum(found.scores) + offset)

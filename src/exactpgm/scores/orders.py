@@ -23,6 +23,7 @@ class Effort(NamedTuple):
     most_work: float = math.inf
     goal: float = math.inf
     seed: int = 0
+    lists_families: bool = False
 
 
 class Network(NamedTuple):
@@ -32,6 +33,7 @@ class Network(NamedTuple):
     scores: list[float]
     work: float
     finished: bool
+    families: list[tuple[int, list[int], float]]
 
 
 def search_orders(

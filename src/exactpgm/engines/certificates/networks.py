@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from exactpgm import _network
 from exactpgm.budget import Budget
 from exactpgm.engines.certificates.lines import Certificate, assembled, line
-from exactpgm.engines.native.networks import Blocks
+from exactpgm.engines.native.listed_networks import Blocks
 from exactpgm.graphs.structure import strong_components
 from exactpgm.knowledge.rules import BACKWARD, Rules
 from exactpgm.scores.local_scores import LocalScores, entries, holding, packed

@@ -11,7 +11,7 @@ from exactpgm.budget import Budget
 from exactpgm.engines.certificates.lines import line
 from exactpgm.engines.certificates.networks import Candidates
 from exactpgm.engines.listed_families import with_families
-from exactpgm.engines.native.networks import Blocks, search_rows
+from exactpgm.engines.native.listed_networks import Blocks, search_rows
 from exactpgm.engines.parent_set_search import capped
 from exactpgm.engines.problem import ScoreProblem
 from exactpgm.errors import InputError, LimitReached

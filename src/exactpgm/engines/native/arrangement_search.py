@@ -15,7 +15,7 @@ import numpy as np
 from exactpgm.budget import Budget
 from exactpgm.engines.best_found import near
 from exactpgm.engines.listed_families import with_families
-from exactpgm.engines.native.networks import Blocks, search_rows
+from exactpgm.engines.native.listed_networks import Blocks, search_rows
 from exactpgm.engines.parent_set_search import TableSearch, direct_links, unproved
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.errors import InputError, LimitReached

@@ -18,7 +18,7 @@ from exactpgm.engines.native.block_limits import limits_for, restrictions_of
 from exactpgm.engines.native.block_windows import windows
 from exactpgm.engines.native.class_members import MemberSearch
 from exactpgm.engines.native.lawful_classes import ClassSearch
-from exactpgm.engines.native.networks import solve_listed
+from exactpgm.engines.native.listed_networks import solve_listed
 from exactpgm.engines.native.relaxed_knowledge import relaxed
 from exactpgm.engines.parent_set_search import capped, default_cap, search_table
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem, Solution

@@ -3,7 +3,7 @@
 import math
 
 from exactpgm.budget import Budget
-from exactpgm.engines.native import networks
+from exactpgm.engines.native import listed_networks
 from exactpgm.engines.network_sources import search_parent_sets
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem
 from exactpgm.engines.toulbar2.formulation import Formulation
@@ -42,7 +42,7 @@ def _with_listed_sets(problem: ScoreProblem, request: Request, budget: Budget) -
 
     def record(listed: ScoreProblem, request: Request, budget: Budget) -> Outcome:
         asked.append(listed)
-        return networks.solve_listed(listed, request, budget)
+        return listed_networks.solve_listed(listed, request, budget)
 
     patient = budget.share()
     patient.work = math.inf
