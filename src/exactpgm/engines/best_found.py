@@ -67,7 +67,7 @@ class OrderSearch:
         """From a graph that another search found. The last goes on longer if time was given."""
         if not is_last:
             return self._run(start, self._size, 1, budget, 1 - _TIME_LEFT)
-        recombined = self._met and self._recombined(start, self._met, budget)
+        recombined = self._recombined(start, self._met, budget) if self._met else None
         start = recombined.graph if recombined else start
         effort = 1 if budget.work < math.inf else 20
         patience, self._work = _LAST_PATIENCE * self._size, 0.0
