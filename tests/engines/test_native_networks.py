@@ -9,7 +9,7 @@ import pytest
 from exactpgm._network import Method
 from exactpgm.budget import Budget
 from exactpgm.check import verify
-from exactpgm.engines.native import networks
+from exactpgm.engines.native import listed_networks
 from exactpgm.engines.native.listed_networks import solve_listed
 from exactpgm.engines.native.networks import solve
 from exactpgm.engines.problem import SCORE_TOLERANCE, Request, ScoreProblem
@@ -198,7 +198,7 @@ def test_an_interrupted_search_keeps_a_graph_and_a_true_bound():
 
 def test_too_many_ties_are_reported(monkeypatch):
     """A list of tied classes that had to be cut short is not called complete."""
-    monkeypatch.setattr(networks, "MOST_TIES_LISTED", 5)
+    monkeypatch.setattr(listed_networks, "MOST_TIES_LISTED", 5)
     problem = problem_of(gaussian_families(np.random.default_rng(0), 5, constants=3))
     outcome = solve(problem, Request(all_optimal=True), Budget())
     assert (outcome.status, outcome.complete, len(outcome.solutions)) == ("optimal", False, 6)

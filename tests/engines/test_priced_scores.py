@@ -7,7 +7,7 @@ import exactpgm
 from exactpgm.budget import Budget
 from exactpgm.check.scores import family_score
 from exactpgm.engines import toulbar2
-from exactpgm.engines.native import networks
+from exactpgm.engines.native import listed_networks, networks
 from exactpgm.engines.on_demand import Generation
 from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.knowledge.constraints import AtMost
@@ -64,7 +64,7 @@ def test_pruning_and_sets_on_demand_keep_the_optimum(make):
             ),
         )
         every, *pruned = (
-            networks.solve_listed(ScoreProblem("dag", (), own), Request(), Budget()).bound
+            listed_networks.solve_listed(ScoreProblem("dag", (), own), Request(), Budget()).bound
             for own in lists
         )
         assert pruned == pytest.approx([every, every], abs=1e-6)
