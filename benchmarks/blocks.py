@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import SHARED, exactpgm, learn, print_header, print_row
 
 # The columns of each simulated table, the most nodes of its blocks, and how many are drawn.
-SIMULATED = ((20, 3, 3), (40, 2, 3), (60, 3, 1))
+SIMULATED = ((20, 3, 3), (40, 2, 3), (60, 3, 2))
 REAL = ("lalonde", "auto", "pima", "nhefs", "bfi", "nci60_genes")
 
 
