@@ -41,13 +41,7 @@ def cases(only: re.Pattern[str]) -> Iterator[Case]:
         ("pairs, ancestral graph b", hidden[7], {"model": "mag"}),
         ("both, 12 variables", exactpgm.simulate(12, rows=500, seed=5).data, weight),
         ("pairs, 14 variables", exactpgm.simulate(14, rows=500, seed=8).data, weight),
-        (
-            "both, auto",
-            SHARED / "real/auto.csv",
-            {
-                "objective": "weight",
-            },
-        ),
+        ("both, auto", SHARED / "real/auto.csv", weight),
         ("subsets, plants", columns("wide/plants.csv.xz", 31), by_bic | {"max_parents": 3}),
         ("cuts, baudio", columns("wide/baudio.csv.xz", 48), by_bic | {"max_parents": 2}),
         ("cuts, carpo100", SHARED / "bn/scores/carpo100_bdeu3.jkl.xz", {}),

@@ -12,6 +12,7 @@ from exactpgm.budget import Budget
 from exactpgm.engines.ancestry_by_pairs import States, remedies
 from exactpgm.engines.listed_families import families_of, graph_of
 from exactpgm.engines.problem import SCORE_TOLERANCE, Solution
+from exactpgm.engines.ranking import beats
 from exactpgm.engines.recombination import MetFamilies
 from exactpgm.engines.relay import relay
 from exactpgm.graphs.graph import Graph
@@ -69,6 +70,8 @@ class OrderSearch:
             return self._run(start, self._size, 1, budget, 1 - _TIME_LEFT)
         recombined = self._recombined(start, self._met, budget) if self._met else None
         start = recombined.graph if recombined else start
+        # No recombining follows, so the long searches need not list their families.
+        self._met = None
         effort = 1 if budget.work < math.inf else 20
         patience, self._work = _LAST_PATIENCE * self._size, 0.0
         best = self._run(start, patience, effort, budget, 1) or recombined
@@ -89,7 +92,7 @@ class OrderSearch:
         best = self._run(start, self._size, _SHORT, budget, 1)
         while best and not budget.spent():
             listed = met.best(best.graph, budget)
-            if not listed or (listed.value or 0) <= (best.value or 0) + SCORE_TOLERANCE:
+            if not (listed and beats(listed, best)):
                 break
             budget.report("looking for a good graph", listed.value, graph=listed.graph)
             found = self._run(listed.graph, self._size, _SHORT, budget, 1)

@@ -42,6 +42,11 @@ def in_rank_order(
     return [item for group in groups for item in group]
 
 
+def beats(solution: Solution, other: Solution | None) -> bool:
+    assert solution.value is not None
+    return other is None or other.value is None or solution.value > other.value + SCORE_TOLERANCE
+
+
 def are_tied(first: Sequence[float], second: Sequence[float], tolerance: float) -> bool:
     return all(abs(a - b) <= tolerance for a, b in zip(first, second, strict=True))
 

@@ -13,6 +13,7 @@ from exactpgm.engines.best_found import OrderSearch, most_parents
 from exactpgm.engines.listed_families import families_of
 from exactpgm.engines.parent_set_search import Solver, default_cap, search_table
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.ranking import beats
 from exactpgm.engines.relay import relay
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph
@@ -67,11 +68,6 @@ def best_networks(
             return outcome
         if not is_proved:
             return with_best(outcome, found)
-
-
-def beats(solution: Solution, other: Solution | None) -> bool:
-    assert solution.value is not None
-    return other is None or other.value is None or solution.value > other.value + SCORE_TOLERANCE
 
 
 def with_best(outcome: Outcome, best: Solution) -> Outcome:

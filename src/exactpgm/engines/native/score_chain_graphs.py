@@ -22,8 +22,9 @@ from exactpgm.engines.native.listed_networks import solve_listed
 from exactpgm.engines.native.relaxed_knowledge import relaxed
 from exactpgm.engines.parent_set_search import capped, default_cap, search_table
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.ranking import beats
 from exactpgm.engines.relay import relay
-from exactpgm.engines.table_networks import beats, with_best
+from exactpgm.engines.table_networks import with_best
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.arrangements import Limits, pieces_within
 from exactpgm.graphs.blocks import Block

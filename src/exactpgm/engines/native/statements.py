@@ -27,13 +27,14 @@ def solve(
     settings = settings or Settings()
     core = Core(problem, budget, settings)
     top = min(request.top, _room(budget))
-    wanted = Wanted(top, cutoff=cutoff_of(problem, request))
+    cutoff = cutoff_of(problem, request)
+    wanted = Wanted(top, cutoff=cutoff)
     descents = _descents(len(problem.names), core.slots) if settings.local_search else 0
     guessed = core.improve(wanted, request.start, descents)
     # One more unit adds next to nothing to a costly proof, and then the proof meets every tie.
     meets_ties = top == 1 and bool(guessed) and guessed[0][0] >= _COSTLY
     if meets_ties:
-        wanted = Wanted(1, _FEW_TIES, cutoff_of(problem, request), only_few_ties=True)
+        wanted = Wanted(1, _FEW_TIES, cutoff, only_few_ties=True)
     ranked, bound = core.prove(wanted, guessed)
     has_all_ties = meets_ties and bound is None and len(ranked) < _FEW_TIES
     ranked = ranked if has_all_ties else ranked[:top]
@@ -44,7 +45,7 @@ def solve(
     complete = bound is None and (top == request.top or len(ranked) < top)
     if bound is None:
         share = seconds_for_ties(proved_at - started)
-        ranked, settled = _settle(core, request, ranked, guessed, 0 if has_all_ties else share)
+        ranked, settled = _settle(core, request, ranked, guessed, share, has_all_ties)
         complete = complete and settled
     if not complete and budget.spent():
         ranked = ranked[:_MOST_AFTER_A_STOP]
@@ -64,19 +65,18 @@ def solve(
 
 
 def _settle(
-    core: Core, request: Request, proved: Ranked, guessed: Ranked, share: float
+    core: Core, request: Request, proved: Ranked, guessed: Ranked, share: float, has_all_ties: bool
 ) -> tuple[Ranked, bool]:
     """The classes to return once their costs are proved, and whether they are all that was asked.
 
     Which of several tied classes the proof met depends on how its threads ran. This does not.
-    `share` is the seconds for listing ties, or 0 if the proof has met them all.
     """
     budget, best = core.budget, proved[0][0]
     wants_ties = request.all_optimal or request.settle_ties
     guessed_optimum = [found for found in guessed[:1] if found[0] == best]
     if guessed_optimum and not wants_ties and request.top == 1:
         return guessed_optimum, True
-    if not share:
+    if has_all_ties:
         return proved if wants_ties else proved[:1], True
     budget.report("settling ties", bound=core.problem.statements.in_user_units(best))
     most = _room(budget) if request.all_optimal else MOST_TIES_SETTLED if wants_ties else 0
