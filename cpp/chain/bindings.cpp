@@ -155,9 +155,7 @@ NB_MODULE(_chain, module) {
         .def(nb::init<int, std::uint64_t, std::size_t>(), "threads"_a, "seed"_a, "memory"_a);
     nb::class_<Lanes>(module, "Lanes")
         .def_prop_ro("slots", &Lanes::slots)
-        .def_prop_ro("face_bytes", [](const Lanes& lanes) {
-            return Faces::most_batches(lanes) * sizeof(Faces::Batch);
-        });
+        .def_prop_ro("most_faces", &Faces::most_faces);
     nb::class_<Rules>(module, "Rules");
     nb::class_<Problem>(module, "Problem")
         .def_prop_ro("favours_growth", &growth::Search::is_favoured);

@@ -41,11 +41,6 @@ struct alignas(64) Bits {
     void set(int bit) { words[bit / 64] |= std::uint64_t{1} << (bit % 64); }
 };
 
-struct alignas(64) Ints {
-    static constexpr int kCount = 16;
-    std::int32_t values[kCount]{};
-};
-
 // `Bits` while a loop works on them, in the processor's registers of so many bytes. GCC would keep
 // a vector that is wider than those on the stack, which makes the loops several times slower.
 template <int bytes>

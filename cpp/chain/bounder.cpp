@@ -1,8 +1,10 @@
 #include "chain/bounder.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "chain/ancestral.hpp"
+#include "chain/descent.hpp"
 #include "chain/separators.hpp"
 
 namespace exactpgm::chain {
@@ -16,15 +18,14 @@ Bounder::Bounder(const Problem& problem, const Faces& faces, Pool& pool, const M
       for_possible_(is_mag_ ? Model::kMvr : problem.rules.model),
       edge_kinds_(problem.rules.edge_kinds()),
       for_routes_(routes_work(problem.evidence)),
-      for_sweep_(60 * faces.batches.size()),
       arrivals_(problem.evidence.lanes.rows()),
       trial_(problem.size()),
       connected_(arrivals_.size()),
       separated_(arrivals_.size()),
       plain_pairs_{0, std::vector<Cost>(problem.size() * problem.size())},
       reduced_pairs_(plain_pairs_) {
-    if (faces.batches.empty()) return;
-    diffusion_.emplace(problem, faces, shifts);
+    if (faces.faces.empty()) return;
+    relaxation_.emplace(problem, faces, iterate);
     reduced_.emplace(problem.evidence.lanes);
 }
 
@@ -41,26 +42,29 @@ std::optional<Branching> Bounder::examine(Domains& domains, Cost& bound, bool is
         has_reduced_ = false;
         bound = std::max(bound, bound_after({}));
         if (bound > limit) break;
-        if (diffusion_) diffuse(domains, limit, is_root);
+        if (relaxation_) relax(domains, bound, limit, is_root);
         bound = std::max(bound, bound_after({}));
         if (bound > limit) break;
         if (is_root) pool_.report_bound(bound);
-        if (const auto branching = probe(domains, bound)) return branching;
+        if (settle_descent(domains, limit)) continue;
+        if (const auto by_pair = probe(domains, bound))
+            return split_on_descent(domains, bound, limit).value_or(*by_pair);
     }
     return std::nullopt;
 }
 
 void Bounder::warm_up(const Domains& domains) {
     decided_ = decide_statements(domains);
-    if (diffusion_ && decided_ <= pool_.limit()) diffuse(domains, pool_.limit(), true);
+    if (relaxation_ && decided_ <= pool_.limit()) relax(domains, 0, pool_.limit(), true);
     work_ = 0;
 }
 
 bool Bounder::narrow_structure(Domains& domains) const {
     while (problem_.rules.propagate(domains)) {
-        if (!few_members_) return true;
         const Domains before = domains;
-        if (!drop_equivalent_members(domains, problem_.rules.model, edge_kinds_)) return false;
+        const Model model = problem_.rules.model;
+        if (few_members_ && !drop_equivalent_members(domains, model, edge_kinds_)) return false;
+        if (relaxation_ && !narrow_descent(domains, model)) return false;
         if (domains == before) return true;
     }
     return false;
@@ -130,35 +134,33 @@ void Bounder::charge_separators(const Domains& domains, const Prices& prices, Co
 
 // Goes on while the bound climbs fast enough to reach the limit soon. The root's bound is the
 // one that a stopped search of many variables reports, so it gets longer.
-void Bounder::diffuse(const Domains& domains, Cost limit, bool is_root) {
-    constexpr int kRounds = 45;
-    const int patience = is_root ? 96 : 12;
-    diffusion_->fix(domains, connected_, separated_);
-    Cost before = 0;
-    for (int round = 0; round < kRounds; ++round) {
-        diffusion_->sweep();
-        const Cost now = diffusion_->sweep_and_bound(), gap = limit - decided_ - now;
-        work_ += 3 * for_sweep_;
-        if (gap < 0) {
-            decided_ += now;
-            plain_pairs_.total = 0;
-            return;
-        }
-        if (monitor_.stopped() || (now - before) * patience <= gap) break;
+void Bounder::relax(const Domains& domains, Cost bound, Cost limit, bool is_root) {
+    constexpr int kRounds = 40;
+    const double patience = is_root ? 96 : 8;
+    const bool moved = relaxation_->fix(domains, connected_, separated_);
+    const auto slack = double(limit - decided_);
+    bool climbs = moved || iterate.pace * patience > double(limit - bound + 1);
+    double before = -HUGE_VAL;
+    for (int round = 0; climbs && round < kRounds && !monitor_.stopped(); ++round) {
+        const double now = relaxation_->run_round(slack), rise = std::abs(now - before);
+        iterate.pace = rise < 1e-4 * now ? 0 : rise;
+        climbs = now <= slack && iterate.pace * patience > slack - now;
         before = now;
     }
-    for_faces_ = diffusion_->reduce(*reduced_);
+    for_faces_ = relaxation_->reduce(*reduced_);
+    work_ += relaxation_->take_work();
     has_reduced_ = true;
     charge_separators(domains, *reduced_, 0, reduced_pairs_);
 }
 
 Cost Bounder::bound_after(const Gain& gain) const {
-    return std::max(decided_ + std::max(plain_pairs_.total, gain.plain),
-                    bound_by_faces(std::max(reduced_pairs_.total, gain.reduced)));
+    return std::max(
+        decided_ + std::max(plain_pairs_.total, gain.plain),
+        bound_by_faces(gain.for_descent + std::max(reduced_pairs_.total, gain.reduced)));
 }
 
 Cost Bounder::bound_by_faces(Cost reduced) const {
-    return decided_ + (has_reduced_ ? diffusion_->unscaled(for_faces_ + reduced) : 0);
+    return decided_ + (has_reduced_ ? relaxation_->unscaled(for_faces_ + reduced) : 0);
 }
 
 // The states connect statements by their edge, and separate others by the edges that they rule out.
@@ -174,13 +176,19 @@ Bounder::Trial Bounder::try_states(const Domains& domains, int u, int v, States 
 
     if (adds) {
         const Cost by_pairs = trial.bound;
+        if (has_reduced_) {
+            const Claims claims = claims_of(states, problem_.rules.model);
+            trial.gain.for_descent = relaxation_->price_of(domains, u, v, claims);
+            trial.bound = std::max(trial.bound, bound_after(trial.gain));
+        }
         const States before = certain_.edges(u, v);
         certain_.set(u, v, states);
         follow(true, bit(u) | bit(v), limit, trial);
         certain_.set(u, v, before);
         // Pairs pay only for separations, so no statement is charged twice.
-        trial.bound = std::max({trial.bound, by_pairs + trial.gain.plain,
-                                bound_by_faces(reduced_pairs_.total + trial.gain.reduced)});
+        trial.bound = std::max(
+            {trial.bound, by_pairs + trial.gain.plain,
+             bound_by_faces(reduced_pairs_.total + trial.gain.reduced + trial.gain.for_descent)});
     } else if (bound_by_faces(reduced_pairs_.total + reduced_pairs_.if_apart[pair]) > limit) {
         // Short of the limit, this would draw the search to pairs whose edges decide little.
         return {kInfinite};
@@ -255,6 +263,34 @@ void Bounder::merge_branches(const Domains& domains, Branching& branching, Cost 
         merged.branches[arrow] = try_branch(domains, apart.u, apart.v, states, bound, limit);
         if (merged.effort() < branching.effort()) branching = merged;
     }
+}
+
+// Decides each question of ancestry that has an answer which costs too much. True if there was one.
+bool Bounder::settle_descent(Domains& domains, Cost limit) const {
+    const Domains before = domains;
+    for (int u = 0; u < problem_.size() && has_reduced_; ++u) {
+        for (int v : Members(before.open_descent(u))) {
+            for (const Claims claim : {kLeads, kDoesNotLead}) {
+                if (bound_after({.for_descent = relaxation_->price_of(before, u, v, claim)}) >
+                    limit)
+                    domains.claim(u, v, claim ^ (kLeads | kDoesNotLead));
+            }
+        }
+    }
+    return domains != before;
+}
+
+// Where the relaxation is torn, both answers raise its bound. To rule out an edge seldom does.
+std::optional<Branching> Bounder::split_on_descent(const Domains& domains, Cost bound,
+                                                   Cost limit) const {
+    constexpr double kLeastShare = 0.005;
+    if (!has_reduced_) return std::nullopt;
+    const auto [u, v, if_so, if_not] = relaxation_->most_torn(domains);
+    if (std::sqrt(if_so * if_not) <= kLeastShare * double(limit - bound + 1)) return std::nullopt;
+    constexpr States kAny = kAbsent | kEdges;
+    Branching branching{u, v, {{{kAny, bound, 0, kLeads}, {kAny, bound, 0, kDoesNotLead}}}};
+    if (if_not < if_so) std::swap(branching.branches[0], branching.branches[1]);
+    return branching;
 }
 
 // Returns the split of least effort, or nothing if the domains must be examined again.

@@ -5,8 +5,8 @@
 // raise. Each remaining state is then tried, and removed if its own bound passes the limit.
 #pragma once
 
-#include "chain/faces.hpp"
 #include "chain/pool.hpp"
+#include "chain/relaxation.hpp"
 #include "chain/routes.hpp"
 #include "chain/search.hpp"
 
@@ -17,11 +17,12 @@ struct Branch {
     Cost bound = kInfinite;
     // A guess at the work below it, as a share of that below its parent.
     double effort = 0;
+    Claims claims = 0;
 };
 
 struct Branching {
     int u = 0, v = 0;
-    // Those with states share out the pair's.
+    // Those with states share out the graphs.
     std::array<Branch, 4> branches{};
 
     double effort() const {
@@ -44,12 +45,12 @@ public:
     // hold no more graphs for the pool. If the monitor stops it, only the bound has a meaning.
     std::optional<Branching> examine(Domains& domains, Cost& bound, bool is_root);
 
-    // Makes the shifts suit the domains, without narrowing them.
+    // Makes the iterate suit the domains, without narrowing them.
     void warm_up(const Domains& domains);
 
-    // The next node starts from these. Those of an ancestor suit it far better than those of a
-    // node elsewhere, which can take many sweeps to undo.
-    Shifts shifts;
+    // The next node starts from this. That of an ancestor suits it far better than that of a node
+    // elsewhere, which can take many steps to undo.
+    Iterate iterate;
 
     // The work done since the last call.
     Work take_work() { return std::exchange(work_, 0); }
@@ -62,6 +63,8 @@ private:
     struct Gain {
         Cost plain = 0, reduced = 0;
         std::int64_t statements = 0;
+        // What the claims on descent cost, at reduced prices.
+        Cost for_descent = 0;
     };
 
     // What follows from giving a pair one state.
@@ -82,7 +85,9 @@ private:
     Cost decide_statements(const Domains& domains);
     void charge_separators(const Domains& domains, const Prices& prices, Cost edge_cost,
                            PairCharges& charges) const;
-    void diffuse(const Domains& domains, Cost limit, bool is_root);
+    void relax(const Domains& domains, Cost bound, Cost limit, bool is_root);
+    bool settle_descent(Domains& domains, Cost limit) const;
+    std::optional<Branching> split_on_descent(const Domains& domains, Cost bound, Cost limit) const;
     std::optional<Branching> probe(Domains& domains, Cost bound);
     Branch try_branch(const Domains& domains, int u, int v, States states, Cost bound, Cost limit);
     void merge_branches(const Domains& domains, Branching& branching, Cost bound, Cost limit);
@@ -98,9 +103,9 @@ private:
     // Whose routes may take any of a pair's edges.
     const Model for_possible_;
     const States edge_kinds_;
-    const Work for_routes_, for_sweep_;
+    const Work for_routes_;
     Work work_ = 0;
-    std::optional<Diffusion> diffusion_;
+    std::optional<Relaxation> relaxation_;
     std::optional<Prices> reduced_;
 
     Graph certain_, possible_;

@@ -4,11 +4,6 @@
 #include <unordered_set>
 
 namespace exactpgm::chain {
-namespace {
-
-void set_slot(Rows& rows, std::size_t slot) { rows[slot / Bits::kCount].set(slot % Bits::kCount); }
-
-}  // namespace
 
 Lanes::Lanes(int variables, const StatementList& statements, const Monitor& monitor)
     : size(variables), starts{0} {

@@ -50,6 +50,10 @@ inline bool test_slot(const Rows& rows, std::size_t slot) {
     return rows[slot / Bits::kCount].test(slot % Bits::kCount);
 }
 
+inline void set_slot(Rows& rows, std::size_t slot) {
+    rows[slot / Bits::kCount].set(slot % Bits::kCount);
+}
+
 // Calls `visit(slot)` for each bit of a row.
 template <class Visit>
 void for_each_slot(std::size_t row, const Bits& bits, Visit visit) {

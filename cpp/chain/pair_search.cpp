@@ -18,11 +18,11 @@ PairSearch::PairSearch(const Problem& problem, Pool& pool, Monitor& monitor,
       faces_(problem, monitor),
       workers_(resources.threads),
       held_(resources.threads, kInfinite) {
-    queue_.emplace(problem.evidence.constant, problem.rules.allowed);
+    queue_.insert({problem.rules.allowed, problem.evidence.constant});
 }
 
 Cost PairSearch::bound() const {
-    return std::min(std::ranges::min(held_), queue_.empty() ? kInfinite : queue_.begin()->first);
+    return std::min(std::ranges::min(held_), queue_.empty() ? kInfinite : queue_.begin()->bound);
 }
 
 Work PairSearch::run(Work turn) {
@@ -50,32 +50,43 @@ PairSearch::Worker& PairSearch::worker_at(int index) {
 void PairSearch::confine_to(const OpenNodes& nodes) {
     Bounder& bounder = worker_at(0).bounder;
     bounder.warm_up(problem_.rules.allowed);
-    at_root_ = bounder.shifts;
+    const auto start = keep(bounder.iterate);
     examined_ = 1;
     queue_.clear();
     for (const auto& [bound, digits] : nodes) {
         Domains domains = problem_.rules.allowed;
         auto digit = digits.begin();
         for (int u = 0; u < problem_.size(); ++u) {
-            for (int v = u + 1; v < problem_.size() && digit != digits.end(); ++v)
+            for (int v = u + 1; v < problem_.size() && digit != digits.end(); ++v) {
                 domains.keep(u, v, static_cast<States>(kDigits.find(*digit++)));
+                domains.claim(u, v, static_cast<Claims>(kDigits.find(*digit++)));
+            }
         }
-        queue_.emplace(bound, domains);
+        queue_.insert({domains, bound, start});
     }
 }
 
 OpenNodes PairSearch::open_nodes() const {
     OpenNodes nodes;
-    for (const auto& [bound, domains] : queue_) {
+    for (const auto& [domains, bound, start] : queue_) {
         std::string& digits = nodes.emplace_back(bound, "").second;
         for (int u = 0; u < problem_.size(); ++u) {
-            for (int v = u + 1; v < problem_.size(); ++v) digits += kDigits[domains.states(u, v)];
+            for (int v = u + 1; v < problem_.size(); ++v)
+                digits += {kDigits[domains.states(u, v)], kDigits[domains.claims(u, v)]};
         }
     }
     return nodes;
 }
 
-// Longer and longer dives keep the queue small and the shifted costs warm.
+std::shared_ptr<const Iterate> PairSearch::keep(const Iterate& iterate) {
+    kept_bytes_ += iterate.bytes();
+    return {new Iterate(iterate), [this](const Iterate* kept) {
+                kept_bytes_ -= kept->bytes();
+                delete kept;
+            }};
+}
+
+// Longer and longer dives keep the queue small.
 void PairSearch::dive(Worker& worker) {
     constexpr int kShortestDive = 32;
     std::vector<Node>& nodes = worker.nodes;
@@ -99,13 +110,10 @@ void PairSearch::dive(Worker& worker) {
 void PairSearch::expand(Worker& worker) {
     std::vector<Node>& nodes = worker.nodes;
     Node node = nodes.back();
-    Shifts& shifts = worker.bounder.shifts;
-    const bool is_root = examined_ == 0;
-    if (!is_root && std::exchange(worker.warm_for, std::nullopt) != node.depth) {
-        const std::size_t kept = std::min(node.depth, worker.shifts.size());
-        shifts = kept ? worker.shifts[kept - 1] : at_root_;
-    }
-    auto branching = worker.bounder.examine(node.domains, node.bound, is_root);
+    Bounder& bounder = worker.bounder;
+    if (node.start && node.start != worker.warm_from) bounder.iterate = *node.start;
+    worker.warm_from.reset();
+    auto branching = bounder.examine(node.domains, node.bound, examined_ == 0);
     if (monitor_.stopped()) {
         nodes.back().bound = node.bound;
         return;
@@ -113,20 +121,18 @@ void PairSearch::expand(Worker& worker) {
     nodes.pop_back();
     if (!branching) return;
 
-    if (is_root) at_root_ = shifts;
-    // Growth may need most of the memory, unless the problem is too large for it.
-    const std::size_t room = resources_.memory / (is_large() ? 2 : 8) / resources_.threads;
-    if ((node.depth + 1) * shifts.bytes() <= room) {
-        worker.shifts.resize(std::max(worker.shifts.size(), node.depth + 1));
-        worker.shifts[node.depth] = shifts;
-    }
-    worker.warm_for = node.depth + 1;
+    // Growth may need most of the memory.
+    const std::size_t room = resources_.memory / (problem_.rules.model == Model::kAmp ? 8 : 2);
+    if (!node.start || kept_bytes_ + bounder.iterate.bytes() <= room)
+        node.start = keep(bounder.iterate);
+    worker.warm_from = node.start;
     std::ranges::reverse(branching->branches);
     std::ranges::stable_sort(branching->branches, std::greater{}, &Branch::bound);
     for (const Branch& branch : branching->branches) {
         if (!branch.states) continue;
-        nodes.push_back({node.domains, branch.bound, node.depth + 1});
+        nodes.push_back({node.domains, branch.bound, node.start});
         nodes.back().domains.keep(branching->u, branching->v, branch.states);
+        nodes.back().domains.claim(branching->u, branching->v, branch.claims);
     }
 }
 
@@ -137,11 +143,10 @@ bool PairSearch::exchange(int index) {
     std::unique_lock lock(mutex_);
     const bool full = queue_.size() * sizeof(Node) > resources_.memory / 4;
     if (full && !nodes.empty() && !paused()) return true;
-    for (const Node& node : nodes)
-        queue_.emplace_hint(queue_.lower_bound(node.bound), node.bound, node.domains);
+    for (const Node& node : nodes) queue_.insert(queue_.lower_bound(node), node);
     nodes.clear();
     held_[index] = kInfinite;
-    queue_.erase(queue_.upper_bound(pool_.limit()), queue_.end());
+    queue_.erase(queue_.upper_bound({{}, pool_.limit()}), queue_.end());
     changed_.notify_all();
     ++waiting_;
     while (queue_.empty() && bound() < kInfinite && !paused()) {
@@ -154,9 +159,8 @@ bool PairSearch::exchange(int index) {
     }
     --waiting_;
     if (queue_.empty() || paused()) return false;
-    const auto best = queue_.extract(queue_.begin());
-    nodes.push_back({best.mapped(), best.key()});
-    held_[index] = best.key();
+    nodes.push_back(queue_.extract(queue_.begin()).value());
+    held_[index] = nodes.back().bound;
     pool_.report_bound(bound());
     return true;
 }

@@ -6,6 +6,8 @@
 #pragma once
 
 #include <condition_variable>
+#include <memory>
+#include <set>
 
 #include "chain/bounder.hpp"
 #include "chain/local_search.hpp"
@@ -13,7 +15,8 @@
 
 namespace exactpgm::chain {
 
-// For each, a bound and a hexadecimal digit for the states of each pair. No digits is the root.
+// For each, a bound and hexadecimal digits for each pair's states and claims. No digits is the
+// root.
 using OpenNodes = std::vector<std::pair<Cost, std::string>>;
 
 class PairSearch {
@@ -35,8 +38,10 @@ private:
     struct Node {
         Domains domains;
         Cost bound;
-        // How many splits this dive has made above it.
-        std::size_t depth = 0;
+        // That of its parent, or of an earlier ancestor where memory is short.
+        std::shared_ptr<const Iterate> start = {};
+
+        bool operator<(const Node& other) const { return bound < other.bound; }
     };
 
     struct Worker {
@@ -44,19 +49,18 @@ private:
         LocalSearch local;
         // The nodes of its dive, the next one last.
         std::vector<Node> nodes;
-        // The shifts after each of the dive's splits, as far as there is room.
-        std::vector<Shifts> shifts = {};
-        // The depth of the nodes that the bounder's own shifts suit.
-        std::optional<std::size_t> warm_for = {};
+        // The start that the bounder's own iterate equals, or improves on.
+        std::shared_ptr<const Iterate> warm_from = {};
         Work work = 0;
     };
 
     Worker& worker_at(int index);
+    std::shared_ptr<const Iterate> keep(const Iterate& iterate);
     void dive(Worker& worker);
     void expand(Worker& worker);
     bool exchange(int index);
     // A proof is then unlikely, so local search gets half the work, and that of idle threads.
-    bool is_large() const { return problem_.size() > 13; }
+    bool is_large() const { return problem_.size() > 16; }
     bool paused() const { return monitor_.stopped() || work_ >= turn_ends_; }
 
     const Problem& problem_;
@@ -64,9 +68,8 @@ private:
     Monitor& monitor_;
     const Resources resources_;
     const Faces faces_;
+    std::atomic<std::size_t> kept_bytes_{0};
     std::vector<std::unique_ptr<Worker>> workers_;
-    // Written before any other node is open.
-    Shifts at_root_;
     Work turn_ends_ = 0;
     std::atomic<Work> work_{0};
     std::atomic<std::uint64_t> examined_{0};
@@ -74,7 +77,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::multimap<Cost, Domains> queue_;
+    std::multiset<Node> queue_;
     // The bound of the node that each worker took.
     std::vector<Cost> held_;
 };

@@ -20,17 +20,17 @@ Proof search(const Problem& problem, Method method, Pool& pool, Monitor& monitor
     std::optional<growth::Search> growth;
     const Work set_up = growth::Search::set_up_work(problem);
     Work by_pairs = 0, by_growth = set_up;
-    const double for_pairs = growth::Search::is_favoured(problem) ? 1 : 4;
+    const bool may_grow = method == Method::kGrowth ||
+                          (method == Method::kEither && growth::Search::is_favoured(problem));
     // Growth's rounds cannot be paused, so half of the next one counts.
     const auto is_growths_turn = [&] {
         const double coming = growth ? growth->next_round_work() / 2 : 0;
-        return double(by_pairs) >= for_pairs * (double(by_growth) + coming);
+        return double(by_pairs) >= double(by_growth) + coming;
     };
     Proof proof;
     Cost bound = pool.floor();
     while (bound <= pool.limit() && !monitor.stopped()) {
-        const bool grows =
-            method != Method::kPairs && growth::Search::applies(problem, pool, resources);
+        const bool grows = may_grow && growth::Search::applies(problem, pool, resources);
         const bool alone = method == Method::kGrowth || !problem.evidence.has_prices();
         if (grows && (alone || is_growths_turn())) {
             // Alone, it need not feel its way up to the bound that is known.

@@ -1,6 +1,5 @@
-// Runs the two exact searches in turns, since neither wins everywhere and it is hard to tell which
-// will. Turns are measured in counted work,
-// not in time, so one thread always takes the same course.
+// Chooses between the two exact searches, and runs them in turns where either may win. Turns are
+// measured in counted work, not in time, so one thread always takes the same course.
 #pragma once
 
 #include "chain/pool.hpp"

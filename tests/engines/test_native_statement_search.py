@@ -22,7 +22,7 @@ from exactpgm.knowledge.constraints import Edge
 from exactpgm.models.equivalence import equivalent
 from exactpgm.models.registry import model_named
 from exactpgm.statements.statements import Statements
-from tests.support.random_problems import MODELS, letters, noisy_problem
+from tests.support.random_problems import MODELS, letters, noisy_problem, random_knowledge
 
 CHAIN_MODELS = ("lwf", "amp", "mvr")
 EVERY_OPTIMUM = Request(all_optimal=True)
@@ -60,6 +60,26 @@ def test_no_rule_changes_the_optima(model, rule):
     assert solve(problem, EVERY_OPTIMUM, Budget(), settings).solutions == plain.solutions
 
 
+def assert_the_relaxation_loses_nothing(rng, model, size, trial):
+    _, problem = noisy_problem(rng, model, size, ("weight", "indep")[trial % 2], errors=0.1)
+    if trial % 3 == 0:
+        problem = replace(problem, knowledge=tuple(random_knowledge(rng, model, size)))
+    settings = Settings(method=Method.pairs, local_search=False)
+    relaxed, plain = (
+        solve(problem, Request(top=8), Budget(), replace(settings, faces=faces)).solutions
+        for faces in (True, False)
+    )
+    assert relaxed == plain
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_relaxation_keeps_the_best_classes(model):
+    """Its bounds and its splits on ancestry give the ranking that routes alone give."""
+    rng = np.random.default_rng(12)
+    for trial in range(12):
+        assert_the_relaxation_loses_nothing(rng, model, 5 + trial // 10, trial)
+
+
 @pytest.mark.parametrize("method", [Method.pairs, Method.growth])
 @pytest.mark.parametrize("model", CHAIN_MODELS)
 def test_kernels_are_equal(model, method):
@@ -87,7 +107,7 @@ def test_growth_reaches_a_planted_graph(model, objective):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_the_search_over_pairs_reaches_a_planted_graph(model):
-    """What ancestry says of the faces never passes the cost of a known graph."""
+    """The relaxation never passes the cost of a known graph."""
     rng = np.random.default_rng(10)
     settings = Settings(method=Method.pairs, local_search=False)
     for size in (7, 7, 7, 8):

@@ -4,20 +4,18 @@ namespace exactpgm::chain::growth {
 
 Foresight::Foresight(const Cube& cube)
     : cube_(cube),
-      dependent_on_(cube.size << cube.size),
-      joined_to_(dependent_on_.size()),
+      joined_to_(cube.size << cube.size),
       arriving_(cube.chunks * cube.size * cube.size) {
     const int size = cube.size;
     for (Set set = bit(size); set--;) {
         for (int v = 0; v < size; ++v) {
-            std::uint16_t& dependent = dependent_on_[set * size + v];
+            std::uint16_t& joined = joined_to_[set * size + v];
             for (int x : Members(set & ~bit(v))) {
                 const Set given = set & ~bit(v) & ~bit(x), with_v = given | bit(v);
                 if (cube.separation_cost(pair_index(v, x), given) < kUnreachable) continue;
-                dependent |= bit(x);
+                joined |= bit(x);
                 arriving_[(with_v / Bits::kCount * size + v) * size + x].set(with_v % Bits::kCount);
             }
-            std::uint16_t& joined = joined_to_[set * size + v] = dependent;
             for (int other : Members(below(size) & ~set & ~bit(v))) {
                 joined &= joined_to_[(set | bit(other)) * size + v];
             }

@@ -13,14 +13,6 @@ class Foresight {
 public:
     explicit Foresight(const Cube& cube);
 
-    // The parents that an LWF component must have among the earlier nodes.
-    Set sure_parents(Set earlier, Set component) const {
-        Set parents = 0;
-        for (int v : Members(component))
-            parents |= dependent_on_[(earlier | component) * cube_.size + v];
-        return parents & earlier;
-    }
-
     // Connects placed nodes through the nodes outside `closed`, a set that no edge leads into.
     // Returns what that adds to the cost of the pairs with an end in `charged`.
     template <class V>
@@ -70,10 +62,9 @@ public:
 
 private:
     const Cube& cube_;
-    // By set and node: the members on which the node depends given the rest of the set; and, for a
-    // node outside, those on which it depends whatever is observed besides, which must be its
-    // parents.
-    std::vector<std::uint16_t> dependent_on_, joined_to_;
+    // By set and a node outside it: the members on which the node depends whatever is observed
+    // besides, which must be its parents.
+    std::vector<std::uint16_t> joined_to_;
     // By chunk, node v and node x: the sets that hold v, given the rest of which v depends on x.
     Rows arriving_;
     bool sees_anything_ = false;

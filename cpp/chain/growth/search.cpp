@@ -22,7 +22,9 @@ bool suits(const Problem& problem) {
 }  // namespace
 
 bool Search::is_favoured(const Problem& problem) {
-    return suits(problem) && (problem.size() <= kFewNodes || !problem.evidence.has_prices());
+    // The relaxation needs prices, and is weak under AMP.
+    const bool is_small_amp = problem.rules.model == Model::kAmp && problem.size() <= kFewNodes;
+    return suits(problem) && (is_small_amp || !problem.evidence.has_prices());
 }
 
 bool Search::applies(const Problem& problem, const Pool& pool, const Resources& resources) {

@@ -57,9 +57,7 @@ void Walker::add_node(int depth, Stage stage) {
     // A component that began among unknown nodes may have lines to any of them, so it has no
     // parents.
     const bool has_parents = component != begun_ || component & unknown_;
-    Set parents = stage.siblings() ? from.step.parents : 0;
-    if (shop_.model == Model::kLwf && !stage.siblings())
-        parents = shop_.foresight.sure_parents(placed, component);
+    const Set parents = stage.siblings() ? from.step.parents : 0;
     const bool is_shared_out =
         goal_ &&
         (depth + 2 == kSharedDepth ? later : depth + 1 == kSharedDepth && !stage.siblings());

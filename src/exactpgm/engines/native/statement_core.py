@@ -20,12 +20,12 @@ from exactpgm.statements.statements import MAX_VARIABLES
 
 Edges = list[int]
 Ranked = list[tuple[int, Edges]]
-# A bound, and a hexadecimal digit for the states that each pair may take.
+# A bound, and hexadecimal digits for what is left open of each pair.
 OpenNode = tuple[int, str]
 
 _NO_CUTOFF = 1 << 55
 _BYTES_A_SLOT = 9
-_BYTES_A_SLOT_WITH_FACES = 17
+_BYTES_A_FACE = 200
 _MOST_BYTES_FOR_TABLES = 1 << 30
 _MORE_BYTES_A_THREAD = 128 << 20
 
@@ -66,8 +66,8 @@ class Core:
         self.slots = lanes.slots
         needed = lanes.slots * (_BYTES_A_SLOT + budget.threads)
         budget.require_memory(needed, "the search", "use a smaller --max-given, or --drop columns")
-        for_faces = (lanes.face_bytes + lanes.slots * _BYTES_A_SLOT_WITH_FACES) * (
-            budget.threads + 2
+        for_faces = (lanes.most_faces * _BYTES_A_FACE + lanes.slots * _BYTES_A_SLOT) * (
+            budget.threads + 1
         )
         faces = settings.faces and needed + for_faces <= budget.memory
         self._spare = budget.memory - needed - faces * for_faces
