@@ -9,9 +9,8 @@
 
 #include "network/acyclicity.hpp"
 #include "network/annealing.hpp"
+#include "network/cut_finder.hpp"
 #include "network/frontier.hpp"
-#include "network/separation.hpp"
-#include "network/span_cuts.hpp"
 #include "network/zero_half.hpp"
 
 namespace exactpgm::network {
@@ -22,11 +21,9 @@ struct Effort {
     // A round stalls if it closes less than this share of the gap. So many stalls end the rounds.
     double least_gain;
     int most_stalls;
-    // Runs of annealing for span cuts, for each variable.
-    int span_runs;
     double annealing_share;
 };
-constexpr Effort kAtRoot{0.002, 5, 2, 0.15}, kInTree{0.03, 1, 1, 0.05};
+constexpr Effort kAtRoot{0.002, 5, 0.15}, kInTree{0.06, 1, 0.05};
 // With no feature to split on, rows are far better than splits, even if they seem to stall.
 constexpr int kStallsOnPlateau = 30, kMostRounds = 2000;
 // While a round closes more than this share of the gap, clusters are enough.
@@ -164,6 +161,7 @@ private:
     bool tighten(Node& node) {
         Relaxation& relaxation = node.relaxation;
         const Effort& effort = node.is_root ? kAtRoot : kInTree;
+        CutFinder finder(relaxation.families().variables);
         double before = relaxation.bound();
         for (int round = 0, stalls = 0; !halted(); ++round) {
             const bool open = relaxation.solve(findings_.threshold(), monitor_);
@@ -187,8 +185,8 @@ private:
             const bool stalled =
                 stalls >= effort.most_stalls && !fractional_features(support).empty();
             if (stalled || stalls >= kStallsOnPlateau || round == kMostRounds) break;
-            std::vector<Row> rows =
-                broken_rows(relaxation, support, effort, !node.is_root || gain < kSlowGain * gap);
+            std::vector<Row> rows = broken_rows(relaxation, support, finder,
+                                                !node.is_root || gain < kSlowGain * gap, stalls);
             if (rows.empty()) break;
             for (Row& row : rows) {
                 if (!monitor_.stopped()) relaxation.add(std::move(row));
@@ -203,29 +201,21 @@ private:
     }
 
     std::vector<Row> broken_rows(const Relaxation& relaxation, const Support& support,
-                                 const Effort& effort, bool slow) {
+                                 CutFinder& finder, bool slow, int stalls) {
         const Families& families = relaxation.families();
-        const int variables = families.variables;
         std::vector<Row> rows;
         if (auto row = broken_rule(families, support)) rows.push_back(std::move(*row));
         if (!whole_network(families, support).empty()) return rows;
-        const int most = variables + 10;
-        const auto clusters = broken_clusters(support, variables, most, monitor_);
-        // The dearer kinds wait until clusters slow down.
-        if (slow || clusters.empty()) {
-            const int runs = effort.span_runs * divided_variables(support).size();
-            for (const SpanCut& cut :
-                 span_cuts(families, support, runs, most / 2, ++seed_, monitor_)) {
-                if (!monitor_.stopped()) rows.push_back(Row::of(families, cut));
-            }
-            if (std::ssize(clusters) < most / 3) {
-                std::ranges::move(zero_half_cuts(relaxation, support, kZeroHalfCuts, monitor_),
-                                  std::back_inserter(rows));
-            }
-            spend(6e4 * runs);
+        const Cuts cuts = finder.next(support, slow, stalls, ++seed_, monitor_);
+        for (const SpanCut& cut : cuts.spans) {
+            if (!monitor_.stopped()) rows.push_back(Row::of(families, cut));
         }
-        for (const Cluster& cluster : clusters) rows.push_back(Row::of(families, cluster));
-        spend(50.0 * variables * support.size());
+        if (cuts.are_scarce) {
+            std::ranges::move(zero_half_cuts(relaxation, support, kZeroHalfCuts, monitor_),
+                              std::back_inserter(rows));
+        }
+        for (const Cluster& cluster : cuts.clusters) rows.push_back(Row::of(families, cluster));
+        spend(cuts.work);
         return rows;
     }
 

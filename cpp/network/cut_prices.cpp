@@ -1,12 +1,9 @@
 #include "network/cut_prices.hpp"
 
-#include <array>
-
 #include "network/annealing.hpp"
+#include "network/cut_finder.hpp"
 #include "network/findings.hpp"
 #include "network/relaxation.hpp"
-#include "network/separation.hpp"
-#include "network/span_cuts.hpp"
 
 namespace exactpgm::network {
 namespace {
@@ -17,15 +14,6 @@ constexpr int kMostStalls = 4;
 // While a round closes more than this share of the gap, clusters are enough.
 constexpr double kSlowGain = 0.07;
 constexpr double kAnnealingShare = 0.2;
-
-// The span counts the parents in the cluster, up to its rank.
-SpanCut as_cut(const Cluster& cluster, int variables) {
-    static const std::array<SpanCut::Joins, kMostRank> counters{
-        SpanCut::Joins{{0, 1}, {1, 1}}, SpanCut::Joins{{0, 1}, {1, 2}, {2, 2}}};
-    SpanCut cut{&counters.at(cluster.rank - 1), std::vector<int>(variables), cluster.rank};
-    for (const int v : cluster.members) cut.labels[v] = 1;
-    return cut;
-}
 
 class Pricer {
 public:
@@ -54,7 +42,7 @@ public:
             result_.settled = stalls == kMostStalls || gap - gain < kWhole;
             if (result_.settled || result_.work > most_work || monitor_.stopped()) break;
             if (gain > 1e-6) relaxation_.tidy();
-            add_broken_cuts(support, gain < kSlowGain * gap);
+            add_broken_cuts(support, gain < kSlowGain * gap, stalls);
         }
         annealer_.anneal(annealer_.work() + kAnnealingShare * result_.work, findings_);
         result_.work += annealer_.work();
@@ -70,21 +58,13 @@ private:
         relaxation_.add(std::move(row));
     }
 
-    void add_broken_cuts(const Support& support, bool slow) {
-        const int variables = families_.variables, most = variables + 10;
-        const auto clusters = broken_clusters(support, variables, most, monitor_);
-        for (const Cluster& cluster : clusters) {
-            add(as_cut(cluster, variables), Row::of(families_, cluster));
-        }
-        result_.work += 50.0 * variables * support.size();
-        if (!slow && !clusters.empty()) return;
-        const int runs = 2 * divided_variables(support).size();
+    void add_broken_cuts(const Support& support, bool slow, int stalls) {
         const auto seed = scrambled(families_.size() + cuts_.size());
-        for (const SpanCut& cut : span_cuts(families_, support, runs, most / 2, seed, monitor_)) {
-            add(cut, Row::of(families_, cut));
-            result_.work += 3.0 * families_.size();
-        }
-        result_.work += 6e4 * runs;
+        const Cuts cuts = finder_.next(support, slow, stalls, seed, monitor_);
+        for (const Cluster& cluster : cuts.clusters)
+            add(as_cut(cluster, families_.variables), Row::of(families_, cluster));
+        for (const SpanCut& cut : cuts.spans) add(cut, Row::of(families_, cut));
+        result_.work += cuts.work + 3.0 * families_.size() * cuts.spans.size();
     }
 
     // From the cuts themselves, so that it agrees with the sets that are generated.
@@ -111,6 +91,7 @@ private:
     Findings findings_;
     Annealer annealer_;
     Relaxation relaxation_;
+    CutFinder finder_{families_.variables};
     std::vector<SpanCut> cuts_;
     CutPrices result_;
 };

@@ -210,10 +210,10 @@ const Geometry& geometry_of(const SpanCut& cut) {
                               [](const Geometry& own) { return &own.joins(); });
 }
 
-std::vector<SpanCut> span_cuts(const Families& families, const Support& support, int runs, int most,
+std::vector<SpanCut> span_cuts(const Support& support, int variables, int runs, int most,
                                std::uint64_t seed, const Monitor& monitor) {
     const std::vector<int> centres = divided_variables(support);
-    Labelling labelling(support, families.variables);
+    Labelling labelling(support, variables);
     // Labellings that agree on the shares in use count as one.
     std::set<std::vector<bool>> seen;
     std::multimap<double, SpanCut> by_merit;
@@ -226,7 +226,7 @@ std::vector<SpanCut> span_cuts(const Families& families, const Support& support,
             double shortfall = cut.rank;
             std::vector<bool> counted;
             for (const Share& share : support) {
-                counted.push_back(serves(families, share.family, cut));
+                counted.push_back(serves(share, cut));
                 shortfall -= counted.back() * share.value;
             }
             if (shortfall < kLeastShortfall || !seen.insert(counted).second) continue;

@@ -17,7 +17,7 @@
 namespace exactpgm::network {
 
 // At most `most` cuts that the relaxation's solution breaks, from so many runs of annealing.
-std::vector<SpanCut> span_cuts(const Families& families, const Support& support, int runs, int most,
+std::vector<SpanCut> span_cuts(const Support& support, int variables, int runs, int most,
                                std::uint64_t seed, const Monitor& monitor);
 
 // The geometry whose points are the labels of such a cut.

@@ -22,6 +22,13 @@ struct Share {
 // In the order of the families.
 using Support = std::vector<Share>;
 
+inline bool serves(const Share& share, const SpanCut& cut) {
+    if (cut.labels[share.child] == 0) return false;
+    int span = 0;
+    for (const int parent : share.parents) span = cut.join(span, parent);
+    return !cut.holds(span, share.child);
+}
+
 // The solution as a network, if it takes whole families and has no cycle. Otherwise empty.
 Network whole_network(const Families& families, const Support& support);
 

@@ -1,0 +1,72 @@
+#include "network/cut_finder.hpp"
+
+#include <array>
+
+#include "network/separation.hpp"
+#include "network/span_cuts.hpp"
+
+namespace exactpgm::network {
+namespace {
+
+constexpr double kForLatest = 0.4, kLeastShare = 2e-3;
+// Most of a larger batch would soon be loose again.
+constexpr double kCutsAVariable = 0.4;
+// If the mean gives fewer, the latest solution is searched too.
+constexpr std::size_t kFewCuts = 5;
+// Of annealing, for each variable.
+constexpr int kMostRuns = 4;
+
+bool cuts_off(const SpanCut& cut, const Support& support) {
+    double served = 0;
+    for (const Share& share : support) served += serves(share, cut) * share.value;
+    return served < cut.rank - 5 * kWhole;
+}
+
+}  // namespace
+
+SpanCut as_cut(const Cluster& cluster, int variables) {
+    static const std::array<SpanCut::Joins, kMostRank> counters{
+        SpanCut::Joins{{0, 1}, {1, 1}}, SpanCut::Joins{{0, 1}, {1, 2}, {2, 2}}};
+    SpanCut cut{&counters.at(cluster.rank - 1), std::vector<int>(variables), cluster.rank};
+    for (const int v : cluster.members) cut.labels[v] = 1;
+    return cut;
+}
+
+void CutFinder::blend_in(const Support& latest) {
+    const double weight = mean_.empty() ? 1 : kForLatest;
+    std::map<std::pair<int, std::vector<int>>, double> values;
+    for (const Share& share : latest) values[{share.child, share.parents}] += weight * share.value;
+    for (const Share& share : mean_)
+        values[{share.child, share.parents}] += (1 - weight) * share.value;
+    mean_.clear();
+    for (const auto& [family, value] : values) {
+        if (value > kLeastShare) mean_.push_back({-1, family.first, family.second, value});
+    }
+}
+
+Cuts CutFinder::next(const Support& latest, bool slow, int stalls, std::uint64_t seed,
+                     const Monitor& monitor) {
+    const int most = static_cast<int>(kCutsAVariable * (variables_ + 10));
+    Cuts cuts;
+    const auto search = [&](const Support& point) {
+        const std::vector<Cluster> clusters = broken_clusters(point, variables_, most, monitor);
+        for (const Cluster& cluster : clusters) {
+            if (cuts_off(as_cut(cluster, variables_), latest)) cuts.clusters.push_back(cluster);
+        }
+        cuts.work += 50.0 * variables_ * point.size();
+        if (!slow && !clusters.empty()) return;
+        cuts.are_scarce = std::ssize(clusters) < most / 3;
+        const int runs = std::min(1 + stalls, kMostRuns) * divided_variables(point).size();
+        for (const SpanCut& cut : span_cuts(point, variables_, runs, most / 2, seed, monitor)) {
+            if (cuts_off(cut, latest)) cuts.spans.push_back(cut);
+        }
+        cuts.work += 6e4 * runs;
+    };
+    const bool has_past = !mean_.empty();
+    blend_in(latest);
+    if (has_past) search(mean_);
+    if (cuts.clusters.size() + cuts.spans.size() < kFewCuts) search(latest);
+    return cuts;
+}
+
+}  // namespace exactpgm::network

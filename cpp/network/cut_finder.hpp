@@ -1,0 +1,42 @@
+// Clusters and span cuts for one round after another.
+//
+// Successive solutions of the relaxation swing from side to side. So cuts are sought at their
+// running mean, where they go deeper, and are kept if they cut off the latest one too.
+#pragma once
+
+#include <cstdint>
+
+#include "common/monitor.hpp"
+#include "network/support.hpp"
+
+namespace exactpgm::network {
+
+struct Cuts {
+    std::vector<Cluster> clusters;
+    std::vector<SpanCut> spans;
+    // Whether the clusters have nearly run out.
+    bool are_scarce = false;
+    double work = 0;
+};
+
+class CutFinder {
+public:
+    explicit CutFinder(int variables) : variables_(variables) {}
+
+    // Span cuts are dear. They wait until the bound is `slow` to rise, and get more work with each
+    // round that has stalled.
+    Cuts next(const Support& latest, bool slow, int stalls, std::uint64_t seed,
+              const Monitor& monitor);
+
+private:
+    void blend_in(const Support& latest);
+
+    int variables_;
+    // Its shares name no family.
+    Support mean_;
+};
+
+// The span counts the parents in the cluster, up to its rank.
+SpanCut as_cut(const Cluster& cluster, int variables);
+
+}  // namespace exactpgm::network
