@@ -1,14 +1,14 @@
 import gzip
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 import exactpgm
 from exactpgm.api import bootstrapping
-from exactpgm.api.bootstrap_result import Bootstrap
-from exactpgm.errors import InputError
+from exactpgm.errors import InputError, LimitReached
 from exactpgm.parallel.workers import WorkersLost
 
 QUICK = ("--resamples", 4, "--threads", 1, "--model", "dag")
@@ -27,11 +27,29 @@ def test_journal_outlives_a_failed_output(command, complex_table, tmp_path, monk
 
     words = ("bootstrap", complex_table, *QUICK, "-o", tmp_path / "b.json")
     with monkeypatch.context() as patch:
-        patch.setattr(Bootstrap, "save", refuse)
+        patch.setattr("exactpgm.cli.bootstrap.write_bootstrap", refuse)
         assert command(*words).status == 2
     again = command(*words)
     assert (again.status, "4 finished resamples are taken" in again.errors) == (0, True)
     assert not list(tmp_path.rglob("*.journal"))
+
+
+@pytest.mark.parametrize("words", [("bootstrap", *QUICK), ("probabilities",)], ids=lambda w: w[0])
+def test_a_picture_at_its_limit_loses_no_other_file(
+    command, complex_table, tmp_path, monkeypatch, words
+):
+    """The command's own budget reaches the drawing, and the report goes without it."""
+
+    def interrupted(drawing, kind, budget):
+        assert budget.deadline < time.monotonic() + 1000
+        raise LimitReached("the time limit was reached")
+
+    monkeypatch.setattr("exactpgm.api.pictures.rendered", interrupted)
+    files = [word for name in ("g.svg", "g.html", "g.json") for word in ("-o", tmp_path / name)]
+    run = command(words[0], complex_table, *words[1:], "--time-limit", 1000, *files)
+    assert (run.status, "g.svg was not written" in run.errors) == (3, True)
+    assert "No picture was drawn" in (tmp_path / "g.html").read_text()
+    assert (tmp_path / "g.json").exists() and not (tmp_path / "g.svg").exists()
 
 
 def test_lost_workers_are_no_success(command, complex_table, monkeypatch):

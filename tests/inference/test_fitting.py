@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from exactpgm import fit
+from exactpgm.budget import Budget
 from exactpgm.check.scores import graph_score
 from exactpgm.data.table import Table
 from exactpgm.errors import InputError
@@ -73,7 +74,7 @@ def test_probability_tables_put_the_node_last():
     a, b, c, d = table_of(
         {"a": [0, 0, 0, 1], "b": [0, 1, 1, 1], "c": [0, 0, 0, 1], "d": [7] * 4}
     ).columns
-    tables = probability_tables(Table((a, b, c), 4, (d,)), Graph("abcd", ["ab", "cb"]))
+    tables = probability_tables(Table((a, b, c), 4, (d,)), Graph("abcd", ["ab", "cb"]), Budget())
     assert tables["b"] == pytest.approx(
         np.array([[[1 / 3, 2 / 3], [0.5, 0.5]], [[0.5, 0.5], [0, 1]]])
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from exactpgm.api.interface import log_note, public, takes
 from exactpgm.api.learning import files_read
+from exactpgm.api.outputs import Writing, drawing_of_graph, report_picture, write_graph
 from exactpgm.api.resources import budget_for
 from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget
@@ -46,25 +47,27 @@ class Probabilities(EdgeProbabilities):
     @public
     def save(self, path: FilePath, groups: Mapping[str, str | Iterable[str]] | None = None) -> None:
         """Write everything (.json, .html), or `graph` with the probabilities as strengths."""
-        from exactpgm.api.outputs import Writing, drawing_of_graph, write_graph
-
-        check_writable(path, self.inputs)
-        if extension(path) == ".json":
-            write_file(path, json.dumps(self.to_dict(), indent=2) + "\n")
-        elif extension(path) == ".html":
-            from exactpgm.api.pictures import svg_element
-            from exactpgm.display.probability_report import format_probability_report
-
-            drawing = drawing_of_graph(self.graph, "dag", self.strengths, self.restrictions, groups)
-            write_file(path, format_probability_report(self, svg_element(drawing)))
-        else:
-            writing = Writing(groups=groups, on_note=log_note)
-            write_graph(self.graph, "dag", path, self.strengths, writing, self.restrictions)
+        write_probabilities(self, path, Writing(groups=groups, on_note=log_note))
 
     def __str__(self) -> str:
         from exactpgm.display.probability_summary import summarise_probabilities
 
         return spelt(summarise_probabilities(self))
+
+
+def write_probabilities(found: Probabilities, path: FilePath, writing: Writing) -> None:
+    check_writable(path, found.inputs)
+    if extension(path) == ".json":
+        write_file(path, json.dumps(found.to_dict(), indent=2) + "\n")
+    elif extension(path) == ".html":
+        from exactpgm.display.probability_report import format_probability_report
+
+        drawing = drawing_of_graph(
+            found.graph, "dag", found.strengths, found.restrictions, writing.groups
+        )
+        write_file(path, format_probability_report(found, report_picture(drawing, writing)))
+    else:
+        write_graph(found.graph, "dag", path, found.strengths, writing, found.restrictions)
 
 
 @takes(SumOptions)

@@ -35,8 +35,8 @@ if TYPE_CHECKING:
     from exactpgm.inference.factors.factor import Factor
 
 EXTENSIONS = extensions_of("graph", "picture", "report")
-# A matrix's text is held as rows, joined and encoded, at two characters a cell.
-_BYTES_A_CELL = 6
+# Text is held as lines, joined and encoded. A matrix has two characters a cell.
+_BYTES_A_CHARACTER = 4
 
 
 @dataclass(frozen=True)
@@ -161,31 +161,38 @@ def drawing_of_graph(
 
 
 def report_of(result: Learnt, writing: Writing | None = None) -> str:
-    """A picture that is too large, or that meets a limit, is left out."""
-    from exactpgm.api.pictures import svg_element
     from exactpgm.display.report import format_report
     from exactpgm.inference.evidence import for_report
 
-    writing, picture = writing or Writing(), None
+    writing = writing or Writing()
     evidence = for_report(result, writing.budget)
-    if result.graph:
-        drawing = drawing_of(result, writing.groups)
-        with suppress(InputError, LimitReached):
-            picture = svg_element(drawing, writing.budget)
-        if picture is None:
-            writing.on_note("the report has no picture: it is too large, or a limit was reached")
+    picture = report_picture(drawing_of(result, writing.groups), writing) if result.graph else None
     return format_report(result, evidence, picture)
 
 
-def fitted_network(graph: Graph, data: Data | None, factors: Sequence["Factor"] = ()) -> str:
+def report_picture(drawing: "Drawing", writing: Writing) -> str | None:
+    """A picture that is too large, or that meets a limit, is left out."""
+    from exactpgm.api.pictures import svg_element
+
+    with suppress(InputError, LimitReached):
+        return svg_element(drawing, writing.budget)
+    writing.on_note("the report has no picture: it is too large, or a limit was reached")
+    return None
+
+
+def fitted_network(
+    graph: Graph, data: Data | None, budget: Budget, factors: Sequence["Factor"] = ()
+) -> str:
     """BIF for a DAG, with its factors' probabilities, or else those that fit the data best."""
     from exactpgm.inference.fitting import probability_tables
-    from exactpgm.io.graphs.bif import format_network
+    from exactpgm.io.graphs.bif import format_network, text_size
 
     require_only_arrows(graph, "BIF")
     table = _categories(data)
     levels = {column.name: column.levels for column in table.columns + table.constant}
-    return format_network(graph, levels, probability_tables(table, graph, factors))
+    size = _BYTES_A_CHARACTER * text_size(graph, levels)
+    budget.require_memory(size, "writing every table in full", "use a lower --max-parents")
+    return format_network(graph, levels, probability_tables(table, graph, budget, factors), budget)
 
 
 def _of_result(result: Learnt, path: FilePath, writing: Writing) -> str | bytes:
@@ -227,9 +234,9 @@ def _text(
                 f"({open_edges:,}) have an arbitrary one there; .dagitty and .tetrad keep them open"
             )
     if kind == ".bif":
-        return fitted_network(graph, data)
+        return fitted_network(graph, data, writing.budget)
     if kind == ".csv":
-        size = _BYTES_A_CELL * len(graph.nodes) ** 2
+        size = _BYTES_A_CHARACTER * 2 * len(graph.nodes) ** 2
         writing.budget.require_memory(size, "the matrix", "write .graphml")
     extras = [strengths] if kind == ".graphml" else []
     return str(FORMATS[kind].code().format_graph(graph, model, *extras))

@@ -1,7 +1,9 @@
 """`exactpgm bootstrap`."""
 
 import argparse
+from functools import partial
 
+from exactpgm.api.bootstrap_result import write_bootstrap
 from exactpgm.api.bootstrapping import BootstrapOptions, Bootstrapping
 from exactpgm.api.learning import files_read
 from exactpgm.api.outputs import check_contents, check_output
@@ -15,6 +17,7 @@ from exactpgm.cli.arguments import (
     keywords_from,
     print_note,
 )
+from exactpgm.cli.delivery import Delivery
 from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
@@ -47,17 +50,14 @@ def run(arguments: argparse.Namespace) -> int:
             check_output(path, resampling.task.model)
             check_contents(path, resampling.task.nodes, resampling.task.data, groups)
         result = resampling.run()
-    # A file that cannot be written loses no other, and a closed pipe loses none.
-    failures = []
-    try:
-        print(result.to_json().rstrip() if arguments.json else result, flush=True)
-    finally:
-        for path in arguments.output if result.graph else ():
-            try:
-                result.save(path, groups)
-            except InputError as error:
-                failures.append(str(error))
-    if failures:
-        raise InputError("; ".join(failures))
+    # The files get a time limit of their own, as each resample did.
+    with budget_for(options) as rest:
+        rest.interrupted = result.interrupted
+        is_interrupted = Delivery(
+            arguments.output if result.graph else (), groups, options, rest
+        ).finish(
+            lambda: print(result.to_json().rstrip() if arguments.json else result, flush=True),
+            partial(write_bootstrap, result),
+        )
     is_whole = result.graph and result.finished == result.resamples
-    return INTERRUPTED if result.interrupted else 0 if is_whole else NO_GRAPH
+    return INTERRUPTED if is_interrupted else 0 if is_whole else NO_GRAPH

@@ -6,6 +6,7 @@ import re
 
 from exactpgm.api.fitting import Fit, FitOptions, fit
 from exactpgm.api.outputs import fitted_network
+from exactpgm.budget import Budget
 from exactpgm.cli.arguments import (
     add_data_and_graph,
     add_json_flag,
@@ -59,7 +60,7 @@ def _content(fitted: Fit, kind: str, rows: int, seed: int) -> str:
     if kind == ".json":
         return json.dumps(fitted.to_dict()) + "\n"
     if kind == ".bif":
-        return fitted_network(fitted.graph, fitted.data, fitted.factors)
+        return fitted_network(fitted.graph, fitted.data, Budget(), fitted.factors)
     if rows > (most := _MOST_VALUES // len(fitted.graph.nodes)):
         raise InputError(f"--sample must be at most {most:,} for this many columns")
     sample = fitted.sample(rows, seed).rename(columns=_as_text)

@@ -1,8 +1,9 @@
 """`exactpgm probabilities`."""
 
 import argparse
+from functools import partial
 
-from exactpgm.api.edge_probabilities import SumOptions, summed
+from exactpgm.api.edge_probabilities import SumOptions, summed, write_probabilities
 from exactpgm.api.learning import files_read
 from exactpgm.api.outputs import check_output
 from exactpgm.api.resources import budget_for
@@ -15,6 +16,8 @@ from exactpgm.cli.arguments import (
     keywords_from,
     print_answer,
 )
+from exactpgm.cli.delivery import Delivery
+from exactpgm.cli.main import INTERRUPTED
 from exactpgm.display.progress import showing_progress
 from exactpgm.options import Options
 
@@ -37,11 +40,11 @@ def run(arguments: argparse.Namespace) -> int:
     groups = groups_from(arguments)
     for path in arguments.output:
         check_output(path, "dag", files_read(arguments.input, options))
-    with budget_for(options) as budget, showing_progress(budget):
-        found = summed(arguments.input, options, budget)
-    try:
-        print_answer(found, arguments.json)
-    finally:
-        for path in arguments.output:
-            found.save(path, groups)
-    return 0
+    with budget_for(options) as budget:
+        delivery = Delivery(arguments.output, groups, options, budget)
+        with showing_progress(budget):
+            found = summed(arguments.input, options, budget)
+        is_interrupted = delivery.finish(
+            partial(print_answer, found, arguments.json), partial(write_probabilities, found)
+        )
+    return INTERRUPTED if is_interrupted else 0

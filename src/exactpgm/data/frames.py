@@ -36,17 +36,16 @@ def read_object(
         budget.check()
         values = column_values(column)
         if values.dtype.kind in "fiu":
-            cells = Cells.of_numbers(name, _floats(values))
-        else:
-            is_text = any(isinstance(cell, str) for cell in values[:_FIRST_ROWS].tolist())
-            collector = CellCollector(name, MARKS[options.decimal or "point"], is_text)
-            for start in range(0, rows, _BLOCK):
-                budget.check()
-                block = values[start : start + _BLOCK].tolist()
-                collector.add_texts(["" if cell is None else str(cell) for cell in block])
-            cells = collector.finish()
+            columns.append(Cells.of_numbers(name, _floats(values)))
+            continue
+        is_text = any(isinstance(cell, str) for cell in values[:_FIRST_ROWS].tolist())
+        collector = CellCollector(name, MARKS[options.decimal or "point"], is_text)
+        for start in range(0, rows, _BLOCK):
+            budget.check()
+            block = values[start : start + _BLOCK].tolist()
+            collector.add_texts(["" if cell is None else str(cell) for cell in block])
         categories, order = _categories(column)
-        columns.append(replace(cells, categories=categories, order=order))
+        columns.append(replace(collector.finish(), categories=categories, order=order))
     return RawTable(origin, columns, np.arange(rows) + first_row, typed=True)
 
 
@@ -84,6 +83,8 @@ def column_values(column: Any) -> NDArray[Any]:
         column = column.tolist()
     if isinstance(column, list | tuple | range):
         return _objects(column)
+    if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "fiu":
+        return np.asarray(column, np.float64)
 
     import narwhals as nw
 

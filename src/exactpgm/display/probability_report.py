@@ -6,10 +6,12 @@ from exactpgm.display.report import page
 from exactpgm.results.edge_probabilities import EdgeProbabilities
 
 
-def format_probability_report(result: EdgeProbabilities, picture: str) -> str:
+def format_probability_report(result: EdgeProbabilities, picture: str | None) -> str:
     rows = [[names([a]), mark, names([b]), *own] for a, mark, b, own in probability_rows(result)]
     sections = {
-        "Edges that are more likely than not": [element("figure", Markup(picture))],
+        "Edges that are more likely than not": [
+            element("figure", Markup(picture or "No picture was drawn."))
+        ],
         "What was done": [element("p", f) for f in (*probability_facts(result), *result.notes)],
         "The probability of each edge": [table(("a", "", "b", *HEADINGS), rows, HEADINGS)],
     }

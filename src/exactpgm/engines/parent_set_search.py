@@ -44,6 +44,8 @@ _FIRST_MARGIN, _WIDEST_MARGIN = 4.0, 1000.0
 # Roughly in nanoseconds. Counting them, not a clock, keeps the cap the same on every machine.
 _WORK_TO_LIFT_THE_CAP, _WORK_OF_A_SUBSET, _WORK_OF_A_LISTED_SUBSET = 2e9, 10, 200
 _FEW_SETS, _LONG_WORK, _WORK_WITH_TIGHT_BOUNDS = 5000, 3e8, 1e10
+# More than any core does.
+_MOST_WORK_A_SECOND = 4e9
 # Generation starts from the sets of this size, if it has tight bounds.
 _FIRST_SIZE = 2
 # Equivalent networks differ by less than this, unless their scores were rounded for a file.
@@ -187,6 +189,8 @@ class TableSearch:
         from exactpgm.scores.listing.parent_sets import list_parent_sets
 
         share = self.budget.share(_SCORING_TIME, _SCORING_MEMORY)
+        # The scorer foresees its work, and so leaves the time to others if it cannot finish.
+        share.work = min(share.work, _MOST_WORK_A_SECOND * share.threads * share.seconds_left())
         listed = list_parent_sets(self.source, rules or self.problem.rules, share, margin)
         extra = [*direct_links(self.problem.rules), *(families_of(start) if start else ())]
         return with_families(listed, self.source, extra)

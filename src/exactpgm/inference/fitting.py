@@ -154,7 +154,7 @@ class Fitter:
 
 
 def probability_tables(
-    table: Table, dag: Graph, factors: Sequence[Factor] = ()
+    table: Table, dag: Graph, budget: Budget, factors: Sequence[Factor] = ()
 ) -> dict[str, Array]:
     """Each node's probabilities, with an axis for each parent in name order and a last for itself.
 
@@ -165,7 +165,7 @@ def probability_tables(
             raise InputError(
                 f"probability tables need discrete variables, and {column.name!r} is not one"
             )
-    factors = factors or Fitter(table, dag.with_nodes(table.names), Budget(), True).fit().factors
+    factors = factors or Fitter(table, dag.with_nodes(table.names), budget, True).fit().factors
     tables = {table.names[factor.block.nodes[0]]: factor.tabulated() for factor in factors}
     return {node: tables.get(node, np.ones(1)) for node in dag.nodes}
 

@@ -49,5 +49,7 @@ def extensions_of(*contents: str) -> list[str]:
     return [kind for kind, each in FORMATS.items() if each.holds in contents]
 
 
-def needs_layout(path: FilePath) -> bool:
-    return extension(path) in FORMATS and FORMATS[extension(path)].needs_layout
+def is_slow(path: FilePath) -> bool:
+    """Whether writing it takes a layout or a fit, which would hold up a search."""
+    kind = extension(path)
+    return kind == ".bif" or (kind in FORMATS and FORMATS[kind].needs_layout)

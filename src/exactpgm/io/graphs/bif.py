@@ -1,5 +1,6 @@
 """BIF, the format of discrete Bayesian networks, laid out as both pgmpy and bnlearn need."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
@@ -7,12 +8,14 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.budget import Budget
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.io.graphs.exchange import Stored, require_names, require_only_arrows
 from exactpgm.names import in_order
 
 _WORD = r'(?:(?!//|/\*)[^\s,;|(){}\[\]"])+'
+_NUMBER_WIDTH = 22
 _SIGNS = ', ; | " // /* or a bracket'
 _COMMENT_OR_PROPERTY = re.compile(
     r'("[^"]*")|//[^\n]*|/\*.*?(?:\*/|\Z)|(?<=[{;])\s*property\s(?:"[^"]*"|[^";])*+;?', re.DOTALL
@@ -36,8 +39,21 @@ def check_levels(name: str, levels: Sequence[str]) -> None:
     require_names(levels, pattern, f"in the column {name!r}: BIF has no way to quote {_SIGNS}")
 
 
+def text_size(graph: Graph, levels: Mapping[str, Sequence[str]]) -> int:
+    """About the characters that the tables take."""
+    widths = {node: max(map(len, own), default=0) + 2 for node, own in levels.items()}
+    return sum(
+        math.prod(len(levels[parent]) for parent in parents)
+        * (sum(widths[parent] for parent in parents) + _NUMBER_WIDTH * len(levels[node]))
+        for node, parents in graph.parents.items()
+    )
+
+
 def format_network(
-    graph: Graph, levels: Mapping[str, Sequence[str]], tables: Mapping[str, NDArray[np.float64]]
+    graph: Graph,
+    levels: Mapping[str, Sequence[str]],
+    tables: Mapping[str, NDArray[np.float64]],
+    budget: Budget,
 ) -> str:
     """A table has an axis for each parent, in name order, and a last axis for the node."""
     require_only_arrows(graph, "BIF")
@@ -52,6 +68,7 @@ def format_network(
         lines.append(f"probability ( {node}{' | ' if parents else ''}{', '.join(parents)} ) {{")
         cases = product(*(levels[parent] for parent in parents))
         for case, row in zip(cases, tables[node].reshape(-1, len(levels[node])), strict=True):
+            budget.check()
             start = f"({', '.join(case)})" if parents else "table"
             lines.append(f"  {start} {', '.join(map(repr, row.tolist()))};")
         lines.append("}")
