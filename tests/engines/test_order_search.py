@@ -123,6 +123,21 @@ def test_a_wide_table_of_categories_is_proved_after_recombining():
     assert (timed.status, timed.value) == ("optimal", pytest.approx(plain.value))
 
 
+def test_a_default_run_recombines_alike_on_any_threads(monkeypatch):
+    monkeypatch.setattr(pipeline, "DEFAULT_WORK", 1e6)
+    for name, work in (
+        ("best_found._WORK", 1e8),
+        ("best_found._WORK_A_COLUMN", 0),
+        ("recombination._WORK", 1e8),
+    ):
+        monkeypatch.setattr(f"exactpgm.engines.{name}", work)
+    calls, best = [], MetFamilies.best
+    monkeypatch.setattr(MetFamilies, "best", lambda *given: calls.append(1) or best(*given))
+    table = exactpgm.simulate(66, rows=200, levels=2, degree=3).data
+    one, two = (exactpgm.learn(table, model="dag", objective="bic", threads=n) for n in (1, 2))
+    assert calls and (one.status, one.graph) == ("limit", two.graph)
+
+
 def test_more_columns_than_rows():
     values, truth = linear_table(300, 1.5, 120)
     found, true = (set(skeleton(g)) for g in (exactpgm.learn(values, model="dag").graph, truth))

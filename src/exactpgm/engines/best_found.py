@@ -27,7 +27,7 @@ _PATIENCE, _LAST_PATIENCE = 8, 30
 _FEW_COLUMNS = 12
 # Roughly in nanoseconds, for one search.
 _WORK, _WORK_A_COLUMN = 1.5e9, 2e7
-# With time given and more tabled columns than this, families are recombined between short searches.
+# With more tabled columns than this, families are recombined between short searches.
 _MANY_TABLED, _SHORT = 64, 0.25
 # Fresh searches that end where the best one did.
 _CONFIRMATIONS = 2
@@ -59,22 +59,21 @@ class OrderSearch:
     def first(self, start: Graph | None, budget: Budget) -> Solution | None:
         patience = _PATIENCE * self._size if self._size > _FEW_COLUMNS else 0
         if self._recombines and budget.deadline < math.inf and budget.work == math.inf:
-            self._met = MetFamilies(self.source)
             part = relay(budget.share(1 - _TIME_LEFT), budget, bounds_hold=False)
-            return self._recombined(start, self._met, part)
+            return self._recombined(start, part, math.inf)
         return self._run(start, patience, 1, budget, 1 - _TIME_LEFT)
 
     def again(self, start: Graph, budget: Budget, is_last: bool) -> Solution | None:
         """From a graph that another search found. The last goes on longer if time was given."""
         if not is_last:
             return self._run(start, self._size, 1, budget, 1 - _TIME_LEFT)
-        recombined = self._recombined(start, self._met, budget) if self._met else None
+        effort, self._work = 1 if budget.work < math.inf else 20, 0.0
+        recombined = self._recombined(start, budget, effort) if self._recombines else None
         start = recombined.graph if recombined else start
         # No recombining follows, so the long searches need not list their families.
         self._met = None
-        effort = 1 if budget.work < math.inf else 20
-        patience, self._work = _LAST_PATIENCE * self._size, 0.0
-        best = self._run(start, patience, effort, budget, 1) or recombined
+        patience, left = _LAST_PATIENCE * self._size, effort - self._work / self._most_work
+        best = self._run(start, patience, max(left, _SHORT), budget, 1) or recombined
         # On a dense table a search can settle far from the best, so it is begun afresh too.
         confirmations = 0
         while best and confirmations < _CONFIRMATIONS * effort:
@@ -87,10 +86,11 @@ class OrderSearch:
             confirmations += abs(lead) <= SCORE_TOLERANCE
         return best
 
-    def _recombined(self, start: Graph | None, met: MetFamilies, budget: Budget) -> Solution | None:
+    def _recombined(self, start: Graph | None, budget: Budget, effort: float) -> Solution | None:
         """Short searches take turns with one over the families that they met, while that gains."""
+        met = self._met = self._met or MetFamilies(self.source)
         best = self._run(start, self._size, _SHORT, budget, 1)
-        while best and not budget.spent():
+        while best and self._work < effort * self._most_work and not budget.spent():
             listed = met.best(best.graph, budget)
             if not (listed and beats(listed, best)):
                 break

@@ -4,6 +4,7 @@ Growing and shrinking misses many good sets of a full table. Other orders come u
 a list every order gets its best, at a small fraction of the cost.
 """
 
+import math
 import time
 from collections.abc import Iterable
 
@@ -17,7 +18,8 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.scores.local_scores import LocalScores, words_for
 from exactpgm.scores.table_score import TableScore, offsets_by_child
 
-_SHARE, _MOST_SECONDS = 0.3, 10
+# Of a time limit; or without one, roughly in nanoseconds.
+_SHARE, _MOST_SECONDS, _WORK = 0.3, 10, 1e9
 _BYTES_A_SET = 500
 
 
@@ -31,7 +33,7 @@ class MetFamilies:
             self._scores[child, tuple(parents)] = score + self._offsets[child]
 
     def best(self, start: Graph, budget: Budget) -> Solution | None:
-        """The best network of them that is found in a share of the time."""
+        """The best network of them that is found in a short search."""
         size = len(self._names)
         if len(self._scores) * (_BYTES_A_SET + size // 2) > budget.memory / 2:
             return None
@@ -41,7 +43,10 @@ class MetFamilies:
         if not np.diff(listed.starts).all():
             return None
         share = budget.share(_SHARE)
-        share.deadline = min(share.deadline, time.monotonic() + _MOST_SECONDS)
+        if budget.work < math.inf:
+            share.deadline, share.work = budget.deadline, _WORK
+        else:
+            share.deadline = min(share.deadline, time.monotonic() + _MOST_SECONDS)
         try:
             found = solve_listed(ScoreProblem("dag", (), listed), Request(start=start), share)
         except LimitReached:
