@@ -10,10 +10,13 @@
 import argparse
 import logging
 import math
+import os
 import re
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -103,14 +106,23 @@ def defaults(arguments: argparse.Namespace) -> None:
 
 
 def binary(arguments: argparse.Namespace) -> None:
-    print_header("Table", "Published", "Ours, smoothed", "Ours, BIC", "Status", "Seconds", "MINOBS")
-    for name in filter(arguments.only.search, PUBLISHED):
-        path = SHARED / "wide" / f"{name}.csv.xz"
+    print_header("Table", "Published", "Ours, smoothed", "Ours, BIC", "Status", "Seconds")
+    names = list(filter(arguments.only.search, PUBLISHED))
+    paths = [SHARED / "wide" / f"{name}.csv.xz" for name in names]
+    for name, path in zip(names, paths, strict=True):
         run = learn(path, "--model", "dag", "--objective", "bic", "--time-limit", arguments.seconds)
         graph = exactpgm.Graph.from_dict(run.result["graph"])
-        theirs = arguments.minobs and minobs(arguments.minobs, path, 10 * arguments.seconds)
         ours = round(smoothed_bic(pd.read_csv(path), graph)), round(run.result["value"])
-        print_row(name, PUBLISHED[name], *ours, run.result["status"], run.wall, theirs or "")
+        print_row(name, PUBLISHED[name], *ours, run.result["status"], run.wall)
+    if not arguments.minobs:
+        return
+    print_header("Table", "Parents in the list", "MINOBS, BIC")
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as cores:
+        lists = [Path(folder, f"{name}.jkl") for name in names]
+        limits = [longest_list(*pair, arguments.seconds) for pair in zip(paths, lists, strict=True)]
+        scores = cores.map(partial(minobs, arguments.minobs, 10 * arguments.seconds), lists)
+        for row in zip(names, limits, scores, strict=True):
+            print_row(*row)
 
 
 def smoothed_bic(frame: pd.DataFrame, graph: exactpgm.Graph) -> float:
@@ -127,19 +139,20 @@ def smoothed_bic(frame: pd.DataFrame, graph: exactpgm.Graph) -> float:
     return total
 
 
-def minobs(program: str, path: Path, seconds: float) -> int | None:
-    """Its best score on the longest list of parent sets that we make in a tenth of its time."""
-    with tempfile.TemporaryDirectory() as folder:
-        scores, listed = Path(folder, "scores.jkl"), False
-        for parents in range(1, 7):
-            limits = "--max-parents", parents, "--time-limit", seconds / 10
-            if command("scores", path, "--objective", "bic", *limits, "-o", scores).status:
-                break
-            listed = True
-        if not listed:
-            return None
-        run = measure([program, scores, seconds, 1, Path(folder, "log")])
-    return round(-int(re.findall(r"Total Score: (\d+)", run.output)[-1]) / 1e6)
+def longest_list(table: Path, scores: Path, seconds: float) -> int:
+    """Writes the longest list of parent sets that we make in this time, and returns its limit."""
+    for parents in range(1, 7):
+        limits = "--max-parents", parents, "--time-limit", seconds
+        if command("scores", table, "--objective", "bic", *limits, "-o", scores).status:
+            return parents - 1
+    return parents
+
+
+def minobs(program: str, seconds: float, scores: Path) -> int | str:
+    """It looks at its clock only between generations, which are slow on a long list."""
+    run = measure([program, scores, seconds, 1, scores.with_suffix(".log")], 1.1 * seconds)
+    costs = re.findall(r"best score at this iteration is: (\d+)", run.output)
+    return round(-min(map(int, costs)) / 1e6) if costs else "no generation finished"
 
 
 def main() -> None:
