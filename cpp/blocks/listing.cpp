@@ -76,6 +76,29 @@ std::vector<Mask> choices_of_nodes(int size, const Task& task) {
     return choices;
 }
 
+// The work for a candidate rises by about the same factor with each size of scope. To err towards
+// trying, less than the last factor is expected.
+struct Forecast {
+    static constexpr double kCaution = 0.6;
+
+    void note(int size, double work) {
+        const double now = work / std::max(candidates[size], 1.0);
+        factor = each > 0 ? kCaution * now / each : 0;
+        each = now;
+    }
+
+    double from(int first) const {
+        double total = 0, expected = each;
+        for (int size = first; size < std::ssize(candidates); ++size)
+            total += candidates[size] * (expected *= factor);
+        return total;
+    }
+
+    // By size.
+    std::vector<double> candidates{0};
+    double each = 0, factor = 0;
+};
+
 }  // namespace
 
 Listing Lister::list(const Task& task, Monitor& monitor) {
@@ -93,13 +116,17 @@ Listing Lister::list(const Task& task, Monitor& monitor) {
     // What cannot be finished is not begun.
     const scoring::Ranks ranks(variables, largest);
     double unavoidable = 0;
+    Forecast forecast;
     for (int size = 1; size <= largest; ++size) {
         const double counting =
             size <= tabulated(largest) ? 40 + terms_.work_of_a_step(size - 1) / variables : 0;
         const auto subsets = static_cast<double>(ranks.choose(variables, size));
         listing.work += std::floor(subsets * (counting + 8 * size * size));
-        for (const Mask nodes : choices_of_nodes(size, task))
+        forecast.candidates.push_back(0);
+        for (const Mask nodes : choices_of_nodes(size, task)) {
             unavoidable += subsets * kWorkANode * size_of(nodes);
+            forecast.candidates.back() += subsets;
+        }
     }
     if (listing.work + unavoidable > task.most_work) return {};
     if (!table_ || table_->largest() != tabulated(largest)) {
@@ -117,8 +144,14 @@ Listing Lister::list(const Task& task, Monitor& monitor) {
     std::atomic<std::int64_t> work{static_cast<std::int64_t>(listing.work)};
     const auto has_work = [&] { return static_cast<double>(work) <= task.most_work; };
     const auto has_room = [&] { return kept * kBytesPerBlock <= room && has_work(); };
+    bool is_hopeless = false;
     for (int size = kSmallestScope; size <= largest && has_room() && !monitor.stopped(); ++size) {
+        if (double(work) + forecast.from(size) > task.most_work) {
+            is_hopeless = true;
+            break;
+        }
         const std::vector<Mask> choices = choices_of_nodes(size, task);
+        const auto before = double(work);
         for_each_subset(table_->ranks(), variables, size, task.threads, monitor,
                         [&](int w, const std::vector<int>& members, std::size_t) {
                             if (const auto more = workers[w].examine(members, choices))
@@ -130,6 +163,7 @@ Listing Lister::list(const Task& task, Monitor& monitor) {
                         });
         for (Worker& worker : workers) work += worker.take_work();
         if (!has_work()) break;
+        forecast.note(size, double(work) - before);
         const std::size_t first = listing.blocks.size();
         for (Worker& worker : workers) {
             std::ranges::move(worker.found.blocks, std::back_inserter(listing.blocks));
@@ -148,7 +182,7 @@ Listing Lister::list(const Task& task, Monitor& monitor) {
         listing.fits += worker.found.fits;
     }
     listing.work = std::min(static_cast<double>(work), task.most_work);
-    listing.finished = largest == wanted && has_room() && !monitor.stopped();
+    listing.finished = largest == wanted && !is_hopeless && has_room() && !monitor.stopped();
     return listing;
 }
 

@@ -52,6 +52,13 @@ _FIRST_SIZE = 2
 _ROUND_OFF = 5e-7
 
 
+def for_listing(budget: Budget) -> Budget:
+    """A listing foresees its work, and so leaves the time to others if it cannot finish."""
+    share = budget.share(_SCORING_TIME, _SCORING_MEMORY)
+    share.work = min(share.work, _MOST_WORK_A_SECOND * share.threads * share.seconds_left())
+    return share
+
+
 def search_file(problem: ScoreProblem, request: Request, budget: Budget, solver: Solver) -> Outcome:
     """The best networks within the parent sets that the user listed."""
     source = problem.source
@@ -188,9 +195,7 @@ class TableSearch:
     def _list(self, margin: float, start: Graph | None, rules: Rules | None = None) -> LocalScores:
         from exactpgm.scores.listing.parent_sets import list_parent_sets
 
-        share = self.budget.share(_SCORING_TIME, _SCORING_MEMORY)
-        # The scorer foresees its work, and so leaves the time to others if it cannot finish.
-        share.work = min(share.work, _MOST_WORK_A_SECOND * share.threads * share.seconds_left())
+        share = for_listing(self.budget)
         listed = list_parent_sets(self.source, rules or self.problem.rules, share, margin)
         extra = [*direct_links(self.problem.rules), *(families_of(start) if start else ())]
         return with_families(listed, self.source, extra)

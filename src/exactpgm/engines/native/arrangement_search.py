@@ -16,7 +16,7 @@ from exactpgm.budget import Budget
 from exactpgm.engines.best_found import near
 from exactpgm.engines.listed_families import with_families
 from exactpgm.engines.native.listed_networks import Blocks, search_rows
-from exactpgm.engines.parent_set_search import TableSearch, direct_links, unproved
+from exactpgm.engines.parent_set_search import TableSearch, direct_links, for_listing, unproved
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.arrangements import Limits, arrangement_of
@@ -28,8 +28,6 @@ from exactpgm.scores.listing.parent_sets import list_parent_sets
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.table_score import TableScore
 
-# A listing stops at this share of the time and of the memory left, so that the search has the rest.
-_LISTING_TIME, _LISTING_MEMORY = 0.7, 0.5
 # How long the blocks of the last answer may still be fitted for, once the budget is spent.
 _GRACE_SECONDS = 0.3
 _WORK_OF_A_WINDOW = 3e5
@@ -60,16 +58,16 @@ class Pieces:
     def families(self, rules: Rules, budget: Budget, margin: float) -> LocalScores:
         key = _key(rules), margin
         if self._families is None or self._families[0] != key:
-            listed = list_parent_sets(self.source, rules, _for_listing(budget), margin)
+            listed = list_parent_sets(self.source, rules, for_listing(budget), margin)
             if not listed.finished and self.guide and not budget.spent():
-                some = list_parent_sets(self.source, near(rules, self.guide), _for_listing(budget))
+                some = list_parent_sets(self.source, near(rules, self.guide), for_listing(budget))
                 listed = replace(some, finished=False)
             self._families = key, listed
         return self._families[1]
 
     def blocks(self, rules: Rules, budget: Budget, margin: float) -> BlockList:
         """A list that is not finished also has the blocks of all windows so far."""
-        share, parts = _for_listing(budget), []
+        share, parts = for_listing(budget), []
         width, known = self.lister.width, self._near.setdefault(_key(rules), {})
         if self.windows is None:
             if self._blocks is None or self._blocks[0] != (_key(rules), margin):
@@ -232,10 +230,6 @@ class _ArrangementSearch(TableSearch):
                 parents = tuple(listed.parent_indices(row))
                 scores[Block((v,), parents, (tuple(sorted((v, *parents))),))] = listed.scores[row]
         return Solution(arrangement_of(listed.names, scores), math.fsum(scores.values()))
-
-
-def _for_listing(budget: Budget) -> Budget:
-    return budget.share(_LISTING_TIME, _LISTING_MEMORY)
 
 
 def _key(rules: Rules) -> object:

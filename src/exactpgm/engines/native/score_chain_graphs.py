@@ -35,6 +35,8 @@ from exactpgm.scores.table_score import TableScore, total_score
 # The shares of what is left: for the DAG, for a round of the local search, and for listing
 # blocks where a narrower listing can follow.
 _DAG_SHARE, _LOCAL_SHARE, _WIDER_SHARE = 0.4, 0.15, 0.2
+# Time that is given goes mostly to the widest proof.
+_TIMED_SHARE = 0.8
 # The rounds of the local search: the variables of a window, and a block's nodes and parents.
 _WINDOWS = ((5, 3, 3), (7, 5, 3))
 _SMALLER_BLOCKS = 3, 2
@@ -167,20 +169,21 @@ class _ChainGraphSearch:
     def _search_by_rungs(self, must: bool) -> Outcome:
         may_narrow = self.request.options.max_block is None and self.best is not None
         *wider, narrowest = self._rungs() if may_narrow else [self._limits()]
+        share = _WIDER_SHARE if self.budget.work < math.inf else _TIMED_SHARE
         for limits in wider:
-            outcome = self._search_everywhere(self._covering(limits), _WIDER_SHARE, must=False)
+            outcome = self._search_everywhere(self._covering(limits), share, must=False)
             if outcome.status in ("optimal", "infeasible"):
                 return outcome
         return self._search_everywhere(self._covering(narrowest), 1, must)
 
     def _rungs(self) -> list[Limits]:
-        """The limits at which a proof is tried in turn. With time given, only the widest."""
+        """The limits at which a proof is tried in turn."""
         widest = self._limits()
         rungs = (
             self._covering(
                 Limits(min(size, widest.nodes), widest.parents, min(size, widest.block_parents))
             )
-            for size in (_SMALLER_BLOCKS if self.budget.work < math.inf else ())
+            for size in _SMALLER_BLOCKS
         )
         return list(dict.fromkeys([widest, *rungs]))
 
@@ -193,7 +196,7 @@ class _ChainGraphSearch:
                 must = self.pieces.blocks(rules, self.budget.share(share), 0.0).finished
         if limits.nodes > 1 and not must:
             return Outcome("unknown", restrictions=self._restrictions(limits))
-        return self._search(self.request, limits, 1 if share == 1 else 2 * share)
+        return self._search(self.request, limits, 1 if share == 1 else min(2 * share, _TIMED_SHARE))
 
     def _search_locally(self) -> None:
         """Search with the blocks near the best graph, until that stops improving it."""
