@@ -52,6 +52,11 @@ public:
     // elsewhere, which can take many steps to undo.
     Iterate iterate;
 
+    // A graph near the relaxation's last point, if there is one.
+    std::optional<Graph> suggestion() const {
+        return relaxation_ ? std::optional(relaxation_->rounded()) : std::nullopt;
+    }
+
     // The work done since the last call.
     Work take_work() { return std::exchange(work_, 0); }
 

@@ -47,7 +47,8 @@ public:
           lanes_(evidence.lanes),
           faces_(faces),
           of_slot_(lanes_.slots()),
-          of_sink_(lanes_.size) {}
+          of_sink_(lanes_.size),
+          of_outsider_(lanes_.size) {}
 
     void add_statements(int x, int y) {
         const Prices& prices = evidence_.prices;
@@ -99,12 +100,61 @@ public:
         }
     }
 
+    // Ancestry is transitive. A variable among itself stands for 1, which rules out a cycle.
+    void add_orders(bool is_acyclic) {
+        for (int a = 0; a < lanes_.size; ++a) {
+            for (int b : Members(below(lanes_.size) & ~bit(a))) {
+                for (int c : Members(below(lanes_.size) & ~bit(b))) {
+                    if (c != a || (is_acyclic && a < b))
+                        imply(kEither, sink(a, bit(c)), sink(a, bit(b)), sink(b, bit(c)));
+                }
+            }
+        }
+    }
+
+    // With no hidden causes, a sink is separated from y by any set that holds its boundary.
+    void add_boundaries(int x, int y) {
+        const int source = std::min(x, y);
+        const Unknown apart = outsider(x, bit(y));
+        imply(kThen, sink(y, bit(x)), apart);
+        for (std::size_t lane = lanes_.starts[source]; lane < lanes_.starts[source + 1]; ++lane) {
+            const Set given = lanes_.given[lane];
+            if (given & (bit(x) | bit(y))) continue;
+            const Unknown separated = of_slot_[lanes_.slot(lane, std::max(x, y))];
+            imply(kThen, separated, apart);
+            if (const auto is_sink = of_sink_[x].find(given | bit(y)); is_sink != of_sink_[x].end())
+                imply(kBoth, is_sink->second, outsider(x, below(lanes_.size) & ~given & ~bit(x)),
+                      separated);
+        }
+    }
+
 private:
+    // If a then b; if both a and b then c; if a then either b or c.
+    enum Implication { kThen, kBoth, kEither };
+
+    void imply(Implication form, Unknown a, Unknown b, Unknown c = 0) {
+        faces_.implications[form].push_back({a, b, c});
+    }
+
+    // A set is halved again and again, so that few rows lie between it and its members.
+    Unknown outsider(int variable, Set among) {
+        const auto next = static_cast<Unknown>(faces_.unknowns());
+        const auto [place, is_new] = of_outsider_[variable].try_emplace(among, next);
+        if (!is_new) return place->second;
+        faces_.outsiders.push_back({variable, among});
+        const unsigned first = first_of(among), last = std::bit_width(among) - 1;
+        if (first == last) return next;
+        const Set lower = among & below(last & -std::bit_floor(first ^ last));
+        const Unknown of_lower = outsider(variable, lower);
+        imply(kBoth, of_lower, outsider(variable, among ^ lower), next);
+        return next;
+    }
+
     const Evidence& evidence_;
     const Lanes& lanes_;
     Faces& faces_;
     std::vector<Unknown> of_slot_;
-    std::vector<std::unordered_map<Set, Unknown>> of_sink_;
+    std::vector<std::unordered_map<Set, Unknown>> of_sink_, of_outsider_;
 };
 
 }  // namespace
@@ -149,6 +199,12 @@ Faces::Faces(const Problem& problem, const Monitor& monitor) {
         return;
     }
     for (std::size_t i = 0; i < sinks.size() && !monitor.stopped(); ++i) builder.add_links(i);
+    const States kinds = problem.rules.edge_kinds();
+    builder.add_orders(problem.rules.model != Model::kLwf || kinds == kArrows);
+    if (problem.rules.model != Model::kLwf || !(kinds & kArrows)) return;
+    for (int x = 0; x < size && !monitor.stopped(); ++x) {
+        for (int y : Members(below(size) & ~bit(x))) builder.add_boundaries(x, y);
+    }
 }
 
 }  // namespace exactpgm::chain

@@ -7,6 +7,8 @@
 // A face is three variables and a set. Its six statements (each pair, given the set with and
 // without the third variable) show one of 11 patterns in any graph, and its three sinks say which
 // statements may be the only separated one.
+//
+// That much holds with hidden causes too. Under LWF, unknowns for the boundaries rule those out.
 #pragma once
 
 #include "chain/problem.hpp"
@@ -19,7 +21,8 @@ struct Faces {
     // xy, xy|z, xz, xz|y, yz, yz|x; then z, y and x as sinks of all the others.
     using Face = std::array<Unknown, 9>;
 
-    struct Sink {
+    // That a variable stands in some relation to no member of a set.
+    struct Denial {
         int variable;
         Set among;
     };
@@ -38,18 +41,25 @@ struct Faces {
     float typical = 1;
 
     // Their unknowns follow, starting with each variable among each single one.
-    std::vector<Sink> sinks;
+    std::vector<Denial> sinks;
     // Under AMP, observing a neighbour can both open and close routes. So the sinks come twice,
     // this far apart: by arrows alone, which may open, and by lines too, which cannot close.
     Unknown to_closing = 0;
 
+    // Under LWF, these come last: 1 if no member of the set is in the variable's boundary.
+    std::vector<Denial> outsiders;
+
     std::vector<Face> faces;
     std::vector<Link> links;
+    // The other rows, by their form among the first three.
+    std::array<std::vector<std::array<Unknown, 3>>, 3> implications;
 
     // Empty where faces cannot raise the bound.
     Faces(const Problem& problem, const Monitor& monitor);
 
-    std::size_t unknowns() const { return slots.size() + sinks.size() + to_closing; }
+    std::size_t unknowns() const {
+        return slots.size() + sinks.size() + to_closing + outsiders.size();
+    }
     static std::size_t most_faces(const Lanes& lanes);
 };
 

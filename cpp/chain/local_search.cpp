@@ -184,8 +184,9 @@ void LocalSearch::run(int descents) {
     }
 }
 
-void LocalSearch::catch_up(Work work) {
-    while (work_ < work && !monitor_.stopped() && !pool_.satisfied()) run(1);
+void LocalSearch::descend_from(Graph graph) {
+    descend(graph);
+    consider(graph);
 }
 
 }  // namespace exactpgm::chain

@@ -23,8 +23,10 @@ public:
     // Makes this many descents, each from a changed copy of a good graph.
     void run(int descents);
 
-    // Makes descents until all its work so far comes to this much.
-    void catch_up(Work work);
+    // Descends from a graph that has no forbidden cycle, and goes on from there if that is better.
+    void descend_from(Graph graph);
+
+    Work work() const { return work_; }
 
 private:
     struct Value {

@@ -101,9 +101,17 @@ void PairSearch::dive(Worker& worker) {
         ++examined_;
         --left;
         worker.work += work;
-        worker.local.catch_up(is_large() ? worker.work : worker.work / 16);
+        look_for_graphs(worker);
         if (nodes.size() > 1 && waiting_.load(std::memory_order_relaxed)) return;
     }
+}
+
+void PairSearch::look_for_graphs(Worker& worker) {
+    const Work due = is_large() ? worker.work : worker.work / 16;
+    if (worker.local.work() >= due) return;
+    if (const auto graph = worker.bounder.suggestion()) worker.local.descend_from(*graph);
+    while (worker.local.work() < due && !monitor_.stopped() && !pool_.satisfied())
+        worker.local.run(1);
 }
 
 // Replaces the last node by its children, the most promising last.

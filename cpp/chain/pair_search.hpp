@@ -57,6 +57,7 @@ private:
     Worker& worker_at(int index);
     std::shared_ptr<const Iterate> keep(const Iterate& iterate);
     void dive(Worker& worker);
+    void look_for_graphs(Worker& worker);
     void expand(Worker& worker);
     bool exchange(int index);
     // A proof is then unlikely, so local search gets half the work, and that of idle threads.

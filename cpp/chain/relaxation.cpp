@@ -139,6 +139,10 @@ bool Relaxation::fix(const Domains& domains, const Rows& connected, const Rows& 
             *fixed++ = among == bit(variable) ? 1 : may_open - may_close;
         }
     }
+    for (const auto& [variable, among] : faces_.outsiders) {
+        const Set surely = domains.joined(variable) & ~domains.possible.children[variable];
+        *fixed++ = !(among & domains.possible.boundary(variable)) - bool(among & surely);
+    }
     int moved = 0;
     for (std::size_t i = 0; i < fixed_.size(); ++i)
         moved |= fixed_[i] * (iterate_.pulled[i] - 0.5f) < 0.4f * std::abs(fixed_[i]);
@@ -165,7 +169,7 @@ void Relaxation::renew_rows() {
     if (iterate_.row_count() < kMostRowsAFace * faces_.faces.size()) {
         vectorised<Width>(problem_.kernel, [&]<class>() { find_broken_faces(); });
         find_broken_links();
-        find_broken_orders();
+        find_broken_implications();
     }
     for (std::size_t form = 0; form < kForms.size(); ++form) {
         std::vector<Row>& rows = iterate_.rows[form];
@@ -175,7 +179,7 @@ void Relaxation::renew_rows() {
                                &Row::name);
         rows = merged_;
     }
-    work_ += 10 * faces_.faces.size() + 6 * iterate_.row_count();
+    work_ += 12 * faces_.faces.size() + 6 * iterate_.row_count();
 }
 
 void Relaxation::find_broken_faces() {
@@ -230,27 +234,18 @@ void Relaxation::find_broken_links() {
     }
 }
 
-// Ancestry is transitive, and has no cycles unless lines lead down.
-void Relaxation::find_broken_orders() {
-    if (faces_.to_closing) return;
-    const int size = problem_.size();
-    const auto sink = [&](int v, int among) {
-        return Unknown(faces_.slots.size() + v * size + among);
-    };
-    std::uint32_t name = row_name(faces_.faces.size(), 0) + faces_.links.size();
-    const bool acyclic =
-        problem_.rules.model != Model::kLwf || problem_.rules.edge_kinds() == kArrows;
-    for (int a = 0; a < size; ++a) {
-        for (int b = 0; b < size; ++b) {
-            for (int c = 0; c < size; ++c, ++name) {
-                if (a == b || b == c || (a == c && (!acyclic || b < a))) continue;
-                // Against a cycle, a diagonal's unknown stands for 1.
-                const Unknown whole = sink(a, c), first = sink(a, b), second = sink(b, c);
-                if (rounded_[whole] - rounded_[first] - rounded_[second] >= kTolerance)
-                    broken_[2].push_back({name, 0, {whole, first, second}});
-            }
+void Relaxation::find_broken_implications() {
+    unrolled<3>([&]<int form>() {
+        constexpr Form kForm = kForms[form];
+        std::uint32_t name = row_name(faces_.faces.size(), 0) + faces_.links.size();
+        for (const auto& [a, b, c] : faces_.implications[form]) {
+            const int sum =
+                rounded_[a] + kForm.factor(1) * rounded_[b] - (kForm.terms() > 2 ? rounded_[c] : 0);
+            if (sum >= kForm.most * kOne + kTolerance)
+                broken_[form].push_back({name, 0, {a, b, c}});
+            ++name;
         }
-    }
+    });
 }
 
 // Makes the next point the last. Returns the least that the reduced costs add.
@@ -379,6 +374,38 @@ Cost Relaxation::unscaled(Cost cost) const {
     if (cost <= 0) return 0;
     if (faces_.shift >= 0) return ((cost - 1) >> faces_.shift) + 1;
     return std::min(cost, kInfinite >> -faces_.shift) << -faces_.shift;
+}
+
+// A pair is adjacent unless some set separates it, and its sinks give the kind of edge.
+Graph Relaxation::rounded() const {
+    const int size = problem_.size();
+    const Rules& rules = problem_.rules;
+    const auto& starts = problem_.evidence.lanes.starts;
+    const auto sink = [&](int v, int among) {
+        return iterate_.last[faces_.slots.size() + v * size + among];
+    };
+    Graph graph{size};
+    auto value = iterate_.last.begin();
+    for (int u = 0; u < size; ++u) {
+        const auto given =
+            std::span(problem_.evidence.lanes.given).subspan(starts[u], starts[u + 1] - starts[u]);
+        for (int v = u + 1; v < size; ++v) {
+            const auto end =
+                value + std::ranges::count_if(given, [&](Set set) { return !has(set, v); });
+            if (std::any_of(std::exchange(value, end), end, [](float own) { return own > 0.6f; }))
+                continue;
+            const States arrow = sink(u, v) < sink(v, u) ? kForward : kBackward;
+            const bool is_line = rules.model == Model::kLwf
+                                     ? std::max(sink(u, v), sink(v, u)) < 0.5f
+                                     : std::min(sink(u, v), sink(v, u)) > 0.5f;
+            for (const States state :
+                 {is_line ? kLine : arrow, arrow, arrow ^ kArrows, kLine, kAbsent}) {
+                graph.set(u, v, state & rules.allowed.states(u, v));
+                if (has(graph.adjacent(u), v) && !graph.on_cycle(u, rules.model)) break;
+            }
+        }
+    }
+    return graph;
 }
 
 // The prices of the faces' rows say how much they would lose if a sink were moved.

@@ -70,6 +70,9 @@ public:
     // The open question of ancestry on which the last point is most torn.
     Question most_torn(const Domains& domains) const;
 
+    // A graph with no forbidden cycle that is near the last point.
+    Graph rounded() const;
+
     Work take_work() { return std::exchange(work_, 0); }
 
 private:
@@ -79,7 +82,7 @@ private:
     double step();
     void find_broken_faces();
     void find_broken_links();
-    void find_broken_orders();
+    void find_broken_implications();
     double move_on();
     void price_descent();
 
