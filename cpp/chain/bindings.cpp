@@ -92,18 +92,20 @@ std::tuple<Ranked, std::optional<Cost>, std::uint64_t, Method> run_search(
     return {ranked, proof.bound, proof.nodes, proof.method};
 }
 
-std::tuple<Ranked, OpenNodes> go_on(const Problem& problem, Wanted wanted, OpenNodes nodes,
-                                    Resources resources, double work, const nb::callable& poll) {
+std::tuple<Ranked, OpenNodes, Work> go_on(const Problem& problem, Wanted wanted, OpenNodes nodes,
+                                          Resources resources, double work,
+                                          const nb::callable& poll) {
     Ranked ranked;
+    Work set_up = 0;
     run_supervised(poll, [&](Monitor& monitor) {
         Pool pool(wanted, problem.rules.model, monitor);
         PairSearch search(problem, pool, monitor, resources);
-        search.confine_to(nodes);
+        set_up = search.confine_to(nodes);
         search.run(static_cast<Work>(std::min(work, 1e18)));
         nodes = search.open_nodes();
         ranked = pool.contents();
     });
-    return {ranked, nodes};
+    return {ranked, nodes, set_up};
 }
 
 std::optional<std::tuple<std::string, Cost>> certified(const Problem& problem, Cost target,

@@ -56,7 +56,6 @@ std::optional<Branching> Bounder::examine(Domains& domains, Cost& bound, bool is
 void Bounder::warm_up(const Domains& domains) {
     decided_ = decide_statements(domains);
     if (relaxation_ && decided_ <= pool_.limit()) relax(domains, 0, pool_.limit(), true);
-    work_ = 0;
 }
 
 bool Bounder::narrow_structure(Domains& domains) const {

@@ -47,7 +47,7 @@ PairSearch::Worker& PairSearch::worker_at(int index) {
     return *worker;
 }
 
-void PairSearch::confine_to(const OpenNodes& nodes) {
+Work PairSearch::confine_to(const OpenNodes& nodes) {
     Bounder& bounder = worker_at(0).bounder;
     bounder.warm_up(problem_.rules.allowed);
     const auto start = keep(bounder.iterate);
@@ -64,6 +64,7 @@ void PairSearch::confine_to(const OpenNodes& nodes) {
         }
         queue_.insert({domains, bound, start});
     }
+    return bounder.take_work();
 }
 
 OpenNodes PairSearch::open_nodes() const {

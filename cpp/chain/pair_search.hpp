@@ -26,8 +26,9 @@ public:
     // Goes on for about this much work, or until the search is complete.
     Work run(Work turn);
 
-    // Takes up what another search of the same problem left, in place of the root.
-    void confine_to(const OpenNodes& nodes);
+    // Takes up what another search of the same problem left, in place of the root. Returns the
+    // work of preparing for that.
+    Work confine_to(const OpenNodes& nodes);
     OpenNodes open_nodes() const;
 
     // As `Proof::bound`, but infinite once the search is complete.

@@ -42,7 +42,7 @@ def by_open_nodes(monkeypatch):
 
     def hurried(core, request, nodes):
         core.budget.work = 1 if len(left) < 20 else math.inf
-        outcome, nodes = go_on(core, request, nodes)
+        outcome, nodes, _ = go_on(core, request, nodes)
         left.append(nodes)
         return outcome, nodes
 

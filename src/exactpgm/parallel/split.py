@@ -37,8 +37,8 @@ FIRST_SLICE_SECONDS = 2.0
 _RETURN_SECONDS = 0.3
 _PARTS_A_SLOT = 2
 _SLICE_GROWTH = 3
-# Open nodes get at least this many times as long as it took to lay out their problem.
-_SLICE_FOR_SET_UP = 100
+# Open nodes get at least this many times as long as it took to set up their search.
+_SLICE_FOR_SET_UP = 10
 # The journal lists a part again after each of its slices.
 _MOST_NODES_A_PART = 64
 
@@ -62,8 +62,11 @@ class PartSearch:
         except LimitReached as limit:
             state = "timed out" if budget.spent() else "given up"
             return _record(part, cutoff, started, state, Outcome("unknown", notes=(str(limit),)))
-        set_up, request = time.monotonic() - started, replace(self.request, cutoff=cutoff)
-        outcome, left = statement_parts.go_on(core, request, part or [statement_parts.WHOLE])
+        lay_out, request = time.monotonic() - started, replace(self.request, cutoff=cutoff)
+        outcome, left, set_up = statement_parts.go_on(
+            core, request, part or [statement_parts.WHOLE]
+        )
+        set_up += lay_out
         record = _record(part, cutoff, started, "timed out" if left else "finished", outcome)
         return record | {"left": left, "set_up": set_up, "dropped_ties": not outcome.complete}
 

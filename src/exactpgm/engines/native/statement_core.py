@@ -112,8 +112,8 @@ class Core:
 
     def go_on(
         self, wanted: _chain.Wanted, nodes: Sequence[OpenNode]
-    ) -> tuple[Ranked, list[OpenNode]]:
-        """The search over pairs below these nodes alone. Also gives those that it leaves open."""
+    ) -> tuple[Ranked, list[OpenNode], int]:
+        """The search over pairs below these nodes: also those left open, and its work to set up."""
         resources, work = self._resources(None), self.budget.work
         return _chain.go_on(self._compiled, wanted, nodes, resources, work, self._poll())
 

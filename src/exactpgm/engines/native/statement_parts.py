@@ -18,8 +18,8 @@ def suits(problem: StatementProblem, budget: Budget) -> bool:
 
 def go_on(
     core: Core, request: Request, nodes: Sequence[OpenNode]
-) -> tuple[Outcome, list[OpenNode]]:
-    """The classes that are found below the nodes, and the nodes that are left, least bound first.
+) -> tuple[Outcome, list[OpenNode], float]:
+    """The classes below the nodes; the nodes left, least bound first; about the seconds to set up.
 
     No later search comes back for ties, so they are sought at once. The outcome is `complete`
     if none was dropped.
@@ -27,8 +27,8 @@ def go_on(
     ties = MOST_TIES_LISTED if request.all_optimal else MOST_TIES_SETTLED * request.settle_ties
     kept = max(ties, request.top)
     wanted = Wanted(request.top, ties + 1, cutoff_of(core.problem, request))
-    ranked, left = core.go_on(wanted, nodes)
+    ranked, left, set_up = core.go_on(wanted, nodes)
     solutions = core.solutions(ranked[:kept])
     bound = core.problem.statements.in_user_units(left[0][0]) if left else None
     outcome = Outcome("limit" if left else "optimal", solutions, bound, len(ranked) <= kept)
-    return outcome, left
+    return outcome, left, set_up / 1e9
