@@ -9,6 +9,7 @@
 
 #include "network/acyclicity.hpp"
 #include "network/annealing.hpp"
+#include "network/crew.hpp"
 #include "network/cut_finder.hpp"
 #include "network/frontier.hpp"
 #include "network/zero_half.hpp"
@@ -24,6 +25,8 @@ struct Effort {
     double annealing_share;
 };
 constexpr Effort kAtRoot{0.002, 5, 0.15}, kInTree{0.06, 1, 0.05};
+// The fewer the variables, the cheaper a split, and the more a round must gain to rival it.
+constexpr double kGainOfASplit = 0.2;
 // With no feature to split on, rows are far better than splits, even if they seem to stall.
 constexpr int kStallsOnPlateau = 30, kMostRounds = 2000;
 // While a round closes more than this share of the gap, clusters are enough.
@@ -34,7 +37,7 @@ constexpr double kDiveDepth = 0.5;
 // The share of the usual annealing that is done while the caller's network stands.
 constexpr double kAnnealingAfterStart = 0.1;
 // Threads beyond these sleep when they have no subproblem.
-constexpr int kIdleAnnealers = 4;
+constexpr int kHelpers = 4;
 
 // A network this close to the bound is the best of its subproblem.
 bool closes(double cost, double bound) { return cost * (1 - 1e-13) <= bound + 5e-7; }
@@ -75,6 +78,9 @@ struct Shared {
     Frontier frontier{findings, resources};
     Brancher brancher = {};
     std::atomic<bool> abandoned = false;
+    // The other threads help with the root, once they have done this much annealing.
+    Crew crew = {};
+    std::atomic<double> annealing_due = 0;
 };
 
 class Worker {
@@ -94,8 +100,8 @@ public:
                 dive(std::move(*node));
             } else if (shared_.frontier.exhausted()) {
                 return;
-            } else if (number_ < kIdleAnnealers) {
-                annealer().anneal(annealing_work() + 1, findings_);
+            } else if (number_ < kHelpers) {
+                help_or_anneal();
             } else {
                 std::this_thread::sleep_for(std::chrono::milliseconds(1));
             }
@@ -106,6 +112,12 @@ public:
 private:
     bool halted() const {
         return shared_.resources.halted() || shared_.abandoned || work_ > shared_.most_work;
+    }
+
+    void help_or_anneal() {
+        const double due = shared_.annealing_due.load();
+        if (shared_.crew.has_leader() && annealing_work() >= due) return shared_.crew.help();
+        annealer().anneal(annealing_work() + 1, findings_);
     }
 
     void spend(double work) {
@@ -161,7 +173,10 @@ private:
     bool tighten(Node& node) {
         Relaxation& relaxation = node.relaxation;
         const Effort& effort = node.is_root ? kAtRoot : kInTree;
-        CutFinder finder(relaxation.families().variables);
+        std::optional<Crew::Lead> lead;
+        if (node.is_root) lead.emplace(shared_.crew);
+        const int variables = relaxation.families().variables;
+        CutFinder finder(variables);
         double before = relaxation.bound();
         for (int round = 0, stalls = 0; !halted(); ++round) {
             const bool open = relaxation.solve(findings_.threshold(), monitor_);
@@ -181,7 +196,10 @@ private:
             look_for_networks(node, support, effort);
             const double gap = findings_.threshold() - before;
             if (gap < 0) return false;
-            stalls = gain > effort.least_gain * gap || round == 0 ? 0 : stalls + 1;
+            stalls =
+                gain > std::max(effort.least_gain, kGainOfASplit / variables) * gap || round == 0
+                    ? 0
+                    : stalls + 1;
             const bool stalled =
                 stalls >= effort.most_stalls && !fractional_features(support).empty();
             if (stalled || stalls >= kStallsOnPlateau || round == kMostRounds) break;
@@ -244,10 +262,11 @@ private:
             if (!network.empty()) findings_.offer(findings_.families(), network);
             rounding_work_ += annealing_work() - before;
         }
-        // At the root, any other threads do nothing else.
-        if (!node.is_root || shared_.resources.threads == 1) {
-            annealer().anneal(rounding_work_ + allowed * (seeded ? kAnnealingAfterStart : 1),
-                              findings_);
+        const double due = allowed * (seeded ? kAnnealingAfterStart : 1);
+        if (node.is_root && shared_.resources.threads > 1) {
+            shared_.annealing_due = due;
+        } else {
+            annealer().anneal(rounding_work_ + due, findings_);
         }
     }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "network/crew.hpp"
 #include "network/kernels.hpp"
 
 namespace exactpgm::network {
@@ -93,18 +94,23 @@ double Relaxation::price(int i) const {
 double Relaxation::price_families(std::vector<double>& priced,
                                   std::vector<double>& cheapest) const {
     const Families& families = *families_;
-    priced = families.cost;
     double earned = 0;
+    std::vector<std::vector<std::pair<const std::uint8_t*, double>>> earnings(families.variables);
     for (int i = 0; i < rows(); ++i) {
         const double row_price = price(i);
         if (row_price == 0) continue;
         earned += row_price * rows_[i]->rhs;
-        for (const int v : rows_[i]->members) {
-            subtract_price(priced.data() + families.starts[v], rows_[i]->segment(v), row_price,
-                           families.starts[v + 1] - families.starts[v]);
-        }
+        for (const int v : rows_[i]->members)
+            earnings[v].emplace_back(rows_[i]->segment(v), row_price);
         work_ += 0.2 * rows_[i]->coefficients.size() + 10.0 * rows_[i]->members.size();
     }
+    priced.resize(families.size());
+    Crew::each(families.variables, 4.0 * families.size(), [&](int v) {
+        const int first = families.starts[v], count = families.starts[v + 1] - first;
+        std::copy_n(families.cost.data() + first, count, priced.data() + first);
+        for (const auto& [coefficients, row_price] : earnings[v])
+            subtract_price(priced.data() + first, coefficients, row_price, count);
+    });
     // Any division of a block's cost among its pieces is sound. This one follows the duals.
     const auto& duals = simplex_.prices();
     for (const int first : families.blocks) {
@@ -118,14 +124,14 @@ double Relaxation::price_families(std::vector<double>& priced,
             first, [&](int f) { priced[f] = duals[families.child[f]] + excess / pieces; });
     }
     cheapest.assign(families.variables, kInfinity);
-    for (int v = 0; v < families.variables; ++v) {
+    Crew::each(families.variables, families.size(), [&](int v) {
         double least = kInfinity;
         for (const int f : families.of(v)) {
             priced[f] = alive_[f] ? priced[f] : kInfinity;
             if (priced[f] < least) least = priced[f];
         }
         cheapest[v] = least;
-    }
+    });
     work_ += 4.0 * families.size();
     const double bound = std::accumulate(cheapest.begin(), cheapest.end(), earned * (1 - 1e-14));
     if (!branch || bound == kInfinity) return bound;

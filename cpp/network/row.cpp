@@ -3,6 +3,7 @@
 #include <set>
 #include <utility>
 
+#include "network/crew.hpp"
 #include "network/kernels.hpp"
 #include "network/proof_tree.hpp"
 
@@ -22,9 +23,9 @@ Row Row::of(const Families& families, const Cluster& cluster) {
     Row row(families, cluster.members, cluster.rank);
     row.origin = std::make_shared<Origin>(Origin{cluster});
     const VariableSet set(families.variables, cluster.members);
-    for (const int v : row.members) {
-        flag_few_parents(families, v, set, cluster.rank, row.segment(v));
-    }
+    Crew::each(std::ssize(row.members), row.coefficients.size(), [&](int i) {
+        flag_few_parents(families, row.members[i], set, cluster.rank, row.segment(row.members[i]));
+    });
     return row;
 }
 
@@ -35,10 +36,10 @@ Row Row::of(const Families& families, const SpanCut& cut) {
     }
     Row row(families, members, cut.rank);
     row.origin = std::make_shared<Origin>(Origin{cut});
-    for (const int v : members) {
-        std::uint8_t* served = row.segment(v);
-        for (const int f : families.of(v)) *served++ = serves(families, f, cut);
-    }
+    Crew::each(std::ssize(members), 3.0 * row.coefficients.size(), [&](int i) {
+        std::uint8_t* served = row.segment(members[i]);
+        for (const int f : families.of(members[i])) *served++ = serves(families, f, cut);
+    });
     return row;
 }
 

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <map>
 
+#include "network/crew.hpp"
+
 namespace exactpgm::network {
 namespace {
 
@@ -224,9 +226,6 @@ void grow_greedily(Growth& growth, const std::vector<int>& seed, int rank, int v
 std::vector<Cluster> broken_clusters(const Support& support, int variables, int most,
                                      const Monitor& monitor) {
     const Index index(support, variables);
-    Shortfalls found;
-    ClusterSearch(support, index, found).run(monitor);
-
     std::vector<std::vector<int>> pairs;
     for (const Share& share : support) {
         if (share.value > 1 - 1e-6) continue;
@@ -236,12 +235,17 @@ std::vector<Cluster> broken_clusters(const Support& support, int variables, int 
     }
     std::ranges::sort(pairs);
     pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
-    for (int rank = 1; rank <= kMostRank; ++rank) {
+    // First the branch and bound, and then the greedy growth for each rank.
+    std::vector<Shortfalls> by_search(1 + kMostRank);
+    Crew::each(1 + kMostRank, 50.0 * variables * support.size(), [&](int rank) {
+        if (rank == 0) return ClusterSearch(support, index, by_search[0]).run(monitor);
         Growth growth(support, index, rank);
         for (const auto& pair : pairs) {
-            if (!monitor.stopped()) grow_greedily(growth, pair, rank, variables, found);
+            if (!monitor.stopped()) grow_greedily(growth, pair, rank, variables, by_search[rank]);
         }
-    }
+    });
+    Shortfalls found;
+    for (Shortfalls& own : by_search) found.merge(own);
 
     std::vector<std::pair<double, Cluster>> ranked;
     for (const auto& [cluster, shortfall] : found) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "network/crew.hpp"
 #include "network/kernels.hpp"
 
 namespace exactpgm::network {
@@ -153,16 +154,30 @@ int Simplex::primal_ratio_test() const {
 }
 
 void Simplex::load_pivot_row(int r) {
-    pivot_row_.assign((columns() + kLanes - 1) / kLanes * kLanes, 0);
+    const int length = (columns() + kLanes - 1) / kLanes * kLanes;
     const double* factors = inverse_row(r);
-    double* sums = pivot_row_.data();
+    used_rows_.clear();
+    double work = 3.0 * columns();
     for (int i = 0; i < rows(); ++i) {
-        const double factor = factors[i];
-        if (std::abs(factor) < kZero) continue;
-        for (const auto [column, coefficient] : by_row_[i]) sums[column] += factor * coefficient;
-        work_ += 0.7 * by_row_[i].size();
+        if (std::abs(factors[i]) < kZero) continue;
+        used_rows_.push_back(i);
+        work += 0.7 * by_row_[i].size();
     }
-    work_ += 3.0 * columns();
+    const int parts = Crew::parts_for(work / 2);
+    pivot_row_.resize(parts * length);
+    Crew::share(parts, std::ssize(used_rows_), [&](int part, int first, int end) {
+        double* sums = pivot_row_.data() + part * length;
+        std::fill_n(sums, length, 0.0);
+        for (int k = first; k < end; ++k) {
+            const double factor = factors[used_rows_[k]];
+            for (const auto [column, coefficient] : by_row_[used_rows_[k]])
+                sums[column] += factor * coefficient;
+        }
+    });
+    for (int part = 1; part < parts; ++part)
+        add_multiple(pivot_row_.data(), pivot_row_.data() + part * length, 1, length);
+    pivot_row_.resize(length);
+    work_ += work;
 }
 
 void Simplex::load_pivot_column(int q) {
@@ -170,15 +185,17 @@ void Simplex::load_pivot_column(int q) {
     pivot_column_.resize(rows());
     const Entry* first = by_column_.data() + column_starts_[q];
     const Entry* last = by_column_.data() + column_starts_[q + 1];
-    for (int r = 0; r < rows(); ++r) {
-        const double* row = inverse_row(r);
-        double sum = 0;
-        for (const Entry* entry = first; entry < last; ++entry) {
-            sum += row[entry->index] * entry->coefficient;
+    const double work = 1.0 * rows() * (last - first);
+    Crew::share(Crew::parts_for(work), rows(), [&](int, int from, int end) {
+        for (int r = from; r < end; ++r) {
+            const double* row = inverse_row(r);
+            double sum = 0;
+            for (const Entry* entry = first; entry < last; ++entry)
+                sum += row[entry->index] * entry->coefficient;
+            pivot_column_[r] = sum;
         }
-        pivot_column_[r] = sum;
-    }
-    work_ += 1.0 * rows() * (last - first);
+    });
+    work_ += work;
 }
 
 void Simplex::pivot(int r, int q) {
@@ -204,11 +221,18 @@ void Simplex::update_inverse(int r, int q) {
         leaving[i] = std::abs(leaving[i]) < kZero ? 0 : leaving[i] * scale;
     }
     weight_[r] = dot(leaving, leaving, length);
+    used_rows_.clear();
     for (int i = 0; i < rows(); ++i) {
-        if (i == r || std::abs(pivot_column_[i]) < kZero) continue;
-        weight_[i] = add_multiple(inverse_row(i), leaving, -pivot_column_[i], length);
-        work_ += 0.25 * length;
+        if (i != r && std::abs(pivot_column_[i]) >= kZero) used_rows_.push_back(i);
     }
+    const double work = 0.25 * length * used_rows_.size();
+    Crew::share(Crew::parts_for(work), std::ssize(used_rows_), [&](int, int first, int end) {
+        for (int k = first; k < end; ++k) {
+            const int i = used_rows_[k];
+            weight_[i] = add_multiple(inverse_row(i), leaving, -pivot_column_[i], length);
+        }
+    });
+    work_ += work;
     position_[basis_[r]] = -1;
     position_[q] = r;
     basis_[r] = q;

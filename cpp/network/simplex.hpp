@@ -99,7 +99,7 @@ private:
     int stride_ = 0;
 
     std::vector<double> pivot_row_, pivot_column_;
-    std::vector<int> candidates_;
+    std::vector<int> candidates_, used_rows_;
     // A direction in which the prices improve without end, if the last dual run found one.
     std::vector<double> ray_;
     double objective_ = 0;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "common/simd.hpp"
+#include "network/crew.hpp"
 #include "network/geometry.hpp"
 
 namespace exactpgm::network {
@@ -213,15 +214,23 @@ const Geometry& geometry_of(const SpanCut& cut) {
 std::vector<SpanCut> span_cuts(const Support& support, int variables, int runs, int most,
                                std::uint64_t seed, const Monitor& monitor) {
     const std::vector<int> centres = divided_variables(support);
-    Labelling labelling(support, variables);
+    const auto geometry_in = [&](int run) -> const Geometry& {
+        return geometries()[scrambled(seed + run) % geometries().size()];
+    };
+    std::vector<std::vector<int>> found(centres.empty() ? 0 : runs);
+    Crew::share(Crew::parts_for(6e4 * runs), std::ssize(found), [&](int, int first, int end) {
+        Labelling labelling(support, variables);
+        for (int run = first; run < end && !monitor.stopped(); ++run) {
+            found[run] = labelling.anneal(geometry_in(run), centres[run % centres.size()],
+                                          scrambled(seed) + run);
+        }
+    });
     // Labellings that agree on the shares in use count as one.
     std::set<std::vector<bool>> seen;
     std::multimap<double, SpanCut> by_merit;
-    for (int run = 0; run < runs && !centres.empty() && !monitor.stopped(); ++run) {
-        const Geometry& geometry = geometries()[scrambled(seed + run) % geometries().size()];
-        const auto& found =
-            labelling.anneal(geometry, centres[run % centres.size()], scrambled(seed) + run);
-        for (const auto& labels : connected_parts(geometry, found)) {
+    for (int run = 0; run < std::ssize(found) && !monitor.stopped(); ++run) {
+        const Geometry& geometry = geometry_in(run);
+        for (const auto& labels : connected_parts(geometry, found[run])) {
             const SpanCut cut{&geometry.joins(), labels, rank_of(geometry, labels)};
             double shortfall = cut.rank;
             std::vector<bool> counted;
