@@ -1,6 +1,6 @@
 """What a second thread, Dask workers and the bootstrap's shared set-up gain.
 
-python benchmarks/scaling.py threads [--only PATTERN]
+python benchmarks/scaling.py threads [--only PATTERN] [--runs N]
 python benchmarks/scaling.py dask [--only PATTERN]
 python benchmarks/scaling.py replay [--only PATTERN] [--workers N]
 python benchmarks/scaling.py bootstrap
@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
@@ -32,22 +33,18 @@ def columns(name: str, count: int) -> pd.DataFrame:
 
 
 def cases(only: re.Pattern[str]) -> Iterator[Case]:
-    """Searches that one thread proves in seconds, not minutes."""
-    hidden = [table for table, _, _ in tables(9, 500, 2, 8)]
-    weight = {"objective": "weight"}
+    """Searches that take one thread ten seconds or more."""
+    hidden = [table for table, _, _ in tables(10, 500, 2, 2)]
     by_bic = {"model": "dag", "objective": "bic", "time_limit": 600}
     listed: list[Case] = [
-        ("pairs, ancestral graph a", hidden[2], {"model": "mag"}),
-        ("pairs, ancestral graph b", hidden[7], {"model": "mag"}),
-        ("both, 12 variables", exactpgm.simulate(12, rows=500, seed=5).data, weight),
-        ("pairs, 14 variables", exactpgm.simulate(14, rows=500, seed=8).data, weight),
-        ("both, auto", SHARED / "real/auto.csv", weight),
-        ("subsets, plants", columns("wide/plants.csv.xz", 31), by_bic | {"max_parents": 3}),
-        ("cuts, baudio", columns("wide/baudio.csv.xz", 48), by_bic | {"max_parents": 2}),
-        ("cuts, carpo100", SHARED / "bn/scores/carpo100_bdeu3.jkl.xz", {}),
+        ("pairs, 10 variables", hidden[1], {"model": "mvr"}),
+        ("pairs, wilks-09-05", SHARED / "cg/wilks-09-05.lp.xz", {"objective": "indep"}),
+        ("growth and pairs", exactpgm.simulate(10, rows=500, seed=6).data, {"model": "amp"}),
+        ("subsets, plants", columns("wide/plants.csv.xz", 31), by_bic | {"max_parents": 4}),
+        ("cuts, baudio", columns("wide/baudio.csv.xz", 52), by_bic | {"max_parents": 2}),
         (
-            "blocks, 46 columns",
-            exactpgm.simulate(46, rows=1000).data,
+            "blocks, 44 columns",
+            exactpgm.simulate(44, rows=1000).data,
             {"max_block": 3, "max_parents": 3, "time_limit": 600},
         ),
     ]
@@ -62,10 +59,14 @@ def seconds(source: Any, **options: Any) -> float:
 
 
 def threads(arguments: argparse.Namespace) -> None:
-    print_header("Search", "One thread", "Two", "Gain")
+    """The runs differ in their seed. Their mean times are compared."""
+    print_header("Search", "Runs", "One thread", "Two", "Gain")
     for name, source, options in cases(arguments.only):
-        one, two = (seconds(source, threads=count, **options) for count in (1, 2))
-        print_row(name, one, two, one / two)
+        one, two = (
+            fmean(seconds(source, threads=n, seed=s, **options) for s in range(arguments.runs))
+            for n in (1, 2)
+        )
+        print_row(name, arguments.runs, one, two, one / two)
 
 
 def dask(arguments: argparse.Namespace) -> None:
@@ -118,6 +119,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts)
     parser.add_argument("--only", type=re.compile, default="", help="a pattern for the searches")
+    parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--workers", type=int, default=64)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)

@@ -24,6 +24,8 @@ constexpr std::array<Form, 7> kForms{{{1, 1, 1, 0},
                                       {3, 2, 1, 1},
                                       {4, 2, 2, 1}}};
 constexpr int kMostTerms = 6;
+// More than any form has facets.
+constexpr int kRanks = 32;
 
 // Calls `visit<0>()` to `visit<count - 1>()`, which unrolls a loop over forms, facets or terms.
 template <int count, class Visit>

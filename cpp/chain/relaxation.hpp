@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 
 #include "chain/descent.hpp"
 #include "chain/faces.hpp"
@@ -45,8 +46,6 @@ struct Question {
 
 class Relaxation {
 public:
-    static constexpr std::size_t kMostRowsAFace = 4;
-
     // Fills the iterate, and goes on from whatever it holds later.
     Relaxation(const Problem& problem, const Faces& faces, Iterate& iterate);
 
@@ -77,6 +76,10 @@ public:
 
 private:
     using Row = Iterate::Row;
+    // The reduced cost of moving a fixed unknown.
+    static constexpr Cost kNever = std::numeric_limits<Cost>::max();
+
+    std::uint32_t first_name_past_faces() const { return faces_.faces.size() * kRanks; }
 
     void renew_rows();
     double step();
@@ -97,6 +100,7 @@ private:
     std::vector<std::uint8_t> rounded_;
     std::array<std::vector<Row>, kForms.size()> broken_;
     std::vector<Row> merged_;
+    // The reduced costs as `reduce` sums them.
     std::vector<Cost> exact_;
     // For each ordered pair, what the first one's sinks pay if it is an ancestor, and if it is not.
     std::vector<Cost> if_ancestor_, unless_ancestor_;

@@ -42,9 +42,9 @@ def by_open_nodes(monkeypatch):
 
     def hurried(core, request, nodes):
         core.budget.work = 1 if len(left) < 20 else math.inf
-        outcome, nodes, _ = go_on(core, request, nodes)
+        outcome, nodes, set_up = go_on(core, request, nodes)
         left.append(nodes)
-        return outcome, nodes
+        return outcome, nodes, set_up
 
     monkeypatch.setattr(statement_parts, "go_on", hurried)
     return left

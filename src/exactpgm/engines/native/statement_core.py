@@ -25,7 +25,7 @@ OpenNode = tuple[int, str]
 
 _NO_CUTOFF = 1 << 55
 _BYTES_A_SLOT = 9
-_BYTES_A_FACE = 200
+_BYTES_A_FACE = 250
 _MOST_BYTES_FOR_TABLES = 1 << 30
 _MORE_BYTES_A_THREAD = 128 << 20
 
