@@ -155,6 +155,14 @@ def ring_of_groups(rng, groups, size=7):
     return families, sum(map(best_score, parts))
 
 
+def test_threads_share_a_dense_root():
+    """Its pivots and pricings are large enough to be cut into parts, and the optimum stands."""
+    problem = problem_of(gaussian_families(np.random.default_rng(0), 18))
+    by_subsets = solve_listed(problem, Request(), Budget(), Method.subsets)
+    by_cuts = solve_listed(problem, Request(), Budget(threads=3), Method.branch_and_cut)
+    assert (by_cuts.status, by_cuts.solutions) == ("optimal", by_subsets.solutions)
+
+
 @pytest.mark.parametrize("groups", [10, 19, 72])
 def test_many_variables(groups):
     """Past 64, past 128 and at 500 variables in one component, the optimum is proved."""

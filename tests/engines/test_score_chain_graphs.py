@@ -262,6 +262,13 @@ def test_knowledge_can_leave_no_dag():
     assert (facts["best_dag"], facts["best_dag_proved"]) == (None, True)
 
 
+def test_time_that_is_too_short_still_proves_small_blocks(shared, monkeypatch):
+    """The widest listing foresees that it cannot finish, and the next one is proved."""
+    monkeypatch.setattr("exactpgm.engines.parent_set_search._MOST_WORK_A_SECOND", 1e6)
+    result = exactpgm.learn(shared / "real/lalonde.csv", threads=1, time_limit=1000)
+    assert (result.status, result.restrictions["max_block"]) == ("optimal", 3)
+
+
 def test_an_ordinary_table_gets_a_chain_graph_by_default(shared):
     """Its limits are reported."""
     result = exactpgm.learn(shared / "reference/data/sachs.csv", threads=1)
