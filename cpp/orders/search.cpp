@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kLeastGain = 1e-5;
 // How many trials, and how many variables of a sweep, are dealt out to the threads at once.
-constexpr int kBatch = 16, kChunk = 16;
+constexpr int kBatch = 16, kChunk = 64;
 constexpr int kMostThrown = 2;
 
 // A variable's moves are tried again only after a family near it has changed.
