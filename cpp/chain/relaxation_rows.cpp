@@ -47,7 +47,7 @@ std::int16_t excess(const Block& block, int face) {
 }
 
 void find_worst(Block& block) {
-    for (int face = 0; face < Block::kFaces; ++face) {
+    for (int face = 0, count = block.count; face < count; ++face) {
         unrolled<kForms.size()>([&]<int form>() {
             std::int16_t worst = 0;
             unrolled<kFacetsOf<form>.size()>(
