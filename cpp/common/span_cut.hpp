@@ -19,6 +19,7 @@ struct SpanCut {
 
     int join(int span, int variable) const { return (*joins)[span][labels[variable]]; }
     bool holds(int span, int variable) const { return join(span, variable) == span; }
+    bool operator==(const SpanCut&) const = default;
 
     // A table that lasts as long as the program.
     const Joins* joins;

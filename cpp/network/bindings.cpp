@@ -148,7 +148,8 @@ NB_MODULE(_network, module) {
     nb::enum_<Method>(module, "Method")
         .value("automatic", Method::automatic)
         .value("branch_and_cut", Method::branch_and_cut)
-        .value("subsets", Method::subsets);
+        .value("subsets", Method::subsets)
+        .value("priced", Method::priced);
     nb::class_<Rules>(module, "Rules")
         .def(nb::init<decltype(Rules::adjacencies), decltype(Rules::ancestry),
                       decltype(Rules::no_immoralities), decltype(Rules::separations),

@@ -42,62 +42,36 @@ constexpr int kHelpers = 4;
 // A network this close to the bound is the best of its subproblem.
 bool closes(double cost, double bound) { return cost * (1 - 1e-13) <= bound + 5e-7; }
 
-// Foresees whether a proof will end within a limit on work. A search closes about as much of its
-// gap in each doubling of its work as in the one before.
-class Outlook {
-public:
-    explicit Outlook(const Monitor& monitor)
-        : monitor_(monitor), began_(monitor.work()), allowed_(monitor.work_left()) {}
+}  // namespace
 
-    bool hopeless(double gap) {
-        const double share = (monitor_.work() - began_) / allowed_;
-        if (share < std::max(kFirstLook, 2 * last_share_)) return false;
-        const double doublings = std::log2(share / last_share_), closed = last_gap_ - gap;
-        const bool slow =
-            last_share_ > 0 && kOptimism * closed / doublings * -std::log2(share) < gap;
-        last_share_ = share;
-        last_gap_ = gap;
-        return slow && gap > kSmallGap && share < kLastLook;
-    }
-
-private:
-    // As shares of the work that was allowed.
-    static constexpr double kFirstLook = 1.0 / 32, kLastLook = 0.4;
-    static constexpr double kOptimism = 3;
-    // A small gap may stand still while ties are sorted out, and then close at once.
-    static constexpr double kSmallGap = 1;
-
-    const Monitor& monitor_;
-    double began_, allowed_, last_share_ = 0, last_gap_ = 0;
-};
-
-struct Shared {
+struct BranchAndCut::Shared {
     Findings& findings;
     Resources& resources;
-    double most_work;
     Frontier frontier{findings, resources};
     Brancher brancher = {};
-    std::atomic<bool> abandoned = false;
+    // The monitor's count of work at which the threads pause.
+    double pause_at = 0;
+    std::optional<Relaxation> root = {};
+    std::atomic<bool> has_split = false;
     // The other threads help with the root, once they have done this much annealing.
     Crew crew = {};
     std::atomic<double> annealing_due = 0;
 };
 
-class Worker {
+class BranchAndCut::Worker {
 public:
     Worker(Shared& shared, int number)
         : shared_(shared),
           findings_(shared.findings),
           monitor_(shared.resources.monitor),
-          outlook_(monitor_),
           number_(number),
           seed_(scrambled(shared.resources.seed) + (std::uint64_t{1} << 40) * number) {}
 
     void run() {
-        // A dive that was cut short must not count as finished, so `halted` is asked before `pop`.
-        while (!halted()) {
+        while (!paused()) {
             if (auto node = shared_.frontier.pop(number_)) {
-                dive(std::move(*node));
+                if (dive(*node)) shared_.frontier.push(std::move(*node));
+                shared_.frontier.finish(number_);
             } else if (shared_.frontier.exhausted()) {
                 return;
             } else if (number_ < kHelpers) {
@@ -106,13 +80,13 @@ public:
                 std::this_thread::sleep_for(std::chrono::milliseconds(1));
             }
         }
-        shared_.abandoned = true;
     }
 
 private:
-    bool halted() const {
-        return shared_.resources.halted() || shared_.abandoned || work_ > shared_.most_work;
-    }
+    enum class Verdict { closed, open, paused };
+
+    bool halted() const { return shared_.resources.halted(); }
+    bool paused() const { return halted() || monitor_.work() > shared_.pause_at; }
 
     void help_or_anneal() {
         const double due = shared_.annealing_due.load();
@@ -130,15 +104,21 @@ private:
     }
     double annealing_work() const { return annealer_ ? annealer_->work() : 0; }
 
-    // Follows one side of each split, and leaves the other on the frontier.
-    void dive(Node node) {
-        while (!halted() && node.relaxation.bound() <= findings_.threshold()) {
-            ++shared_.resources.nodes;
-            if (!propagate(node.relaxation) || !tighten(node) || halted()) return;
+    // Follows one side of each split, and leaves the other on the frontier. Returns whether the
+    // node is left open.
+    bool dive(Node& node) {
+        while (node.relaxation.bound() <= findings_.threshold()) {
+            if (!node.rounds && !begin_rounds(node)) return false;
+            const Verdict verdict = tighten(node);
+            if (verdict == Verdict::closed) return false;
+            if (node.is_root && !halted()) shared_.root = node.relaxation;
+            if (verdict == Verdict::paused || halted()) return true;
             node.relaxation.tidy();
             node.split = choose_split(node);
-            if (!node.split) return;
+            if (!node.split) return false;
+            shared_.has_split = true;
             node.is_root = false;
+            node.rounds.reset();
             node.split->note(node.relaxation);
             if (node.relaxation.branch) count_notes(node.relaxation);
             Node other = node;
@@ -147,10 +127,10 @@ private:
             shared_.frontier.push(std::move(other));
             take_side(node, present);
             const double lowest = findings_.bound();
-            if (node.relaxation.bound() - lowest > kDiveDepth * (findings_.threshold() - lowest)) {
-                return shared_.frontier.push(std::move(node));
-            }
+            if (node.relaxation.bound() - lowest > kDiveDepth * (findings_.threshold() - lowest))
+                return true;
         }
+        return false;
     }
 
     // A split leaves a few pricings behind, with their rows, and then all that as text.
@@ -161,7 +141,11 @@ private:
             resources.out_of_memory = true;
     }
 
-    bool propagate(Relaxation& relaxation) const {
+    // Returns false if the subproblem has no network.
+    bool begin_rounds(Node& node) const {
+        Relaxation& relaxation = node.relaxation;
+        ++shared_.resources.nodes;
+        node.rounds = Rounds{CutFinder(relaxation.families().variables), relaxation.bound()};
         if (relaxation.branch) return true;
         Flags alive = relaxation.alive();
         if (!drop_cyclic_families(relaxation.families(), alive, monitor_)) return false;
@@ -169,33 +153,28 @@ private:
         return true;
     }
 
-    // Adds rows until they stop paying. Returns false if the subproblem holds nothing of use.
-    bool tighten(Node& node) {
+    // Adds rows until they stop paying.
+    Verdict tighten(Node& node) {
         Relaxation& relaxation = node.relaxation;
         const Effort& effort = node.is_root ? kAtRoot : kInTree;
         std::optional<Crew::Lead> lead;
         if (node.is_root) lead.emplace(shared_.crew);
         const int variables = relaxation.families().variables;
-        CutFinder finder(variables);
-        double before = relaxation.bound();
-        for (int round = 0, stalls = 0; !halted(); ++round) {
+        auto& [finder, before, round, stalls] = *node.rounds;
+        for (;; ++round) {
             const bool open = relaxation.solve(findings_.threshold(), monitor_);
+            work_ += relaxation.take_work();
+            if (open && node.is_root) findings_.raise_bound(relaxation.bound());
+            if (open && paused() && (round > 0 || halted())) return Verdict::paused;
             const double gain = (open ? relaxation.bound() : findings_.threshold()) - before;
             before = relaxation.bound();
-            work_ += relaxation.take_work();
             if (round == 0 && node.split) shared_.brancher.learn(*node.split, node.present, gain);
-            if (!open) return false;
-            if (node.is_root) findings_.raise_bound(before);
-            // A trial has a limit of its own, and another method follows it.
-            if (shared_.most_work == kInfinity && monitor_.work_left() < kInfinity &&
-                outlook_.hopeless(findings_.threshold() - findings_.bound())) {
-                monitor_.give_up();
-            }
+            if (!open) return Verdict::closed;
 
             const Support support = relaxation.support();
             look_for_networks(node, support, effort);
             const double gap = findings_.threshold() - before;
-            if (gap < 0) return false;
+            if (gap < 0) return Verdict::closed;
             stalls =
                 gain > std::max(effort.least_gain, kGainOfASplit / variables) * gap || round == 0
                     ? 0
@@ -215,7 +194,7 @@ private:
                 (node.is_root ? 1 : shared_.resources.threads) * relaxation.bytes();
             if (working > shared_.resources.memory / 6) shared_.resources.out_of_memory = true;
         }
-        return true;
+        return Verdict::open;
     }
 
     std::vector<Row> broken_rows(const Relaxation& relaxation, const Support& support,
@@ -313,21 +292,19 @@ private:
     Shared& shared_;
     Findings& findings_;
     const Monitor& monitor_;
-    Outlook outlook_;
     int number_;
     std::uint64_t seed_;
     std::optional<Annealer> annealer_;
     double work_ = 0, rounding_work_ = 0, noted_bytes_ = 0;
 };
 
-}  // namespace
-
-bool branch_and_cut(const Families& families, Findings& findings, Resources& resources,
-                    double most_work, Branch* proof) {
+BranchAndCut::BranchAndCut(const Families& families, Findings& findings, Resources& resources,
+                           Branch* proof)
+    : shared_(new Shared{findings, resources}) {
     const double inverse = 8.0 * families.variables * families.variables;
     if (inverse > resources.memory / 2.0) resources.out_of_memory = true;
     resources.monitor.spend(inverse);
-    if (resources.halted()) return false;
+    if (resources.halted()) return;
     Node root{Relaxation(families)};
     root.relaxation.branch = proof;
     for (const Clause& clause : findings.rules().fixed_clauses()) {
@@ -335,11 +312,26 @@ bool branch_and_cut(const Families& families, Findings& findings, Resources& res
         row.permanent = true;
         root.relaxation.add(std::move(row));
     }
-    Shared shared{findings, resources, most_work};
-    shared.frontier.push(std::move(root));
-    resources.monitor.parallel(resources.threads,
-                               [&](int number) { Worker(shared, number).run(); });
-    return !shared.abandoned;
+    shared_->frontier.push(std::move(root));
+    for (int number = 0; number < resources.threads; ++number)
+        workers_.push_back(std::make_unique<Worker>(*shared_, number));
 }
+
+BranchAndCut::~BranchAndCut() = default;
+
+bool BranchAndCut::run(double work) {
+    Resources& resources = shared_->resources;
+    if (resources.halted()) return false;
+    shared_->pause_at = resources.monitor.work() + work;
+    resources.monitor.parallel(resources.threads, [&](int number) { workers_[number]->run(); });
+    // A step that was cut short may have lost a subproblem.
+    return shared_->frontier.exhausted() && !resources.halted();
+}
+
+bool BranchAndCut::has_split() const { return shared_->has_split; }
+
+bool BranchAndCut::has_new_root() const { return shared_->root.has_value(); }
+
+Relaxation BranchAndCut::take_root() { return std::exchange(shared_->root, {}).value(); }
 
 }  // namespace exactpgm::network

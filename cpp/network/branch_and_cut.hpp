@@ -5,16 +5,38 @@
 // the time of threads that have no subproblem.
 #pragma once
 
+#include <memory>
+#include <optional>
+
 #include "network/findings.hpp"
 #include "network/proof_tree.hpp"
+#include "network/relaxation.hpp"
 #include "network/resources.hpp"
 
 namespace exactpgm::network {
 
-// Returns whether the findings are now proved to be all that the goal asks for. `families`
-// holds all those that could be of use. `most_work` is for each thread, roughly in nanoseconds.
-// If there is a `proof`, every step is one that a verifier can repeat, and is noted there.
-bool branch_and_cut(const Families& families, Findings& findings, Resources& resources,
-                    double most_work = kInfinity, Branch* proof = nullptr);
+class BranchAndCut {
+public:
+    // `families` holds all those that could be of use. If there is a `proof`, every step is one
+    // that a verifier can repeat, and is noted there.
+    BranchAndCut(const Families& families, Findings& findings, Resources& resources,
+                 Branch* proof = nullptr);
+    ~BranchAndCut();
+
+    // Goes on for about so much more work. Returns whether the findings are now proved to be all
+    // that the goal asks for.
+    bool run(double work);
+    bool has_split() const;
+    // Whether the relaxation of the whole problem has been tightened since it was last taken.
+    bool has_new_root() const;
+    Relaxation take_root();
+
+private:
+    struct Shared;
+    class Worker;
+
+    std::unique_ptr<Shared> shared_;
+    std::vector<std::unique_ptr<Worker>> workers_;
+};
 
 }  // namespace exactpgm::network

@@ -145,7 +145,9 @@ Certified certify(const Listing& listing, double reached, double slack, double t
     Branch root;
     root.best.bound = 0;
     if (!listing.families.blocks.empty()) root.best.duals.resize(listing.families.variables);
-    const bool finished = branch_and_cut(listing.families, findings, resources, trial_work, &root);
+    BranchAndCut tree(listing.families, findings, resources, &root);
+    const bool finished = trial_work < kInfinity ? tree.run(trial_work * resources.threads)
+                                                 : run_to_the_end(tree, findings, resources);
     const double cost = std::min(proved_by(root), findings.threshold());
     if (!finished && trial_work < kInfinity) {
         const double least = prove(findings, resources) ? findings.threshold() : findings.bound();

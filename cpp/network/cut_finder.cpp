@@ -1,6 +1,6 @@
 #include "network/cut_finder.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "network/separation.hpp"
 #include "network/span_cuts.hpp"
@@ -17,20 +17,10 @@ constexpr std::size_t kFewCuts = 5;
 constexpr int kMostRuns = 4;
 
 bool cuts_off(const SpanCut& cut, const Support& support) {
-    double served = 0;
-    for (const Share& share : support) served += serves(share, cut) * share.value;
-    return served < cut.rank - 5 * kWhole;
+    return shortfall(cut, support) > 5 * kWhole;
 }
 
 }  // namespace
-
-SpanCut as_cut(const Cluster& cluster, int variables) {
-    static const std::array<SpanCut::Joins, kMostRank> counters{
-        SpanCut::Joins{{0, 1}, {1, 1}}, SpanCut::Joins{{0, 1}, {1, 2}, {2, 2}}};
-    SpanCut cut{&counters.at(cluster.rank - 1), std::vector<int>(variables), cluster.rank};
-    for (const int v : cluster.members) cut.labels[v] = 1;
-    return cut;
-}
 
 void CutFinder::blend_in(const Support& latest) {
     const double weight = mean_.empty() ? 1 : kForLatest;
@@ -51,14 +41,18 @@ Cuts CutFinder::next(const Support& latest, bool slow, int stalls, std::uint64_t
     const auto search = [&](const Support& point) {
         const std::vector<Cluster> clusters = broken_clusters(point, variables_, most, monitor);
         for (const Cluster& cluster : clusters) {
-            if (cuts_off(as_cut(cluster, variables_), latest)) cuts.clusters.push_back(cluster);
+            if (cuts_off(as_cut(cluster, variables_), latest) &&
+                !std::ranges::count(cuts.clusters, cluster)) {
+                cuts.clusters.push_back(cluster);
+            }
         }
         cuts.work += 50.0 * variables_ * point.size();
         if (!slow && !clusters.empty()) return;
         cuts.are_scarce = std::ssize(clusters) < most / 3;
         const int runs = std::min(1 + stalls, kMostRuns) * divided_variables(point).size();
         for (const SpanCut& cut : span_cuts(point, variables_, runs, most / 2, seed, monitor)) {
-            if (cuts_off(cut, latest)) cuts.spans.push_back(cut);
+            if (cuts_off(cut, latest) && !std::ranges::count(cuts.spans, cut))
+                cuts.spans.push_back(cut);
         }
         cuts.work += 6e4 * runs;
     };

@@ -36,7 +36,4 @@ private:
     Support mean_;
 };
 
-// The span counts the parents in the cluster, up to its rank.
-SpanCut as_cut(const Cluster& cluster, int variables);
-
 }  // namespace exactpgm::network

@@ -28,7 +28,7 @@ public:
     CutPrices run(const std::vector<SpanCut>& known, double most_work) {
         // Prices must suit every family, so the threshold is one that rules none out.
         const double threshold = 2 * findings_.threshold();
-        for (const SpanCut& cut : known) add(cut, Row::of(families_, cut));
+        for (const SpanCut& cut : known) relaxation_.add(Row::of(families_, cut));
         for (int stalls = 0;;) {
             const double before = relaxation_.bound();
             relaxation_.solve(threshold, monitor_);
@@ -47,40 +47,25 @@ public:
         annealer_.anneal(annealer_.work() + kAnnealingShare * result_.work, findings_);
         result_.work += annealer_.work();
         for (const Network& best : findings_.networks()) result_.reached = listing_.score_of(best);
-        read_prices();
+        read_prices(threshold);
         return std::move(result_);
     }
 
 private:
-    void add(SpanCut cut, Row row) {
-        row.tag = static_cast<int>(cuts_.size());
-        cuts_.push_back(std::move(cut));
-        relaxation_.add(std::move(row));
-    }
-
     void add_broken_cuts(const Support& support, bool slow, int stalls) {
-        const auto seed = scrambled(families_.size() + cuts_.size());
-        const Cuts cuts = finder_.next(support, slow, stalls, seed, monitor_);
-        for (const Cluster& cluster : cuts.clusters)
-            add(as_cut(cluster, families_.variables), Row::of(families_, cluster));
-        for (const SpanCut& cut : cuts.spans) add(cut, Row::of(families_, cut));
+        const Cuts cuts = finder_.next(support, slow, stalls, ++seed_, monitor_);
+        for (const Cluster& cluster : cuts.clusters) relaxation_.add(Row::of(families_, cluster));
+        for (const SpanCut& cut : cuts.spans) relaxation_.add(Row::of(families_, cut));
         result_.work += cuts.work + 3.0 * families_.size() * cuts.spans.size();
     }
 
-    // From the cuts themselves, so that it agrees with the sets that are generated.
-    void read_prices() {
+    void read_prices(double threshold) {
+        SpanPrices prices = relaxation_.span_prices(threshold, monitor_);
+        result_.cuts = std::move(prices.cuts);
         result_.priced.resize(families_.size());
         for (int f = 0; f < families_.size(); ++f) {
-            result_.priced[listing_.rows[f]] = listing_.scores[f];
-        }
-        for (int i = 0; i < relaxation_.rows(); ++i) {
-            if (relaxation_.price(i) == 0) continue;
-            SpanCut& cut = result_.cuts.emplace_back(cuts_[relaxation_.row(i).tag]);
-            cut.price = relaxation_.price(i);
-            for (int f = 0; f < families_.size(); ++f) {
-                if (serves(families_, f, cut)) result_.priced[listing_.rows[f]] += cut.price;
-            }
-            result_.work += 6.0 * families_.size();
+            result_.priced[listing_.rows[f]] =
+                listing_.scores[f] + (families_.cost[f] - prices.priced[f]);
         }
     }
 
@@ -92,7 +77,7 @@ private:
     Annealer annealer_;
     Relaxation relaxation_;
     CutFinder finder_{families_.variables};
-    std::vector<SpanCut> cuts_;
+    std::uint64_t seed_ = scrambled(families_.size());
     CutPrices result_;
 };
 

@@ -39,6 +39,8 @@ public:
     const Families& families() const { return families_; }
     const Rules& rules() const { return rules_; }
     const Goal& goal() const { return goal_; }
+    // Whether just the cheapest network is sought, under no rules.
+    bool is_plain() const { return rules_.empty() && !goal_.several(); }
 
     // Takes an acyclic choice from `table`, which is `families()` or was made from it. It is kept
     // if it is lawful and good enough.

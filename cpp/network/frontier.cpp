@@ -27,7 +27,6 @@ void Frontier::push(Node node) {
 
 std::optional<Node> Frontier::pop(int worker) {
     const std::scoped_lock lock(mutex_);
-    busy_[worker] = kInfinity;
     if (open_.empty()) return std::nullopt;
     const auto bound_of = [](const Entry& entry) { return entry.node.relaxation.bound(); };
     auto next = std::ranges::min_element(open_, {}, bound_of);
@@ -38,6 +37,11 @@ std::optional<Node> Frontier::pop(int worker) {
     Node node = std::move(next->node);
     open_.erase(next);
     return node;
+}
+
+void Frontier::finish(int worker) {
+    const std::scoped_lock lock(mutex_);
+    busy_[worker] = kInfinity;
 }
 
 bool Frontier::exhausted() {

@@ -10,11 +10,20 @@
 #include <vector>
 
 #include "network/branching.hpp"
+#include "network/cut_finder.hpp"
 #include "network/findings.hpp"
 #include "network/relaxation.hpp"
 #include "network/resources.hpp"
 
 namespace exactpgm::network {
+
+// How far the search for a subproblem's rows has got.
+struct Rounds {
+    CutFinder finder;
+    // The bound before the last rows were added.
+    double before;
+    int count = 0, stalls = 0;
+};
 
 struct Node {
     Relaxation relaxation;
@@ -24,6 +33,7 @@ struct Node {
     // The split that made it, and on which side, until the effect has been noted.
     std::optional<Split> split = {};
     bool present = false;
+    std::optional<Rounds> rounds = {};
 };
 
 class Frontier {
@@ -31,8 +41,9 @@ public:
     Frontier(Findings& findings, Resources& resources);
 
     void push(Node node);
-    // Ends the worker's last subproblem, and gives it another if one is waiting.
+    // Gives the worker a subproblem if one is waiting. It counts as open until `finish`.
     std::optional<Node> pop(int worker);
+    void finish(int worker);
     // Whether nothing waits and no worker has a subproblem.
     bool exhausted();
 

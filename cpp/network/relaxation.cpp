@@ -127,8 +127,7 @@ double Relaxation::price_families(std::vector<double>& priced,
     Crew::each(families.variables, families.size(), [&](int v) {
         double least = kInfinity;
         for (const int f : families.of(v)) {
-            priced[f] = alive_[f] ? priced[f] : kInfinity;
-            if (priced[f] < least) least = priced[f];
+            if (priced[f] < least && alive_[f]) least = priced[f];
         }
         cheapest[v] = least;
     });
@@ -220,6 +219,29 @@ bool Relaxation::solve(double threshold, const Monitor& monitor) {
         if (stopped_early) cutoff = kInfinity;
     }
     return true;
+}
+
+SpanPrices Relaxation::span_prices(double threshold, const Monitor& monitor) const {
+    Relaxation own = *this;
+    bool freed = false;
+    for (int i = 0; i < rows(); ++i) {
+        if (row(i).as_span_cut()) continue;
+        // No coefficient is negative.
+        own.simplex_.set_rhs(families_->variables + i, -1);
+        freed = true;
+    }
+    if (freed) own.solve(threshold, monitor);
+    SpanPrices prices{families_, own.alive_, {}, {}, {}, 0};
+    for (int i = 0; i < rows(); ++i) {
+        std::optional<SpanCut> cut = row(i).as_span_cut();
+        if (!cut) own.simplex_.drop_price(families_->variables + i);
+        if (own.price(i) == 0) continue;
+        cut->price = own.price(i);
+        prices.cuts.push_back(std::move(*cut));
+    }
+    prices.bound = own.price_families(prices.priced, prices.cheapest);
+    own.work_.pay(monitor);
+    return prices;
 }
 
 void Relaxation::tidy() {

@@ -18,6 +18,18 @@
 
 namespace exactpgm::network {
 
+// Prices for clusters and span cuts alone, which apply to any set of parents.
+struct SpanPrices {
+    std::shared_ptr<const Families> families;
+    Flags alive;
+    // Those with a positive price.
+    std::vector<SpanCut> cuts;
+    // Each family's cost less the prices of the cuts that it serves, and the least among each
+    // variable's families that are alive.
+    std::vector<double> priced, cheapest;
+    double bound;
+};
+
 class Relaxation {
 public:
     explicit Relaxation(const Families& families);
@@ -40,6 +52,8 @@ public:
     int rows() const { return static_cast<int>(rows_.size()); }
     const Row& row(int i) const { return *rows_[i]; }
     double price(int i) const;
+    // Any other rows are set free, and the programme is solved again without them.
+    SpanPrices span_prices(double threshold, const Monitor& monitor) const;
 
     const Simplex& simplex() const { return simplex_; }
     // A row's coefficients for the columns of the simplex method.

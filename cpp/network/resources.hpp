@@ -11,10 +11,11 @@
 namespace exactpgm::network {
 
 // The choice is automatic. The others exist so that each method can be tested alone.
-enum class Method { automatic, branch_and_cut, subsets };
+enum class Method { automatic, branch_and_cut, subsets, priced };
 
 struct Resources {
     bool halted() const { return monitor.stopped() || out_of_memory; }
+    bool uses(Method some) const { return method == some || method == Method::automatic; }
 
     Monitor& monitor;
     int threads;

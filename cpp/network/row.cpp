@@ -1,5 +1,6 @@
 #include "network/row.hpp"
 
+#include <array>
 #include <set>
 #include <utility>
 
@@ -8,6 +9,14 @@
 #include "network/proof_tree.hpp"
 
 namespace exactpgm::network {
+
+SpanCut as_cut(const Cluster& cluster, int variables) {
+    static const std::array<SpanCut::Joins, kMostRank> counters{
+        SpanCut::Joins{{0, 1}, {1, 1}}, SpanCut::Joins{{0, 1}, {1, 2}, {2, 2}}};
+    SpanCut cut{&counters.at(cluster.rank - 1), std::vector<int>(variables), cluster.rank};
+    for (const int v : cluster.members) cut.labels[v] = 1;
+    return cut;
+}
 
 Row::Row(const Families& families, std::vector<int> row_members, int row_rhs)
     : members(std::move(row_members)), offsets(families.variables, -1), rhs(row_rhs) {
@@ -38,7 +47,11 @@ Row Row::of(const Families& families, const SpanCut& cut) {
     row.origin = std::make_shared<Origin>(Origin{cut});
     Crew::each(std::ssize(members), 3.0 * row.coefficients.size(), [&](int i) {
         std::uint8_t* served = row.segment(members[i]);
-        for (const int f : families.of(members[i])) *served++ = serves(families, f, cut);
+        for (const int f : families.of(members[i])) {
+            int span = 0;
+            families.for_each_parent(f, [&](int parent) { span = cut.join(span, parent); });
+            *served++ = !cut.holds(span, members[i]);
+        }
     });
     return row;
 }
@@ -73,10 +86,17 @@ Row Row::of(const Families& families, const Clause& clause) {
     return row;
 }
 
+std::optional<SpanCut> Row::as_span_cut() const {
+    if (!origin) return std::nullopt;
+    if (const auto* cluster = std::get_if<Cluster>(&origin->reason))
+        return as_cut(*cluster, static_cast<int>(offsets.size()));
+    const auto* cut = std::get_if<SpanCut>(&origin->reason);
+    return cut ? std::optional(*cut) : std::nullopt;
+}
+
 Row Row::only(const Families& smaller, const Flags& kept, const Families& families) const {
     Row row(smaller, members, rhs);
     row.permanent = permanent;
-    row.tag = tag;
     row.origin = origin;
     // One spare place lets the loop write without a branch.
     row.coefficients.push_back(0);

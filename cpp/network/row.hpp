@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "common/span_cut.hpp"
@@ -22,6 +23,11 @@ struct Cluster {
     auto operator<=>(const Cluster&) const = default;
 };
 
+inline constexpr int kMostRank = 2;
+
+// The span counts the parents in the cluster, up to its rank.
+SpanCut as_cut(const Cluster& cluster, int variables);
+
 // Two or three variables in rising order. A network has the feature if one of them has all the
 // others as parents. Networks are Markov equivalent exactly when they have the same features.
 using Feature = std::vector<int>;
@@ -37,13 +43,6 @@ struct Clause {
     std::vector<Arrow> lose;
 };
 
-inline bool serves(const Families& families, int f, const SpanCut& cut) {
-    if (cut.labels[families.child[f]] == 0) return false;
-    int span = 0;
-    families.for_each_parent(f, [&](int parent) { span = cut.join(span, parent); });
-    return !cut.holds(span, families.child[f]);
-}
-
 struct Origin;
 
 // The chosen families' coefficients add up to at least `rhs`.
@@ -57,6 +56,9 @@ struct Row {
 
     // The same inequality over `smaller`, which is `families.only(kept)`.
     Row only(const Families& smaller, const Flags& kept, const Families& families) const;
+
+    // Nothing, unless it is a cluster or a span cut.
+    std::optional<SpanCut> as_span_cut() const;
 
     std::uint8_t* segment(int v) { return coefficients.data() + offsets[v]; }
     const std::uint8_t* segment(int v) const { return coefficients.data() + offsets[v]; }
@@ -77,8 +79,6 @@ struct Row {
     int rhs;
     // A row that cannot be found again stays, even while it is loose.
     bool permanent = false;
-    // For the caller's own use.
-    int tag = 0;
     std::shared_ptr<const Origin> origin;
 };
 

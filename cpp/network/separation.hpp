@@ -9,8 +9,6 @@
 
 namespace exactpgm::network {
 
-inline constexpr int kMostRank = 2;
-
 // At most `most` clusters, the most useful first. A choice of whole families that has a cycle
 // always yields one.
 std::vector<Cluster> broken_clusters(const Support& support, int variables, int most,

@@ -33,6 +33,8 @@ public:
     // `entries` index columns here, and rows in `add_column`.
     void add_row(std::vector<Entry> entries, double rhs, bool equality);
     void add_column(const std::vector<Entry>& entries, double cost, int tag);
+    void set_rhs(int row, double rhs) { rhs_[row] = rhs; }
+    void drop_price(int row) { prices_[row] = 0; }
     // Fixes a column at zero.
     void ban(int column) { banned_[column] = true; }
     // The rows must be loose and the columns must not be basic. The others keep their order.

@@ -232,15 +232,13 @@ std::vector<SpanCut> span_cuts(const Support& support, int variables, int runs, 
         const Geometry& geometry = geometry_in(run);
         for (const auto& labels : connected_parts(geometry, found[run])) {
             const SpanCut cut{&geometry.joins(), labels, rank_of(geometry, labels)};
-            double shortfall = cut.rank;
+            const double missing = shortfall(cut, support);
+            if (missing < kLeastShortfall) continue;
             std::vector<bool> counted;
-            for (const Share& share : support) {
-                counted.push_back(serves(share, cut));
-                shortfall -= counted.back() * share.value;
-            }
-            if (shortfall < kLeastShortfall || !seen.insert(counted).second) continue;
+            for (const Share& share : support) counted.push_back(serves(share, cut));
+            if (!seen.insert(counted).second) continue;
             const auto members = labels.size() - std::ranges::count(labels, 0);
-            by_merit.emplace(-shortfall / members, cut);
+            by_merit.emplace(-missing / members, cut);
         }
     }
     std::vector<SpanCut> cuts;

@@ -1,4 +1,4 @@
-// Dynamic programming over subsets of the variables, one size of subset at a time.
+// A search over subsets whose bound comes from pattern tables.
 //
 // A state is the set of variables that come first, with the least that they cost. It is dropped
 // once that cost and a bound on the rest pass the threshold. This wins where variables are few and
@@ -13,6 +13,7 @@
 
 #include "network/family_finder.hpp"
 #include "network/findings.hpp"
+#include "network/layers.hpp"
 #include "network/resources.hpp"
 #include "network/subset_bound.hpp"
 
@@ -31,30 +32,31 @@ public:
     // There must be no blocks.
     std::optional<Flags> useful_families(std::size_t most_states);
 
-    static constexpr std::size_t kMostWidth = std::size_t{1} << 26;
-
 private:
     struct State {
+        bool meets(const State& other) const {
+            return placed == other.placed && next_piece == other.next_piece;
+        }
+        void absorb(const State& other) {
+            if (other.bound < bound) *this = other;
+        }
+
         Word placed;
         // What the placed variables cost, plus the bound on the others.
         double bound;
-        // The state that it came from, and the variable that was placed.
-        std::uint32_t from : 26, last : 6;
-        // The last variable's family if that is a piece of a block, or -1.
-        int piece;
+        Step step;
+        // A block is placed piece by piece, with nothing in between. Otherwise this is -1.
+        int next_piece;
     };
-    using Layer = std::vector<State>;
     struct Block {
         Word members, parents;
         int first_piece;
     };
 
-    Layer first_layer() const;
-    Layer next_layer(const Layer& layer, bool one_network);
+    Layers<State> start() const;
+    void advance(Layers<State>& layers, std::size_t width, bool one_network) const;
     void expand(const State& state, std::uint32_t index, bool one_network,
-                std::vector<Layer>& piles, std::size_t& steps) const;
-    int next_piece(const State& state) const;
-    Layer merged(const Layer& states) const;
+                Layers<State>::Dealer& dealer, std::size_t& steps) const;
     double cost_of(const State& state) const;
 
     const Families& families_;
@@ -66,7 +68,9 @@ private:
     // The variables that no block holds.
     Word single_;
     std::array<std::vector<Block>, 64> blocks_led_by_;
-    double limit_ = 0;
+
+public:
+    static constexpr std::size_t kBytesAState = Layers<State>::kBytesAState;
 };
 
 }  // namespace exactpgm::network

@@ -7,6 +7,19 @@
 
 namespace exactpgm::network {
 
+bool serves(const Share& share, const SpanCut& cut) {
+    if (cut.labels[share.child] == 0) return false;
+    int span = 0;
+    for (const int parent : share.parents) span = cut.join(span, parent);
+    return !cut.holds(span, share.child);
+}
+
+double shortfall(const SpanCut& cut, const Support& support) {
+    double missing = cut.rank;
+    for (const Share& share : support) missing -= serves(share, cut) * share.value;
+    return missing;
+}
+
 std::vector<int> rounded_order(const Families& families, const Support& support) {
     std::vector<double> ready(families.variables);
     std::vector<std::vector<int>> waiting_for(families.variables);

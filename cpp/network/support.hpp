@@ -22,12 +22,9 @@ struct Share {
 // In the order of the families.
 using Support = std::vector<Share>;
 
-inline bool serves(const Share& share, const SpanCut& cut) {
-    if (cut.labels[share.child] == 0) return false;
-    int span = 0;
-    for (const int parent : share.parents) span = cut.join(span, parent);
-    return !cut.holds(span, share.child);
-}
+bool serves(const Share& share, const SpanCut& cut);
+// By how much the shares that serve the cut fall short of its rank.
+double shortfall(const SpanCut& cut, const Support& support);
 
 // The solution as a network, if it takes whole families and has no cycle. Otherwise empty.
 Network whole_network(const Families& families, const Support& support);

@@ -8,6 +8,7 @@ class Method(Enum):
     automatic = 0
     branch_and_cut = 1
     subsets = 2
+    priced = 3
 
 class Rules:
     def __init__(

@@ -28,8 +28,6 @@ from tests.engines.network_problems import (
 from tests.support.brute_force import Ranking, assert_agrees
 from tests.support.random_problems import random_knowledge, random_score_problem
 
-METHODS = [Method.automatic, Method.branch_and_cut, Method.subsets]
-
 
 def assert_optimum(problem, outcome, expected):
     if expected == -math.inf:
@@ -74,7 +72,7 @@ def test_each_method_matches_the_dynamic_programme(seed):
         size, count = int(rng.integers(6, 14)), int(rng.choice([2, 10, 60]))
         families = arbitrary_families(rng, size, count, empty=rng.choice([1, 0.3, 0.1]))
         problem, expected = problem_of(families), best_score(families)
-        for method in METHODS:
+        for method in Method:
             assert_optimum(problem, solve_listed(problem, Request(), Budget(), method), expected)
 
 
@@ -84,7 +82,7 @@ def test_ties_are_broken_alike(seed):
     rng = np.random.default_rng(seed)
     families = gaussian_families(rng, 10, twins=seed % 4, constants=seed % 3)
     expected, graphs = best_score(families), set()
-    for method in METHODS:
+    for method in Method:
         for threads in (1, 3):
             noisy = [{p: s + rng.normal(0, 1e-12) for p, s in own.items()} for own in families]
             problem = problem_of(noisy)
@@ -112,7 +110,8 @@ def test_the_methods_agree_on_several_classes_under_knowledge(seed):
     a, b, c, d = rng.permutation(numbered(8)).tolist()[:4]
     knowledge = [Ancestor(a, b), Separation(c, d, (a,), seed % 2 == 0)]
     problem = problem_of(gaussian_families(rng, 8, most=2), knowledge)
-    first, second = (solve_listed(problem, Request(top=5), Budget(), m) for m in METHODS[1:])
+    methods = Method.branch_and_cut, Method.subsets
+    first, second = (solve_listed(problem, Request(top=5), Budget(), m) for m in methods)
     assert first.complete
     assert first.solutions == second.solutions
     for solution in first.solutions:

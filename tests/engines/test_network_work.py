@@ -22,7 +22,7 @@ def value_of(problem, answer):
     return problem.source.scores[answer.networks[0]].sum()
 
 
-@pytest.mark.parametrize("method", [Method.automatic, Method.branch_and_cut, Method.subsets])
+@pytest.mark.parametrize("method", Method)
 def test_any_limit_leaves_a_network_and_a_true_bound(method):
     problem = problem_of(gaussian_families(np.random.default_rng(1), 14))
     whole = search(problem, method=method)

@@ -1,0 +1,190 @@
+// Dynamic programming over the sets of variables that can come first, one size of set at a time.
+//
+// A state has the variables that are `placed`, a `bound` on the networks that begin so, and the
+// `step` that led to it. Each kind of state says which others it `meets`, and `absorbs` them.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "network/findings.hpp"
+#include "network/resources.hpp"
+
+namespace exactpgm::network {
+
+struct Step {
+    // The state in the layer before, and the family that was placed.
+    std::uint32_t from = 0;
+    int family = -1;
+};
+
+// Sums are made in another order here, which must not lose a network at the threshold.
+inline double with_round_off(double cost) { return cost * (1 + 1e-13) + 1e-9; }
+
+template <class State>
+class Layers {
+public:
+    using Layer = std::vector<State>;
+    // With its successors and the steps of other layers.
+    static constexpr std::size_t kBytesAState = 8 * sizeof(State) + 200;
+
+    // Takes one thread's successors, and deals them by hash into piles that fit the cache.
+    class alignas(64) Dealer {
+    public:
+        int thread() const { return thread_; }
+        // States with a higher bound are not wanted.
+        double limit() const { return layers_->limit_; }
+        void deal(const State& state) {
+            if (state.bound > limit()) return;
+            // Neighbouring sets stay together, since they look up neighbouring entries.
+            auto high = state.placed;
+            for (int k = std::min<int>(layers_->steps_.size() / 2, 5); k > 0; --k) high &= high - 1;
+            piles_[(hash_of(high) >> 32) & (piles_.size() - 1)].push_back(state);
+            ++dealt_;
+        }
+
+    private:
+        friend Layers;
+        const Layers* layers_;
+        int thread_;
+        std::vector<Layer> piles_;
+        std::size_t dealt_ = 0;
+    };
+
+    Layers(const State& first, Resources& resources) : resources_(resources), layer_{first} {}
+
+    const Layer& last() const { return layer_; }
+    // No network that was lost to the width costs less.
+    double least_dropped() const { return least_dropped_; }
+    // Nor does any other, unless it is above some layer's limit.
+    double bound() const {
+        double least = least_dropped_;
+        for (const State& state : layer_) least = std::min<double>(least, state.bound);
+        return least;
+    }
+
+    // Makes the next layer, of the `width` states with the lowest bounds up to `limit`.
+    // `expand(states, index, dealer)` deals the successors of some states, of
+    // which the first has that index. Nothing holds any more if the monitor has stopped.
+    template <class Expand>
+    void advance(std::size_t width, double limit, const Expand& expand) {
+        const std::size_t chunks = (layer_.size() + kChunk - 1) / kChunk;
+        const int threads = std::clamp<std::size_t>(chunks / kChunksAThread, 1, resources_.threads);
+        std::vector<Dealer> dealers(threads);
+        for (Dealer& dealer : dealers) {
+            dealer.layers_ = this;
+            dealer.piles_.resize(std::bit_ceil(layer_.size() / kStatesAPile + 1));
+        }
+        limit_ = with_round_off(limit);
+        steps_.emplace_back();
+        // Piles are merged after each batch, so that the repeats never fill the memory.
+        const std::size_t batch =
+            std::max(layer_.size(), std::min(2 * width, kLeastBatch)) / threads + 1;
+        Monitor& monitor = resources_.monitor;
+        for (std::atomic<std::size_t> next = 0; next < chunks && !monitor.stopped();) {
+            monitor.parallel(threads, [&](int thread) {
+                Dealer& dealer = dealers[thread];
+                dealer.thread_ = thread;
+                dealer.dealt_ = 0;
+                for (std::size_t k; dealer.dealt_ < batch && !monitor.stopped() &&
+                                    (k = kChunk * next++) < layer_.size();) {
+                    const std::span<const State> rest = std::span(layer_).subspan(k);
+                    expand(rest.first(std::min(kChunk, rest.size())), std::uint32_t(k), dealer);
+                }
+                monitor.spend(kWorkAState * dealer.dealt_);
+            });
+            monitor.share_out(threads, dealers[0].piles_.size(),
+                              [&](int, std::size_t pile) { merge(dealers, pile); });
+            narrow(dealers[0].piles_, width);
+        }
+        collect(dealers[0].piles_, threads);
+    }
+
+    // The families on the way to the first state of the last layer.
+    Network network(const Families& families) const {
+        Network network(families.variables);
+        std::uint32_t index = 0;
+        for (auto steps = steps_.rbegin(); steps != steps_.rend(); ++steps) {
+            const auto [from, family] = (*steps)[index];
+            network[families.child[family]] = family;
+            index = from;
+        }
+        return network;
+    }
+
+private:
+    static constexpr std::size_t kChunk = 64, kChunksAThread = 4, kStatesAPile = 2048;
+    static constexpr std::size_t kLeastBatch = 1 << 18;
+    static constexpr double kWorkAState = 40;
+
+    template <class Set>
+    static Word hash_of(Set set) {
+        return scrambled(Word(set) + 0x9e3779b97f4a7c15 * Word(set >> 32 >> 31 >> 1));
+    }
+
+    static void merge(std::vector<Dealer>& dealers, std::size_t pile) {
+        std::size_t count = 0;
+        for (const Dealer& dealer : dealers) count += dealer.piles_[pile].size();
+        std::vector<int> slots(std::bit_ceil(2 * count + 1), -1);
+        Layer distinct;
+        for (Dealer& dealer : dealers) {
+            for (const State& state : std::exchange(dealer.piles_[pile], {})) {
+                std::size_t slot = hash_of(state.placed) & (slots.size() - 1);
+                while (slots[slot] >= 0 && !distinct[slots[slot]].meets(state)) {
+                    slot = (slot + 1) & (slots.size() - 1);
+                }
+                if (slots[slot] >= 0) {
+                    distinct[slots[slot]].absorb(state);
+                } else {
+                    slots[slot] = static_cast<int>(distinct.size());
+                    distinct.push_back(state);
+                }
+            }
+        }
+        dealers[0].piles_[pile] = std::move(distinct);
+    }
+
+    void narrow(std::vector<Layer>& piles, std::size_t width) {
+        std::size_t count = 0;
+        for (const Layer& pile : piles) count += pile.size();
+        if (count <= width) return;
+        std::vector<double> bounds;
+        bounds.reserve(count);
+        for (const Layer& pile : piles) {
+            for (const State& state : pile) bounds.push_back(state.bound);
+        }
+        std::ranges::nth_element(bounds, bounds.begin() + width);
+        limit_ = bounds[width];
+        least_dropped_ = std::min(least_dropped_, limit_);
+        for (Layer& pile : piles) {
+            std::erase_if(pile, [&](const State& state) { return state.bound >= limit_; });
+        }
+    }
+
+    void collect(std::vector<Layer>& piles, int threads) {
+        std::vector<std::size_t> starts{0};
+        for (const Layer& pile : piles) starts.push_back(starts.back() + pile.size());
+        layer_.resize(starts.back());
+        steps_.back().resize(starts.back());
+        resources_.monitor.share_out(threads, piles.size(), [&](int, std::size_t pile) {
+            Layer states = std::move(piles[pile]);
+            std::ranges::sort(states, {}, &State::placed);
+            std::ranges::copy(states, layer_.begin() + starts[pile]);
+            std::ranges::transform(states, steps_.back().begin() + starts[pile], &State::step);
+        });
+        resources_.monitor.spend(2 * kWorkAState * layer_.size());
+        resources_.subsets += layer_.size();
+    }
+
+    Resources& resources_;
+    double limit_ = 0, least_dropped_ = kInfinity;
+    Layer layer_;
+    std::vector<std::vector<Step>> steps_;
+};
+
+}  // namespace exactpgm::network

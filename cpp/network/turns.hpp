@@ -1,0 +1,57 @@
+// The two searches over subsets, as turns between those of branch and cut.
+#pragma once
+
+#include <optional>
+
+#include "network/branch_and_cut.hpp"
+#include "network/priced_search.hpp"
+#include "network/subset_search.hpp"
+
+namespace exactpgm::network {
+
+// Searches with ever larger pattern tables.
+class PatternTurns {
+public:
+    PatternTurns(Findings& findings, Resources& resources);
+
+    // The work that branch and cut gets before the next turn. Infinite if there is to be none.
+    double due() const { return due_; }
+    // Branch and cut has had so much work. Returns true on a proof, as do all turns.
+    bool find_best(double tree_work);
+    // In place of that, for rules or for several classes.
+    std::optional<Flags> useful_families();
+
+private:
+    SubsetSearch next_search();
+    int largest_group() const;
+
+    Findings& findings_;
+    Resources& resources_;
+    int variables_, group_;
+    double due_;
+    bool has_annealed_ = false;
+};
+
+// Ever wider searches under the latest prices. The more of the gap they cover, the more work they
+// get.
+class PricedTurns {
+public:
+    PricedTurns(Findings& findings, Resources& resources);
+
+    // The share of the gap that the last search added to the bound of its prices.
+    double covered() const { return covered_; }
+    bool find_best(BranchAndCut& tree, double tree_work);
+
+private:
+    double share_beside(const BranchAndCut& tree) const;
+    void take_prices(BranchAndCut& tree);
+
+    Findings& findings_;
+    Resources& resources_;
+    std::optional<PricedSearch> search_;
+    double work_ = 0;
+    // Of the last search, or guesses for the first.
+    double width_ = 32, covered_ = 0, work_a_state_ = 1e4, set_up_;
+};
+
+}  // namespace exactpgm::network
