@@ -95,8 +95,11 @@ public:
         const auto& known = of_sink_[variable];
         const auto whole = static_cast<Unknown>(faces_.slots.size() + index);
         for (int member : Members(among)) {
-            if (const auto rest = known.find(among & ~bit(member)); rest != known.end())
-                faces_.links.push_back({whole, known.at(bit(member)), rest->second});
+            const auto rest = known.find(among & ~bit(member));
+            if (rest == known.end()) continue;
+            faces_.links.push_back({whole, known.at(bit(member)), rest->second});
+            imply(kThen, whole, rest->second);
+            imply(kBoth, known.at(bit(member)), rest->second, whole);
         }
     }
 

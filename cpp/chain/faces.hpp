@@ -51,7 +51,7 @@ struct Faces {
 
     std::vector<Face> faces;
     std::vector<Link> links;
-    // The other rows, by their form among the first three.
+    // The rows of the links and all others, by their form among the first three.
     std::array<std::vector<std::array<Unknown, 3>>, 3> implications;
 
     // Empty where faces cannot raise the bound.
@@ -59,6 +59,10 @@ struct Faces {
 
     std::size_t unknowns() const {
         return slots.size() + sinks.size() + to_closing + outsiders.size();
+    }
+    // Where in `sinks` a variable stands among one other.
+    static std::size_t single_sink(int variable, int among, int size) {
+        return variable * size + among;
     }
     static std::size_t most_faces(const Lanes& lanes);
 };

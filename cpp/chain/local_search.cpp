@@ -79,11 +79,12 @@ LocalSearch::Value LocalSearch::evaluate(const Graph& graph, Value worst) {
     return value;
 }
 
-void LocalSearch::consider(const Graph& graph) {
-    if (const Value value = evaluate(graph, {}); value < value_) {
-        current_ = graph;
-        value_ = value;
-    }
+void LocalSearch::consider(const Graph& graph) { take_if_better(graph, evaluate(graph, {})); }
+
+void LocalSearch::take_if_better(const Graph& graph, Value value) {
+    if (!(value < value_)) return;
+    current_ = graph;
+    value_ = value;
 }
 
 // Changes one pair at a time while that helps. Turning an edge at no cost is allowed, since moves
@@ -185,8 +186,8 @@ void LocalSearch::run(int descents) {
 }
 
 void LocalSearch::descend_from(Graph graph) {
-    descend(graph);
-    consider(graph);
+    const Value value = descend(graph);
+    take_if_better(graph, value);
 }
 
 }  // namespace exactpgm::chain

@@ -35,6 +35,7 @@ private:
     };
 
     Value evaluate(const Graph& graph, Value worst);
+    void take_if_better(const Graph& graph, Value value);
     Value descend(Graph& graph);
     void shake(Graph& graph);
     void move_node(Graph& graph, int v);

@@ -1,6 +1,7 @@
 #include "chain/pair_search.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 namespace exactpgm::chain {
 namespace {
@@ -55,6 +56,8 @@ Work PairSearch::confine_to(const OpenNodes& nodes) {
     queue_.clear();
     for (const auto& [bound, digits] : nodes) {
         Domains domains = problem_.rules.allowed;
+        if (!digits.empty() && std::ssize(digits) != problem_.size() * (problem_.size() - 1))
+            throw std::invalid_argument("an open node is not one of this problem");
         auto digit = digits.begin();
         for (int u = 0; u < problem_.size(); ++u) {
             for (int v = u + 1; v < problem_.size() && digit != digits.end(); ++v) {

@@ -84,7 +84,6 @@ private:
     void renew_rows();
     double step();
     void find_broken_faces();
-    void find_broken_links();
     void find_broken_implications();
     double move_on();
     void price_descent();

@@ -18,8 +18,9 @@ void Relaxation::price_descent() {
         const auto [variable, among] = faces_.sinks[i];
         if (fixed_[first + i]) continue;
         const Cost cost = exact_[first + i];
-        if (i < size * size) unless_ancestor_[i] = std::max<Cost>(cost, 0);
-        for (int v : Members(cost < 0 ? among : 0)) if_ancestor_[variable * size + v] -= cost;
+        if (size_of(among) == 1) unless_ancestor_[i] = std::max<Cost>(cost, 0);
+        for (int v : Members(cost < 0 ? among : 0))
+            if_ancestor_[Faces::single_sink(variable, v, size)] -= cost;
     }
     for (const auto& [whole, member, rest] : faces_.links) {
         const Cost a = exact_[whole], b = exact_[rest];
@@ -46,10 +47,10 @@ Cost Relaxation::price_of(const Domains& domains, int u, int v, Claims claims) c
         };
         Cost dearest = 0;
         for (int w : Members(when(kLeads, before_u, later[v]) | when(kFollows, before_v, later[u])))
-            dearest = std::max(dearest, if_ancestor_[z * size + w]);
+            dearest = std::max(dearest, if_ancestor_[Faces::single_sink(z, w, size)]);
         for (int w : Members(when(kDoesNotLead, later[u], before_v) |
                              when(kDoesNotFollow, later[v], before_u)))
-            dearest = std::max(dearest, unless_ancestor_[z * size + w]);
+            dearest = std::max(dearest, unless_ancestor_[Faces::single_sink(z, w, size)]);
         total += dearest;
     }
     return total;
@@ -61,7 +62,7 @@ Graph Relaxation::rounded() const {
     const Rules& rules = problem_.rules;
     const auto& starts = problem_.evidence.lanes.starts;
     const auto sink = [&](int v, int among) {
-        return iterate_.last[faces_.slots.size() + v * size + among];
+        return iterate_.last[faces_.slots.size() + Faces::single_sink(v, among, size)];
     };
     Graph graph{size};
     auto value = iterate_.last.begin();

@@ -69,7 +69,6 @@ void Relaxation::renew_rows() {
     });
     if (iterate_.row_count() < kMostRowsAFace * faces_.faces.size()) {
         vectorised<Width>(problem_.kernel, [&]<class>() { find_broken_faces(); });
-        find_broken_links();
         find_broken_implications();
     }
     for (std::size_t form = 0; form < kForms.size(); ++form) {
@@ -127,21 +126,10 @@ void Relaxation::find_broken_faces() {
     finish();
 }
 
-void Relaxation::find_broken_links() {
-    std::uint32_t name = first_name_past_faces();
-    for (const auto& [whole, member, rest] : faces_.links) {
-        const int excess = rounded_[whole] - rounded_[rest];
-        if (excess >= kTolerance) broken_[0].push_back({name, 0, {whole, rest}});
-        if (rounded_[member] - excess >= kOne + kTolerance)
-            broken_[1].push_back({name, 0, {member, rest, whole}});
-        ++name;
-    }
-}
-
 void Relaxation::find_broken_implications() {
     unrolled<3>([&]<int form>() {
         constexpr Form kForm = kForms[form];
-        std::uint32_t name = first_name_past_faces() + faces_.links.size();
+        std::uint32_t name = first_name_past_faces();
         for (const auto& [a, b, c] : faces_.implications[form]) {
             const int sum =
                 rounded_[a] + kForm.factor(1) * rounded_[b] - (kForm.terms() > 2 ? rounded_[c] : 0);

@@ -1,6 +1,7 @@
 """The search over subsets under the relaxation's prices. A higher seed gives it better ones."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -71,7 +72,7 @@ def test_sets_of_two_words(size):
     families = [{(): 0.0} for _ in range(size)]
     for child, own in zip(place, core, strict=True):
         families[child] = {tuple(place[p] for p in parents): s for parents, s in own.items()}
-    for parent, child in zip(chain, chain[1:-1], strict=False):
+    for parent, child in pairwise(chain[:-1]):
         families[child][(parent,)] = 100.0
     # This never pays, but makes all one component.
     families[chain[-1]][(chain[-2],)] = core[1][()] + 1e-3

@@ -30,7 +30,7 @@ def test_limits_hold_for_the_tables():
     levels, rng = ("low", "mid", "top"), np.random.default_rng(0)
     names = [f"v{number}" for number in range(31)]
     table = Table(tuple(Column(v, "discrete", rng.integers(3, size=50), levels) for v in names), 50)
-    with pytest.raises(LimitReached, match="--max-parents"):
+    with pytest.raises(LimitReached, match="fewer parents"):
         fitted_network(exactpgm.Graph(names, [(v, "v0") for v in names[1:]]), table, Budget())
     with pytest.raises(LimitReached, match="interrupted"):
         fitted_network(exactpgm.Graph(names), table, Budget(interrupted=True))

@@ -1,3 +1,4 @@
+import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -76,6 +77,33 @@ def test_same_ties_as_one_search(monkeypatch, options, cache):
     assert cutoffs[0] is None
     assert cutoffs[-1] >= whole.bound
     assert not list(cache.iterdir())
+
+
+def test_the_whole_search_goes_on_beside_parts_that_repeat_work(monkeypatch, options, cache):
+    """It ends the run if it is first, however many parts are open."""
+    problem, request = statement_problem(), Request(options=options)
+    whole, solve, calls = dispatch.solve(problem, request, Budget()), dispatch.solve, []
+    slow_until(monkeypatch, math.inf)
+    slow_solve = dispatch.solve
+
+    def quick_on_its_second_try(problem, request, budget):
+        calls.append(len(problem.knowledge))
+        is_quick = not problem.knowledge and calls.count(0) > 1
+        return (solve if is_quick else slow_solve)(problem, request, budget)
+
+    monkeypatch.setattr(dispatch, "solve", quick_on_its_second_try)
+    assert split.solve(problem, request, Budget()) == whole
+    assert not list(cache.iterdir())
+
+
+def test_the_bound_of_the_whole_holds_for_open_parts():
+    tree = SearchTree(statement_problem(), Request(), 1)
+    record = {"part": ROOT, "state": "timed out", "cutoff": None, "solutions": []}
+    halves = [([["a", "~", "b", side]], 1) for side in (True, False)]
+    tree.take_in({**record, "bound": 2, "restrictions": {}, "successors": halves})
+    tree.take_in({**record, "bound": 5, "restrictions": {"max_block": 2}})
+    outcome = tree.outcome()
+    assert (len(tree.open), outcome.bound, outcome.restrictions) == (2, 5, {"max_block": 2})
 
 
 def test_network_from_a_table(monkeypatch, options):

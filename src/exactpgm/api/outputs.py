@@ -82,7 +82,7 @@ def check_contents(
 
             members_of(groups, names)
             require_drawable(len(names) * (FORMATS[kind].holds == "picture"))
-        if kind == ".bif":
+        if FORMATS[kind].needs_fit:
             table = _categories(data)
             for column in table.columns + table.constant:
                 FORMATS[kind].code().check_levels(column.name, column.levels)
@@ -191,7 +191,7 @@ def fitted_network(
     table = _categories(data)
     levels = {column.name: column.levels for column in table.columns + table.constant}
     size = _BYTES_A_CHARACTER * text_size(graph, levels)
-    budget.require_memory(size, "writing every table in full", "use a lower --max-parents")
+    budget.require_memory(size, "writing every table in full", "use a graph with fewer parents")
     return format_network(graph, levels, probability_tables(table, graph, budget, factors), budget)
 
 
@@ -233,7 +233,7 @@ def _text(
                 f"{path} can hold only one DAG, so the edges whose direction is open "
                 f"({open_edges:,}) have an arbitrary one there; .dagitty and .tetrad keep them open"
             )
-    if kind == ".bif":
+    if FORMATS[kind].needs_fit:
         return fitted_network(graph, data, writing.budget)
     if kind == ".csv":
         size = _BYTES_A_CHARACTER * 2 * len(graph.nodes) ** 2

@@ -1,6 +1,7 @@
 """`exactpgm bootstrap`."""
 
 import argparse
+import time
 from functools import partial
 
 from exactpgm.api.bootstrap_result import write_bootstrap
@@ -22,6 +23,7 @@ from exactpgm.cli.main import INTERRUPTED, NO_GRAPH
 from exactpgm.display.progress import showing_progress
 from exactpgm.errors import InputError
 from exactpgm.io.files import extension, removing_last
+from exactpgm.io.formats import FORMATS
 from exactpgm.options import Options
 
 
@@ -42,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     groups = groups_from(arguments)
     for path in arguments.output:
         check_output(path, options.model, files_read(arguments.input, Options.of(options)))
-        if extension(path) == ".bif":
+        if FORMATS[extension(path)].needs_fit:
             raise InputError(f"cannot write {path}: save the consensus, then use exactpgm fit")
     with budget_for(options) as budget, showing_progress(budget):
         resampling = Bootstrapping(arguments.input, options, budget, print_note)
@@ -51,13 +53,11 @@ def run(arguments: argparse.Namespace) -> int:
             check_contents(path, resampling.task.nodes, resampling.task.data, groups)
         result = resampling.run()
     # The files get a time limit of their own, as each resample did.
-    with budget_for(options) as rest:
-        rest.interrupted = result.interrupted
-        is_interrupted = Delivery(
-            arguments.output if result.graph else (), groups, options, rest
-        ).finish(
-            lambda: print(result.to_json().rstrip() if arguments.json else result, flush=True),
-            partial(write_bootstrap, result),
-        )
+    budget.deadline = time.monotonic() + options.seconds
+    delivery = Delivery(arguments.output if result.graph else (), groups, options, budget)
+    is_interrupted = delivery.finish(
+        lambda: print(result.to_json().rstrip() if arguments.json else result, flush=True),
+        partial(write_bootstrap, result),
+    )
     is_whole = result.graph and result.finished == result.resamples
     return INTERRUPTED if is_interrupted else 0 if is_whole else NO_GRAPH

@@ -42,6 +42,20 @@ _PAGE = """<!DOCTYPE html>
 """
 
 
+def picture_page(
+    title: str, caption: str, picture: str | None, facts: Iterable[str], heading: str, edges: Markup
+) -> str:
+    """A short page: a picture, what was done, and a table of edges."""
+    sections = {
+        caption: [element("figure", Markup(picture or "No picture was drawn."))],
+        "What was done": [element("p", fact) for fact in facts],
+        heading: [edges],
+    }
+    return page(
+        title, [element("section", element("h2", name), *sections[name]) for name in sections]
+    )
+
+
 def format_report(result: Learnt, evidence: Evidence, picture: str | None) -> str:
     source = result.run.source if result.run else None
     title = model_named(result.model).title + (f" from {Path(source).name}" if source else "")

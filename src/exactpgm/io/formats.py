@@ -19,6 +19,7 @@ class Format(NamedTuple):
     # Whether its edges have widths and colours.
     is_drawn: bool = False
     needs_layout: bool = False
+    needs_fit: bool = False
 
     def code(self) -> ModuleType:
         return import_module(f"exactpgm.io.{self.module}")
@@ -37,7 +38,7 @@ FORMATS = {
     ".txt": _TETRAD,
     ".dagitty": Format("graph", "graphs.dagitty", "dagitty"),
     ".bnlearn": Format("graph", "graphs.model_string", "bnlearn", holds_one_dag=True),
-    ".bif": Format("graph", "graphs.bif", "BIF", holds_one_dag=True),
+    ".bif": Format("graph", "graphs.bif", "BIF", holds_one_dag=True, needs_fit=True),
     **dict.fromkeys((".svg", ".png", ".pdf", ".tex"), _PICTURE),
     ".html": Format("report", is_drawn=True, needs_layout=True),
     **dict.fromkeys((".jkl", ".scores", ".pss"), Format("scores", "score_files")),
@@ -51,5 +52,5 @@ def extensions_of(*contents: str) -> list[str]:
 
 def is_slow(path: FilePath) -> bool:
     """Whether writing it takes a layout or a fit, which would hold up a search."""
-    kind = extension(path)
-    return kind == ".bif" or (kind in FORMATS and FORMATS[kind].needs_layout)
+    known = FORMATS.get(extension(path))
+    return bool(known and (known.needs_fit or known.needs_layout))

@@ -73,7 +73,16 @@ class SearchTree:
             record["cutoff"] is None or self._sign * record["cutoff"] >= limit
         ):
             self._settle(part, record, min((cost for cost, _ in found), default=math.inf))
+        elif part == ROOT and record["bound"] is not None and record["cutoff"] is None:
+            self._raise_floors(self._sign * record["bound"], record["restrictions"])
         self.open = {part: todo for part, todo in self.open.items() if todo.floor <= limit}
+
+    def _raise_floors(self, floor: float, restrictions: Restrictions) -> None:
+        """The whole was searched beside its parts, and its bound holds for each."""
+        self._restrictions = tightest([self._restrictions, restrictions])
+        self._given_up = max(self._given_up, floor)
+        for part, todo in self.open.items():
+            self.open[part] = todo._replace(floor=max(todo.floor, floor))
 
     def _settle(self, part: Part, record: Record, least: float) -> None:
         floor = self.open.pop(part).floor
