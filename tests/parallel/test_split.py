@@ -92,7 +92,9 @@ def test_the_whole_search_goes_on_beside_parts_that_repeat_work(monkeypatch, opt
         return (solve if is_quick else slow_solve)(problem, request, budget)
 
     monkeypatch.setattr(dispatch, "solve", quick_on_its_second_try)
-    assert split.solve(problem, request, Budget()) == whole
+    raced = split.solve(problem, request, Budget())
+    assert (raced.status, raced.solutions) == ("optimal", whole.solutions)
+    assert "parts_open" not in raced.statistics
     assert not list(cache.iterdir())
 
 
