@@ -19,6 +19,7 @@ from harness import SHARED, exactpgm, learn, median_run, print_header, print_row
 
 Record = dict[str, Any]
 PARTS = ("scores", "fresh", "tables", "gaussian", "large")
+COLUMNS = ("first", "middle", "last")
 SLOW_PEER_SECONDS, MANY_VARIABLES = 2, 28
 # A table, how many of its columns are taken, the score and the limit on parents.
 FRESH = (
@@ -67,7 +68,7 @@ def verdict(run: Record, row: dict[str, str]) -> str:
 
 
 def fresh_instances(arguments: argparse.Namespace, folder: Path) -> Iterator[tuple[Path, dict]]:
-    """Each half takes other columns. The engine is only ever tuned on the first."""
+    """The engine is never tuned on the middle columns."""
     import pandas as pd
 
     for source, size, objective, parents in FRESH:
@@ -75,7 +76,8 @@ def fresh_instances(arguments: argparse.Namespace, folder: Path) -> Iterator[tup
         name = f"{Path(source).name.split('.')[0]}{size}_{objective}{parents}"
         if arguments.only and name not in arguments.only:
             continue
-        chosen = table.iloc[:, :size] if arguments.tuning_half else table.iloc[:, -size:]
+        first = (table.shape[1] - size) * COLUMNS.index(arguments.columns) // 2
+        chosen = table.iloc[:, first : first + size]
         chosen.loc[:, chosen.nunique() > 1].to_csv(folder / "table.csv", index=False)
         path, options = folder / f"{name}.jkl", ("--objective", objective, "--max-parents", parents)
         exactpgm("scores", folder / "table.csv", *options, "-o", path)
@@ -153,6 +155,8 @@ def large(arguments: argparse.Namespace, _: Path) -> Iterator[Record]:
     cases += [(SHARED / f"wide/{name}.csv.xz", three) for name in ("plants", "baudio", "accidents")]
     print_header("table", "parents", "result", "gap", "wall s", "MiB")
     for path, options in cases:
+        if arguments.only and path.name.split(".")[0] not in arguments.only:
+            continue
         run = ours(path, arguments, *options, threads=2)
         gap = "no bound" if run["bound"] is None else run["bound"] - run["value"]
         print_row(path.name, options[-1], run["status"], gap, run["wall"], round(run["mib"]))
@@ -193,8 +197,8 @@ def main() -> None:
     parser.add_argument(
         "--parts", nargs="+", choices=PARTS, default=[p for p in PARTS if p != "fresh"]
     )
-    parser.add_argument("--only", nargs="+", metavar="INSTANCE", help="of the listed instances")
-    parser.add_argument("--tuning-half", action="store_true", help="of the fresh instances")
+    parser.add_argument("--only", nargs="+", metavar="INSTANCE", help="of those in the parts")
+    parser.add_argument("--columns", choices=COLUMNS, default="middle", help="of fresh instances")
     parser.add_argument("--elsa", type=Path, metavar="FOLDER", help="with search64 and search128")
     parser.add_argument("--gobnilp", type=Path, metavar="PROGRAM")
     parser.add_argument("--causal-learn", type=Path, metavar="PYTHON", help="one that has it")

@@ -36,8 +36,6 @@ constexpr int kZeroHalfCuts = 20;
 constexpr double kDiveDepth = 0.5;
 // The share of the usual annealing that is done while the caller's network stands.
 constexpr double kAnnealingAfterStart = 0.1;
-// Threads beyond these sleep when they have no subproblem.
-constexpr int kHelpers = 4;
 
 // A network this close to the bound is the best of its subproblem.
 bool closes(double cost, double bound) { return cost * (1 - 1e-13) <= bound + 5e-7; }
@@ -74,7 +72,7 @@ public:
                 shared_.frontier.finish(number_);
             } else if (shared_.frontier.exhausted()) {
                 return;
-            } else if (number_ < kHelpers) {
+            } else if (number_ < Crew::kMostThreads) {
                 help_or_anneal();
             } else {
                 std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -204,14 +202,11 @@ private:
         if (auto row = broken_rule(families, support)) rows.push_back(std::move(*row));
         if (!whole_network(families, support).empty()) return rows;
         const Cuts cuts = finder.next(support, slow, stalls, ++seed_, monitor_);
-        for (const SpanCut& cut : cuts.spans) {
-            if (!monitor_.stopped()) rows.push_back(Row::of(families, cut));
-        }
+        std::ranges::move(cuts.rows(families, monitor_), std::back_inserter(rows));
         if (cuts.are_scarce) {
             std::ranges::move(zero_half_cuts(relaxation, support, kZeroHalfCuts, monitor_),
                               std::back_inserter(rows));
         }
-        for (const Cluster& cluster : cuts.clusters) rows.push_back(Row::of(families, cluster));
         spend(cuts.work);
         return rows;
     }

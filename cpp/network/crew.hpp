@@ -4,6 +4,7 @@
 // that no helper has, so it waits only for parts that are under way.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <exception>
 #include <functional>
@@ -11,10 +12,15 @@
 #include <thread>
 #include <utility>
 
+#include "common/monitor.hpp"
+
 namespace exactpgm::network {
 
 class Crew {
 public:
+    // More would only get in each other's way.
+    static constexpr int kMostThreads = 4;
+
     // While this lasts, the loops of its thread are shared.
     class Lead {
     public:
@@ -23,6 +29,18 @@ public:
     };
 
     bool has_leader() const { return has_leader_; }
+
+    // Runs a job on this thread, with the help of a few others.
+    void lead(Monitor& monitor, int threads, const std::function<void()>& job) {
+        std::atomic<bool> done = false;
+        monitor.parallel(std::min(threads, kMostThreads), [&](int thread) {
+            while (thread > 0 && !done && !monitor.stopped()) help();
+            if (thread > 0) return;
+            const Lead lead(*this);
+            job();
+            done = true;
+        });
+    }
 
     // Takes parts for a while.
     void help() {

@@ -22,6 +22,15 @@ bool cuts_off(const SpanCut& cut, const Support& support) {
 
 }  // namespace
 
+std::vector<Row> Cuts::rows(const Families& families, const Monitor& monitor) const {
+    std::vector<Row> made;
+    for (const SpanCut& cut : spans) {
+        if (!monitor.stopped()) made.push_back(Row::of(families, cut));
+    }
+    for (const Cluster& cluster : clusters) made.push_back(Row::of(families, cluster));
+    return made;
+}
+
 void CutFinder::blend_in(const Support& latest) {
     const double weight = mean_.empty() ? 1 : kForLatest;
     std::map<std::pair<int, std::vector<int>>, double> values;

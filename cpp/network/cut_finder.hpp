@@ -12,6 +12,9 @@
 namespace exactpgm::network {
 
 struct Cuts {
+    // Some are left out if the monitor has stopped.
+    std::vector<Row> rows(const Families& families, const Monitor& monitor) const;
+
     std::vector<Cluster> clusters;
     std::vector<SpanCut> spans;
     // Whether the clusters have nearly run out.

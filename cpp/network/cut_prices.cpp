@@ -47,20 +47,19 @@ public:
         annealer_.anneal(annealer_.work() + kAnnealingShare * result_.work, findings_);
         result_.work += annealer_.work();
         for (const Network& best : findings_.networks()) result_.reached = listing_.score_of(best);
-        read_prices(threshold);
+        read_prices();
         return std::move(result_);
     }
 
 private:
     void add_broken_cuts(const Support& support, bool slow, int stalls) {
         const Cuts cuts = finder_.next(support, slow, stalls, ++seed_, monitor_);
-        for (const Cluster& cluster : cuts.clusters) relaxation_.add(Row::of(families_, cluster));
-        for (const SpanCut& cut : cuts.spans) relaxation_.add(Row::of(families_, cut));
+        for (Row& row : cuts.rows(families_, monitor_)) relaxation_.add(std::move(row));
         result_.work += cuts.work + 3.0 * families_.size() * cuts.spans.size();
     }
 
-    void read_prices(double threshold) {
-        SpanPrices prices = relaxation_.span_prices(threshold, monitor_);
+    void read_prices() {
+        SpanPrices prices = relaxation_.span_prices(monitor_);
         result_.cuts = std::move(prices.cuts);
         result_.priced.resize(families_.size());
         for (int f = 0; f < families_.size(); ++f) {

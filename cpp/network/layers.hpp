@@ -105,6 +105,21 @@ public:
         collect(dealers[0].piles_, threads);
     }
 
+    // `raise(states, thread)` may raise the bounds of some states. Those above `limit` then go.
+    template <class Raise>
+    void revise(double limit, const Raise& raise) {
+        const std::size_t chunks = (layer_.size() + kStatesAPile - 1) / kStatesAPile;
+        resources_.monitor.share_out(resources_.threads, chunks, [&](int thread, std::size_t k) {
+            const std::span<State> rest = std::span(layer_).subspan(k * kStatesAPile);
+            raise(rest.first(std::min(kStatesAPile, rest.size())), thread);
+        });
+        std::erase_if(layer_,
+                      [&](const State& state) { return state.bound > with_round_off(limit); });
+        if (steps_.empty()) return;
+        steps_.back().resize(layer_.size());
+        std::ranges::transform(layer_, steps_.back().begin(), &State::step);
+    }
+
     // The families on the way to the first state of the last layer.
     Network network(const Families& families) const {
         Network network(families.variables);

@@ -6,18 +6,9 @@
 #include <vector>
 
 #include "network/families.hpp"
+#include "network/wide_set.hpp"
 
 namespace exactpgm::network {
-
-using Wide = unsigned __int128;
-
-constexpr Wide only(int v) { return Wide{1} << v; }
-
-template <class Visit>
-void for_each_in(Wide set, const Visit& visit) {
-    for (const int v : Members(Word(set))) visit(v);
-    for (const int v : Members(Word(set >> 64))) visit(64 + v);
-}
 
 class ParentTrie {
 public:

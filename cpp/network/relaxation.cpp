@@ -22,6 +22,8 @@ constexpr double kSmallestShare = 1e-6;
 constexpr double kLeastNotedRemoval = 0.2;
 // Higher prices would overflow a verifier's whole numbers.
 constexpr double kMostNotedEarnings = 1e8;
+// No coefficient is negative, so a row with this right-hand side asks for nothing.
+constexpr double kFree = -1;
 
 }  // namespace
 
@@ -67,8 +69,23 @@ std::vector<Simplex::Entry> Relaxation::entries(const Row& row) const {
     return result;
 }
 
+double Relaxation::rhs_of(const Row& row) const {
+    if (starts_.sets.empty()) return row.rhs;
+    const std::optional<SpanCut> cut = row.as_span_cut();
+    if (!cut) return kFree;
+    double rhs = row.rhs;
+    for (const std::vector<int>& members : starts_.sets) {
+        int span = 0;
+        for (const int v : members) {
+            rhs -= cut->holds(span, v) ? 0 : starts_.share;
+            span = cut->join(span, v);
+        }
+    }
+    return std::max(rhs, 0.0);
+}
+
 void Relaxation::add(Row row) {
-    simplex_.add_row(entries(row), row.rhs, false);
+    simplex_.add_row(entries(row), rhs_of(row), false);
     work_ += 3.0 * simplex_.columns() + 0.3 * row.coefficients.size();
     rows_.push_back(std::make_shared<const Row>(std::move(row)));
 }
@@ -86,7 +103,8 @@ void Relaxation::keep_only(const Flags& kept) {
 
 double Relaxation::price(int i) const {
     const double price = simplex_.prices()[families_->variables + i];
-    if (!(price > 0 && std::isfinite(price))) return 0;
+    if (!(price > 0 && std::isfinite(price)) || simplex_.rhs(families_->variables + i) == kFree)
+        return 0;
     return branch ? std::round(price * kUnitsInOne) / kUnitsInOne : price;
 }
 
@@ -198,49 +216,64 @@ int Relaxation::add_favoured(const std::vector<double>& priced) {
     return added;
 }
 
+// Returns false if the bound passes the threshold.
+bool Relaxation::narrow(const std::vector<double>& priced, const std::vector<double>& cheapest,
+                        double bound, double threshold) {
+    if (branch && bound > bound_) branch->best = pricing(bound);
+    if (bound > threshold) return false;
+    bound_ = std::max(bound_, bound);
+    const Flags kept = within_gap(priced, cheapest, threshold - bound);
+    if (!branch || worth_noting(kept)) {
+        if (branch) branch->removals.push_back(pricing(bound));
+        keep_only(kept);
+    }
+    return true;
+}
+
 bool Relaxation::solve(double threshold, const Monitor& monitor) {
     std::vector<double> priced, cheapest;
-    double cutoff = threshold + 1e-6;
+    const bool is_whole = starts_.sets.empty();
+    double cutoff = is_whole ? threshold + 1e-6 : kInfinity;
     for (int round = 0; round < kMostPricingRounds && !monitor.stopped(); ++round) {
         const auto status = simplex_.solve(cutoff, threshold, 1000 + 20 * simplex_.rows(), monitor);
         const double bound = price_families(priced, cheapest);
         work_.pay(monitor);
-        if (branch && bound > bound_) branch->best = pricing(bound);
-        if (bound > threshold) return false;
-        bound_ = std::max(bound_, bound);
-        const Flags kept = within_gap(priced, cheapest, threshold - bound);
-        if (!branch || worth_noting(kept)) {
-            if (branch) branch->removals.push_back(pricing(bound));
-            keep_only(kept);
-        }
+        if (is_whole && !narrow(priced, cheapest, bound, threshold)) return false;
         const bool stopped_early = status == Simplex::Status::cut_off && cutoff < kInfinity;
         if (add_favoured(priced) == 0 && !stopped_early) break;
         // An early stop that pricing does not confirm is unlikely to be confirmed next time.
         if (stopped_early) cutoff = kInfinity;
     }
-    return true;
+    return is_whole || !simplex_.infeasible();
 }
 
-SpanPrices Relaxation::span_prices(double threshold, const Monitor& monitor) const {
-    Relaxation own = *this;
+void Relaxation::keep_span_cuts(double threshold, const Monitor& monitor) {
     bool freed = false;
     for (int i = 0; i < rows(); ++i) {
         if (row(i).as_span_cut()) continue;
-        // No coefficient is negative.
-        own.simplex_.set_rhs(families_->variables + i, -1);
+        simplex_.set_rhs(families_->variables + i, kFree);
         freed = true;
     }
-    if (freed) own.solve(threshold, monitor);
-    SpanPrices prices{families_, own.alive_, {}, {}, {}, 0};
-    for (int i = 0; i < rows(); ++i) {
-        std::optional<SpanCut> cut = row(i).as_span_cut();
-        if (!cut) own.simplex_.drop_price(families_->variables + i);
-        if (own.price(i) == 0) continue;
-        cut->price = own.price(i);
-        prices.cuts.push_back(std::move(*cut));
+    if (freed) solve(threshold, monitor);
+}
+
+void Relaxation::assume(Starts starts) {
+    starts_ = std::move(starts);
+    std::vector<double> left(families_->variables, 1);
+    for (const std::vector<int>& members : starts_.sets) {
+        for (const int v : members) left[v] -= starts_.share;
     }
-    prices.bound = own.price_families(prices.priced, prices.cheapest);
-    own.work_.pay(monitor);
+    for (int v = 0; v < families_->variables; ++v) simplex_.set_rhs(v, left[v]);
+    for (int i = 0; i < rows(); ++i) simplex_.set_rhs(families_->variables + i, rhs_of(row(i)));
+}
+
+SpanPrices Relaxation::span_prices(const Monitor& monitor) const {
+    SpanPrices prices{families_, alive_, {}, {}, {}, 0};
+    for (int i = 0; i < rows(); ++i) {
+        if (price(i) > 0) prices.cuts.emplace_back(row(i).as_span_cut().value()).price = price(i);
+    }
+    prices.bound = price_families(prices.priced, prices.cheapest);
+    work_.pay(monitor);
     return prices;
 }
 

@@ -20,6 +20,9 @@ namespace exactpgm::network {
 
 // Prices for clusters and span cuts alone, which apply to any set of parents.
 struct SpanPrices {
+    // The least that a family adds to the bound.
+    double waste(int f) const { return priced[f] - cheapest[families->child[f]]; }
+
     std::shared_ptr<const Families> families;
     Flags alive;
     // Those with a positive price.
@@ -28,6 +31,12 @@ struct SpanPrices {
     // variable's families that are alive.
     std::vector<double> priced, cheapest;
     double bound;
+};
+
+// Sets of variables that come first, each in this share of the networks.
+struct Starts {
+    std::vector<std::vector<int>> sets;
+    double share = 0;
 };
 
 class Relaxation {
@@ -43,7 +52,13 @@ public:
     void add(Row row);
     void keep_only(const Flags& kept);
 
-    // Returns false if no network costs `threshold` or less.
+    // Sets free all rows but clusters and span cuts, and solves the programme without them.
+    void keep_span_cuts(double threshold, const Monitor& monitor);
+    // After that, makes the programme one for the variables that follow these starts. It then
+    // only finds prices: it has no bound, and rules out no family.
+    void assume(Starts starts);
+
+    // Returns false if no network costs `threshold` or less, or if the starts have no ending.
     bool solve(double threshold, const Monitor& monitor);
     // Drops rows that hold with room to spare, dear columns and dead families.
     void tidy();
@@ -52,8 +67,8 @@ public:
     int rows() const { return static_cast<int>(rows_.size()); }
     const Row& row(int i) const { return *rows_[i]; }
     double price(int i) const;
-    // Any other rows are set free, and the programme is solved again without them.
-    SpanPrices span_prices(double threshold, const Monitor& monitor) const;
+    // Every row must be a cluster or a span cut, or have been set free.
+    SpanPrices span_prices(const Monitor& monitor) const;
 
     const Simplex& simplex() const { return simplex_; }
     // A row's coefficients for the columns of the simplex method.
@@ -68,6 +83,9 @@ public:
 
 private:
     void add_column(int f);
+    double rhs_of(const Row& row) const;
+    bool narrow(const std::vector<double>& priced, const std::vector<double>& cheapest,
+                double bound, double threshold);
     double price_families(std::vector<double>& priced, std::vector<double>& cheapest) const;
     Flags within_gap(const std::vector<double>& priced, const std::vector<double>& cheapest,
                      double gap) const;
@@ -81,6 +99,7 @@ private:
     // The simplex method has one row for each variable, and then these.
     std::vector<std::shared_ptr<const Row>> rows_;
     Simplex simplex_;
+    Starts starts_;
     double bound_ = 0;
     mutable Meter work_;
 };

@@ -33,8 +33,7 @@ public:
     // `entries` index columns here, and rows in `add_column`.
     void add_row(std::vector<Entry> entries, double rhs, bool equality);
     void add_column(const std::vector<Entry>& entries, double cost, int tag);
-    void set_rhs(int row, double rhs) { rhs_[row] = rhs; }
-    void drop_price(int row) { prices_[row] = 0; }
+    void set_rhs(int row, double rhs);
     // Fixes a column at zero.
     void ban(int column) { banned_[column] = true; }
     // The rows must be loose and the columns must not be basic. The others keep their order.
@@ -46,6 +45,9 @@ public:
     // A guess at the objective, from a few dual pivots. It leaves `prices` out of date.
     double estimate(double cutoff, int most_pivots, const Monitor& monitor);
 
+    // Whether the last `solve` found that the columns allow no solution.
+    bool infeasible() const { return !ray_.empty(); }
+    double rhs(int row) const { return rhs_[row]; }
     double objective() const { return objective_; }
     const std::vector<double>& prices() const { return prices_; }
     bool basic(int column) const { return position_[column] >= 0; }

@@ -72,6 +72,11 @@ void Simplex::add_row(std::vector<Entry> entries, double rhs, bool equality) {
     banned_.back() = equality;
 }
 
+void Simplex::set_rhs(int row, double rhs) {
+    const double change = rhs - std::exchange(rhs_[row], rhs);
+    for (int r = 0; r < rows() && !inverse_.empty(); ++r) value_[r] += change * inverse_row(r)[row];
+}
+
 void Simplex::remove(const Flags& dropped_rows, Flags dropped_columns) {
     Flags dropped_positions(rows());
     std::vector<int> kept_rows;

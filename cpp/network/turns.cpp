@@ -22,11 +22,11 @@ constexpr double kAnnealingWork = 5e6;
 
 // Of the work of branch and cut, priced searches get the first share, and the second times the
 // square of what they cover. The third replaces that once the prices have stopped improving.
-constexpr double kLeastShare = 0.05, kShareAtRoot = 1, kShareInTree = 6;
+constexpr double kLeastShare = 0.05, kShareAtRoot = 1.5, kShareInTree = 6;
 // Of the width. Under new prices it need not grow.
 constexpr double kLeastGrowth = 4, kMostGrowth = 16;
 // A search narrows once it has taken so many times the work that was allowed.
-constexpr double kOverrun = 3;
+constexpr double kOverrun = 2;
 
 template <class Search>
 std::size_t most_states(const Resources& resources) {
@@ -140,11 +140,9 @@ double PricedTurns::share_beside(const BranchAndCut& tree) const {
 
 void PricedTurns::take_prices(BranchAndCut& tree) {
     search_.reset();
-    const double threshold = findings_.threshold();
-    const SpanPrices prices = tree.take_root().span_prices(threshold, resources_.monitor);
-    const std::size_t bytes = PricedSearch::kBytesAFamily * prices.families->size();
-    if (prices.bound <= threshold && bytes < resources_.memory / 4)
-        search_.emplace(prices, findings_, resources_);
+    Relaxation root = tree.take_root();
+    if (PricedSearch::kBytesAFamily * root.families().size() < resources_.memory / 4)
+        search_.emplace(std::move(root), findings_, resources_);
 }
 
 }  // namespace exactpgm::network
