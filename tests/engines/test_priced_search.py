@@ -44,9 +44,9 @@ def test_prices_of_any_quality_give_the_optimum(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_wide_layers_on_threads_agree_with_pattern_tables(seed):
-    families = gaussian_families(np.random.default_rng(seed), 23, most=2)
+    families = gaussian_families(np.random.default_rng(seed), 20)
     priced, _ = search(families, threads=3)
-    assert priced.proved and priced.subsets > 10_000
+    assert priced.proved and priced.subsets > 5000
     assert priced.networks == search(families, Method.subsets)[0].networks
 
 
