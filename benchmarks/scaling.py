@@ -33,15 +33,15 @@ def columns(name: str, count: int) -> pd.DataFrame:
 
 
 def cases(only: re.Pattern[str]) -> Iterator[Case]:
-    """Searches that take one thread ten seconds or more."""
+    """Searches that take one thread from several seconds to a minute."""
     hidden = [table for table, _, _ in tables(10, 500, 2, 2)]
-    by_bic = {"model": "dag", "objective": "bic", "time_limit": 600}
+    by_bic = {"model": "dag", "objective": "bic", "max_parents": 3, "time_limit": 600}
     listed: list[Case] = [
         ("pairs, 10 variables", hidden[1], {"model": "mvr"}),
         ("pairs, wilks-09-05", SHARED / "cg/wilks-09-05.lp.xz", {"objective": "indep"}),
         ("growth and pairs", exactpgm.simulate(10, rows=500, seed=6).data, {"model": "amp"}),
-        ("subsets, plants", columns("wide/plants.csv.xz", 31), by_bic | {"max_parents": 4}),
-        ("cuts, baudio", columns("wide/baudio.csv.xz", 52), by_bic | {"max_parents": 2}),
+        ("subsets, isoprenoid", columns("reference/data/isoprenoid.csv", 35), by_bic),
+        ("cuts, accidents", columns("wide/accidents.csv.xz", 70), by_bic),
         (
             "blocks, 44 columns",
             exactpgm.simulate(44, rows=1000).data,

@@ -319,7 +319,6 @@ bool BranchAndCut::run(double work) {
     if (resources.halted()) return false;
     shared_->pause_at = resources.monitor.work() + work;
     resources.monitor.parallel(resources.threads, [&](int number) { workers_[number]->run(); });
-    // A step that was cut short may have lost a subproblem.
     return shared_->frontier.exhausted() && !resources.halted();
 }
 

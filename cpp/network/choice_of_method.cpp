@@ -11,6 +11,7 @@ namespace {
 // A turn of branch and cut: the first, and as a share of all its earlier ones.
 constexpr double kFirstTurn = 1e7, kNextTurn = 0.4;
 // Pattern tables wait longer while priced searches cover much of the gap, up to so many times.
+// Under a limit on work, that wait ends after a third of it.
 constexpr double kLongestWait = 10;
 
 double next_turn(double work, const Resources& resources) {
@@ -51,8 +52,10 @@ bool prove(Findings& findings, Resources& resources) {
     PatternTurns patterns(findings, resources);
     PricedTurns priced(findings, resources);
     Outlook outlook(findings, monitor);
+    const double late = monitor.work() + monitor.work_left() / 3;
     for (double work = 0; !resources.halted();) {
-        const double due = patterns.due() / std::max(1 - priced.covered(), 1 / kLongestWait);
+        const double covered = monitor.work() < late ? priced.covered() : 0;
+        const double due = patterns.due() / std::max(1 - covered, 1 / kLongestWait);
         if (work >= due) {
             if (patterns.find_best(work)) return true;
             continue;

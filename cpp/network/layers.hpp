@@ -30,8 +30,12 @@ template <class State>
 class Layers {
 public:
     using Layer = std::vector<State>;
-    // With its successors and the steps of other layers.
-    static constexpr std::size_t kBytesAState = 8 * sizeof(State) + 200;
+
+    // The widest that the memory allows, with the successors and the steps of all layers.
+    static std::size_t most_width(int variables, const Resources& resources) {
+        const std::size_t bytes = 7 * sizeof(State) + variables * sizeof(Step);
+        return std::min<std::size_t>(resources.memory / bytes + 1, 1 << 30);
+    }
 
     // Takes one thread's successors, and deals them by hash into piles that fit the cache.
     class alignas(64) Dealer {

@@ -16,7 +16,6 @@ namespace exactpgm::network {
 class PricedSearch {
 public:
     static constexpr int kMostVariables = 128;
-    static constexpr std::size_t kBytesAState = Layers<PricedState>::kBytesAState;
     static constexpr std::size_t kBytesAFamily = 200;
 
     // The relaxation is that of the whole problem. There must be no blocks. Rules are ignored.

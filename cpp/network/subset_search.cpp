@@ -54,7 +54,8 @@ bool SubsetSearch::find_best(std::size_t width) {
     return layers.least_dropped() > findings_.threshold();
 }
 
-std::optional<Flags> SubsetSearch::useful_families(std::size_t most_states) {
+std::optional<Flags> SubsetSearch::useful_families() {
+    const std::size_t most_states = most_width();
     const double limit = with_round_off(findings_.threshold());
     Layers<State> forwards = start();
     std::vector<std::vector<State>> layers{forwards.last()};

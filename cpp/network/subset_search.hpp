@@ -28,9 +28,13 @@ public:
     // size. Returns true if no others could matter, which proves the best network found.
     bool find_best(std::size_t width);
 
-    // The families of all networks within the threshold, unless that takes more than `most_states`.
+    // The families of all networks within the threshold, unless they outgrow the memory.
     // There must be no blocks.
-    std::optional<Flags> useful_families(std::size_t most_states);
+    std::optional<Flags> useful_families();
+
+    std::size_t most_width() const {
+        return Layers<State>::most_width(families_.variables, resources_);
+    }
 
 private:
     struct State {
@@ -68,9 +72,6 @@ private:
     // The variables that no block holds.
     Word single_;
     std::array<std::vector<Block>, 64> blocks_led_by_;
-
-public:
-    static constexpr std::size_t kBytesAState = Layers<State>::kBytesAState;
 };
 
 }  // namespace exactpgm::network

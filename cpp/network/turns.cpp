@@ -28,11 +28,6 @@ constexpr double kLeastGrowth = 4, kMostGrowth = 16;
 // A search narrows once it has taken so many times the work that was allowed.
 constexpr double kOverrun = 2;
 
-template <class Search>
-std::size_t most_states(const Resources& resources) {
-    return std::min<std::size_t>(resources.memory / Search::kBytesAState + 1, 1 << 30);
-}
-
 // Subsets nearly double in cost with each variable. Many families speak against branch and cut.
 double first_due(const Findings& findings, const Resources& resources) {
     const Families& families = findings.families();
@@ -64,7 +59,7 @@ bool PatternTurns::find_best(double tree_work) {
     SubsetSearch subsets = next_search();
     const bool is_last = group_ >= std::min(largest_group(), variables_);
     const std::size_t worthwhile = std::size_t{1} << (is_last ? 32 : group_ - kEntriesAState);
-    const std::size_t widest = std::min(most_states<SubsetSearch>(resources_), worthwhile);
+    const std::size_t widest = std::min(subsets.most_width(), worthwhile);
     // Narrow searches are cheap, and find the incumbent that keeps the last one small.
     for (const std::size_t width : {std::size_t{1} << 9, std::size_t{1} << 13, widest}) {
         if (resources_.halted()) break;
@@ -80,7 +75,7 @@ bool PatternTurns::find_best(double tree_work) {
 std::optional<Flags> PatternTurns::useful_families() {
     SubsetSearch subsets = next_search();
     if (resources_.halted()) return std::nullopt;
-    return subsets.useful_families(most_states<SubsetSearch>(resources_));
+    return subsets.useful_families();
 }
 
 SubsetSearch PatternTurns::next_search() {
@@ -104,7 +99,8 @@ PricedTurns::PricedTurns(Findings& findings, Resources& resources)
 
 bool PricedTurns::find_best(BranchAndCut& tree, double tree_work) {
     const Monitor& monitor = resources_.monitor;
-    const double widest = most_states<PricedSearch>(resources_);
+    const double widest =
+        Layers<PricedState>::most_width(findings_.families().variables, resources_);
     while (!resources_.halted()) {
         const bool is_new = tree.has_new_root();
         const double allowed =
