@@ -33,12 +33,14 @@ def columns(name: str, count: int) -> pd.DataFrame:
 
 
 def cases(only: re.Pattern[str]) -> Iterator[Case]:
-    """Searches that take one thread from several seconds to a minute."""
+    """Searches that take one thread from several seconds to over a minute."""
     hidden = [table for table, _, _ in tables(10, 500, 2, 2)]
     by_bic = {"model": "dag", "objective": "bic", "max_parents": 3, "time_limit": 600}
+    wilks = SHARED / "cg/wilks-09-05.lp.xz"
     listed: list[Case] = [
         ("pairs, 10 variables", hidden[1], {"model": "mvr"}),
-        ("pairs, wilks-09-05", SHARED / "cg/wilks-09-05.lp.xz", {"objective": "indep"}),
+        ("pairs, wilks-09-05", wilks, {"objective": "indep"}),
+        ("pairs, a long one", wilks, {"objective": "indep", "model": "mvr"}),
         ("growth and pairs", exactpgm.simulate(10, rows=500, seed=6).data, {"model": "amp"}),
         ("subsets, isoprenoid", columns("reference/data/isoprenoid.csv", 35), by_bic),
         ("cuts, accidents", columns("wide/accidents.csv.xz", 70), by_bic),
