@@ -44,8 +44,10 @@ void Ledger::place(int v, Account& account) const {
         const int before = account.spans[k];
         if (!(outside[before] & only(v))) continue;
         const int after = account.spans[k] = cut.join(before, v);
+        // Clang 14 cannot capture a structured binding.
+        const double price = cut.price;
         for_each_in(outside[before] & ~outside[after],
-                    [&](int u) { account.earnings[u] -= cut.price; });
+                    [&](int u) { account.earnings[u] -= price; });
     }
 }
 
