@@ -1,4 +1,5 @@
 import json
+import signal
 
 import numpy as np
 import pandas as pd
@@ -91,6 +92,16 @@ def test_a_graph_with_no_maximum_is_refused():
     """The message names the variables."""
     with pytest.raises(InputError, match="no best fit: among 'v4', 'v1', 'v2'"):
         fit(random_table([0] * 5, 3, 6), Graph(NAMES, CHAIN.directed), objective="bic")
+
+
+def test_ctrl_c_stops_a_sample(command, complex_table, tmp_path, monkeypatch):
+    graph, sample = tmp_path / "g.json", tmp_path / "sample.csv"
+    graph.write_text(json.dumps(Graph("abcd").to_dict()))
+    monkeypatch.setattr(
+        "exactpgm.api.fitting.Fit.sample", lambda *_: signal.raise_signal(signal.SIGINT)
+    )
+    done = command("fit", complex_table, graph, "-o", sample, "--sample", 7)
+    assert (done.status, sample.exists()) == (130, False)
 
 
 def test_the_command_writes_parameters_and_a_sample(command, complex_table, tmp_path):

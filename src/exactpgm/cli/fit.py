@@ -7,7 +7,6 @@ import re
 from exactpgm.api.fitting import Fit, FitOptions, fit
 from exactpgm.api.outputs import fitted_network
 from exactpgm.api.resources import budget_for
-from exactpgm.budget import Budget
 from exactpgm.cli.arguments import (
     add_data_and_graph,
     add_json_flag,
@@ -40,9 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     _validate(arguments)
     keywords = keywords_from(arguments)
     fitted = fit(arguments.input, arguments.graph, **keywords)
-    with budget_for(Options(**keywords)) as budget:
-        kinds = map(extension, arguments.output)
-        contents = [_content(fitted, kind, arguments.sample, budget) for kind in kinds]
+    options = Options(**keywords)
+    contents = [_content(fitted, extension(p), arguments.sample, options) for p in arguments.output]
     for path, content in zip(arguments.output, contents, strict=True):
         write_file(path, content)
     print_answer(fitted, arguments.json)
@@ -58,14 +56,15 @@ def _validate(arguments: argparse.Namespace) -> None:
         raise InputError("a sample needs both --sample ROWS and -o with a .csv or .tsv file")
 
 
-def _content(fitted: Fit, kind: str, rows: int, budget: Budget) -> str:
+def _content(fitted: Fit, kind: str, rows: int, options: Options) -> str:
     if kind == ".json":
         return json.dumps(fitted.to_dict()) + "\n"
     if kind == ".bif":
-        return fitted_network(fitted.graph, fitted.data, budget, fitted.factors)
+        with budget_for(options) as budget:
+            return fitted_network(fitted.graph, fitted.data, budget, fitted.factors)
     if rows > (most := _MOST_VALUES // len(fitted.graph.nodes)):
         raise InputError(f"--sample must be at most {most:,} for this many columns")
-    sample = fitted.sample(rows, budget.seed).rename(columns=_as_text)
+    sample = fitted.sample(rows, options.seed).rename(columns=_as_text)
     for name in sample.select_dtypes("category"):
         sample[name] = sample[name].map(_as_text)
     return sample.to_csv(index=False, sep=_SEPARATORS[kind], lineterminator="\n")
