@@ -51,9 +51,7 @@ def picture_page(
         "What was done": [element("p", fact) for fact in facts],
         heading: [edges],
     }
-    return page(
-        title, [element("section", element("h2", name), *sections[name]) for name in sections]
-    )
+    return page(title, [_section(name, content) for name, content in sections.items()])
 
 
 def format_report(result: Learnt, evidence: Evidence, picture: str | None) -> str:
@@ -63,7 +61,7 @@ def format_report(result: Learnt, evidence: Evidence, picture: str | None) -> st
     parts = [element("p", headline(result), style=verdict)]
     for heading, content in _sections(result, evidence, picture):
         if listed := list(content):
-            parts.append(element("section", element("h2", heading), *listed))
+            parts.append(_section(heading, listed))
     return page(title[0].upper() + title[1:], parts)
 
 
@@ -73,6 +71,10 @@ def page(title: str, parts: Iterable[str]) -> str:
     body = "\n".join(map(joined, [element("h1", title), *parts, footer]))
     style = files(__package__).joinpath("report.css").read_text(encoding="utf-8")
     return _PAGE.format(title=element("title", title), style=style, body=body)
+
+
+def _section(heading: str, content: Iterable[str]) -> Markup:
+    return element("section", element("h2", heading), *content)
 
 
 def _sections(
