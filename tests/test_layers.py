@@ -13,7 +13,7 @@ LAYERS = """
     names
     graphs option_values
     budget models spelling
-    remedies
+    regression remedies
     data knowledge engines.engine engines.scores.effort
     scores engines.registry
     prepare

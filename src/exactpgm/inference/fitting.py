@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Column, Data, Sampling, Table, interventions_of
+from exactpgm.data.table import Column, Data, Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block, blocks
 from exactpgm.graphs.graph import Graph
@@ -37,7 +37,7 @@ from exactpgm.inference.imputation import (
     roughly_filled,
     stacked,
 )
-from exactpgm.inference.sandwich import clusters_of
+from exactpgm.inference.sandwich import sampling_in
 from exactpgm.results.fits import Coefficient
 
 # With missing values, a form is first chosen on the complete rows, if there are so many.
@@ -164,7 +164,7 @@ class Fitter:
         order = sorted(own, key=lambda v: bool(data.columns[v].missing.any()))
         pairs = ((u, v) for u, v in combinations(order, 2) if data.columns[v].missing.any())
         graph = Graph(self.graph.nodes, [(data.names[u], data.names[v]) for u, v in pairs])
-        sampling = Sampling(clusters_of(data), data.sampling.weights)
+        sampling = sampling_in(data)
         table = Table(tuple(columns), data.rows, sampling=sampling)
         return Fitter(table, graph, self.budget, "any").factor(block, "family")
 
@@ -228,9 +228,7 @@ class Fitter:
             factor = fit_factor(self.completed[-1], block, forms, self.budget, is_draft=True)
         else:
             factor = self._first_fit(block, forms)
-        for _ in range(factor.refits):
-            factor = refit(factor, self._stacked, self.budget)
-        return factor
+        return refit(factor, self._stacked, self.budget)
 
 
 def probability_tables(

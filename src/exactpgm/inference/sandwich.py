@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Design, Table
+from exactpgm.data.table import Design, Sampling, Table
 
 _Array = NDArray[np.float64]
 _Rows = NDArray[np.intp]
@@ -28,6 +28,11 @@ def clusters_of(table: Table) -> _Rows | None:
     return table.sampling.clusters
 
 
+def sampling_in(table: Table) -> Sampling:
+    """Its weights and its clusters, whatever design gives those."""
+    return Sampling(clusters_of(table), table.sampling.weights)
+
+
 def clusters_in(design: Design) -> _Rows | None:
     """The subjects; or if that gives more, long stretches of time, which are nearly independent."""
     subjects = design.subjects
@@ -38,6 +43,16 @@ def clusters_in(design: Design) -> _Rows | None:
     if subjects is not None and count <= subjects.max() + 1:
         return subjects
     return np.asarray(moments * max(count, 2) // (moments.max() + 1))
+
+
+def left_out(design: _Array, slopes: _Array, bends: _Array, inverse: _Array) -> _Array:
+    """HC3: each row's derivative by its location, as if the row were left out of the fit.
+
+    `bends` are the second derivatives with the sign turned, and `inverse` is the information's.
+    """
+    room = 1 - bends * np.einsum("ij,ij->j", inverse @ design, design)
+    # A row that is fitted exactly says nothing of its own variance.
+    return np.where(room < 1e-6, np.sqrt(bends), slopes / room.clip(1e-6))
 
 
 def jackknife(

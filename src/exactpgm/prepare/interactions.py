@@ -14,6 +14,8 @@ from exactpgm import _scoring
 from exactpgm.budget import Budget
 from exactpgm.prepare.features import encoded, filled, widths_of
 from exactpgm.prepare.reliability import without_coincidences
+from exactpgm.regression.logistic import Logistic
+from exactpgm.regression.newton import Height, climb, summed
 from exactpgm.scores.gaussian import Matrix
 from exactpgm.scores.local_scores import members, words_for
 from exactpgm.scores.log_linear import cell_numbers
@@ -30,7 +32,7 @@ _OF_ORDER = 0.5
 _NEGLIGIBLE = 0.003
 # Pairs of columns, times columns and rows, for the search for parents that act only together.
 _WORK_ON_PAIRS = 3e9
-_MOST_COEFFICIENTS, _MOST_STEPS = 300, 25
+_MOST_COEFFICIENTS = 300
 
 
 def interacting(
@@ -189,31 +191,15 @@ def _logistic_likelihood(
     counts: NDArray[np.intp], inputs: Matrix, outputs: Matrix, budget: Budget
 ) -> float:
     """The most that the counts can have if the log odds are bilinear in inputs and outputs."""
-    levels, totals = counts.shape[1], counts.sum(axis=1)
-    size = levels + inputs.shape[1] * outputs.shape[1]
+    levels, (cells, codes) = counts.shape[1], np.nonzero(counts)
+    features = outputs.T if outputs.shape[1] == 1 else np.eye(levels)[1:]
+    weights = counts[cells, codes].astype(float)
+    size = levels - 1 + len(features) * inputs.shape[1]
 
-    def evaluated(weights: Matrix) -> tuple[float, Matrix]:
-        slopes = weights[levels:].reshape(inputs.shape[1], -1)
-        logits = weights[:levels] + inputs @ (slopes @ outputs.T)
-        logits -= np.logaddexp.reduce(logits, axis=1, keepdims=True)
-        return float(np.vdot(counts, logits)), np.exp(logits)
+    def height_at(parameters: Matrix) -> Height:
+        return summed(
+            Logistic(features, inputs[cells[part]].T).height(parameters, codes[part], weights[part])
+            for part in budget.parts(len(cells), size)
+        )
 
-    weights = np.zeros(size)
-    likelihood, chances = evaluated(weights)
-    for _ in range(_MOST_STEPS):
-        gradient, curvature = np.zeros(size), np.zeros((size, size))
-        for part in budget.parts(counts.size, size):
-            cell, level = np.divmod(np.arange(part.start, part.stop), levels)
-            own = np.eye(levels)[level] - chances[cell]
-            slopes = np.einsum("ri,ro->rio", inputs[cell], own @ outputs)
-            centred = np.hstack([own, slopes.reshape(len(own), -1)])
-            curvature += centred.T * (totals[cell] * chances[cell, level]) @ centred
-            gradient += counts[cell, level] @ centred
-        step = np.linalg.solve(curvature + 1e-6 * np.eye(len(weights)), gradient)
-        if gradient @ step < 0.01:
-            break
-        while (tried := evaluated(weights + step))[0] < likelihood:
-            step /= 2
-        weights += step
-        likelihood, chances = tried
-    return likelihood
+    return climb(height_at, np.zeros(size), prior=1e-6, precision=0.01).value

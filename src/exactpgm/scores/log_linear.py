@@ -16,13 +16,16 @@ from exactpgm.budget import Budget
 from exactpgm.data.table import Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
+from exactpgm.regression.newton import Height, climb
 
 _Vector = NDArray[np.float64]
 _Indices = NDArray[np.int64]
 MOST_CELLS = 2 * 10**7
-_MOST_SWEEPS, _MOST_STEPS = 300, 200
+_MOST_SWEEPS = 300
 # Margins are fitted to this share of their counts, or else the log-likelihood to this amount.
 _MARGIN_PRECISION, _LIKELIHOOD_PRECISION = 1e-11, 1e-8
+# No cell has so many rows, and its square is still finite.
+_LARGEST_LOG = 50
 
 
 class LogLinearBlock(NamedTuple):
@@ -168,20 +171,15 @@ def _fit_by_newton(margins: Sequence[_Margin], logs: list[_Vector], budget: Budg
     row_starts = np.arange(0, entries.size + 1, len(margins))
     design = csr_array((np.ones(entries.size), entries.ravel(), row_starts))
     counts = np.concatenate([margin.counts for margin in margins])
-    for _ in range(_MOST_STEPS):
+
+    def height_at(point: _Vector) -> Height | None:
         budget.check()
-        expected = _expected(margins, logs)
-        gradient = counts - design.T @ expected
+        if (of_cells := design @ point).max() > _LARGEST_LOG:
+            return None
+        expected = np.exp(of_cells)
         curvature = (design.T @ (design * expected[:, None])).toarray()
-        # Margins overlap, so the curvature is singular without this.
-        curvature[np.diag_indices_from(curvature)] *= 1 + 1e-13
-        step = np.linalg.solve(curvature, gradient)
-        if abs(gradient @ step) < _LIKELIHOOD_PRECISION:
-            return True
-        change = design @ step
-        length = min(1.0, 30 / max(change.max(), 1))
-        while expected @ (np.expm1(length * change) - length * change) > length * gradient @ step:
-            length /= 2
-        for values, part in zip(logs, np.split(step, starts[1:-1]), strict=True):
-            values += length * part
-    return False
+        return Height(counts @ point - expected.sum(), counts - design.T @ expected, curvature)
+
+    summit = climb(height_at, np.concatenate(logs), precision=_LIKELIHOOD_PRECISION)
+    logs[:] = np.split(summit.parameters, starts[1:-1])
+    return summit.is_reached

@@ -163,8 +163,8 @@ def _logistic(sample: Sample, design: Design, unseen: Array, budget: Budget) -> 
     assert solution is not None
     parameters = solution.parameters
 
-    def derivatives(rows: NDArray[np.intp]) -> tuple[Array, Array]:
-        return whole.on(rows).derivatives(parameters)
+    def derivatives(rows: NDArray[np.intp]) -> _Pair:
+        return (own := whole.on(rows)).scores(parameters), own.height(parameters).information
 
     covariance, freedom = _covariance(solution.inverse, derivatives, sample, budget)
     equation, reported = whole._replace(design=np.empty(0)), list(reported_levels(outcome.levels))

@@ -13,12 +13,12 @@ from exactpgm.errors import InputError
 from exactpgm.inference.effects.sample import Sample
 from exactpgm.inference.factors.factor import Array
 from exactpgm.prepare.survival import KaplanMeier
+from exactpgm.regression.newton import Height, climb
 
 # Past the time that this share of a group is followed, its curve rests on too few rows.
 _STILL_FOLLOWED = 0.1
 # Against terms of unit spread this moves no printed digit, but a group without events stays finite.
 _RIDGE = 1e-4
-_MOST_STEPS = 50
 
 
 def usual_horizon(cause: Column, rows: FollowUp) -> float:
@@ -86,19 +86,14 @@ class Cox(NamedTuple):
     def fitted(cls, terms: Array, rows: FollowUp, weights: Array, budget: Budget) -> "Cox":
         sets = _RiskSets(rows, weights)
         terms = terms - terms.mean(axis=1, keepdims=True)
-        fit = sets.at(np.zeros(len(terms)), terms)
-        for _ in range(_MOST_STEPS):
-            gradient = fit.scores.sum(axis=1) - _RIDGE * fit.slopes
-            step = np.linalg.solve(fit.information, gradient)
-            while gradient @ step > 1e-10:
-                budget.check()
-                if (tried := sets.at(fit.slopes + step, terms)).log_likelihood > fit.log_likelihood:
-                    fit = tried
-                    break
-                step /= 2
-            else:
-                break
-        return fit
+
+        def height_at(slopes: Array) -> Height:
+            budget.check()
+            fit = sets.at(slopes, terms)
+            return Height(fit.log_likelihood, fit.scores.sum(axis=1), fit.information)
+
+        summit = climb(height_at, np.zeros(len(terms)), _RIDGE)
+        return sets.at(summit.parameters, terms)._replace(information=summit.information)
 
 
 class _RiskSets:
@@ -130,8 +125,8 @@ class _RiskSets:
         information = (terms * expected) @ terms.T - (means * self.set_weights) @ means.T
         return Cox(
             slopes,
-            events @ logs - self.set_weights @ np.log(totals) - _RIDGE * slopes @ slopes / 2,
-            information + _RIDGE * np.eye(len(slopes)),
+            events @ logs - self.set_weights @ np.log(totals),
+            information,
             events * (terms - at_event) - expected * apart,
             apart * np.sqrt(expected),
         )

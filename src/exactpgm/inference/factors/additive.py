@@ -18,7 +18,14 @@ from numpy.typing import NDArray
 from exactpgm.budget import Budget
 from exactpgm.data.table import Table
 from exactpgm.graphs.blocks import Block
-from exactpgm.inference.factors.equations import Coding, Equation, Solution, require_room, solve
+from exactpgm.inference.factors.equations import (
+    Coding,
+    Contrasts,
+    Equation,
+    Solution,
+    require_room,
+    solve,
+)
 from exactpgm.inference.factors.factor import (
     Array,
     Categorical,
@@ -28,7 +35,7 @@ from exactpgm.inference.factors.factor import (
     log_sum,
     values_of,
 )
-from exactpgm.inference.sandwich import clusters_of, jackknife
+from exactpgm.inference.sandwich import sampling_in
 from exactpgm.results.fits import Coefficient
 
 _Places = NDArray[np.int64]
@@ -156,28 +163,12 @@ class AdditiveFactor(Factor):
         self._draw_measures(measures, [*categories, *held], values, rows, rng)
 
     def coefficients(self) -> Iterator[Coefficient]:
-        parameters, clusters = self.solution.parameters, clusters_of(self.data)
         equations = _equations(self.data, self.block, self.layout)
-
-        def derivatives(rows: NDArray[np.intp]) -> tuple[Array, Array]:
-            scores, information = (
-                np.zeros((self.dimension, len(rows))),
-                np.zeros((self.dimension,) * 2),
-            )
-            for equation in equations:
-                own = equation.on(rows).derivatives(parameters)
-                scores[equation.places] += own[0]
-                information[np.ix_(equation.places, equation.places)] += own[1]
-            return scores, information
-
-        units = np.arange(self.data.rows) if clusters is None else clusters
-        covariance = jackknife(
-            derivatives, np.asarray(np.linalg.inv(self.solution.inverse)), units, Budget()
-        )
+        covariance = self.solution.sandwich(equations, sampling_in(self.data), Budget())
         for v, (outcome, _, _, places, _) in zip(self.block.nodes, equations, strict=True):
-            inputs = [self.layout.codings[u] for u in self.layout.slopes[v]]
-            own = covariance[np.ix_(places, places)]
-            yield from outcome.coefficients(inputs, parameters[places], own)
+            lines = Contrasts.of_lines([self.layout.codings[u] for u in self.layout.slopes[v]])
+            own = self.solution.parameters[places], covariance[np.ix_(places, places)]
+            yield from outcome.coefficients(lines, *own)
 
     def refitted(self, table: Table, budget: Budget) -> Factor | None:
         return fit_additive(table, self.block, self.layout, budget, self.solution)
@@ -262,7 +253,9 @@ def fit_additive(
     if solution is None:
         return None
     factor = AdditiveFactor(table, block, None, layout.size, layout, solution)
-    if len(block.nodes) > 1 and factor.states > MOST_LISTED_STATES:
+    if len(block.nodes) == 1:
+        return replace(factor, log_likelihood=solution.log_likelihood)
+    if factor.states > MOST_LISTED_STATES:
         return factor
     logs = np.concatenate([factor.log_density(*part) for part in _parts(table, layout, budget)])
     mean = np.average(logs, weights=table.sampling.weights)

@@ -14,13 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Column
 from exactpgm.inference.factors.cases import Cases
-from exactpgm.inference.factors.equations import DETERMINED, climb, require_room
+from exactpgm.inference.factors.equations import require_room
 from exactpgm.inference.factors.factor import Array, Values, finite
 from exactpgm.inference.factors.likelihoods import (
     OWN_UNITS,
     Amounts,
+    Derivatives,
     Likelihood,
     Noise,
     NormalNoise,
@@ -28,12 +30,15 @@ from exactpgm.inference.factors.likelihoods import (
 )
 from exactpgm.inference.factors.stepwise import extended
 from exactpgm.inference.factors.terms import Input, Term, Terms
-from exactpgm.inference.sandwich import jackknife
+from exactpgm.inference.sandwich import jackknife, left_out
+from exactpgm.regression.least_squares import LeastSquares, Part
+from exactpgm.regression.newton import Height, climb, summed
 from exactpgm.results.fits import Coefficient
 
 # It keeps the slope of a group with nothing but zeros finite, and moves no other visibly.
 _PRIOR_SD = 30.0
-_NUDGE = 1e-3
+# Of the logarithm of a spread or a size.
+_LARGEST_EXTRA = 20
 # Jarque and Bera's statistic passes this in about one normal sample of 200, if that is small.
 _NOT_NORMAL = 16
 # The fitted location, as a parent of the spread.
@@ -46,69 +51,56 @@ _MOST_GROWTH = 2
 
 
 class _Problem(NamedTuple):
-    """What `climb` needs. The parameters are the slopes, and then any other one."""
+    """The parameters are the slopes, and then any other one that the likelihood has."""
 
     likelihood: Likelihood
     outcome: Array
     unfinished: NDArray[np.bool_]
-    weights: Array
     design: Array
+    weights: Array | None
 
     @property
-    def places(self) -> NDArray[np.int64]:
-        return np.arange(len(self.design) + self.likelihood.has_parameter)
+    def prior(self) -> float:
+        return (not _is_least_squares(self.likelihood)) / _PRIOR_SD**2
 
     def on(self, rows: Any) -> "_Problem":
-        some: list[Any] = [own[..., rows] for own in self[1:]]
+        some: list[Any] = [own if own is None else own[..., rows] for own in self[1:]]
         return _Problem(self.likelihood, *some)
 
     def parts(self, budget: Budget) -> Iterator["_Problem"]:
-        return map(self.on, budget.parts(len(self.outcome), len(self.design) // 4))
+        return map(self.on, budget.parts(len(self.outcome), max(len(self.design) // 4, 4)))
 
-    def log_likelihood(self, parameters: Array, budget: Budget) -> float:
-        return float(self.weights @ self._logs(*self._split(parameters)))
+    def derivatives(self, parameters: Array) -> Derivatives:
+        location = parameters[: len(self.design)] @ self.design
+        extra = parameters[-1] * self.likelihood.has_parameter
+        found = self.likelihood.derivatives(self.outcome, self.unfinished, location, extra)
+        found = found._replace(bend=found.bend.clip(1e-12))
+        return found if self.weights is None else Derivatives(*(o * self.weights for o in found))
 
-    def by_location(self, parameters: Array) -> Array:
-        """Each row's first derivative, and its second with the sign turned."""
-        return self._differences(parameters, with_extra=False)
+    def height(self, rows: Derivatives) -> Height:
+        rooted, size = self.design * np.sqrt(rows.bend), len(self.design)
+        gradient, information = self.design @ rows.slope, rooted @ rooted.T
+        if self.likelihood.has_parameter:
+            gradient, inner = np.append(gradient, rows.extra_slope.sum()), information
+            information = np.full((size + 1, size + 1), rows.extra_bend.sum())
+            information[:size, :size] = inner
+            information[size, :size] = information[:size, size] = self.design @ rows.across
+        return Height(float(rows.logs.sum()), gradient, information)
 
-    def derivatives(self, parameters: Array) -> tuple[Array, Array]:
-        slope, bend, *others = self._differences(parameters, self.likelihood.has_parameter)
-        rooted = self.design * np.sqrt(bend)
-        information = rooted @ rooted.T
-        if others:
-            across = self.design @ others[2]
-            information = np.block([[information, across[:, None]], [across, others[1].sum()]])
-        return np.vstack([self.design * slope, *others[:1]]), information
+    def height_at(self, parameters: Array, budget: Budget) -> Height | None:
+        if self.likelihood.has_parameter and abs(parameters[-1]) > _LARGEST_EXTRA:
+            return None
+        return summed(own.height(own.derivatives(parameters)) for own in self.parts(budget))
 
-    def meat(self, parameters: Array, inverse: Array) -> Array:
-        """The products of the rows' scores, each as if its row were left out of the fit (HC3)."""
-        slope, bend, *others = self._differences(parameters, self.likelihood.has_parameter)
-        room = 1 - bend * np.einsum("ij,ij->j", inverse @ self.design, self.design)
-        # A row that is fitted exactly says nothing of its own variance.
-        slope = np.where(room < 1e-6, np.sqrt(bend), slope / room.clip(1e-6))
-        scores = np.vstack([self.design * slope, *others[:1]])
-        return np.asarray(scores @ scores.T)
+    def scores(self, rows: Derivatives) -> Array:
+        return np.vstack(
+            [self.design * rows.slope, *[rows.extra_slope] * self.likelihood.has_parameter]
+        )
 
-    def _differences(self, parameters: Array, with_extra: bool) -> Array:
-        location, extra = self._split(parameters)
-        step = _NUDGE * (math.exp(extra) if isinstance(self.likelihood, NormalNoise) else 1)
-        down, here, up = (self._logs(location + own, extra) for own in (-step, 0, step))
-        found = [(up - down) / (2 * step), ((2 * here - up - down) / step**2).clip(1e-12)]
-        if with_extra:
-            less, more = (self._logs(location, extra + own) for own in (-_NUDGE, _NUDGE))
-            both = self._logs(location + step, extra + _NUDGE)
-            both += self._logs(location - step, extra - _NUDGE)
-            found += [(more - less) / (2 * _NUDGE), (2 * here - less - more) / _NUDGE**2]
-            found.append((up + down + less + more - 2 * here - both) / (2 * step * _NUDGE))
-        return np.asarray(np.array(found) * self.weights)
-
-    def _split(self, parameters: Array) -> tuple[Array, float]:
-        extra = parameters[-1] if self.likelihood.has_parameter else 0
-        return parameters[: len(self.design)] @ self.design, float(np.clip(extra, -20, 20))
-
-    def _logs(self, location: Array, extra: float) -> Array:
-        return self.likelihood.log_density(self.outcome, self.unfinished, location, extra)
+    def squares(self, budget: Budget) -> Iterator[Part]:
+        linear = self.likelihood.linear(self.outcome)
+        for own in self._replace(outcome=linear).parts(budget):
+            yield own.design, own.outcome[None], own.weights
 
 
 class _Spread(NamedTuple):
@@ -135,6 +127,7 @@ class Amount:
     kept: NDArray[np.bool_]
     log_likelihood: float
     highest: float
+    information: Array
     bounds: tuple[float, float] = (-math.inf, math.inf)
     spread: _Spread | None = None
     noise: Noise | None = None
@@ -164,7 +157,7 @@ class Amount:
         return Amounts(self.likelihood, location, extra, self.noise, self.bounds)
 
     def working(self, cases: Cases, design: Array) -> tuple[Array, Array]:
-        slope, bend = self._problem(cases, design).by_location(self._parameters)
+        _, slope, bend, *_ = self._problem(cases, design).derivatives(self._parameters)
         return np.sqrt(bend), slope[None] / np.sqrt(bend)
 
     def residuals(self, cases: Cases) -> Array:
@@ -236,25 +229,31 @@ class Amount:
 
     def _problem(self, cases: Cases, design: Array) -> _Problem:
         design = design if self.kept.all() else design[self.kept]
-        return _Problem(self.likelihood, cases.outcome, cases.unfinished, cases.weights, design)
+        return _Problem(
+            self.likelihood, cases.outcome, cases.unfinished, design, cases.sampling.weights
+        )
 
     def _covariance(self, cases: Cases, budget: Budget) -> Array:
         """HC3, or CR3 by clusters. The prior's part matters only where no row fixes a slope."""
         problem = self._problem(cases, self.terms.on(cases.parents, cases.rows))
-        parameters, width = self._parameters, len(problem.design)
-        prior = _prior(problem)
-        information = sum(own.derivatives(parameters)[1] for own in problem.parts(budget))
-        inverse = np.linalg.pinv(information := information + np.diag(prior), hermitian=True)
-        covariance = inverse * prior @ inverse
-        if (clusters := cases.sampling.clusters) is not None:
-
-            def derivatives(rows: NDArray[np.intp]) -> tuple[Array, Array]:
-                return problem.on(rows).derivatives(parameters)
-
-            return np.asarray(covariance + jackknife(derivatives, information, clusters, budget))
+        parameters, information, width = self._parameters, self.information, len(problem.design)
+        inverse = np.linalg.pinv(information, hermitian=True)
         of_slopes = np.asarray(np.linalg.pinv(information[:width, :width], hermitian=True), float)
-        meat = sum(own.meat(parameters, of_slopes) for own in problem.parts(budget))
-        return np.asarray(covariance + inverse @ meat @ inverse)
+
+        def derivatives(rows: NDArray[np.intp]) -> tuple[Array, Array]:
+            own = (some := problem.on(rows)).derivatives(parameters)
+            return some.scores(own), some.height(own).information
+
+        def meat(some: _Problem) -> Array:
+            own = some.derivatives(parameters)
+            own = own._replace(slope=left_out(some.design, own.slope, own.bend, of_slopes))
+            return (scores := some.scores(own)) @ scores.T
+
+        if (clusters := cases.sampling.clusters) is None:
+            covariance = inverse @ sum(map(meat, problem.parts(budget))) @ inverse
+        else:
+            covariance = jackknife(derivatives, information, clusters, budget)
+        return np.asarray(covariance + problem.prior * inverse @ inverse)
 
     def _sizes(self, cases: Cases) -> Cases:
         location = self.location(cases.parents, cases.rows)
@@ -269,9 +268,9 @@ class Amount:
         logs = logs.clip(*(ends := np.quantile(logs, [0.005, 0.995])))
         noise = (self.likelihood.linear(cases.outcome) - location) / np.exp(logs)
         shift = math.log(np.average(noise**2, weights=cases.weights) + DETERMINED) / 2
-        each = self.likelihood.log_density(cases.outcome, False, location, logs + shift)
+        gain = cases.weights @ (self.extra - shift - logs)
         spread = _Spread(fitted, ends[0], ends[1], shift)
-        return replace(self, spread=spread, log_likelihood=float(cases.weights @ each))
+        return replace(self, spread=spread, log_likelihood=self.log_likelihood + float(gain))
 
 
 def fit_amount(
@@ -279,26 +278,25 @@ def fit_amount(
 ) -> Amount:
     """By least squares, and from there or from a `start` with the same terms by Newton's method."""
     require_room(terms.width, 2 * terms.width, cases.rows, budget)
-    design, weights = terms.on(cases.parents, cases.rows), cases.weights
-    linear = likelihood.linear(cases.outcome)
-    weighted = design if cases.sampling.weights is None else design * weights
-    products = weighted @ design.T
-    sizes = products.diagonal() + 1e-300
-    pivots = np.linalg.cholesky(products + np.diag(1e-13 * sizes)).diagonal() ** 2
-    kept = (pivots > 1e-10 * sizes) & (products.diagonal() > 0)
-    slopes = np.zeros(terms.width)
-    slopes[kept] = np.linalg.solve(products[np.ix_(kept, kept)], (weighted @ linear)[kept])
-    variance = max(float(weights @ (linear - slopes @ design) ** 2 / weights.sum()), DETERMINED / 2)
-    extra = math.log(variance) / (2 if isinstance(likelihood, NormalNoise) else -1)
-    found = Amount(likelihood, terms, slopes, extra, kept, math.nan, math.nan)
-    problem, parameters = found._problem(cases, design), found._parameters
-    if not _is_least_squares(likelihood):
-        if start and (start.kept == kept).all():
-            parameters = start._parameters
-        parameters = climb([problem], parameters, _prior(problem), budget)[0]
-        slopes[kept], extra = parameters[: kept.sum()], problem._split(parameters)[1]
-    reached, highest = problem.log_likelihood(parameters, budget), float((slopes @ design).max())
-    return replace(found, extra=extra, log_likelihood=reached, highest=highest)
+    design, weights = terms.on(cases.parents, cases.rows), cases.sampling.weights
+    problem = _Problem(likelihood, cases.outcome, cases.unfinished, design, weights)
+    (slopes,), (variance,), kept, products = LeastSquares.of(partial(problem.squares, budget))
+    variance = max(variance, DETERMINED / 2)
+    extra = math.log(variance) / 2 if isinstance(likelihood, NormalNoise) else -math.log(variance)
+    if isinstance(likelihood, NormalNoise) and not likelihood.is_censored:
+        information = np.pad(products[np.ix_(kept, kept)] / variance, (0, 1))
+        information[-1, -1] = 2 * products[0, 0]
+        value = likelihood.log_likelihood(cases.outcome, cases.weights, extra)
+    else:
+        slopes, extra = (start.slopes * kept, start.extra) if start else (slopes, extra)
+        extra = float(np.clip(extra, -_LARGEST_EXTRA, _LARGEST_EXTRA))
+        first = np.append(slopes[kept], [extra] * likelihood.has_parameter)
+        problem = problem if kept.all() else problem._replace(design=design[kept])
+        height_at = partial(problem.height_at, budget=budget)
+        found, value, information, _ = climb(height_at, first, problem.prior, is_warm=bool(start))
+        slopes[kept], extra = found[: kept.sum()], float(found[-1]) * likelihood.has_parameter
+    highest = float((slopes @ design).max())
+    return Amount(likelihood, terms, slopes, extra, kept, value, highest, information)
 
 
 def looks_normal(values: Array) -> bool:
@@ -310,7 +308,3 @@ def looks_normal(values: Array) -> bool:
 
 def _is_least_squares(likelihood: Likelihood) -> bool:
     return isinstance(likelihood, NormalNoise) and not likelihood.is_censored
-
-
-def _prior(problem: _Problem) -> Array:
-    return np.full(len(problem.places), (not _is_least_squares(problem.likelihood)) / _PRIOR_SD**2)

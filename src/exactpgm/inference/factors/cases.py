@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from exactpgm.data.table import Sampling, Table
 from exactpgm.graphs.blocks import Block
 from exactpgm.inference.factors.factor import Array, Values
-from exactpgm.inference.sandwich import clusters_of
+from exactpgm.inference.sandwich import sampling_in
 
 
 class Cases(NamedTuple):
@@ -29,7 +29,7 @@ class Cases(NamedTuple):
             outcome = outcome.clip(outcome[outcome > 0].min() / 2)
             unfinished = is_known & ~column.follow_up.is_seen
         parents = {u: table.columns[u].values for u in block.parents}
-        sampling = Sampling(clusters_of(table), table.sampling.weights)
+        sampling = sampling_in(table)
         return cls(outcome, parents, sampling, unfinished)
 
     @property

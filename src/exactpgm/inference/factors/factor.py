@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Column, Data, Sampling, Table
+from exactpgm.data.table import Column, Data, Table
 from exactpgm.graphs.blocks import Block
-from exactpgm.inference.sandwich import clusters_of
+from exactpgm.inference.sandwich import sampling_in
 from exactpgm.results.fits import Coefficient
 from exactpgm.scores.log_linear import shape_of
 
@@ -116,11 +116,6 @@ class Factor:
         return len(self.block.nodes) + len(self.variables)
 
     @property
-    def refits(self) -> int:
-        """A refit may stop short of the maximum. So many reach it."""
-        return 2
-
-    @property
     def gaussian(self) -> Regression | None:
         """If it is one linear regression on measurements, with normal noise of one spread."""
         return None
@@ -185,7 +180,7 @@ def values_of(table: Table) -> Values:
 
 
 def rows_of(table: Table, rows: NDArray[np.intp]) -> Table:
-    sampling = Sampling(clusters_of(table), table.sampling.weights).take(rows)
+    sampling = sampling_in(table).take(rows)
     return Table(tuple(column.take(rows) for column in table.columns), len(rows), sampling=sampling)
 
 

@@ -26,6 +26,7 @@ Model = Amount | Hurdle | Levels | ManyLevels
 _MOST_CELLS_WRITTEN = 1 << 14
 # With more slopes than this, and too many products, Newton's method would take seconds.
 _MOST_SLOPES = 150
+_SHARES = 8
 
 
 @dataclass(frozen=True)
@@ -44,10 +45,6 @@ class Family(Factor):
         if not isinstance(own, Amount):
             return not isinstance(own, Hurdle)
         return own.is_linear and own.terms.is_straight and not own.spread
-
-    @property
-    def refits(self) -> int:
-        return 1 if isinstance(self.model, Amount | ManyLevels) else 2
 
     @property
     def effort(self) -> int:
@@ -74,8 +71,14 @@ class Family(Factor):
         (name,) = self.named(self.block.nodes)
         return self.model.coefficients(name, Cases.of(self.data, self.block), Budget())
 
-    def refitted(self, table: Table, budget: Budget) -> Factor:
-        return self.of(table, self.block, self.model.refitted(Cases.of(table, self.block), budget))
+    def refitted(self, table: Table, budget: Budget) -> "Family":
+        """A fit to a share of many rows is so near that one step on them all usually ends it."""
+        model, cases = self.model, Cases.of(table, self.block)
+        if cases.rows > _SHARES * MOST_ROWS and not (
+            isinstance(model, Amount) and model.is_least_squares
+        ):
+            model = model.refitted(cases.some(cases.rows // _SHARES), budget)
+        return self.of(table, self.block, model.refitted(cases, budget))
 
     def notes(self) -> Iterator[str]:
         (name,), own = self.named(self.block.nodes), self.model
@@ -150,9 +153,7 @@ def fit_family(table: Table, block: Block, budget: Budget, is_draft: bool) -> Fa
     found = Family.of(table, block, model)
     if is_draft:
         return replace(found, log_likelihood=model.log_likelihood * whole.rows / cases.rows)
-    for _ in range(0 if cases is whole else found.refits):
-        model = model.refitted(whole, budget)
-    return Family.of(table, block, model)
+    return found if cases is whole else found.refitted(table, budget)
 
 
 def _is_too_large(size: int, rows: int) -> bool:

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Data, Table
 from exactpgm.graphs.blocks import Block
-from exactpgm.inference.factors.equations import DETERMINED, Coding
+from exactpgm.inference.factors.equations import Coding, Contrasts
 from exactpgm.inference.factors.factor import (
     Array,
     Factor,
@@ -184,8 +185,8 @@ class GaussianFactor(Factor):
         for i, others in near.items():
             places = [place[pair] for pair in terms[i]]
             covariance = inverse[np.ix_(places, places)] / max(1, moments.rows - len(others) - 1)
-            parameters = natural[i, [-1, i, *others]]
-            yield from codings[i].coefficients([codings[j] for j in others], parameters, covariance)
+            lines = Contrasts.of_lines([codings[j] for j in others])
+            yield from codings[i].coefficients(lines, natural[i, [-1, i, *others]], covariance)
 
     def _are_joined(self, a: int, b: int) -> bool:
         return any(a in clique and b in clique for clique in self.block.cliques)

@@ -22,7 +22,7 @@ from exactpgm.inference.factors.equations import (
 from exactpgm.inference.factors.factor import Array, Categorical, Values
 from exactpgm.inference.factors.stepwise import selected
 from exactpgm.inference.factors.terms import Terms
-from exactpgm.inference.sandwich import jackknife
+from exactpgm.regression.logistic import Logistic
 from exactpgm.results.fits import Coefficient
 
 # Ordered levels are also tried without their order, if that leaves this many rows a parameter.
@@ -37,10 +37,13 @@ class Levels:
     coding: Coding
     terms: Terms
     solution: Solution
-    log_likelihood: float
     # Whether its lines alone had no finite maximum.
     is_separated: bool = False
     is_least_squares: ClassVar[bool] = False
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.solution.log_likelihood
 
     @property
     def dimension(self) -> int:
@@ -51,11 +54,11 @@ class Levels:
             yield from self.solution.notes(name)
 
     def distribution(self, values: Values, rows: int) -> Categorical:
-        return self._on(self.terms.on(values, rows))
+        return self.given(self.terms.on(values, rows)[1:])
 
     def working(self, cases: Cases, design: Array) -> tuple[Array, Array]:
         """Several log odds share one weight, and their residuals are made uncorrelated."""
-        shares, features = np.exp(self._on(design).logs), self.coding.of_levels()
+        shares, features = np.exp(self.given(design[1:]).logs), self.coding.of_levels()
         expected = features @ shares
         variances = (features**2 @ shares - expected**2).mean(axis=0)
         roots = np.sqrt(variances.clip(0.02 * variances.mean() + 1e-12))
@@ -65,50 +68,22 @@ class Levels:
         return roots * np.sqrt(cases.weights), residuals
 
     def refitted(self, cases: Cases, budget: Budget) -> "Levels":
-        """It stops short of the maximum, and a second one makes up the rest."""
         found = fit_levels(self.coding, self.terms, cases, budget, self.solution)
         return replace(found, is_separated=self.is_separated)
 
     def coefficients(self, name: str, cases: Cases, budget: Budget) -> Iterator[Coefficient]:
-        (parameters, covariance, _), coding = self.solution, self.coding
+        covariance = self.solution.inverse
         if not cases.sampling.is_simple:
-            whole, clusters = _equation(coding, self.terms, cases), cases.sampling.clusters
-            information = np.asarray(np.linalg.inv(covariance))
-            own = sum(part.derivatives(parameters)[1] for part in whole.parts(budget))
-            # Where only the prior holds a slope, no row's scores show its error.
-            of_prior = covariance @ (information - own) @ covariance * self.solution.has_prior
-            covariance = of_prior + jackknife(
-                lambda rows: whole.on(rows).derivatives(parameters),
-                information,
-                np.arange(cases.rows) if clusters is None else clusters,
-                budget,
-            )
-        labels, contrasts = self.terms.contrasts()
-        steps = coding.of_levels()[:, 1:] - coding.of_levels()[:, :1]
-        outcomes = [None] if coding.is_number else coding.levels[1:]
-        slopes = np.kron(np.eye(len(outcomes)), contrasts[1:, 1:] / coding.spread)
-        rows = np.block(
-            [
-                [np.eye(coding.own_size), np.kron(steps.T, contrasts[:1, 1:])],
-                [np.zeros((len(slopes), coding.own_size)), slopes],
-            ]
+            whole = _equation(self.coding, self.terms, cases)
+            covariance = self.solution.sandwich([whole], cases.sampling, budget)
+        return self.coding.coefficients(
+            self.terms.contrasts(), self.solution.parameters, covariance
         )
-        places = [(level, labels[0]) for level in coding.levels[1:]] + [
-            (outcome, label) for outcome in outcomes for label in labels[1:]
-        ]
-        errors = np.sqrt(abs((rows @ covariance * rows).sum(axis=1)))
-        for place, *figures in zip(
-            places, (rows @ parameters).tolist(), errors.tolist(), strict=True
-        ):
-            yield Coefficient(name, coding.family, (), *place, *figures)
 
-    def _on(self, design: Array) -> Categorical:
-        own, slopes = np.split(self.solution.parameters, [self.coding.own_size])
-        fitted = self.coding.distribution(
-            own, slopes.reshape(len(self.coding.terms), -1) @ design[1:]
-        )
-        assert isinstance(fitted, Categorical)
-        return fitted
+    def given(self, lines: Array) -> Categorical:
+        """For a design without its constant."""
+        odds = Logistic(self.coding.of_levels(), lines).log_odds(self.solution.parameters)
+        return Categorical.proportional_to(odds)
 
 
 def size_of(coding: Coding, terms: Terms) -> int:
@@ -123,7 +98,7 @@ def fit_levels(
     # Curves often separate a few rows, and finding that out would take most of the time.
     solution = solve([equation], budget, start, with_prior=terms.is_curved)
     assert solution is not None
-    return Levels(coding, terms, solution, equation.log_likelihood(solution.parameters, budget))
+    return Levels(coding, terms, solution)
 
 
 def best_levels(column: Column, lines: Terms, cases: Cases, budget: Budget) -> Levels:
@@ -142,7 +117,7 @@ def best_levels(column: Column, lines: Terms, cases: Cases, budget: Budget) -> L
         found.append(fit_levels(free, found[0].terms, some, budget))
     best = max(found, key=lambda own: own.log_likelihood - own.dimension * math.log(some.rows) / 2)
     best = replace(best, is_separated=plain.solution.has_prior)
-    return best if some is cases else best.refitted(cases, budget).refitted(cases, budget)
+    return best if some is cases else best.refitted(cases, budget)
 
 
 def _equation(coding: Coding, terms: Terms, cases: Cases) -> Equation:

@@ -17,11 +17,25 @@ from exactpgm.inference.factors.supports import Limit
 
 DEVIATES = np.linspace(-4.5, 4.5, 91)
 _SHARES = np.exp(-(DEVIATES**2) / 2) / np.exp(-(DEVIATES**2) / 2).sum()
-_LARGEST_EXPONENT = 300
+_LARGEST_EXPONENT, _NUDGE = 100, 1e-3
 
 
 def _exp(logs: Array) -> Array:
     return np.exp(np.minimum(logs, _LARGEST_EXPONENT))
+
+
+class Derivatives(NamedTuple):
+    """Each row's log density, and its derivatives by the location and by the other parameter.
+
+    The second derivatives, `bend` and those after it, have their signs turned.
+    """
+
+    logs: Array
+    slope: Array
+    bend: Array
+    extra_slope: Any = 0
+    extra_bend: Any = 0
+    across: Any = 0
 
 
 class Scale(NamedTuple):
@@ -69,17 +83,33 @@ class NormalNoise:
         """On the scale of the location. A value at a limit stands at that limit."""
         return np.asarray((self.scale.forth(self._within(values)) - self.centre) / self.spread)
 
-    def log_density(self, values: Array, unfinished: Any, location: Array, extra: Any) -> Array:
-        noise = (self.linear(values) - location) / np.exp(extra)
+    def derivatives(
+        self, values: Array, unfinished: Any, location: Array, extra: Any
+    ) -> Derivatives:
+        sd = np.exp(extra)
+        noise = (self.linear(values) - location) / sd
         logs = self.scale.log_slope(self._within(values)) - math.log(self.spread) - extra
         logs = logs - (noise**2 + math.log(2 * math.pi)) / 2
+        # Minus the first two derivatives by the noise, and whether the density has a factor 1 / sd.
+        pull, bend, is_seen = noise, np.ones(len(noise)), np.ones(len(noise), bool)
         if self.is_censored:
             from scipy.special import log_ndtr
 
             below = values <= (self.floor.recorded if self.floor else -math.inf)
             above = unfinished | (values >= (self.ceiling.recorded if self.ceiling else math.inf))
-            logs[below], logs[above] = log_ndtr(noise[below]), log_ndtr(-noise[above])
-        return np.asarray(logs)
+            cut, pull = np.flatnonzero(below | above), noise.copy()
+            sides, z = np.where(below[cut], 1, -1), noise[cut].clip(-1e4, 1e4)
+            logs[cut], is_seen[cut] = log_ndtr(sides * z), False
+            pull[cut] = -sides * np.exp(-(z**2 + math.log(2 * math.pi)) / 2 - logs[cut])
+            bend[cut] = (pull[cut] * (pull[cut] - z)).clip(0, 1)
+        across = bend * noise + pull
+        by_extra = pull * noise - is_seen, across * noise, across / sd
+        return Derivatives(logs, pull / sd, bend / sd**2, *by_extra)
+
+    def log_likelihood(self, values: Array, weights: Array, extra: float) -> float:
+        """Of uncensored rows whose residuals have just that spread."""
+        own = math.log(self.spread) + extra + (math.log(2 * math.pi) + 1) / 2
+        return float((weights * (self.scale.log_slope(self._within(values)) - own)).sum())
 
     def at(self, noise: Array, location: Array, extra: Any) -> Array:
         values = self.scale.back(self.centre + self.spread * (location + np.exp(extra) * noise))
@@ -114,19 +144,36 @@ class Counts:
     def linear(self, values: Array) -> Array:
         return np.log(values + 0.5)
 
-    def log_density(self, values: Array, unfinished: Any, location: Array, extra: Any) -> Array:
+    def derivatives(
+        self, values: Array, unfinished: Any, location: Array, extra: Any
+    ) -> Derivatives:
         from scipy.special import betaln, gammaln
 
-        of_zero = self._log_of_zero(location, extra)
+        mean, of_zero = _exp(location), self._log_of_zero(location, extra)
         if self.has_parameter:
-            size = _exp(extra)
-            logs = -values * np.logaddexp(0, extra - location) - np.log(values + size)
-            logs -= betaln(values + 1, size)
+            size, sizes = _exp(extra), _exp(extra + _NUDGE * np.array([[-1], [0], [1]]))
+            less, ways, more = _looked_up(
+                lambda y: -np.log(y + sizes) - betaln(y + 1, sizes), values
+            )
+            share = mean / (mean + size)
+            pull, slope = size * share, values * (1 - share)
+            # Each line is as in `Derivatives`: for a count of 0, and what this count adds to that.
+            zero = [of_zero, -pull, pull - pull * share, of_zero + pull]
+            zero += [-zero[3] - pull * share, pull * share]
+            logs, bend = ways + values * (location - extra + of_zero / size), slope * share
+            rest = [logs, slope, bend, (more - less) / (2 * _NUDGE) - slope]
+            rest += [(2 * ways - less - more) / _NUDGE**2 + bend, -bend]
         else:
-            logs = values * location - gammaln(values + 1)
+            zero = [of_zero, -mean, mean]
+            rest = [values * location - _looked_up(lambda y: gammaln(y + 1), values), values, 0]
         if self.is_truncated:
-            logs -= np.log(-np.expm1(of_zero) + 1e-300)
-        return np.asarray(logs + of_zero)
+            kept = -np.expm1(of_zero) + 1e-100
+            odds, by_location, by_extra = np.exp(of_zero) / kept**2, zero[1], zero[3 % len(zero)]
+            zero = [of_zero - np.log(kept), *(own / kept for own in zero[1:])]
+            pairs = (2, by_location**2), (4, by_extra**2), (5, by_location * by_extra)
+            for place, product in pairs[: 3 if self.has_parameter else 1]:
+                zero[place] -= odds * product
+        return Derivatives(*map(np.add, zero, rest))
 
     def at(self, noise: Array, location: Array, extra: Any) -> Array:
         from scipy.special import nbdtrik, ndtr, pdtrik
@@ -164,8 +211,17 @@ class Sizes(Counts):
     def linear(self, values: Array) -> Array:
         return np.asarray(np.log((values + values.mean()) / 2))
 
-    def log_density(self, values: Array, unfinished: Any, location: Array, extra: Any) -> Array:
-        return values * location - _exp(location)
+    def derivatives(
+        self, values: Array, unfinished: Any, location: Array, extra: Any
+    ) -> Derivatives:
+        return Derivatives(values * location - (mean := _exp(location)), values - mean, mean)
+
+
+def _looked_up(function: Callable[[Array], Array], counts: Array) -> Array:
+    """A slow function of counts, which is worked out once for each if they are small."""
+    if counts.max() < len(counts) and ((places := counts.astype(np.intp)) == counts).all():
+        return np.asarray(function(np.arange(counts.max() + 1)).take(places.clip(0), axis=-1))
+    return function(counts)
 
 
 Likelihood = NormalNoise | Counts
@@ -214,7 +270,7 @@ class Amounts(NamedTuple):
         return self.at(rng.standard_normal(len(self.location)))
 
     def log_density(self, values: NDArray[Any]) -> Array:
-        return self.likelihood.log_density(values, False, self.location, self.extra)
+        return self.likelihood.derivatives(values, False, self.location, self.extra).logs
 
     def figures(self) -> Array:
         if isinstance(self.likelihood, Counts):

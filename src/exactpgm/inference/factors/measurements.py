@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 
 from exactpgm.budget import Budget
+from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Column
 from exactpgm.inference.factors.amounts import Amount, fit_amount
 from exactpgm.inference.factors.cases import Cases
-from exactpgm.inference.factors.equations import DETERMINED
 from exactpgm.inference.factors.factor import Array, Values
 from exactpgm.inference.factors.levels import Levels, best_levels
 from exactpgm.inference.factors.likelihoods import (
@@ -68,7 +68,7 @@ class Hurdle:
     def coefficients(self, name: str, cases: Cases, budget: Budget) -> Iterator[Coefficient]:
         flags, rest = _split(cases, self.pile)
         for each in self.is_off.coefficients(name, flags, budget):
-            yield each._replace(family="hurdle")
+            yield each._replace(node=name, family="hurdle")
         outcome = self.is_off.coding.levels[1]
         for each in self.rest.coefficients(name, rest, budget):
             yield each._replace(outcome=outcome)

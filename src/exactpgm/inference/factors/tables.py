@@ -21,7 +21,7 @@ from exactpgm.inference.factors.factor import (
     groups,
     values_of,
 )
-from exactpgm.inference.sandwich import clusters_of
+from exactpgm.inference.sandwich import clusters_of, sampling_in
 from exactpgm.results.fits import Coefficient
 from exactpgm.scores.log_linear import fit_log_linear, log_linear_dimension, shape_of
 
@@ -68,7 +68,7 @@ class TableFactor(Factor):
         column, parents = self.data.columns[self.block.nodes[0]], self.block.parents
         table, sampling = (
             self.tabulated(),
-            Sampling(clusters_of(self.data), self.data.sampling.weights),
+            sampling_in(self.data),
         )
         cases = groups([self.data.columns[u].values for u in parents], self.data.rows)
         for case, members in sorted(cases, key=lambda pair: pair[0]):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.data.table import Column
-from exactpgm.inference.factors.equations import Coding
+from exactpgm.inference.factors.equations import Coding, Contrasts
 from exactpgm.inference.factors.factor import Array, Values
 from exactpgm.prepare.splines import Spline
 
@@ -221,8 +221,7 @@ class Terms:
                 kept[run] = False
         return np.asarray(total + slopes[kept] @ Terms(self.inputs, tuple(others)).on(values, rows))
 
-    def contrasts(self) -> tuple[list[str], Array]:
-        """Figures that a reader can use, in the data's units: each is a row times the slopes."""
+    def contrasts(self) -> Contrasts:
         unit = np.eye(self.width)
         found = [("(intercept)", intercept := unit[0].copy())]
         for term, run in self.runs():
@@ -240,7 +239,7 @@ class Terms:
                 rows = unit[run] / inputs[0].coding.spread
                 intercept -= inputs[0].coding.centre * rows.sum(axis=0)
                 found += zip(inputs[0].labels, rows, strict=True)
-        return [label for label, _ in found], np.array([row for _, row in found])
+        return Contrasts([label for label, _ in found], np.array([row for _, row in found]))
 
     def shapes(self) -> dict[str, Any]:
         names = {v: own.column.name for v, own in self.inputs.items()}
