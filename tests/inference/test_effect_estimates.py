@@ -99,7 +99,7 @@ def test_a_right_propensity_score_makes_up_for_a_wrong_regression(monkeypatch):
     w = rng.uniform(-2, 2, 20_000)
     x = (rng.random(20_000) < expit(1.2 * w - 1)).astype(int)
     frame = pd.DataFrame({"w": w, "x": x, "y": x + w**2 + rng.normal(size=20_000)})
-    monkeypatch.setattr(selection, "_pursued", lambda *_: ())
+    monkeypatch.setattr(selection, "extended", lambda terms, *_: terms)
     assert smf.ols("y ~ x + w", frame).fit().params["x"] > 1.3
     assert answer(frame).effects[0].estimate == pytest.approx(1, abs=0.08)
 

@@ -13,8 +13,6 @@ from exactpgm.scores.gaussian import Matrix
 
 # In standard deviations. Values are held within it, so that no term rests on a few far rows.
 FARTHEST = 4
-# The share of the rows beyond each outer knot.
-_TAIL = 0.01
 _ROWS_TO_SEE_A_SHAPE = 20_000
 # A direction with less variance than this, relative to the most, is not in the sample.
 _ROUND_OFF = 1e-11
@@ -32,11 +30,14 @@ class Spline:
     roughness: Matrix
 
     @classmethod
-    def of(cls, values: Matrix, most: int) -> "Spline":
-        """With up to `most` terms, and fewer if the values are few. NaN is a missing value."""
+    def of(cls, values: Matrix, most: int, tail: float = 0.01) -> "Spline":
+        """With up to `most` terms, and fewer if the values are few. NaN is a missing value.
+
+        A share `tail` of the rows lies beyond each outer knot.
+        """
         sample = np.sort(values[~np.isnan(values)])
         sample = sample[:: 1 + len(sample) // _ROWS_TO_SEE_A_SHAPE]
-        knots = _knots(sample, most + 2)
+        knots = _knots(sample, most + 2, tail)
         if len(knots) < 3:
             return cls(knots, np.empty((0, 0)), np.empty(0))
         raw = _truncated_powers(sample, knots)
@@ -61,12 +62,12 @@ class Spline:
         return _truncated_powers(values, self.knots) @ self.weights
 
 
-def _knots(sample: Matrix, count: int) -> Matrix:
+def _knots(sample: Matrix, count: int, tail: float) -> Matrix:
     """Halfway between even spacing, which serves the tails, and quantiles, which serve the bulk."""
     distinct: Matrix = sample[np.diff(sample, prepend=-np.inf) > 0]
     if len(distinct) <= count:
         return distinct
-    shares = np.linspace(_TAIL, 1 - _TAIL, count)
+    shares = np.linspace(tail, 1 - tail, count)
     quantiles = sample[np.rint(shares * (len(sample) - 1)).astype(int)]
     if quantiles[0] == quantiles[-1]:
         return distinct[:1]

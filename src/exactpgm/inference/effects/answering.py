@@ -22,11 +22,10 @@ from exactpgm.inference.effects.estimates import (
     pooled,
     slope_in,
 )
-from exactpgm.inference.effects.regression import Regression, regressed, reported_levels
+from exactpgm.inference.effects.regression import regressed, reported_levels
 from exactpgm.inference.effects.sample import Sample, Samples
 from exactpgm.inference.effects.selection import Selection, most_terms, selected
 from exactpgm.inference.effects.survival import require_events, usual_horizon, with_restricted_times
-from exactpgm.inference.effects.terms import Design
 from exactpgm.inference.factors.equations import Coding
 from exactpgm.inference.factors.factor import Array
 from exactpgm.inference.values import value_in
@@ -155,7 +154,7 @@ class Answering:
             chosen.lopsided,
             tuple(name for name in adjusted if name not in kept),
             curve,
-            chosen.design.terms != chosen.straight.terms,
+            chosen.design != chosen.straight,
             len(self._samples.columns[question.cause].values) - samples[0].rows,
         )
 
@@ -164,13 +163,8 @@ class Answering:
     ) -> tuple[Estimates, Estimates | None] | None:
         budget, question = self._budget, self.question
 
-        def fitted(design: Design) -> Regression | None:
-            return regressed(
-                sample, design.with_columns([sample.cause, *sample.covariates]), budget
-            )
-
         design = chosen.design if question.contrast else chosen.straight
-        if (regression := fitted(design)) is None:
+        if (regression := regressed(sample, design, budget)) is None:
             return None
         parts = [np.arange(sample.rows)]
         if sample.subgroups is not None:
@@ -187,7 +181,7 @@ class Answering:
         effects = estimates_of(regression, changes)
         if not with_curve or sample.cause.levels or len(sample.outcome.levels) > 2:
             return effects, None
-        curved = regression if design.terms == chosen.design.terms else fitted(chosen.design)
+        curved = regression if design == chosen.design else regressed(sample, chosen.design, budget)
         settings, everyone = [Setting(x) for x in self._grid()], np.arange(sample.rows)
         means = curved and means_of(curved, sample, settings, everyone, budget)
         return effects, estimates_of(curved, [means]) if curved and means else None

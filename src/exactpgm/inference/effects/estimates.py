@@ -87,9 +87,9 @@ def means_of(
         batches = sample.clusters % _BATCHES
     count, design = int(batches.max()) + 1, regression.design
     sums, gradients, moved = ([np.zeros(1)] * len(settings) for _ in range(3))
-    for part in budget.parts(len(members), design.width()):
+    for part in budget.parts(len(members), design.width):
         rows = members[part]
-        terms_for, causes = design.on(rows), sample.cause.values[rows]
+        terms_for, causes = design.on(sample, rows), sample.cause.values[rows]
         observed, weights = terms_for(None), sample.weights_of(rows)
         for place, setting in enumerate(settings):
             terms = terms_for(setting.of(causes))

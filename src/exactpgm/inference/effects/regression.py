@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.inference.effects.sample import Sample
+from exactpgm.inference.effects.design import Design
+from exactpgm.inference.effects.sample import Rows, Sample
 from exactpgm.inference.effects.survival import Cox
-from exactpgm.inference.effects.terms import Design, Rows
 from exactpgm.inference.factors.equations import Coding, Equation, has_order, require_room, solve
 from exactpgm.inference.factors.factor import Array, Categorical
-from exactpgm.inference.sandwich import Derivatives, jackknife
+from exactpgm.inference.sandwich import Derivatives, jackknife, left_out
+from exactpgm.regression.least_squares import LeastSquares, Part
+from exactpgm.regression.logistic import Logistic
 
 # Ordered levels get their own slopes if each then has this many rows.
 _ROWS_A_FREE_SLOPE = 50
@@ -42,97 +44,73 @@ def reported_levels(levels: tuple[str, ...]) -> range:
 
 def regressed(sample: Sample, design: Design, budget: Budget) -> Regression | None:
     """None if the rows are too few. Within subjects, a level's probability is linear too."""
-    width, is_linear = design.width(), not sample.outcome.levels or sample.groups is not None
+    width, is_linear = design.width, not sample.outcome.levels or sample.groups is not None
     if width + (1 if sample.groups is None else sample.groups.max() + 1) >= sample.rows:
         return None
     require_room(width, 0, sample.rows, budget)
-    squares = _LeastSquares(sample, design, budget)
+    linear = _Linear(sample, design, budget)
     if sample.outcome.follow_up:
-        return _hazards(sample, design, squares.unseen, budget)
-    return squares.fitted() if is_linear else _logistic(sample, design, squares.unseen, budget)
+        return _hazards(sample, design, linear.unseen, budget)
+    return linear.fitted() if is_linear else _logistic(sample, design, linear.unseen, budget)
 
 
-class _LeastSquares:
+class _Linear:
+    """Least squares on a constant and the design, within groups if the sample has them."""
+
     def __init__(self, sample: Sample, design: Design, budget: Budget) -> None:
-        self.sample, self.design, self.budget, self.width = sample, design, budget, design.width()
-        is_pooled, outcome = sample.groups is None, sample.outcome
-        self.groups = np.broadcast_to(0, sample.rows) if sample.groups is None else sample.groups
-        self.sizes = np.array([sample.rows]) if is_pooled else np.bincount(self.groups)
-        self.count = len(reported_levels(outcome.levels)) or 1
-        self.centres = np.zeros((len(self.sizes), self.width + self.count))
-        sums = np.zeros_like(self.centres)
-        for rows, lines in self._parts():
-            if is_pooled:
-                sums += lines @ sample.weights_of(rows)
-            else:
-                np.add.at(sums, self.groups[rows], lines.T)
-        self.centres = sums / self.sizes[:, None]
-        products = sum(
-            self._weighted(own[: self.width], rows) @ own.T for rows, own in self._parts()
-        )
-        self.products, self.along = np.split(products, [self.width], axis=1)
-        sizes, directions = np.linalg.eigh(self.products)
-        is_seen = sizes > 1e-11 * max(sizes[-1], 1)
-        self.unseen = directions[:, ~is_seen]
-        self.inverse = directions[:, is_seen] / sizes[is_seen] @ directions[:, is_seen].T
+        self.sample, self.design, self.budget = sample, design, budget
+        self.centres: Array | None = None
+        if sample.groups is not None:
+            sums = np.zeros((sample.groups.max() + 1, len(self._lines(slice(1)))))
+            for rows in self._runs():
+                np.add.at(sums, sample.groups[rows], self._lines(rows).T)
+            self.centres = sums / np.bincount(sample.groups)[:, None]
+        self.squares = LeastSquares.of(lambda: map(self._part, self._runs()))
+        self.unseen = self.squares.unseen[1:]
 
     def fitted(self) -> Regression:
-        slopes, clusters = (self.inverse @ self.along).T, self.sample.clusters
-        freedom = self.sample.rows - len(self.sizes) - self.width + self.unseen.shape[1]
+        sample, (slopes, _, kept, products) = self.sample, self.squares
+        freedom = sample.rows - kept.sum() - (0 if self.centres is None else len(self.centres) - 1)
 
-        def derivatives(rows: NDArray[np.intp]) -> tuple[Array, Array]:
-            terms, outcomes = np.split(self._lines(rows), [self.width])
-            residuals, terms = outcomes - slopes @ terms, np.vstack([terms, np.ones(len(rows))])
-            weighted = self._weighted(terms, rows)
-            return residuals[:, None] * weighted, weighted @ terms.T
+        def derivatives(rows: NDArray[np.intp]) -> _Pair:
+            terms, outcomes, weights = self._part(rows)
+            weighted = terms if weights is None else terms * weights
+            return (outcomes - slopes @ terms)[:, None] * weighted, weighted @ terms.T
 
         shift, moves = self._without_lag_bias()
-        if clusters is None:
-            covariance = self._robust(slopes, freedom)
+        if sample.clusters is None:
+            covariance = self._robust()
         else:
-            # Leaving a cluster out moves the intercept too, which is the last term.
-            information = np.pad(self.products, (0, 1))
-            information[-1, -1] = self.sample.rows
-            covariance = jackknife(derivatives, information, clusters, self.budget, moves)
-            kept = np.arange(len(covariance)) % len(information) < self.width
-            covariance = covariance[np.ix_(kept, kept)]
-            freedom = min(freedom, int(clusters.max()))
+            covariance = jackknife(derivatives, products, sample.clusters, self.budget, moves)
+            freedom = min(freedom, sample.clusters.max())
+        is_slope = np.arange(len(covariance)) % len(products) > 0
 
         def predict(terms: Array, observed: Array, rows: Rows, weights: Array) -> _Pair:
-            gradient = np.kron(np.eye(self.count), (terms - observed) @ weights)
-            return self._outcomes(rows) + (slopes + shift) @ (terms - observed), np.asarray(
-                gradient
-            )
+            gradient = np.asarray(np.kron(np.eye(len(slopes)), (terms - observed) @ weights))
+            return self._outcomes(rows) + (slopes + shift)[:, 1:] @ (terms - observed), gradient
 
-        return Regression(self.design, covariance, max(freedom, 1), self.unseen, True, predict)
+        covariance = covariance[np.ix_(is_slope, is_slope)]
+        return Regression(self.design, covariance, max(int(freedom), 1), self.unseen, True, predict)
 
-    def _without_lag_bias(self) -> tuple[Array, Array | None]:
+    def _without_lag_bias(self) -> tuple[Array | float, Array | None]:
         """What that adds to the slopes, and how much of it each cluster accounts for."""
-        if (bias := self.sample.lag_bias) is None or self.count > 1:
-            return np.zeros(self.width), None
-        along = sum(own[: self.width] @ bias.lines[:, rows].T for rows, own in self._parts())
-        as_terms = self.inverse @ along
-        moves = (bias.shift - bias.without) @ as_terms.T
-        return as_terms @ bias.shift, np.pad(moves, [(0, 0), (0, 1)])
+        if (bias := self.sample.lag_bias) is None or len(self.squares.slopes) > 1:
+            return 0, None
+        along = sum(self._part(rows)[0] @ bias.lines[:, rows].T for rows in self._runs())
+        as_terms = self.squares.inverse @ along
+        return as_terms @ bias.shift, (bias.shift - bias.without) @ as_terms.T
 
-    def _robust(self, slopes: Array, freedom: int) -> Array:
+    def _robust(self) -> Array:
         """HC3, which allows for unequal variances."""
-        covariance, exact = np.zeros((2, self.width, self.width))
-        total = 0.0
-        for rows, lines in self._parts():
-            terms, residuals = lines[: self.width], lines[-1] - slopes[0] @ lines[: self.width]
-            pulls = self.inverse @ self._weighted(terms, rows)
-            room = 1 - self.sample.weights_of(rows) / self.sample.rows - (pulls * terms).sum(axis=0)
-            # A row that is fitted exactly says nothing of its own variance.
-            is_exact = room < 1e-8
-            exact += pulls[:, is_exact] @ pulls[:, is_exact].T
-            pulls *= residuals / np.where(is_exact, np.inf, room)
-            covariance += pulls @ pulls.T
-            total += residuals @ residuals
-        return np.asarray(covariance + exact * total / max(freedom, 1))
-
-    def _weighted(self, lines: Array, rows: Rows) -> Array:
-        return lines if self.sample.weights is None else lines * self.sample.weights[rows]
+        (slopes,), (variance,), inverse = *self.squares[:2], self.squares.inverse
+        sd, meat = variance**0.5 or 1, np.zeros(inverse.shape)
+        for rows in self._runs():
+            (terms, (outcome,), _), weights = self._part(rows), self.sample.weights_of(rows)
+            pulls = terms * left_out(
+                terms, weights * (outcome - slopes @ terms) / sd, weights, inverse
+            )
+            meat += pulls @ pulls.T
+        return np.asarray(variance * inverse @ meat @ inverse)
 
     def _outcomes(self, rows: Rows) -> Array:
         outcome = self.sample.outcome
@@ -141,18 +119,25 @@ class _LeastSquares:
         return np.array([outcome.values[rows] == k for k in reported_levels(outcome.levels)], float)
 
     def _lines(self, rows: Rows) -> Array:
-        """The terms and then the outcomes, less their means."""
-        lines = np.vstack([self.design.on(rows)(None), self._outcomes(rows)])
-        lines -= self.centres.T if len(self.sizes) == 1 else self.centres[self.groups[rows]].T
-        return lines
+        """One outcome's value is taken from all, so that a large mean costs no digits."""
+        outcomes = self._outcomes(rows) - self._outcomes(slice(1))
+        return np.vstack(
+            [np.ones(outcomes.shape[1]), self.design.on(self.sample, rows)(None), outcomes]
+        )
 
-    def _parts(self) -> Iterator[tuple[slice, Array]]:
-        parts = self.budget.parts(self.sample.rows, self.width)
-        return ((rows, self._lines(rows)) for rows in parts)
+    def _part(self, rows: Rows) -> Part:
+        lines, (groups, weights) = self._lines(rows), (self.sample.groups, self.sample.weights)
+        if groups is not None and self.centres is not None:
+            lines -= self.centres[groups[rows]].T
+        lines[0], width = 1, 1 + self.design.width
+        return lines[:width], lines[width:], weights if weights is None else weights[rows]
+
+    def _runs(self) -> Iterator[slice]:
+        return self.budget.parts(self.sample.rows, self.design.width)
 
 
 def _logistic(sample: Sample, design: Design, unseen: Array, budget: Budget) -> Regression:
-    outcome, width = sample.outcome, design.width()
+    outcome, width = sample.outcome, design.width
     is_ample = _ROWS_A_FREE_SLOPE * width * len(outcome.levels) <= sample.rows
     coding = Coding.of(outcome, has_order(outcome) and not is_ample)
     size = coding.own_size + len(coding.terms) * width
@@ -167,16 +152,14 @@ def _logistic(sample: Sample, design: Design, unseen: Array, budget: Budget) -> 
         return (own := whole.on(rows)).scores(parameters), own.height(parameters).information
 
     covariance, freedom = _covariance(solution.inverse, derivatives, sample, budget)
-    equation, reported = whole._replace(design=np.empty(0)), list(reported_levels(outcome.levels))
+    features, reported = coding.of_levels(), list(reported_levels(outcome.levels))
 
     def predict(at: Array, observed: Array, rows: Rows, weights: Array) -> _Pair:
-        fitted = equation._replace(design=at).distribution(parameters)
-        assert isinstance(fitted, Categorical)
-        shares = np.exp(fitted.logs)
+        shares = Categorical.proportional_to(Logistic(features, at).log_odds(parameters)).figures()
         # How each reported level's probability moves with each level's log odds.
         moves = shares[reported, None] * (np.eye(len(shares))[reported, :, None] - shares)
         moves *= weights
-        slopes = (coding.of_levels() @ (moves @ at.T)).reshape(len(reported), -1)
+        slopes = (features @ (moves @ at.T)).reshape(len(reported), -1)
         return shares[reported], np.hstack([moves[:, 1:].sum(axis=2), slopes])
 
     return Regression(design, covariance, freedom, unseen, False, predict)
@@ -185,7 +168,7 @@ def _logistic(sample: Sample, design: Design, unseen: Array, budget: Budget) -> 
 def _hazards(sample: Sample, design: Design, unseen: Array, budget: Budget) -> Regression:
     """Cox's regression. A row's outcome is the log of its hazard over that which it has."""
     assert sample.outcome.follow_up
-    require_room(design.width(), _COPIES_FOR_HAZARDS * design.width(), sample.rows, budget)
+    require_room(design.width, _COPIES_FOR_HAZARDS * design.width, sample.rows, budget)
     terms, weights = _all_terms(sample, design, budget), sample.weights_of(slice(None))
     fit = Cox.fitted(terms, sample.outcome.follow_up, weights, budget)
     slopes = fit.slopes
@@ -203,9 +186,9 @@ def _hazards(sample: Sample, design: Design, unseen: Array, budget: Budget) -> R
 
 
 def _all_terms(sample: Sample, design: Design, budget: Budget) -> Array:
-    terms = np.empty((design.width(), sample.rows))
+    terms = np.empty((design.width, sample.rows))
     for rows in budget.parts(sample.rows, len(terms)):
-        terms[:, rows] = design.on(rows)(None)
+        terms[:, rows] = design.on(sample, rows)(None)
     return terms
 
 

@@ -13,11 +13,15 @@ from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
 from exactpgm.inference.effects.panels import LagBias, Observed
+from exactpgm.inference.factors.factor import Values
 from exactpgm.inference.fitting import Fitter
-from exactpgm.inference.sandwich import clusters_of
+from exactpgm.inference.sandwich import sampling_in
 from exactpgm.names import earlier_name, source_and_lag
 
 _Rows = NDArray[np.intp]
+Rows = slice | _Rows
+# Its place among the variables of a regression. The covariates follow.
+CAUSE = 0
 # No error can be estimated from fewer.
 _FEWEST_CHANGES = 10
 
@@ -42,7 +46,10 @@ class Sample:
     def rows(self) -> int:
         return len(self.cause.values)
 
-    def weights_of(self, rows: _Rows | slice) -> NDArray[np.float64]:
+    def values_on(self, rows: Rows) -> Values:
+        return {v: own.values[rows] for v, own in enumerate((self.cause, *self.covariates))}
+
+    def weights_of(self, rows: Rows) -> NDArray[np.float64]:
         return np.ones(len(self.cause.values[rows])) if self.weights is None else self.weights[rows]
 
     def some_rows(self, most: int) -> _Rows:
@@ -66,7 +73,7 @@ class Samples:
         budget: Budget,
     ) -> None:
         self._ends, self._design, self._observed = ends, table.design, None
-        self._sampling = Sampling(clusters_of(table), table.sampling.weights)
+        self._sampling = sampling_in(table)
         self.columns = {column.name: column for column in table.columns}
         if table.design and table.design.is_adjusted:
             self._observed = Observed(table, ends, budget)

@@ -7,30 +7,35 @@ if either regression is right.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.limits import MEMORY_ADVICE
-from exactpgm.data.table import Column
-from exactpgm.inference.effects.sample import Sample
-from exactpgm.inference.effects.terms import CAUSE, Basis, Design, Term
-from exactpgm.inference.factors.equations import Coding, Equation, has_order, solve
-from exactpgm.inference.factors.factor import Array, Categorical
+from exactpgm.data.profiles import FEW_VALUES
+from exactpgm.data.table import Column, Sampling
+from exactpgm.inference.effects.design import Design
+from exactpgm.inference.effects.sample import CAUSE, Sample
+from exactpgm.inference.factors.cases import Cases
+from exactpgm.inference.factors.equations import Coding
+from exactpgm.inference.factors.factor import Array
+from exactpgm.inference.factors.forward import Fees, Pool, curves_of, extended, products_of
 from exactpgm.inference.factors.gains import Gains
+from exactpgm.inference.factors.levels import fit_levels
+from exactpgm.inference.factors.stepwise import gains_of
+from exactpgm.inference.factors.terms import Input, Term, Terms
 
 # These bound the time and memory of choosing, at about a second and 100 MB.
-_MOST_TERMS, _MOST_CANDIDATES, _MOST_NUMBERS, _MOST_ROWS = 300, 1000, 8_000_000, 30_000
+_MOST_TERMS, _MOST_NUMBERS, _MOST_ROWS = 300, 14_000_000, 30_000
 _WIDEST_PRODUCT, _MOST_LEVELS = 12, 10
 _ROWS_A_TERM = 5
-# A chance below this would give one row the weight of fifty.
-_LEAST_CHANCE = 0.02
+# A chance below this share of its level's frequency would give one row the weight of 25.
+_LEAST_CHANCE = 0.04
 # A row's chance of a level counts as none if it is this share of the level's frequency.
 _NO_CHANCE = 0.1
+# Times BIC. Such a term, if taken by chance, can move the estimate by four standard errors.
+_FEE_TO_BALANCE = 2
 
 
 class Selection(NamedTuple):
@@ -50,194 +55,103 @@ def most_terms(outcome: Column) -> int:
 
 
 def selected(sample: Sample, budget: Budget) -> Selection:
-    bases = [
-        Basis(sample.cause, True),
-        *(Basis(own, own is sample.subgroups or not own.name) for own in sample.covariates),
-    ]
-    terms = [Term((v,)) for v in range(len(bases))]
-    terms += (Term((CAUSE, v)) for v, own in enumerate(bases) if own.column is sample.subgroups)
-    plain = Design(bases, tuple(terms))
-    candidates = list(_candidates([own for own in bases if own.column.name], terms))
-    room = most_terms(sample.outcome) - plain.width()
-    if not candidates or room <= 0:
-        return Selection(plain, plain)
-    size = sum(_width(bases, term) for term in _longest(candidates)) + 3 * plain.width()
-    rows = sample.some_rows(min(_MOST_ROWS, _MOST_NUMBERS // size))
-    budget.require_memory(12 * size * len(rows), "choosing a regression", MEMORY_ADVICE)
-    pool = _Pool(plain, candidates, sample, rows)
-    outcome = _response(pool, sample.outcome, plain.on(rows)(None), budget)
-    cause = None
-    if len(bases) > 1 and len(sample.cause.levels) <= _MOST_LEVELS:
-        cause = _response(pool, sample.cause, _of_covariates(plain, rows), budget)
-    found = _longest(list(_pursued(pool, outcome, cause, room, budget)))
-    terms += (_a_little_richer(bases, term) if room > 100 else term for term in found)
-    design = Design(bases, tuple(terms))
+    terms, room = _lines(sample), most_terms(sample.outcome) + 1
+    pool = _pool(sample, terms)
+    if not pool.runs or room <= terms.width:
+        return Selection(Design(terms), Design(terms))
+    rows = sample.some_rows(min(_MOST_ROWS, _MOST_NUMBERS // pool.numbers))
+    groups = None if sample.groups is None else np.unique(sample.groups[rows], False, True)[1]
+    none = np.zeros(len(rows), bool)
+    cases = Cases(sample.cause.values[rows], sample.values_on(rows), Sampling(), none)
+    lines = _within(groups, pool.lines(cases, budget))
+
+    def response(column: Column, on: Terms) -> Gains:
+        """Two levels are fitted by one weighted step from a logistic regression."""
+        own, coding = cases._replace(outcome=column.values[rows]), Coding.of(column, ordered=True)
+        if len(column.levels) == 2 and groups is None:
+            return gains_of(fit_levels(coding, on, own, budget), lines, pool.runs, own)
+        values = _within(groups, coding.features(own.outcome))
+        spent = 0 if groups is None else groups.max() + 1
+        gains = Gains(lines, pool.runs, np.ones(len(rows)), values, spent)
+        gains.take(_within(groups, on.on(own.parents, own.rows)))
+        return gains
+
+    has_cause = np.array([CAUSE in term.variables for term in pool.candidates])
+    responses = [(outcome := response(sample.outcome, terms), True | has_cause)]
+    if sample.covariates and len(sample.cause.levels) <= _MOST_LEVELS:
+        responses.append((response(sample.cause, Design(terms).fixed), ~has_cause))
+    # A slope pays 2, as under AIC, and a choice pays by how many there are of its kind.
+    kinds = 2 * has_cause + [term.length > 0 for term in pool.candidates]
+    fees = Fees(2, 2 + 2 * np.log(np.bincount(kinds)[kinds] + 4))
+    design = Design(extended(terms, pool, responses, fees, room, budget))
     if not sample.cause.levels:
-        straight = (term for term in terms if not (term.length and CAUSE in term.variables))
-        return Selection(design, Design(bases, tuple(straight)))
-    if not cause or sample.groups is not None:
+        own = (t._replace(length=0) if CAUSE in t.variables else t for t in design.terms.terms)
+        return Selection(design, Design(Terms(terms.inputs, tuple(own))))
+    if len(responses) == 1 or groups is not None:
         return Selection(design, design)
-    return _balanced(design, sample, rows, outcome, budget)
+    return _balanced(design, sample.cause, cases, outcome, budget)
 
 
-def _candidates(bases: Sequence[Basis], taken: Sequence[Term]) -> Iterator[Term]:
+def _lines(sample: Sample) -> Terms:
+    """The cause, the subgroups and what has no name enter in their own units, or level by level."""
+    inputs, joint = {CAUSE: Input(sample.cause, by_level=True)}, []
+    for v, own in enumerate(sample.covariates, 1):
+        is_literal = own is sample.subgroups or not own.name
+        inputs[v] = Input(own, by_level=True) if is_literal else Input(own).drawn_in
+        joint += [Term((CAUSE, v))] * (own is sample.subgroups)
+    return Terms(inputs, (*Terms.lines(inputs).terms, *joint))
+
+
+def _pool(sample: Sample, terms: Terms) -> Pool:
     """The covariates come in the order of their importance, so the last are the first to go."""
-    size = 0
-    for v, basis in enumerate(bases):
-        if size + max(basis.lengths, default=0) <= _MOST_CANDIDATES / 2:
-            size += max(basis.lengths, default=0)
-            yield from (Term((v,), length) for length in basis.lengths)
-    for pair in sorted(combinations(range(len(bases)), 2), key=lambda p: (p[0] != CAUSE, p[1])):
-        width = _width(bases, Term(pair))
-        if (
-            width <= _WIDEST_PRODUCT
-            and size + width <= _MOST_CANDIDATES
-            and Term(pair) not in taken
-        ):
-            size += width
-            yield Term(pair)
+    named = [v for v, own in terms.inputs.items() if own.column.name]
+    has_few = len(np.unique(sample.cause.values[:: 1 + sample.rows // _MOST_ROWS])) <= FEW_VALUES
+    products = list(filter(None, products_of(terms, named, _WIDEST_PRODUCT)))
+    nests = [*curves_of(terms, named[has_few:]), *products]
+    return Pool(terms, sorted(nests, key=lambda own: not own or CAUSE not in own[0].variables))
 
 
-def _width(bases: Sequence[Basis], term: Term) -> int:
-    return term.length or math.prod(bases[v].width for v in term.variables)
-
-
-def _longest(terms: Sequence[Term]) -> list[Term]:
-    """A curve holds the shorter ones of its variable."""
-    return list({term.variables: term for term in sorted(terms)}.values())
-
-
-def _a_little_richer(bases: Sequence[Basis], term: Term) -> Term:
-    """The curve that predicts best still leaves a bias as large as the error (undersmoothing)."""
-    richer = [length for length in bases[term.variables[0]].lengths if length > term.length > 2]
-    return term._replace(length=richer[0]) if richer and CAUSE not in term.variables else term
-
-
-def _of_covariates(design: Design, rows: NDArray[np.intp]) -> Array:
-    terms = tuple(term for term in design.terms if CAUSE not in term.variables)
-    return Design(design.bases, terms).on(rows)(None)
-
-
-class _Pool:
-    """The candidates on some of the rows. Each is a run of the lines of `values`."""
-
-    def __init__(
-        self, design: Design, terms: Sequence[Term], sample: Sample, rows: NDArray[np.intp]
-    ) -> None:
-        self.terms, self.rows = terms, rows
-        self.groups = None if sample.groups is None else sample.groups[rows]
-        made, causes, starts = design.maker(rows), sample.cause.values[rows], {}
-        self.widths = np.array([_width(design.bases, term) for term in terms])
-        whole = _longest(terms)
-        self.values = np.empty((sum(_width(design.bases, term) for term in whole), len(rows)))
-        end = 0
-        for term in whole:
-            starts[term.variables], end = end, end + _width(design.bases, term)
-            self.values[starts[term.variables] : end] = self.centred(made(term, causes))
-        self.runs = [
-            slice(starts[term.variables], starts[term.variables] + width)
-            for term, width in zip(terms, self.widths.tolist(), strict=True)
-        ]
-
-    def centred(self, lines: Array) -> Array:
-        """Within subjects, if rows are compared so."""
-        if self.groups is None:
-            return lines
-        groups, sizes = self.groups, np.bincount(self.groups).clip(1)
-        return np.array([line - (np.bincount(groups, line) / sizes)[groups] for line in lines])
-
-
-def _response(pool: _Pool, column: Column, lines: Array, budget: Budget) -> Gains:
-    """What each candidate would add to the least squares of a column on these lines.
-
-    Two levels are fitted by one weighted step from a logistic regression.
-    """
-    column, roots = column.take(pool.rows), np.ones(len(pool.rows))
-    values = Coding.of(column, has_order(column)).features(column.values)
-    if len(column.levels) == 2 and pool.groups is None:
-        chances = _propensity(column, lines, budget)(lines)[1]
-        roots = np.sqrt((chances * (1 - chances)).clip(_LEAST_CHANCE / 2))
-        values = (values - chances) / roots
-    spent = 0 if pool.groups is None else len(np.unique(pool.groups))
-    gains = Gains(pool.values, pool.runs, roots, pool.centred(values), spent)
-    gains.take(np.vstack([np.ones(len(pool.rows)), pool.centred(lines)]))
-    return gains
-
-
-def _pursued(
-    pool: _Pool, outcome: Gains, cause: Gains | None, room: int, budget: Budget
-) -> Iterator[Term]:
-    """Forward selection. A term pays 2, as under AIC, and a first one more for the choice."""
-    has_cause = np.array([CAUSE in term.variables for term in pool.terms])
-    is_curve = np.array([term.length > 0 for term in pool.terms])
-    kinds = 2 * has_cause + is_curve
-    fees, left = 2 + 2 * np.log(np.bincount(kinds)[kinds] + 4), pool.widths.copy()
-    while True:
-        budget.check()
-        of_outcome = outcome.gains() - 2 * left * outcome.count
-        of_cause = np.zeros(len(left))
-        if cause:
-            of_cause = np.where(has_cause, 0, cause.gains() - 2 * left * cause.count).clip(0)
-        merits = np.where((left > 0) & (left <= room), of_outcome.clip(0) + of_cause - fees, 0)
-        if merits[best := int(merits.argmax())] <= 0:
-            return
-        term, lines = pool.terms[best], pool.values[pool.runs[best]]
-        yield term
-        room -= left[best]
-        outcome.take(lines)
-        if cause and not has_cause[best]:
-            cause.take(lines)
-        same = np.array([other.variables == term.variables for other in pool.terms])
-        left[same], fees[same] = pool.widths[same] - pool.widths[best], 2
-
-
-def _propensity(column: Column, lines: Array, budget: Budget) -> Callable[[Array], Array]:
-    """The chance of each level, given such lines."""
-    coding = Coding.of(column)
-    size = coding.own_size * (1 + len(lines))
-    equation = Equation(coding, column.values, lines, np.arange(size))
-    solution = solve([equation], budget)
-    assert solution is not None
-    equation = equation._replace(design=np.empty(0))
-
-    def chances(at: Array) -> Array:
-        fitted = equation._replace(design=at).distribution(solution.parameters)
-        assert isinstance(fitted, Categorical)
-        return np.exp(fitted.logs)
-
-    return chances
+def _within(groups: NDArray[np.intp] | None, lines: Array) -> Array:
+    """Less each subject's means, if rows are compared within subjects."""
+    if groups is not None:
+        sizes = np.bincount(groups)
+        for line in lines:
+            line -= (np.bincount(groups, line) / sizes)[groups]
+    return lines
 
 
 def _balanced(
-    design: Design, sample: Sample, rows: NDArray[np.intp], outcome: Gains, budget: Budget
+    design: Design, cause: Column, cases: Cases, outcome: Gains, budget: Budget
 ) -> Selection:
     """With the propensity score and its inverse as terms, where they add to the fit."""
-    lines, cause = _of_covariates(design, rows), sample.cause.take(rows)
-    if len(lines) * len(cause.levels) > 2 * _MOST_TERMS:
+    if design.fixed.width * len(cause.levels) > 2 * _MOST_TERMS:
         return Selection(design, design)
-    chances = _propensity(cause, lines, budget)
-    shares = np.bincount(cause.values, minlength=len(cause.levels))[:, None] / len(rows)
-    lopsided = float((chances(lines) < _NO_CHANCE * shares).any(axis=0).mean())
+    propensity = fit_levels(Coding.of(cause), design.fixed, cases, budget)
+    lines = design.fixed.on(cases.parents, cases.rows)[1:]
+    shares = np.bincount(cases.outcome, minlength=len(cause.levels))[:, None] / cases.rows
+    lopsided = float((propensity.given(lines).figures() < _NO_CHANCE * shares).any(axis=0).mean())
 
     def score(fixed: Array, causes: NDArray[Any]) -> Array:
-        return chances(fixed)[1:]
+        return propensity.given(fixed).figures()[1:]
 
     def inverse(fixed: Array, causes: NDArray[Any]) -> Array:
-        is_at = causes == np.arange(len(cause.levels))[:, None]
-        weights = is_at * shares / np.maximum(chances(fixed), 2 * _LEAST_CHANCE * shares)
-        return np.asarray(weights[1:] / shares[1:].clip(1e-9) - weights[0] / shares[0].clip(1e-9))
+        chances = np.maximum(propensity.given(fixed).figures(), _LEAST_CHANCE * shares + 1e-9)
+        weights = (causes == np.arange(len(shares))[:, None]) / chances
+        return np.asarray(weights[1:] - weights[0])
 
-    outcome.take(design.on(rows)(None))
     taken = []
     for make in score, inverse:
-        made = make(lines, cause.values)
-        if outcome.gain_of(made) > math.log(len(rows)) * len(made) * outcome.count:
+        made = make(lines, cases.outcome)
+        if (
+            outcome.gain_of(made)
+            > _FEE_TO_BALANCE * math.log(cases.rows) * len(made) * outcome.count
+        ):
             outcome.take(made)
             taken.append(make)
+
+    def balancing(fixed: Array, causes: NDArray[Any]) -> Array:
+        return np.vstack([make(fixed, causes) for make in taken])
+
     if taken:
-        design = Design(
-            design.bases,
-            design.terms,
-            lambda fixed, causes: np.vstack([make(fixed, causes) for make in taken]),
-        )
+        design = Design(design.terms, balancing, len(taken) * (len(shares) - 1))
     return Selection(design, design, lopsided)

@@ -19,6 +19,7 @@ from exactpgm.data.table import Column
 from exactpgm.inference.factors.cases import Cases
 from exactpgm.inference.factors.equations import require_room
 from exactpgm.inference.factors.factor import Array, Values, finite
+from exactpgm.inference.factors.forward import curves_of
 from exactpgm.inference.factors.likelihoods import (
     OWN_UNITS,
     Amounts,
@@ -28,7 +29,7 @@ from exactpgm.inference.factors.likelihoods import (
     NormalNoise,
     Sizes,
 )
-from exactpgm.inference.factors.stepwise import extended
+from exactpgm.inference.factors.stepwise import refined
 from exactpgm.inference.factors.terms import Input, Term, Terms
 from exactpgm.inference.sandwich import jackknife, left_out
 from exactpgm.regression.least_squares import LeastSquares, Part
@@ -175,17 +176,12 @@ class Amount:
         if self.terms.inputs:
             sizes = self._sizes(some := cases.some(_ROWS_FOR_A_SPREAD))
             location = Input(Column("", "continuous", sizes.parents[_LOCATION]))
-            inputs = {_LOCATION: location, **self.terms.inputs}
-            candidates = [
-                Term((v,), length)
-                for v, own in inputs.items()
-                for length in (0, *own.lengths)
-                if length <= _LONGEST_CURVE_OF_SPREAD and own.width < some.rows**0.4
-            ]
+            none = Terms({_LOCATION: location, **self.terms.inputs})
+            narrow = [v for v, own in none.inputs.items() if own.width < some.rows**0.4]
+            curves = curves_of(none, narrow, _LONGEST_CURVE_OF_SPREAD)
+            nests = [[Term((v,)), *own] for v, own in zip(narrow, curves, strict=True)]
             fit = partial(fit_amount, Sizes(), cases=sizes, budget=budget)
-            terms = extended(
-                fit, fit(Terms(inputs)), candidates, _TERMS_OF_A_SPREAD, sizes, budget
-            ).terms
+            terms = refined(fit, fit(none), nests, _TERMS_OF_A_SPREAD, sizes, budget).terms
             found = self._with_spread(terms, cases, budget) if terms.terms else self
         noise = found.residuals(cases)
         return (

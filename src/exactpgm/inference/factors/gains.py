@@ -19,7 +19,7 @@ class Gains:
         self, values: Array, runs: Sequence[slice], roots: Array, residuals: Array, spent: int = 0
     ) -> None:
         self.residuals, self._values, self._roots, self._spent = residuals, values, roots, spent
-        self._axes, self._size = np.empty((0, len(roots))), len(runs)
+        self._axes, self._runs = np.empty((0, len(roots))), runs
         self._of_width = defaultdict(list)
         for place, run in enumerate(runs):
             self._of_width[run.stop - run.start].append(place)
@@ -39,6 +39,9 @@ class Gains:
     def count(self) -> int:
         return len(self.residuals)
 
+    def lines_of(self, place: int) -> Array:
+        return self._values[self._runs[place]]
+
     def take(self, lines: Array) -> None:
         axes = self.new_axes(lines)
         self._axes = np.vstack([self._axes, axes])
@@ -51,7 +54,7 @@ class Gains:
     def gains(self) -> Array:
         """Each candidate's chi-square."""
         along = self._values @ (self._standardised() * self._roots).T
-        gains = np.empty(self._size)
+        gains = np.empty(len(self._runs))
         for width, places in self._places.items():
             solved = np.linalg.solve(self._products[width] + self._ridges[width], along[places])
             gains[self._of_width[width]] = (solved * along[places]).sum(axis=(1, 2))

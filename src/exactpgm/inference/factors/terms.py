@@ -1,11 +1,11 @@
 """The terms of a family: each parent's line or curve, and products of two parents' terms."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,10 @@ from exactpgm.inference.factors.equations import Coding, Contrasts
 from exactpgm.inference.factors.factor import Array, Values
 from exactpgm.prepare.splines import Spline
 
-_LENGTHS = (1, 2, 3, 5, 8, 12)
+_LENGTHS = (1, 2, 3, 5, 8, 12, 16)
+# A curve is straight in this share of the rows at each end. Ten times as many left an effect with
+# a bias of two standard errors, where a confounder was a wave.
+_TAIL = 0.001
 # Beyond this mean fourth power, most knots would fall among a few rows. A Gaussian has 3.
 _HEAVY_TAIL = 5
 # A curve follows its tangent for this share of the range beyond the data, and is then flat.
@@ -33,25 +36,42 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """A parent. Its line is in its own units or their logarithm, or else has a term a level."""
+    """A parent. Its line has a term a level, or else is one number on some `scale`.
+
+    Ordered levels are a number, unless they are taken `by_level`.
+    """
 
     column: Column
-    is_logged: bool = False
+    scale: Literal["own", "log", "tamed"] = "own"
+    by_level: bool = False
 
     @cached_property
     def coding(self) -> Coding:
         """A number is centred at a round one, which the name of a product can show."""
         own = replace(self.column, values=self._scaled(self.column.values))
-        coding = Coding.of(own, ordered=True)
+        coding = Coding.of(own, ordered=not self.by_level)
         digits = 1 - math.floor(math.log10(coding.spread))
         return replace(coding, centre=round(float(coding.centre), digits) + 0.0)
+
+    @property
+    def is_logged(self) -> bool:
+        return self.scale == "log"
 
     @cached_property
     def logged(self) -> "Input | None":
         """Where the values span less than a factor of 2, their logarithm is nearly a line."""
         least, most = self._range
         is_wide = not (self.column.levels or self.is_logged) and 0 < 2 * least < most
-        return Input(self.column, is_logged=True) if is_wide else None
+        return Input(self.column, "log") if is_wide else None
+
+    @property
+    def drawn_in(self) -> "Input":
+        """On a scale on which no few rows decide the line's slope."""
+        if not self._tail:
+            return self
+        if self.logged and _kurtosis(np.log(self._sample)) <= _HEAVY_TAIL:
+            return self.logged
+        return Input(self.column, "tamed")
 
     @cached_property
     def width(self) -> int:
@@ -126,7 +146,7 @@ class Input:
     def _tail(self) -> tuple[float, float] | None:
         """If the tails are heavy, the point from which they are drawn in, and the unit there."""
         values = self._sample
-        if self.column.levels or np.mean((self._plain.features(values) ** 2) ** 2) <= _HEAVY_TAIL:
+        if self.column.levels or _kurtosis(values) <= _HEAVY_TAIL:
             return None
         origin = 0 if 0 <= 2 * values[0] < values[len(values) // 2] else values[len(values) // 2]
         distances = abs(values - origin)
@@ -134,12 +154,12 @@ class Input:
 
     @property
     def _has_two_scales(self) -> bool:
-        """Whether the curve is on another scale than the line. It then starts with its own line."""
-        return self.is_logged or self._tail is not None
+        """If so, the curve starts with the line on the other of them."""
+        return self.scale != "own" or self._tail is not None
 
     @cached_property
     def _spline(self) -> Spline:
-        return Spline.of(self._tamed(self._sample), _LENGTHS[-1])
+        return Spline.of(self._tamed(self._sample), _LENGTHS[-1], _TAIL)
 
     def _curve(self, values: NDArray[Any], length: int) -> Array:
         if not self.column.levels:
@@ -148,16 +168,24 @@ class Input:
         tamed, spline = self._tamed(values), self._spline
         spline = replace(spline, weights=spline.weights[:, :length])
         parts = [spline(own).T for own in np.array_split(tamed, 1 + len(tamed) // _ROWS_IN_CACHE)]
-        whole = np.vstack([self.terms(values), *[tamed] * self._has_two_scales, np.hstack(parts)])
+        other = tamed if self.scale == "own" else self._plain.features(values)
+        whole = np.vstack([self.terms(values), *[other] * self._has_two_scales, np.hstack(parts)])
         return whole[: 1 + length]
 
     def _tamed(self, values: NDArray[Any]) -> Array:
+        if self.is_logged:
+            return np.log(np.where(values > 0, values, self._range[0]))
         if self._tail:
             return np.asarray(np.arcsinh((values - self._tail[0]) / self._tail[1]))
         return np.asarray(self._plain.features(values)[0])
 
     def _scaled(self, values: NDArray[Any]) -> NDArray[Any]:
-        return np.log(np.where(values > 0, values, self._range[0])) if self.is_logged else values
+        return values if self.scale == "own" else self._tamed(values)
+
+
+def _kurtosis(values: Array) -> float:
+    squares = ((values - values.mean()) / (values.std() or 1)) ** 2
+    return float(squares @ squares / len(values))
 
 
 @dataclass(frozen=True)
@@ -193,6 +221,9 @@ class Terms:
         """A curve takes the place of a shorter one."""
         terms = {own.variables: own for own in (*self.terms, term)}
         return Terms(self.inputs, tuple(terms.values()))
+
+    def where(self, is_kept: Callable[[Term], bool]) -> "Terms":
+        return Terms(self.inputs, tuple(filter(is_kept, self.terms)))
 
     def on(self, values: Values, rows: int) -> Array:
         longest = {
