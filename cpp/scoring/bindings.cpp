@@ -50,6 +50,13 @@ NB_MODULE(_scoring, module) {
         [](const Array<std::int32_t>& codes, const std::vector<int>& arities, Formula formula,
            double parameter) { return discrete_terms(flat(codes), arities, formula, parameter); },
         no_gil);
+    module.def(
+        "discrete_terms",
+        [](const Array<std::int32_t>& codes, const std::vector<int>& arities, Formula formula,
+           double parameter, const Array<std::uint8_t>& weights) {
+            return discrete_terms(flat(codes), arities, formula, parameter, flat(weights));
+        },
+        no_gil);
 
     module.def("gaussian_terms",
                [](const Array<double>& matrix, const Array<double>& root,
@@ -70,14 +77,15 @@ NB_MODULE(_scoring, module) {
     module.def(
         "feature_terms",
         [](std::vector<int> widths, std::vector<int> arities, const Array<double>& matrix,
-           const Array<double>& values, const Array<std::int32_t>& codes, double rows,
-           double penalty, double most_width, const Terms* tables) {
-            return feature_terms({std::move(widths), std::move(arities), flat(matrix), flat(values),
-                                  flat(codes), rows, penalty, most_width},
+           const Array<double>& sums, const Array<std::int32_t>& codes,
+           const Array<std::uint8_t>& counts, double rows, double penalty, double most_width,
+           const Terms* tables) {
+            return feature_terms({std::move(widths), std::move(arities), flat(matrix), flat(sums),
+                                  flat(codes), flat(counts), rows, penalty, most_width},
                                  tables);
         },
-        "widths"_a, "arities"_a, "matrix"_a, "values"_a, "codes"_a, "rows"_a, "penalty"_a,
-        "most_width"_a, "tables"_a.none(), nb::keep_alive<0, 9>());
+        "widths"_a, "arities"_a, "matrix"_a, "sums"_a, "codes"_a, "counts"_a, "rows"_a, "penalty"_a,
+        "most_width"_a, "tables"_a.none(), nb::keep_alive<0, 10>());
 
     nb::class_<Curves>(module, "Curves")
         .def(nb::init<std::vector<int>, std::vector<int>>())

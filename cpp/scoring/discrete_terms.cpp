@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <numeric>
 #include <unordered_map>
 
 #include "scoring/cell_term.hpp"
@@ -15,14 +16,16 @@ namespace {
 class DiscreteTerms : public Terms {
 public:
     DiscreteTerms(std::span<const std::int32_t> codes, std::span<const int> arities, Formula kind,
-                  double value)
-        : formula(kind), parameter(value), cases(static_cast<int>(codes.size() / arities.size())) {
-        DistinctRows distinct = distinct_rows(codes, cases);
+                  double value, std::span<const std::uint8_t> given)
+        : formula(kind), parameter(value) {
+        const std::size_t rows = codes.size() / arities.size();
+        DistinctRows distinct = distinct_rows(codes, rows, given);
         weights = std::move(distinct.weights);
+        cases = std::accumulate(weights.begin(), weights.end(), 0);
         std::vector<std::int32_t> column(weights.size());
         for (std::size_t variable = 0; variable < arities.size(); ++variable) {
             std::ranges::transform(distinct.rows, column.begin(),
-                                   [&](int row) { return codes[variable * cases + row]; });
+                                   [&](int row) { return codes[variable * rows + row]; });
             columns.emplace_back(column, arities[variable]);
             traits.push_back(traits_of(arities[variable]));
         }
@@ -43,7 +46,7 @@ public:
 
     const Formula formula;
     const double parameter;
-    const int cases;
+    int cases;
     std::vector<std::uint8_t> weights;
     std::vector<RareRows> columns;
     Indicators indicators;
@@ -214,8 +217,8 @@ std::unique_ptr<Cursor> DiscreteTerms::cursor() const {
 
 std::unique_ptr<Terms> discrete_terms(std::span<const std::int32_t> codes,
                                       std::span<const int> arities, Formula formula,
-                                      double parameter) {
-    return std::make_unique<DiscreteTerms>(codes, arities, formula, parameter);
+                                      double parameter, std::span<const std::uint8_t> weights) {
+    return std::make_unique<DiscreteTerms>(codes, arities, formula, parameter, weights);
 }
 
 }  // namespace exactpgm::scoring

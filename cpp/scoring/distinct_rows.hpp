@@ -1,6 +1,7 @@
 // Counting costs time for each row, so equal rows are merged into one with a weight.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -14,8 +15,9 @@ struct DistinctRows {
     std::vector<std::uint8_t> weights;
 };
 
-// `codes` holds one column after another.
-inline DistinctRows distinct_rows(std::span<const std::int32_t> codes, std::size_t cases) {
+// `codes` holds one column after another. If there are `weights`, each row stands for so many.
+inline DistinctRows distinct_rows(std::span<const std::int32_t> codes, std::size_t cases,
+                                  std::span<const std::uint8_t> weights = {}) {
     std::vector<std::uint64_t> hashes(cases);
     for (std::size_t start = 0; start < codes.size(); start += cases) {
         for (std::size_t row = 0; row < cases; ++row) {
@@ -40,13 +42,19 @@ inline DistinctRows distinct_rows(std::span<const std::int32_t> codes, std::size
     }
     DistinctRows distinct;
     std::vector<std::int32_t> listed_at(cases, -1);
-    for (const int row : twin) {
-        if (listed_at[row] < 0 || distinct.weights[listed_at[row]] == UINT8_MAX) {
-            listed_at[row] = static_cast<std::int32_t>(distinct.rows.size());
-            distinct.rows.push_back(row);
-            distinct.weights.push_back(0);
+    for (std::size_t place = 0; place < cases; ++place) {
+        const int row = twin[place];
+        for (int left = weights.empty() ? 1 : weights[place]; left > 0;) {
+            if (listed_at[row] < 0 || distinct.weights[listed_at[row]] == UINT8_MAX) {
+                listed_at[row] = static_cast<std::int32_t>(distinct.rows.size());
+                distinct.rows.push_back(row);
+                distinct.weights.push_back(0);
+            }
+            std::uint8_t& weight = distinct.weights[listed_at[row]];
+            const int added = std::min(left, UINT8_MAX - weight);
+            weight = static_cast<std::uint8_t>(weight + added);
+            left -= added;
         }
-        ++distinct.weights[listed_at[row]];
     }
     return distinct;
 }

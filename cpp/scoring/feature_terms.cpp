@@ -18,11 +18,12 @@ public:
     FeatureTerms(const Features& features, const Terms* tabled)
         : tables(tabled),
           matrix(features.matrix.begin(), features.matrix.end()),
-          values(features.values.begin(), features.values.end()),
+          sums(features.sums.begin(), features.sums.end()),
           rows(features.rows),
           penalty(features.penalty),
           most_width(features.most_width),
-          weights(tables ? features.codes.size() / tables->size() : 0, 1) {
+          weights(features.counts.begin(), features.counts.end()),
+          cases(std::accumulate(weights.begin(), weights.end(), 0.0)) {
         for (std::size_t v = 0; v < features.widths.size(); ++v) {
             starts.push_back(starts.back() + features.widths[v]);
             places.push_back(features.widths[v] ? -1 : static_cast<int>(columns.size()));
@@ -54,9 +55,10 @@ public:
     }
 
     const Terms* tables;
-    const std::vector<double> matrix, values;
+    const std::vector<double> matrix, sums;
     const double rows, penalty, most_width;
     const std::vector<std::uint8_t> weights;
+    const double cases;
     // For each variable: its first feature, and its place among the tabled ones or -1.
     std::vector<int> starts{0}, places;
     std::vector<RareRows> columns;
@@ -77,12 +79,11 @@ public:
         const auto labels = partition->labels();
         for (std::size_t row = 0; row < labels.size(); ++row) {
             double* sum = &sums_[labels[row] * size];
-            const double* values = &terms.values[row * terms.width];
+            const double* values = &terms.sums[row * terms.width];
             for (std::size_t x = 0; x < size; ++x) sum[x] += values[features_[x]];
         }
         for (int cell = 0; cell < partition->cells(); ++cell) {
-            const double scale =
-                1 / std::sqrt(std::max(partition->sizes()[cell], 1) * double(labels.size()));
+            const double scale = 1 / std::sqrt(std::max(partition->sizes()[cell], 1) * terms.cases);
             for (std::size_t x = 0; x < size; ++x) sums_[cell * size + x] *= scale;
         }
     }

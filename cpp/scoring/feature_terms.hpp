@@ -16,10 +16,11 @@ struct Features {
     std::vector<int> widths, arities;
     // The features' covariance, in which each variable's own block is the identity.
     std::span<const double> matrix;
-    // The centred features row after row, and the tabled columns one after another. Both are empty
-    // if no variable is tabled.
-    std::span<const double> values;
+    // The tabled variables' cells, as scores/posterior/cells.py lists them: the sums of the centred
+    // features cell after cell, the codes variable after variable, and the counts.
+    std::span<const double> sums;
     std::span<const std::int32_t> codes;
+    std::span<const std::uint8_t> counts;
     double rows, penalty;
     // A subset with more features and cells than this has no score.
     double most_width;

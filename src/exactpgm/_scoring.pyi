@@ -44,7 +44,12 @@ class Demand:
     ) -> None: ...
 
 def discrete_terms(
-    codes: NDArray[np.int32], arities: Sequence[int], formula: Formula, parameter: float, /
+    codes: NDArray[np.int32],
+    arities: Sequence[int],
+    formula: Formula,
+    parameter: float,
+    weights: NDArray[np.uint8] = ...,
+    /,
 ) -> Terms: ...
 def gaussian_terms(
     matrix: NDArray[np.float64],
@@ -78,8 +83,9 @@ def feature_terms(
     widths: Sequence[int],
     arities: Sequence[int],
     matrix: NDArray[np.float64],
-    values: NDArray[np.float64],
+    sums: NDArray[np.float64],
     codes: NDArray[np.int32],
+    counts: NDArray[np.uint8],
     rows: float,
     penalty: float,
     most_width: float,

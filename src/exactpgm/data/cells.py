@@ -62,9 +62,10 @@ class Cells:
             used = np.bincount(codes + 1, minlength=len(words) + 1)[1:] > 0
             codes = np.append(np.cumsum(used) - 1, -1).astype(np.int32)[codes]
             words = tuple(compress(words, used))
-        return replace(
-            self, numbers=self.numbers[rows], codes=codes, words=words, as_written=written
-        )
+        numbers = np.broadcast_to(np.nan, len(rows))
+        if not (words and np.isnan(self.numbers).all()):
+            numbers = self.numbers[rows]
+        return replace(self, numbers=numbers, codes=codes, words=words, as_written=written)
 
     def distinct_texts(self) -> tuple[list[str], NDArray[np.intp]]:
         """The numbers in order and then the words; and each row's place among them, or -1."""

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import Numbers
 from exactpgm.data.messages import left_out, listed, sources
-from exactpgm.data.standardising import standardised
+from exactpgm.data.standardising import as_it_stands
 from exactpgm.data.table import Column, Table
 from exactpgm.names import in_order
 
@@ -20,7 +21,8 @@ _Matrix = NDArray[np.float64]
 NO_VARIANCE = 1e-11
 MOST_CHECKED_JOINTLY = 1000
 _CHANCE = 1e-3
-_BLOCK_CELLS = 1 << 20
+_ROWS_PROJECTED = 50_000
+_BLOCK_CELLS = 1 << 19
 # With fewer rows, values can follow the levels by chance.
 _ROWS_A_LEVEL, _LEAST_ROWS = 2, 20
 _DERIVED_NAME = re.compile(
@@ -43,25 +45,30 @@ def refuse_collinear(origin: str, columns: Sequence[Column], cases: int, budget:
     if cases < 4:
         return
     columns = [column for column in columns if np.ptp(column.values[complete])]
-    names, standard = [column.name for column in columns], np.empty((len(columns), complete.sum()))
-    for line, column in zip(standard, columns, strict=True):
+    names, count = [column.name for column in columns], int(complete.sum())
+    if len(names) < 2:
+        return
+    lines = []
+    for column in columns:
         budget.check()
-        line[:] = standardised(column.values[complete]) / math.sqrt(len(line))
+        lines.append(
+            as_it_stands(column.values if count == len(complete) else column.values[complete])
+        )
     is_wide = len(names) > min(cases - 2, MOST_CHECKED_JOINTLY)
     # Copies go first, since they would blur the longer relations.
     relations: list[_Matrix] = [
         np.bincount(pair, [1, -1], len(names)).astype(float)
-        for pair in _equal_pairs(standard, budget)
-        if not is_wide or _is_no_chance(standard[pair[0]], len(names))
+        for pair in _equal_pairs(lines, budget)
+        if not is_wide or _is_no_chance(np.asarray(lines[pair[0]]), len(names))
     ]
     if not (relations or is_wide):
         correlation = np.zeros((len(names), len(names)))
-        step = _BLOCK_CELLS // max(len(names), 1)
-        for start in range(0, standard.shape[1], step):
+        step = _BLOCK_CELLS // len(names)
+        for start in range(0, count, step):
             budget.check()
-            block = standard[:, start : start + step]
+            block = np.array([line[start : start + step] for line in lines])
             correlation += block @ block.T
-        relations = _relations(correlation)
+        relations = _relations(correlation / count)
     _refuse(origin, names, relations, lambda place: columns[place].values[complete])
 
 
@@ -159,14 +166,20 @@ def refuse_singular(origin: str, names: Sequence[str], correlation: _Matrix) -> 
     _refuse(origin, names, _relations(correlation))
 
 
-def _equal_pairs(standard: _Matrix, budget: Budget) -> Iterator[list[int]]:
-    """Rows of unit length that are equal but for their sign: they project alike on any line."""
-    line = np.sin(np.arange(1.0, standard.shape[1] + 1) ** 2)
-    order = np.argsort(np.abs(standard @ line), kind="stable").tolist()
-    for pair in pairwise(order):
+def _equal_pairs(lines: Sequence[Numbers], budget: Budget) -> Iterator[list[int]]:
+    """Standardised columns that are equal but for their sign: they project alike on any line."""
+    count = len(lines[0])
+    direction = np.sin(np.arange(1.0, min(count, _ROWS_PROJECTED) + 1) ** 2)
+    some = np.linspace(0, count - 1, len(direction)).astype(np.intp)
+    samples = np.array([line[some] for line in lines])
+    for a, b in pairwise(np.argsort(np.abs(samples @ direction), kind="stable").tolist()):
         budget.check()
-        if 1 - abs(standard[pair[0]] @ standard[pair[1]]) < NO_VARIANCE:
-            yield sorted(pair)
+        apart = min(np.square(samples[a] - sign * samples[b]).sum() for sign in (1, -1))
+        if (
+            apart < 4 * count * NO_VARIANCE
+            and 1 - abs(np.dot(lines[a], lines[b])) / count < NO_VARIANCE
+        ):
+            yield sorted((a, b))
 
 
 def _is_no_chance(values: _Matrix, columns: int) -> bool:

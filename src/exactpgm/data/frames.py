@@ -36,18 +36,20 @@ def read_object(
     columns = []
     for name, column in named:
         budget.check()
-        values = column_values(column)
+        some, places = _without_repeats(column)
+        values = column_values(some)
         if values.dtype.kind in "fiu" and not _are_long(values):
             columns.append(Cells.of_numbers(name, _floats(values)))
             continue
         is_text = any(isinstance(cell, str | int) for cell in values[:_FIRST_ROWS].tolist())
         collector = CellCollector(name, MARKS[options.decimal or "point"], is_text)
-        for start in range(0, rows, _BLOCK):
+        for start in range(0, len(values), _BLOCK):
             budget.check()
             block = values[start : start + _BLOCK].tolist()
             collector.add_texts(["" if cell is None else str(cell) for cell in block])
         categories, order = _categories(column)
-        columns.append(replace(collector.finish(), categories=categories, order=order))
+        cells = collector.finish() if places is None else collector.finish().take(places)
+        columns.append(replace(cells, categories=categories, order=order))
     return RawTable(origin, columns, np.arange(rows) + first_row, typed=True)
 
 
@@ -75,6 +77,34 @@ def named_columns(source: Any) -> list[tuple[str, Any]]:
                 f"and {named[0][0]!r} has {len(named[0][1])}"
             )
     return named
+
+
+def _without_repeats(column: Any) -> tuple[Any, NDArray[np.intp] | None]:
+    """A typed column of text with each value once, and every row's place in it.
+
+    Python then reads no text twice. Any other column comes back whole.
+    """
+    if len(column) <= _FIRST_ROWS or isinstance(column, np.ndarray | list | tuple | range):
+        return column, None
+
+    import narwhals as nw
+
+    series = nw.from_native(column, series_only=True, pass_through=True)
+    kinds = nw.String, nw.Categorical, nw.Enum, nw.Boolean
+    if not isinstance(series, nw.Series) or series.dtype not in kinds:
+        return column, None
+    if series.implementation.is_pyarrow():
+        codes = column.combine_chunks().dictionary_encode().indices.fill_null(-1).to_numpy()
+    elif series.implementation.is_polars():
+        codes = column.cast(str).rank("dense").cast(int).fill_null(-1).to_numpy()
+    elif series.implementation.is_pandas() and column.dtype != object:  # There 1 equals True.
+        codes = column.factorize()[0]
+    else:
+        return column, None
+    first_of = np.full(int(codes.max()) + 2, len(codes))
+    np.minimum.at(first_of, codes, np.arange(len(codes)))
+    firsts = np.sort(first_of[first_of < len(codes)])
+    return series[firsts].to_native(), np.searchsorted(firsts, first_of)[codes]
 
 
 def column_values(column: Any) -> NDArray[Any]:

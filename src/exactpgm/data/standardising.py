@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.data.lazy_rows import Numbers, is_long, mapped
+
 # A standardised variable is determined by others if they leave it less variance than this.
 DETERMINED = 1e-12
 
@@ -20,6 +22,17 @@ def standardised(values: NDArray[np.float64]) -> NDArray[np.float64]:
     shifted /= np.where(spread > 0, spread, 1)
     result: NDArray[np.float64] = shifted
     return result
+
+
+def as_it_stands(numbers: Numbers) -> Numbers:
+    """One column, standardised. A long one takes no memory of its own."""
+    values = np.asarray(numbers)
+    plain = standardised(values)
+    if not is_long(len(values)):
+        return plain
+    high, top = np.nanmax(values) / 2, np.nanmax(plain)
+    width, span = high - np.nanmin(values) / 2 or 1, top - np.nanmin(plain)
+    return mapped(numbers, lambda own: (own / 2 - high) / width * span + top)
 
 
 def correlations(covariance: NDArray[np.float64]) -> NDArray[np.float64]:

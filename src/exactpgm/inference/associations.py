@@ -11,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.standardising import correlations, standardised
+from exactpgm.data.lazy_rows import Numbers, is_long
+from exactpgm.data.standardising import as_it_stands, correlations
 from exactpgm.data.table import Column, Covariance, Data
-from exactpgm.prepare.features import contrasts, filled, normal_scores, widths_of
+from exactpgm.prepare.densities import some_rows
+from exactpgm.prepare.features import contrasts, filled, normal_scores, side_by_side, widths_of
 from exactpgm.prepare.splines import FARTHEST, Spline
 from exactpgm.scores.gaussian import Matrix, products
 from exactpgm.scores.posterior.encoding import Encoding
@@ -30,7 +32,7 @@ class Associations:
     """The features' correlations. `signs` turn a lone feature to rise with its column."""
 
     matrix: Matrix
-    values: Matrix
+    values: Numbers
     features: Sequence[range]
     signs: Sequence[int]
 
@@ -43,7 +45,8 @@ class Associations:
         if isinstance(data, Covariance):
             matrix = encoding.matrix if encoding else correlations(data.matrix)
             return cls(matrix, matrix[:0], [range(v, v + 1) for v in range(size)], [1] * size)
-        matrix, values = np.empty((0, 0)), np.empty((data.rows, 0))
+        matrix = np.empty((0, 0))
+        values: Numbers = np.empty((data.rows, 0))
         starts: Sequence[int] = [0] * (size + 1)
         if encoding:
             matrix, values, starts = encoding.matrix, encoding.values, encoding.starts
@@ -56,13 +59,13 @@ class Associations:
                 features[v] = range(width, width := width + widths_of(made[-1:])[0])
                 _require_room(data.rows, width, budget)
         if made:
-            known, values = len(matrix), np.column_stack([values, filled(made)])
+            known, values = len(matrix), side_by_side([values, filled(made)])
             whole = products(values, budget)
             whole /= data.rows
             whole[:known, :known] = matrix
             matrix = whole
         signs = [
-            _sign(column, values[:, own[0]]) if len(own) == 1 else 0
+            _sign(column, values, own[0]) if len(own) == 1 else 0
             for column, own in zip(data.columns, features, strict=True)
         ]
         return cls(matrix, values, features, signs)
@@ -72,7 +75,7 @@ class Associations:
         kept = self.values[~left_out]
         if len(kept) < 2:
             return self
-        unseen = self.matrix - self.values.T @ self.values / len(self.values)
+        unseen = self.matrix - products(self.values, Budget()) / len(self.values)
         return replace(self, matrix=np.cov(kept, rowvar=False, bias=True) + unseen)
 
     def within(
@@ -157,15 +160,15 @@ def partial_correlation(
 
 
 def _require_room(rows: int, width: int, budget: Budget) -> None:
-    size = 8 * width * (3 * rows + width)
+    size = 8 * width * (3 * rows * (not is_long(rows)) + width)
     budget.require_memory(size, "describing the edges", "raise --memory-limit")
 
 
-def _features(column: Column, form: str | None) -> Matrix:
+def _features(column: Column, form: str | None) -> Numbers:
     if form == "ranks" or (form is None and column.order == "stated"):
         return normal_scores(column.numbers)
     if form == "plain" or not column.levels:
-        return standardised(column.numbers)
+        return as_it_stands(column.numbers)
     codes = column.values
     if len(column.levels) > MOST_LEVELS:
         ranks = np.argsort(np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"))
@@ -173,5 +176,8 @@ def _features(column: Column, form: str | None) -> Matrix:
     return contrasts(codes)
 
 
-def _sign(column: Column, feature: Matrix) -> int:
-    return int(np.sign(feature[column.values == column.values.max()].sum())) if column.levels else 1
+def _sign(column: Column, values: Numbers, feature: int) -> int:
+    if not column.levels:
+        return 1
+    highest = np.flatnonzero(column.values == column.values.max())
+    return int(np.sign(values[highest[some_rows(len(highest))], feature].sum()))

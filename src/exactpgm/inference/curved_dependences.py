@@ -1,6 +1,7 @@
 """Pairs without an edge in which one follows a curve of the other, as a U with no correlation."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,8 +20,9 @@ class Bends:
     """Each column's line and the first terms of its curve, on some of the rows."""
 
     def __init__(self, table: Table, associations: Associations, budget: Budget) -> None:
-        rows = some_rows(table.rows)
-        numbers = 12 * associations.values[rows].size + 4 * associations.matrix.size
+        associations = replace(associations, values=associations.values[some_rows(table.rows)])
+        rows = slice(None)
+        numbers = 12 * associations.values.size + 4 * associations.matrix.size
         budget.require_memory(8 * numbers, "describing the edges", MEMORY_ADVICE)
         self._table, self._budget, self._features = table, budget, []
         self._widths = list(map(len, associations.features))

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.data.standardising import standardised
 from exactpgm.data.table import Column, Table
 
@@ -20,14 +21,21 @@ _Colours = NDArray[np.uint64]
 # The first round tells apart all but designed columns, and the second the levels of those.
 _ROUNDS = 2
 _TELLING_ROWS = 64
+# A cell has a group and may have a colour of its own, and sorting takes ten numbers a row.
+_BYTES_A_CELL, _BYTES_A_ROW = 16, 80
 # A longer table that is complete has no ties to break, and ordering it adds a quarter to a run.
 _ALWAYS_ORDERED = 20_000
+# Other draws for this share of the rows move a doubtful edge's log odds by about 0.15.
+_NEGLIGIBLE = 1e-3
 
 
 def canonical(table: Table, budget: Budget) -> tuple[Table, list[int], NDArray[np.intp]]:
     """The table in that order, and the new place of each column and of each row."""
-    if table.rows > _ALWAYS_ORDERED and not any(c.missing.any() for c in table.columns):
+    lacking = (np.count_nonzero(column.missing) for column in table.columns)
+    if table.rows > _ALWAYS_ORDERED and sum(lacking) < _NEGLIGIBLE * table.rows:
         return table, list(range(len(table.columns))), np.arange(table.rows)
+    size = table.rows * (_BYTES_A_CELL * len(table.columns) + _BYTES_A_ROW)
+    budget.require_memory(size, "scoring this table", MEMORY_ADVICE)
     groups, colours, shapes = [], [], []
     for column in table.columns:
         budget.check()

@@ -71,7 +71,7 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     if forms := better_ranked(columns, trial.sample, rows, trial.network, trial.kept(), budget):
         columns = columns.with_forms(forms)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
-    if any(np.isnan(own).any() for own in columns.features):
+    if columns.lacks_values():
         columns.require_copies(6, budget)
         missing = [column.missing for column in table.columns]
         whole = FamilyTerms(columns, slice(None), worth, budget)

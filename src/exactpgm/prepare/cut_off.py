@@ -12,8 +12,9 @@ from functools import cache
 import numpy as np
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import Numbers, parts_of
 from exactpgm.prepare.densities import coefficients, some_rows
-from exactpgm.prepare.features import encoded, filled, normal_scores, widths_of
+from exactpgm.prepare.features import encoded, filled, normal_scores, side_by_side, widths_of
 from exactpgm.scores.gaussian import Matrix
 from exactpgm.scores.orders import Parents, edge_count, joined
 from exactpgm.scores.posterior.encoding import LEAST_NOISE
@@ -32,7 +33,7 @@ def has_pile(values: Matrix) -> bool:
 
 
 def uncut(
-    v: int, values: Matrix, features: Sequence[Matrix], network: Parents, budget: Budget
+    v: int, values: Matrix, features: Sequence[Numbers], network: Parents, budget: Budget
 ) -> Matrix | None:
     """Normal scores of the column with its pile drawn out, if the network is then sparser."""
     pairs = joined(network)
@@ -50,26 +51,31 @@ def uncut(
     return drawn if after < before else None
 
 
-def _edges(features: Sequence[Matrix], budget: Budget) -> int:
+def _edges(features: Sequence[Numbers], budget: Budget) -> int:
     noise, patience = np.full(len(features), LEAST_NOISE), 4 * len(features)
-    encoding = encoded(filled(features), widths_of(features), noise, budget)
+    encoding = encoded(side_by_side(features), widths_of(features), noise, budget)
     return edge_count(encoding.pilot(budget, patience=patience))
 
 
-def _drawn(scores: Matrix, others: Matrix, budget: Budget) -> Matrix:
+def _drawn(scores: Matrix, others: Numbers, budget: Budget) -> Matrix:
     present = np.flatnonzero(~np.isnan(scores))
-    own, design = scores[present], np.column_stack([np.ones(len(present)), others[present]])
+    own = scores[present]
     sign = 1 if np.sum(own == own.min()) >= np.sum(own == own.max()) else -1
     own = sign * own
     is_cut, rng = own == own.min(), np.random.default_rng(0)
     limit, (grid, shares) = own[~is_cut].min(), _normal_distribution()
     sample = np.arange(len(own))[some_rows(len(own))]
+    design = np.column_stack([np.ones(len(sample)), others[present[sample]]])
     for step in range(_STEPS):
         budget.check()
-        weights = coefficients(design[sample], own[sample])
-        spread = (own[sample] - design[sample] @ weights).std() + LEAST_NOISE
-        rows = sample[is_cut[sample]] if step + 1 < _STEPS else np.flatnonzero(is_cut)
-        means = design[rows] @ weights
+        weights = coefficients(design, own[sample])
+        spread = (own[sample] - design @ weights).std() + LEAST_NOISE
+        if step + 1 < _STEPS:
+            rows, means = sample[is_cut[sample]], design[is_cut[sample]] @ weights
+        else:
+            rows = np.flatnonzero(is_cut)
+            fitted = np.concatenate([others[part] @ weights[1:] for part in parts_of(others)])
+            means = weights[0] + fitted[present[rows]]
         below = np.interp((limit - means) / spread, grid, shares) * rng.random(len(rows))
         own[rows] = np.minimum(means + spread * np.interp(below, shares, grid), limit)
     drawn = scores.copy()

@@ -114,9 +114,8 @@ def _encoded(
     encoding = encoding_of(columns, budget, with_tables)
     if (observed or prepared.transform == "auto") and not undirected:
         encoding = with_curves(columns, encoding, budget)
-    encoding = encoding.reordered(columns.places, columns.rows)
-    # The engines read one triangle. Beside an exact relation, the other's round-off would show.
-    encoding = replace(encoding, matrix=np.minimum(encoding.matrix, encoding.matrix.T))
+    if columns.table is not data:
+        encoding = encoding.reordered(columns.places, columns.rows)
     forms: dict[str, str] = dict(zip(data.names, columns.given_forms(), strict=True))
     return encoding, forms | {
         name: "logs" for name in forms if observed and name in observed.logged

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import mapped, parts_of
 from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.data.table import unset_rows_by_group
 from exactpgm.prepare.densities import MOST_ROWS
-from exactpgm.prepare.features import encoded, filled, widths_of
+from exactpgm.prepare.features import encoded, side_by_side, widths_of
 from exactpgm.prepare.forms import ORDERED, Columns
 from exactpgm.prepare.splines import FARTHEST, Spline
 from exactpgm.scores.gaussian import Matrix
@@ -44,9 +45,12 @@ class FamilyTerms:
     def __init__(self, columns: Columns, rows: Rows, worth: float, budget: Budget) -> None:
         self._columns, self._rows, self._budget = columns, rows, budget
         self._observed = cache(self._observed_curve)
-        self._features = features = [own[rows] for own in columns.features]
-        values = filled(features)
-        values -= values.mean(axis=0)
+        self._features = features = (
+            columns.features if isinstance(rows, slice) else [own[rows] for own in columns.features]
+        )
+        values = side_by_side(features)
+        mean = sum(values[part].sum(axis=0) for part in parts_of(values)) / len(values)
+        values = mapped(values, lambda own: np.subtract(own, mean, out=own))
         self.count, self.size = len(values), len(features)
         self.encoding = replace(
             encoded(values, widths_of(features), columns.noise(), budget),
@@ -54,9 +58,10 @@ class FamilyTerms:
             set_rows=tuple(own if own is None else own[rows] for own in columns.set_rows()),
         )
         self._spline, self.factor = cache(self._made_spline), cache(self._made_factor)
+        self.line = cache(self._line)
         self._curve, self.width = cache(self._curve_on), cache(self._width)
 
-    def line(self, v: int) -> Matrix:
+    def _line(self, v: int) -> Matrix:
         starts = self.encoding.starts
         return self.encoding.values[:, starts[v] : starts[v + 1]]
 
@@ -186,7 +191,7 @@ class FamilyTerms:
         return offers
 
     def _made_spline(self, v: int) -> Spline:
-        values = self._features[v] if self.is_ordered(v) else np.zeros(1)
+        values = np.asarray(self._features[v]) if self.is_ordered(v) else np.zeros(1)
         return Spline.of(values.clip(-FARTHEST, FARTHEST), _SPLINE_STARTS[-1])
 
     def _observed_curve(self, v: int) -> Matrix | None:

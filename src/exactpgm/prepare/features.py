@@ -9,23 +9,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import Numbers, Rows, by_rows, mapped, parts_of
 from exactpgm.data.standardising import standardised
 from exactpgm.scores.gaussian import Matrix, products
 from exactpgm.scores.posterior.encoding import LEAST_NOISE, Encoding
 
+# Beyond this, the quantiles take longer than importing it.
+_MOST_WITHOUT_SCIPY = 3_000_000
 
-def normal_scores(values: Matrix) -> Matrix:
+
+def normal_scores(numbers: Numbers) -> Matrix:
     """The Gaussian value of each rank, standardised. Tied values share their mean."""
-    present = ~np.isnan(values)
-    _, groups, counts = np.unique(values[present], return_inverse=True, return_counts=True)
+    values = np.asarray(numbers)
+    present = np.flatnonzero(~np.isnan(values))
+    order = present[np.argsort(values[present])]
     scores = np.full(len(values), np.nan)
-    scores[present] = standardised(_means(counts)[groups])
+    scores[order] = rising_scores(values[order])
     return scores
+
+
+def rising_scores(values: Matrix) -> Matrix:
+    """The same, of sorted values with none missing."""
+    is_new = np.append(True, values[1:] != values[:-1])
+    if is_new.all():
+        return standardised(_quantiles(len(values)))
+    counts = np.diff(np.flatnonzero(is_new), append=len(values))
+    return standardised(_means(counts).repeat(counts))
 
 
 def rounded_away(codes: NDArray[np.int32]) -> float:
     """The share of a Gaussian variable's variance that is lost if it is cut into these levels."""
-    counts = np.unique(codes[codes >= 0], return_counts=True)[1]
+    counts = np.bincount(codes + 1)[1:]
+    counts = counts[counts > 0]
     return 1 - float(counts @ _means(counts) ** 2 / (_quantiles(counts.sum()) ** 2).sum())
 
 
@@ -34,66 +49,103 @@ def _means(counts: NDArray[np.intp]) -> Matrix:
     return means
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=2)
 def _quantiles(count: int) -> Matrix:
-    shares = (np.arange(count) + 0.625) / (count + 0.25)
-    return np.fromiter(map(NormalDist().inv_cdf, shares.data), float, count)
+    shares = (np.arange(count // 2) + 0.625) / (count + 0.25)
+    if count > _MOST_WITHOUT_SCIPY:
+        from scipy.special import ndtri
+
+        lower = ndtri(shares)
+    else:
+        lower = np.fromiter(map(NormalDist().inv_cdf, shares.data), float, len(shares))
+    return np.concatenate([lower, np.zeros(count % 2), -lower[::-1]])
 
 
-def contrasts(codes: NDArray[np.int32]) -> Matrix:
+def contrasts(codes: NDArray[np.int32]) -> Numbers:
     """A column for each level that occurs but one. They are uncorrelated and standardised."""
-    counts = np.bincount(codes[codes >= 0])
+    counts = np.bincount(codes + 1)[1:]
     seen = np.flatnonzero(counts)
     shares = counts[seen] / counts.sum()
     basis = np.linalg.qr(np.sqrt(shares)[:, None], "complete")[0][:, 1:] / np.sqrt(shares)[:, None]
     of_level = np.full((len(counts) + 1, len(seen) - 1), np.nan)
     of_level[seen] = basis
-    return of_level[codes]
+    return by_level(of_level, codes)
 
 
-def filled(features: Sequence[Matrix]) -> Matrix:
+def by_level(of_level: Matrix, codes: NDArray[np.int32]) -> Numbers:
+    lines = np.ascontiguousarray(of_level.T)
+    return by_rows(len(codes), lambda rows: lines.take(codes[rows], axis=1).T)
+
+
+def side_by_side(features: Sequence[Numbers], missing: float = 0) -> Numbers:
+    """With this in place of each missing value."""
+    features = tuple(features)
+
+    def make(rows: Rows) -> Matrix:
+        values: Matrix = np.vstack([own[rows].T for own in features]).T
+        np.copyto(values, missing, where=np.isnan(values))
+        return values
+
+    return by_rows(len(features[0]), make)
+
+
+def filled(features: Sequence[Numbers]) -> Numbers:
     """Standardised features side by side, with 0 in the missing values and the variance restored.
 
     Their correlations then have the same noise as those of whole columns.
     """
-    values: Matrix = np.column_stack(features)
-    values[np.isnan(values)] = 0
-    spreads = np.sqrt(np.einsum("ij,ij->j", values, values) / len(values))
-    values /= np.where(spreads > 0, spreads, 1)
-    return values
+    values = side_by_side(features)
+    parts = (values[part] for part in parts_of(values))
+    spreads = np.sqrt(sum(np.einsum("ij,ij->j", own, own) for own in parts) / len(values))
+    spreads[spreads == 0] = 1
+    return mapped(values, lambda own: np.divide(own, spreads, out=own))
 
 
-def widths_of(features: Sequence[Matrix]) -> tuple[int, ...]:
+def widths_of(features: Sequence[Numbers]) -> tuple[int, ...]:
     return tuple(own.shape[1] if own.ndim > 1 else 1 for own in features)
 
 
 def encoded(
-    values: Matrix,
+    values: Numbers,
     widths: tuple[int, ...],
     noise: NDArray[Any],
     budget: Budget,
-    unseen: Matrix | None = None,
+    moments: Matrix | None = None,
 ) -> Encoding:
-    """From centred rows, which it overwrites, and any covariance that they do not show.
+    """From centred rows, and their covariance if they do not show all of it. It overwrites both.
 
     `noise` goes by variable.
     """
-    rows = len(values)
-    matrix = products(values, budget)
-    matrix /= rows
-    if unseen is not None:
-        matrix += unseen
+    matrix = moments
+    if matrix is None:
+        matrix = products(values, budget)
+        matrix /= len(values)
     scales = 1 / np.sqrt(matrix.diagonal().clip(LEAST_NOISE) * (1 + np.repeat(noise, widths)))
-    matrix *= scales
-    matrix *= scales[:, None]
-    values *= scales
-    np.fill_diagonal(matrix, 1)
+    scale(matrix, scales)
+    whitenings = []
     for end, width in zip(np.cumsum(widths).tolist(), widths, strict=True):
         if width > 1:
             own = slice(end - width, end)
-            whitening = np.linalg.inv(np.linalg.cholesky(matrix[own, own]))
-            values[:, own] = values[:, own] @ whitening.T
-            matrix[own] = whitening @ matrix[own]
+            whitenings.append((own, np.linalg.inv(np.linalg.cholesky(matrix[own, own]))))
+            matrix[own] = whitenings[-1][1] @ matrix[own]
             matrix[:, own] = matrix[own].T
             matrix[own, own] = np.eye(width)
-    return Encoding(rows, widths, matrix, values, (None,) * len(widths))
+
+    def whitened(rows: Matrix) -> Matrix:
+        rows *= scales
+        for own, whitening in whitenings:
+            rows[:, own] = (whitening @ rows[:, own].T).T
+        return rows
+
+    return Encoding(len(values), widths, matrix, mapped(values, whitened), (None,) * len(widths))
+
+
+def scale(matrix: Matrix, scales: Matrix) -> None:
+    """By a factor for each end, with 1 left on the diagonal.
+
+    The engines read one triangle. Beside an exact relation any round-off between the two would
+    show, so both get the same product.
+    """
+    for line, own in zip(matrix, scales, strict=True):
+        line *= own * scales
+    np.fill_diagonal(matrix, 1)

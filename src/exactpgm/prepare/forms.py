@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import Numbers, by_rows, is_long, mapped, parts_of
 from exactpgm.data.limits import MEMORY_ADVICE
-from exactpgm.data.standardising import standardised
+from exactpgm.data.standardising import as_it_stands
 from exactpgm.data.table import Column, Table
 from exactpgm.prepare.canonical import canonical
 from exactpgm.prepare.cut_off import has_pile, uncut
@@ -19,6 +21,7 @@ from exactpgm.prepare.features import (
     filled,
     normal_scores,
     rounded_away,
+    side_by_side,
     widths_of,
 )
 from exactpgm.prepare.imputation import drawn_codes, expected_features, guessed_codes
@@ -49,6 +52,8 @@ _MISSED_BY_ORDER = 0.25
 _MOST_MISSING_IN_A_TABLE = 0.1
 # For each row, while one column is ranked: measured on distinct values.
 _NUMBERS_TO_SORT = 10
+# Columns whose order is tested in one pass over the rows.
+_TESTED_AT_ONCE = 8
 
 
 @dataclass
@@ -62,8 +67,8 @@ class Columns:
     places: list[int]
     rows: NDArray[np.intp]
     forms: list[Form] = field(default_factory=list)
-    features: list[Matrix] = field(default_factory=list)
-    plain: dict[int, Matrix] = field(default_factory=dict)
+    features: list[Numbers] = field(default_factory=list)
+    plain: dict[int, Numbers] = field(default_factory=dict)
     cut_off: list[str] = field(default_factory=list)
     last_pilot: Parents | None = None
     # Where a design has adjusted a column, this gives its curve, on the given table's rows.
@@ -71,12 +76,10 @@ class Columns:
 
     @classmethod
     def of(cls, table: Table, transform: str, budget: Budget) -> "Columns":
-        # The table in its new order, the plain forms, and what sorting the rows takes.
-        _require_room(table.rows, 2 * len(table.columns) + _NUMBERS_TO_SORT, budget)
         columns = cls(*canonical(table, budget))
         for v, column in enumerate(columns.table.columns):
             budget.check()
-            width = min(len(column.levels), MOST_CONTRASTS)
+            width = 0 if is_long(table.rows) else min(len(column.levels), MOST_CONTRASTS)
             _require_room(table.rows, width + _NUMBERS_TO_SORT, budget)
             form, features = columns._first_form(v, column, transform)
             columns.forms.append(form)
@@ -102,24 +105,23 @@ class Columns:
     def set_rows(self) -> tuple[NDArray[np.bool_] | None, ...]:
         return tuple(column.set_rows for column in self.table.columns)
 
-    def _first_form(self, v: int, column: Column, transform: str) -> tuple[Form, Matrix]:
-        values = column.values
+    def _first_form(self, v: int, column: Column, transform: str) -> tuple[Form, Numbers]:
+        values: Numbers = column.values
         if column.levels:
-            if column.order == "none" or np.count_nonzero(np.bincount(values + 1)[1:]) < 3:
+            if column.order == "none" or np.count_nonzero(np.bincount(column.values + 1)[1:]) < 3:
                 return self._unordered(column)
-            values = np.where(column.missing, np.nan, values)
-        plain = standardised(values)
-        if transform == "none":
-            return "plain", plain
-        ranked = normal_scores(values)
-        if transform == "auto" and not column.levels and looks_gaussian(plain, ranked):
+            values = mapped(values, lambda codes: np.where(codes < 0, np.nan, codes))
+        plain = as_it_stands(values)
+        if transform == "none" or (
+            transform == "auto" and not column.levels and looks_gaussian(plain)
+        ):
             return "plain", plain
         if transform == "auto":
             self.plain[v] = plain
-        return "ranks", ranked
+        return "ranks", normal_scores(values)
 
-    def _unordered(self, column: Column) -> tuple[Form, Matrix]:
-        if 1 < len(np.unique(column.values[~column.missing])) <= self.most_levels():
+    def _unordered(self, column: Column) -> tuple[Form, Numbers]:
+        if 1 < np.count_nonzero(np.bincount(column.values + 1)[1:]) <= self.most_levels():
             return "levels", contrasts(column.values)
         return "table", np.empty((self.table.rows, 0))
 
@@ -140,17 +142,23 @@ class Columns:
         self.require_copies(2, budget)
         values, starts = filled(self.features), np.cumsum([0, *widths_of(self.features)])
         least = 2 * threshold(rows, len(self.forms))
-        for v in doubtful:
+        rivals = ((v, *self._unordered(table.columns[v])) for v in doubtful)
+        while batch := list(islice(rivals, _TESTED_AT_ONCE)):
+            both = [own for v, _, levels in batch for own in (self.features[v], levels)]
+            tried = filled(both)
             budget.check()
-            form, levels = self._unordered(table.columns[v])
-            by_levels = ((filled([levels]).T @ values / rows) ** 2).sum(axis=0)
-            by_order = (values[:, starts[v]] @ values / rows) ** 2
-            by_levels[starts[v]] = by_order[starts[v]] = 0
-            full, linear = -rows / 2 * np.log1p(-np.clip([by_levels, by_order], 0, 1 - 1 / rows))
-            missed = (full - linear).max() - parameter_penalty(rows) * (levels.shape[1] - 1)
-            if missed > least + _MISSED_BY_ORDER * linear.max():
-                self.forms[v], self.features[v] = form, levels
-                self.plain.pop(v, None)
+            sums = sum(tried[part].T @ values[part] for part in parts_of(values))
+            squares = iter(np.split(np.square(sums / rows), np.cumsum(widths_of(both))))
+            for v, form, levels in batch:
+                by_order, by_levels = next(squares)[0], next(squares).sum(axis=0)
+                by_levels[starts[v]] = by_order[starts[v]] = 0
+                full, linear = (
+                    -rows / 2 * np.log1p(-np.clip([by_levels, by_order], 0, 1 - 1 / rows))
+                )
+                missed = (full - linear).max() - parameter_penalty(rows) * (levels.shape[1] - 1)
+                if missed > least + _MISSED_BY_ORDER * linear.max():
+                    self.forms[v], self.features[v] = form, levels
+                    self.plain.pop(v, None)
 
     def undo_limits(self, budget: Budget) -> None:
         """Draw the values behind each pile that proves to be a limit, and name it in `cut_off`."""
@@ -174,12 +182,12 @@ class Columns:
         Ratios and products are straight in logarithms, and an effect of an amount that is often
         zero may be straight in the amount. Normal scores bend both a little.
         """
-        logs, plain = dict[int, tuple[Form, Matrix]](), dict[int, tuple[Form, Matrix]]()
+        logs, plain = dict[int, tuple[Form, Numbers]](), dict[int, tuple[Form, Numbers]]()
         for v, own in self.plain.items():
             if (column := self.table.columns[v]).levels:
                 continue
             if np.nanmin(column.values) > 0:
-                logs[v] = "logs", standardised(np.log(column.values))
+                logs[v] = "logs", as_it_stands(mapped(column.values, np.log))
             if self.forms[v] == "ranks" and has_pile(column.values) and has_light_tails(own):
                 plain[v] = "plain", own
         for forms, least in ((logs, _FIRM_EDGE), (plain, 0)):
@@ -190,7 +198,7 @@ class Columns:
             if explains_away(now, then, self.last_pilot, least, budget):
                 self.forms, self.features = rival.forms, rival.features
 
-    def with_forms(self, forms: Mapping[int, tuple[Form, Matrix]]) -> "Columns":
+    def with_forms(self, forms: Mapping[int, tuple[Form, Numbers]]) -> "Columns":
         own = replace(self, forms=self.forms.copy(), features=self.features.copy())
         for v, (form, features) in forms.items():
             own.forms[v], own.features[v] = form, features
@@ -200,12 +208,16 @@ class Columns:
         """With each row of each column given the value that this other row has."""
         columns = zip(self.table.columns, donors, strict=True)
         whole = tuple(replace(own, values=own.values[rows]) for own, rows in columns)
-        features = [own[rows] for own, rows in zip(self.features, donors, strict=True)]
-        features = [own - own.mean(axis=0) for own in features]
+        features = list(map(_on_donors, self.features, donors))
         return replace(self, table=replace(self.table, columns=whole), features=features)
 
+    def lacks_values(self) -> bool:
+        pairs = zip(self.table.columns, self.features, strict=True)
+        return any(own.size and column.missing.any() for column, own in pairs)
+
     def require_copies(self, copies: int, budget: Budget, rows: int | None = None) -> None:
-        _require_room(rows or self.table.rows, copies * sum(widths_of(self.features)), budget)
+        rows, width = rows or self.table.rows, sum(widths_of(self.features))
+        _require_room(rows, _NUMBERS_TO_SORT if is_long(rows) else copies * width, budget)
 
     def noise(self) -> Matrix:
         """Categories can determine each other, and then get the doubt of one more row."""
@@ -215,12 +227,17 @@ class Columns:
     def rough_encoding(self, budget: Budget) -> Encoding:
         """With nothing tabled, and no regard for what missing values imply."""
         self.require_copies(2, budget)  # This one, and the one that each use makes of it.
-        rough = encoded(filled(self.features), widths_of(self.features), self.noise(), budget)
+        rough = encoded(side_by_side(self.features), widths_of(self.features), self.noise(), budget)
         return replace(rough, set_rows=self.set_rows())
 
     def pilot(self, encoding: Encoding, budget: Budget) -> Parents:
         self.last_pilot = encoding.pilot(budget, self.last_pilot)
         return self.last_pilot
+
+
+def _on_donors(features: Numbers, donors: NDArray[np.intp]) -> Numbers:
+    mean = features[donors].mean(axis=0)
+    return by_rows(len(donors), lambda rows: features[donors[rows]] - mean)
 
 
 def most_levels(rows: int) -> int:
@@ -253,13 +270,14 @@ def straight_encoding(
             table.rows, (0,) * size, np.empty((0, 0)), np.empty((table.rows, 0)), tabled
         )
     encoding = columns.rough_encoding(budget)
-    if any(np.isnan(own).any() for own in columns.features):
+    if columns.lacks_values():
         pilot = columns.pilot(encoding, budget)
         columns.require_copies(3, budget)
         encoding = expected_features(columns.features, encoding, pilot, columns.noise(), budget)
     additive = [v for v in range(size) if v not in codes]
     widths = tuple(0 if v in codes else width for v, width in enumerate(encoding.widths))
-    values = encoding.values[:, encoding.features(additive)] if codes else encoding.values
+    used = encoding.features(additive)
+    values = mapped(encoding.values, lambda rows: rows[:, used]) if codes else encoding.values
     encoding = Encoding(table.rows, widths, encoding.among(additive), values, tabled)
     lost = [
         min(rounded_away(column.values), _MOST_ROUNDED) if column.levels and form in ORDERED else 0
@@ -300,23 +318,22 @@ def _tabled(columns: Columns, budget: Budget) -> dict[int, NDArray[np.int32]]:
         _by_level(columns.features[v], own) for v, own in zip(discrete, observed, strict=True)
     ]
     others = [own for v, own in enumerate(columns.features) if v not in set(discrete)]
-    measures = filled(others) if others else nothing
+    measures = filled(others) if others else tables.values
     least = threshold(table.rows, len(forms))
     chosen = interacting(tables, by_level, parents, measures, least, budget)
     if len(chosen) < len(forms):
         chosen = {
             place for place in chosen if np.mean(observed[place] < 0) <= _MOST_MISSING_IN_A_TABLE
         }
-    whole = tables.tabled(range(len(discrete)))
     return {
-        v: whole[place]
-        for place, v in enumerate(discrete)
-        if place in chosen or forms[v] == "table"
+        v: own
+        for place, (v, own) in enumerate(zip(discrete, tables.codes, strict=True))
+        if own is not None and (place in chosen or forms[v] == "table")
     }
 
 
-def _by_level(features: Matrix, codes: NDArray[np.int32]) -> Matrix:
-    rows = features.reshape(len(codes), widths_of([features])[0])
-    of_level = np.zeros((codes.max() + 1, rows.shape[1]))
-    of_level[codes[codes >= 0]] = rows[codes >= 0]
-    return of_level
+def _by_level(features: Numbers, codes: NDArray[np.int32]) -> Matrix:
+    examples = np.full(codes.max() + 2, -1)
+    examples[codes] = np.arange(len(codes))
+    rows = features[examples[:-1]].reshape(len(examples) - 1, widths_of([features])[0])
+    return np.where(examples[:-1, None] < 0, 0, rows)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 from exactpgm import _scoring
 from exactpgm.budget import Budget
-from exactpgm.prepare.features import encoded, filled, widths_of
+from exactpgm.data.lazy_rows import Numbers, mapped
+from exactpgm.prepare.features import by_level, encoded, side_by_side, widths_of
 from exactpgm.prepare.reliability import without_coincidences
 from exactpgm.regression.logistic import Logistic
 from exactpgm.regression.newton import Height, climb, summed
@@ -39,7 +40,7 @@ def interacting(
     tables: Encoding,
     features: Sequence[Matrix],
     parents: Parents,
-    measures: Matrix,
+    measures: Numbers,
     least: float,
     budget: Budget,
 ) -> set[int]:
@@ -59,8 +60,8 @@ def interacting(
         return set(range(size))
     # Features can fit each family well, and still mislead the search where columns nearly
     # determine each other. So the two networks meet, each family in its better form.
-    rows = [own[codes] for own, codes in zip(features, tables.tabled(range(size)), strict=True)]
-    additive = encoded(filled(rows), widths_of(rows), np.full(size, 1 / tables.rows), budget)
+    rows = list(map(by_level, features, tables.tabled(range(size))))
+    additive = encoded(side_by_side(rows), widths_of(rows), np.full(size, 1 / tables.rows), budget)
     rival = replace(without_coincidences(additive, budget), set_rows=tables.set_rows).pilot(budget)
     del rows, additive
     cost = least - parameter_penalty(tables.rows)
@@ -80,7 +81,7 @@ def interacting(
         for v in ordered.intersection(family):
             strongest[v] = max(strongest[v], gains(family).additive)
     found: set[int] = set()
-    if size**2 / 2 * (size + measures.shape[1]) * tables.rows < _WORK_ON_PAIRS:
+    if size**2 / 2 * (size + measures.shape[1]) * len(tables.cells.counts) < _WORK_ON_PAIRS:
         families += _best_pairs(tables, budget)
         found.update(_acting_together(tables, measures, least, budget))
     for family in families:
@@ -122,25 +123,26 @@ def _best_pairs(tables: Encoding, budget: Budget) -> Iterator[tuple[int, ...]]:
 
 
 def _acting_together(
-    tables: Encoding, measures: Matrix, least: float, budget: Budget
+    tables: Encoding, measures: Numbers, least: float, budget: Budget
 ) -> Iterator[int]:
     """The pairs in whose cells some measurement has means that are far from additive."""
     rows, penalty = tables.rows, parameter_penalty(tables.rows)
-    codes, arities = tables.tabled(range(len(tables.widths))), tables.arities
+    if not measures.size:
+        return
     # One far value in a small cell must not pass for an interaction.
-    measures = measures.clip(-2.5, 2.5)
-    measures = measures - measures.sum(axis=0) / rows
-    for pair in combinations(range(len(codes)), 2) if measures.size else ():
+    codes, counts, totals = replace(
+        tables, values=mapped(measures, lambda own: own.clip(-2.5, 2.5))
+    ).cells
+    totals, arities = totals - np.outer(totals.sum(axis=1), counts / rows), tables.arities
+    for pair in combinations(range(len(codes)), 2):
         budget.check()
         shape = arities[pair[0]], arities[pair[1]]
         extra = penalty * (shape[0] - 1) * (shape[1] - 1) + 3 * least
         if extra > rows / 4:
             continue
         cells = codes[pair[0]] * shape[1] + codes[pair[1]]
-        roots = np.sqrt(np.bincount(cells, minlength=math.prod(shape)))[:, None]
-        sums = np.array([np.bincount(cells, own, len(roots)) for own in measures.T]).T / roots.clip(
-            1
-        )
+        roots = np.sqrt(np.bincount(cells, counts, math.prod(shape)))[:, None]
+        sums = np.array([np.bincount(cells, own, len(roots)) for own in totals]).T / roots.clip(1)
         levels = np.indices(shape).reshape(2, -1)
         design = (
             np.hstack([np.eye(count)[own] for count, own in zip(shape, levels, strict=True)])
@@ -160,15 +162,18 @@ def _gains(
 ) -> _Gains:
     budget.check()
     *parents, child = family
-    codes, levels = tables.tabled(family)[:, tables.is_scored(child)], tables.arities[child]
-    if (rows := codes.shape[1]) < FEWEST_ROWS:
+    is_scored, levels = tables.is_scored(child), tables.arities[child]
+    if (rows := int(is_scored.sum())) < FEWEST_ROWS:
         return _Gains(0, 0)
-    cells = cell_numbers(codes[:-1], rows)
+    if rows == tables.rows:
+        codes, weights = tables.cells.codes[list(family)], tables.cells.counts
+    else:
+        codes, weights = tables.tabled(family)[:, is_scored], np.ones(rows, np.uint8)
+    cells = cell_numbers(codes[:-1], len(weights))
     examples = np.zeros(cells.max() + 1, np.intp)
-    examples[cells] = np.arange(rows)
-    counts = np.bincount(cells * levels + codes[-1], minlength=len(examples) * levels).reshape(
-        -1, levels
-    )
+    examples[cells] = np.arange(len(weights))
+    counts = np.bincount(cells * levels + codes[-1], weights, len(examples) * levels)
+    counts = counts.astype(np.intp).reshape(-1, levels)
     alone = _entropy_term(counts.sum(axis=0)) - rows * math.log(rows)
     penalty = parameter_penalty(rows)
     parameters = (math.prod(float(tables.arities[u]) for u in parents) - 1) * (levels - 1)

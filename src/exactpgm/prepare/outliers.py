@@ -1,5 +1,7 @@
 """Outliers: values that lie far beyond where their column's own tail leads."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -28,9 +30,15 @@ def outliers_of(table: Table, budget: Budget) -> dict[str, NDArray[np.intp]]:
 
 def _are_far(values: NDArray[np.float64]) -> NDArray[np.bool_]:
     distances = np.abs(values / 2 - np.median(values / 2))
-    farthest = -np.sort(-distances[distances > 0])
-    if len(farthest) < _FEWEST_TO_JUDGE:
+    if (count := np.count_nonzero(distances)) < _FEWEST_TO_JUDGE:
         return np.zeros(len(values), bool)
-    most = 1 + len(farthest) // _ROWS_AN_OUTLIER
-    growth = max(2.0, farthest[most] / farthest[max(most, len(farthest) // 10)])
-    return np.asarray(distances / growth > farthest[most])
+    most = 1 + count // _ROWS_AN_OUTLIER
+    farthest = np.sort(distances)[::-1]
+    growth = farthest[most] / farthest[max(most, count // 10)]
+    are_far = np.asarray(distances / max(2.0, growth) > farthest[most])
+    # The tail thinned out by a factor of 50 as it grew so. Where it would itself have as many
+    # values as these after one more such step, it is followed to where it has one.
+    thinning = _ROWS_AN_OUTLIER / 10
+    if 0 < np.count_nonzero(are_far) <= most / thinning:
+        are_far &= distances / growth ** math.log(most, thinning) > farthest[most]
+    return are_far

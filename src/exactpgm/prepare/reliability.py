@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import mapped, parts_of
 from exactpgm.data.limits import MEMORY_ADVICE
+from exactpgm.prepare.features import scale
 from exactpgm.scores.gaussian import Matrix
 from exactpgm.scores.posterior.encoding import Encoding, parameter_penalty, threshold
 
@@ -51,8 +53,11 @@ def without_coincidences(encoding: Encoding, budget: Budget) -> Encoding:
     used = np.flatnonzero(widths)
     starts, widths = np.array(encoding.starts)[used], widths[used]
     excess = -1.0 * widths * (widths + 2)
-    for part in budget.parts(rows, len(encoding.matrix)):
-        lengths = np.add.reduceat(encoding.values[part] ** 2, starts, axis=1)
+    for part in parts_of(encoding.values):
+        budget.check()
+        lengths = encoding.values[part] ** 2
+        if len(starts) < lengths.shape[1]:
+            lengths = np.array([own.sum(axis=0) for own in np.split(lengths.T, starts[1:])]).T
         excess += np.einsum("ij,ij->j", lengths, lengths) / rows
     least = threshold(rows, len(encoding.widths))
     heavy, trust = np.flatnonzero(excess > 1), np.ones(len(used))
@@ -78,6 +83,5 @@ def _scaled(encoding: Encoding, scales: Matrix) -> Encoding:
     """With the correlations between variables scaled, by a factor for each end."""
     if (scales == 1).all():
         return encoding
-    matrix = encoding.matrix * scales * scales[:, None]
-    np.fill_diagonal(matrix, 1)
-    return replace(encoding, matrix=matrix, values=encoding.values * scales)
+    scale(matrix := encoding.matrix.copy(), scales)
+    return replace(encoding, matrix=matrix, values=mapped(encoding.values, lambda v: v * scales))

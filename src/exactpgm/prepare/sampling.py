@@ -15,7 +15,8 @@ def as_sampled(encoding: Encoding, sampling: Sampling) -> Encoding:
     count = encoding.rows
     weights = np.ones(count) if sampling.weights is None else sampling.weights
     if sampling.weights is not None:
-        values = encoding.values - weights @ encoding.values / count
+        values = np.asarray(encoding.values)
+        values = values - weights @ values / count
         matrix = (values.T * weights) @ values / count + encoding.unseen
         encoding = encoding.whitened(values, matrix)
     rows = count**2 / float(weights @ weights) / _cluster_effect(encoding, sampling, weights)
@@ -31,6 +32,7 @@ def _cluster_effect(encoding: Encoding, sampling: Sampling, weights: Matrix) -> 
     clusters, values = sampling.clusters, encoding.values
     if clusters is None or len(encoding.widths) < 2:
         return 1
+    values = np.asarray(values)
     sizes, squares = np.bincount(clusters, weights), weights**2
     if (pairs := sizes @ sizes - squares.sum()) < 1e-9:
         return 1

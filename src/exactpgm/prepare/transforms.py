@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import Numbers
 from exactpgm.graphs.structure import reachable
 from exactpgm.prepare.densities import Classified, Measured, some_rows
-from exactpgm.prepare.features import filled, widths_of
-from exactpgm.scores.gaussian import Matrix
+from exactpgm.prepare.features import rising_scores, side_by_side, widths_of
+from exactpgm.scores.gaussian import products
 from exactpgm.scores.orders import Parents, edge_count, joined
 from exactpgm.scores.posterior.encoding import LEAST_NOISE, Encoding
 
@@ -25,12 +26,15 @@ _LEAD_OF_RANKS = 1.0
 _HEAVY_TAIL = 12
 
 
-def looks_gaussian(plain: Matrix, ranked: Matrix) -> bool:
-    return bool(np.nansum((plain - ranked) ** 2) < _CHANCE_MISFIT)
+def looks_gaussian(plain: Numbers) -> bool:
+    values = np.asarray(plain)
+    values = np.sort(values[~np.isnan(values)])
+    misfits = values - rising_scores(values)
+    return bool(misfits @ misfits < _CHANCE_MISFIT)
 
 
-def has_light_tails(plain: Matrix) -> bool:
-    return bool(np.nanmean(np.square(plain * plain)) < _HEAVY_TAIL)
+def has_light_tails(plain: Numbers) -> bool:
+    return bool(np.nanmean(np.square(np.square(plain))) < _HEAVY_TAIL)
 
 
 def explains_away(
@@ -54,8 +58,8 @@ def explains_away(
 
 
 def better_plain(
-    features: Sequence[Matrix],
-    plain: dict[int, Matrix],
+    features: Sequence[Numbers],
+    plain: dict[int, Numbers],
     parents: Parents,
     set_rows: Sequence[NDArray[np.bool_] | None],
     is_ordered: Sequence[bool],
@@ -66,7 +70,9 @@ def better_plain(
     for child, own in enumerate(parents):
         if own and not plain.keys().isdisjoint((*own, child)):
             budget.check()
-            family = _Family([*own, child], features, plain, set_rows[child], is_ordered[child])
+            family = _Family(
+                [*own, child], features, plain, set_rows[child], is_ordered[child], budget
+            )
             for v in family.open:
                 families[v].append(family)
     chosen: set[int] = set()
@@ -84,7 +90,7 @@ def better_plain(
 def _confirmed(
     best: set[int],
     group: set[int],
-    plain: dict[int, Matrix],
+    plain: dict[int, Numbers],
     families: dict[int, list["_Family"]],
     budget: Budget,
 ) -> set[int]:
@@ -106,23 +112,28 @@ class _Family:
     def __init__(
         self,
         members: list[int],
-        features: Sequence[Matrix],
-        plain: dict[int, Matrix],
+        features: Sequence[Numbers],
+        plain: dict[int, Numbers],
         set_rows: NDArray[np.bool_] | None,
         is_ordered: bool,
+        budget: Budget,
     ):
         self._members, self.open = members, [v for v in members if v in plain]
         both = [*(features[v] for v in members), *(plain[v] for v in self.open)]
-        values, starts = filled(both), np.cumsum([0, *widths_of(both)]).tolist()
+        values, starts = side_by_side(both), np.cumsum([0, *widths_of(both)]).tolist()
         if set_rows is not None:
-            values = filled([values[~set_rows] - values[~set_rows].mean(axis=0)])
+            values = values[~set_rows]
+            values -= values.mean(axis=0)
         self._rows = len(values)
-        self._matrix = values.T @ values / self._rows + LEAST_NOISE * np.eye(values.shape[1])
+        moments = products(values, budget) / self._rows
+        spreads = np.sqrt(moments.diagonal())
+        spreads[spreads == 0] = 1
+        self._matrix = moments / np.outer(spreads, spreads) + LEAST_NOISE * np.eye(len(spreads))
         self._ranked = {v: range(starts[i], starts[i + 1]) for i, v in enumerate(members)}
         self._plain = {v: [starts[len(members) + i]] for i, v in enumerate(self.open)}
         self._gains: dict[frozenset[int], float] = {}
         self._free_gains: dict[frozenset[int], float] = {}
-        self._sample = values[some_rows(self._rows)]
+        self._sample = values[some_rows(self._rows)] / spreads
         self._child = Measured if is_ordered else Classified
 
     def _places(self, members: Sequence[int], chosen: Collection[int]) -> list[int]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from exactpgm import _scoring
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import LazyRows, Numbers, parts_of
 from exactpgm.data.standardising import correlations, standardised
 from exactpgm.data.table import Covariance, Data, Table
 
@@ -79,23 +80,29 @@ def root_of(data: Data, budget: Budget) -> Matrix:
     return whole
 
 
-def products(rows: Matrix, budget: Budget) -> Matrix:
+def products(rows: Numbers, budget: Budget) -> Matrix:
     """The sums of products of the columns, in steps short enough for a limit to be noticed."""
     size = rows.shape[1]
     # The compiled terms take a copy, and a search has a few bytes for each pair.
     budget.require_memory(
         24 * size * size, "holding the correlations", "leave columns out with --drop"
     )
+    if isinstance(rows, LazyRows):
+        total = np.zeros((size, size))
+        for part in parts_of(rows):
+            budget.check()
+            total += (block := rows[part]).T @ block
+        return total
     step = max(16, 10 * _BLOCK_WORK // max(rows.size, 1))
     if step >= size:
         return rows.T @ rows
     matrix = np.empty((size, size))
     for start in range(0, size, step):
         budget.check()
-        matrix[start : start + step, start:] = rows[:, start : start + step].T @ rows[:, start:]
-        matrix[start + step :, start : start + step] = matrix[
-            start : start + step, start + step :
-        ].T
+        own, later = slice(start, start + step), slice(start + step, size)
+        matrix[own, own] = rows[:, own].T @ rows[:, own]
+        matrix[own, later] = rows[:, own].T @ rows[:, later]
+        matrix[later, own] = matrix[own, later].T
     return matrix
 
 

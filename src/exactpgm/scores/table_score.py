@@ -153,9 +153,9 @@ class TableScore(ABC):
         """The score of undirected graphs. Raises InputError if it has no such form."""
         raise InputError(f"{self.name} scores only graphs that are equivalent to a DAG")
 
-    def working_memory(self, threads: int) -> int:
+    def working_memory(self, threads: int, rows: int | None = None) -> int:
         """The bytes that the terms of all the variables and their cursors need, roughly."""
-        rows, size, measures = self.data.rows, len(self.names), self.arities.count(0)
+        rows, size, measures = rows or self.data.rows, len(self.names), self.arities.count(0)
         if measures == size:
             return 8 * size * (3 * size + 2 * min(rows, size))
         shared = 8 * size + sum(arity for arity in self.arities if arity <= 32)

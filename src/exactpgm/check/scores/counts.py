@@ -23,7 +23,11 @@ def cells_of(columns: Sequence[NDArray[Any]], rows: int) -> NDArray[np.int64]:
     """Each row's configuration, numbered from 0 among those that occur."""
     cells = np.zeros(rows, np.int64)
     for column in columns:
-        cells = np.unique(cells * (column.max() + 1) + column, return_inverse=True)[1]
+        cells = cells * (column.max() + 1) + column
+        if cells.max() < rows:
+            cells = (np.cumsum(np.bincount(cells) > 0) - 1)[cells]
+        else:
+            cells = np.unique(cells, return_inverse=True)[1]
     return cells
 
 

@@ -3,7 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,19 @@ from exactpgm.check.scores import counts
 from exactpgm.check.scores.covariances import least_log_determinant
 from exactpgm.check.scores.curves import curve_gain
 from exactpgm.check.scores.textbook import Kept
+from exactpgm.data.lazy_rows import parts_of
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
 
 if TYPE_CHECKING:
     from exactpgm.scores.posterior.encoding import Encoding
     from exactpgm.scores.posterior.score import Posterior
+
+
+# For each cell of all the tabled columns: one of its rows, its count and the features' sums.
+_Tally = tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.float64]]
+_tallies: "WeakKeyDictionary[Encoding, _Tally]" = WeakKeyDictionary()
+_NO_TALLY: _Tally = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
 
 
 def score(source: "Posterior", piece: Block, kept: Kept, budget: Budget) -> float:
@@ -93,25 +101,44 @@ def _features(table: "Encoding", variables: Sequence[int]) -> list[int]:
     return [sum(table.widths[:v]) + x for v in variables for x in range(table.widths[v])]
 
 
+def _tally(table: "Encoding") -> _Tally:
+    """One pass over the rows serves every family."""
+    if table not in _tallies:
+        columns = [own for own in table.codes if own is not None]
+        groups = counts.cells_of(columns, len(columns[0]))
+        sizes = np.bincount(groups)
+        examples, sums = np.empty_like(sizes), np.zeros((len(table.matrix), len(sizes)))
+        examples[groups] = np.arange(len(groups))
+        for part in parts_of(table.values) if len(sums) else ():
+            for total, line in zip(sums, table.values[part].T, strict=True):
+                np.add.at(total, groups[part], line)
+        _tallies[table] = examples, sizes, sums
+    return _tallies[table]
+
+
+def _entropy(sizes: NDArray[Any]) -> float:
+    seen = sizes[sizes > 0]
+    return float(seen @ np.log(seen / seen.sum()))
+
+
 def _saturated(table: "Encoding", variables: Sequence[int], penalty: float) -> float:
     """What the variables gain by all being joined, less the penalty for the parameters."""
     rows, features = table.rows, _features(table, variables)
-    columns = [own for v in variables if (own := table.codes[v]) is not None]
+    tabled = [own for v in variables if (own := table.codes[v]) is not None]
+    examples, sizes, sums = _tally(table) if tabled else _NO_TALLY
+    columns = [own[examples] for own in tabled]
     levels = [float(own.max()) + 1 for own in columns]
     cells, size = math.prod(levels), len(features)
     if size and size + cells - 1 > max(3, rows // 4 + 1):
         return -math.inf
     gain, covariance = 0.0, table.matrix[np.ix_(features, features)]
     if columns:
-        gain = counts.entropy_term(columns, rows) - sum(
-            counts.entropy_term([c], rows) for c in columns
-        )
+        groups = counts.cells_of(columns, len(sizes))
+        joint = np.bincount(groups, sizes)
+        gain = _entropy(joint) - sum(_entropy(np.bincount(own, sizes)) for own in columns)
     if columns and features:
-        groups = counts.cells_of(columns, rows)
-        means = np.array([np.bincount(groups, table.values[:, x]) for x in features]) / np.bincount(
-            groups
-        )
-        covariance = covariance - (means * np.bincount(groups) / rows) @ means.T
+        means = np.array([np.bincount(groups, sums[x]) for x in features]) / joint
+        covariance = covariance - (means * joint / rows) @ means.T
     pairs = (size**2 - sum(table.widths[v] ** 2 for v in variables)) / 2
     parameters = pairs + (size + 1) * (cells - 1) - sum(own - 1 for own in levels)
     return float(gain - rows / 2 * np.linalg.slogdet(covariance)[1] - penalty * parameters)

@@ -92,6 +92,7 @@ def load_data(
         return replace(data, notes=(*notes, *data.notes), reading=reading_of(tried, file))
 
     data, notes = settled(attempt, options)
+    cells.cache_clear()  # It refers to itself, so the cells would wait for a collection.
     return replace(data, notes=(*notes, *data.notes))
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from exactpgm.budget import Budget
-from exactpgm.data.cells import RawTable
+from exactpgm.data.cells import Cells, RawTable
 from exactpgm.data.frames import read_object
 from exactpgm.data.limits import require_room
 from exactpgm.data.options import ReadOptions
@@ -31,6 +31,8 @@ _READSTAT = {
 # These libraries hold each cell as a Python object.
 _BYTES_A_CELL = 40
 _COPIES_OF_FILE = 8
+# So that a long file is never held whole in Arrow's form beside ours.
+_CELLS_AT_ONCE = 1 << 21
 _STATA_PERIOD = re.compile(r"%-?t([hqmw])")
 _ATTRIBUTE = r"""(?im)^([ \t]*@attribute\s+(?:'[^']*'|"[^"]*"|[^\s{]+))\s*"""
 # What Weka allows and the library does not. To Weka, an integer is any number.
@@ -59,27 +61,48 @@ def _parsing(path: FilePath, kind: str, advice: str = "") -> Iterator[None]:
 
 def read_parquet(path: FilePath, budget: Budget) -> Any:
     """The file as an Arrow table."""
+    return next(_parquet_parts(path, budget, math.inf))
+
+
+def _parquet_parts(path: FilePath, budget: Budget, most_cells: float) -> Iterator[Any]:
+    """Arrow tables of a few columns each."""
     parquet = import_extra("pyarrow.parquet", "files")
     with reading(path) as stream, _parsing(path, "Parquet"):
         file = parquet.ParquetFile(stream)
-        require_room(str(path), file.metadata.num_rows, file.metadata.num_columns, budget)
-        table = file.read(use_threads=False)
-        table.validate(full=True)
-        return table
+        rows, names = file.metadata.num_rows, file.schema_arrow.names
+        require_room(str(path), rows, file.metadata.num_columns, budget)
+        parts = [None]
+        if rows * len(names) > most_cells and len(set(names)) == len(names):
+            step = max(1, int(most_cells // rows))
+            parts = [names[start : start + step] for start in range(0, len(names), step)]
+        for part in parts:
+            table = file.read(part, use_threads=False)
+            table.validate(full=True)
+            yield table
 
 
 def _parquet_table(path: FilePath, options: ReadOptions, budget: Budget) -> RawTable:
-    table = read_parquet(path, budget)
+    columns: list[Cells] = []
+    for table in _parquet_parts(path, budget, _CELLS_AT_ONCE):
+        raw = read_object(_with_periods(table, path), options, budget, str(path))
+        columns += raw.columns
+    del table
+    import_extra("pyarrow", "files").default_memory_pool().release_unused()
+    return replace(raw, columns=columns)
+
+
+def _with_periods(table: Any, path: FilePath) -> Any:
     with _parsing(path, "Parquet"):
         for about in (table.schema.pandas_metadata or {}).get("columns", ()):
             name, kind = about["field_name"], str(about["numpy_type"])
-            if kind.startswith("period["):  # Stored as a count of periods since 1970.
+            # It is stored as a count of periods since 1970.
+            if kind.startswith("period[") and name in table.column_names:
                 import pandas as pd
 
                 counts = table[name].cast("int64").fill_null(pd.NaT.value).to_numpy()
                 periods = pd.PeriodIndex.from_ordinals(counts, freq=kind[7:-1]).astype(str)
                 table = table.set_column(table.column_names.index(name), name, [periods])
-    return read_object(table, options, budget, str(path))
+    return table
 
 
 def _labelled_table(path: FilePath, options: ReadOptions, budget: Budget) -> RawTable:

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from exactpgm import _scoring
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import Numbers, by_rows
 from exactpgm.data.table import unset_rows_by_group
 from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD
 from exactpgm.scores.gaussian import Matrix, regression_terms
 from exactpgm.scores.interventions import parentless_terms
 from exactpgm.scores.orders import Effort, Parents, search_orders
+from exactpgm.scores.posterior.cells import Cells
 from exactpgm.scores.posterior.curves import Curves
 from exactpgm.scores.priors import PRIORS
 from exactpgm.scores.registry import DEFAULT_SCORE
@@ -56,7 +58,7 @@ class Encoding:
     rows: int
     widths: tuple[int, ...]
     matrix: Matrix
-    values: Matrix
+    values: Numbers
     codes: tuple[NDArray[np.int32] | None, ...]
     coarseness: float = 0
     set_rows: tuple[NDArray[np.bool_] | None, ...] = ()
@@ -92,12 +94,18 @@ class Encoding:
         rows = [own for v in variables if (own := self.codes[v]) is not None]
         return np.array(rows, np.int32).reshape(len(rows), self.rows if rows else 0)
 
+    @cached_property
+    def cells(self) -> Cells:
+        """Of the tabled variables, in their order."""
+        return Cells.of([own for own in self.codes if own is not None], self.values)
+
     def reordered(self, variables: Sequence[int], rows: NDArray[np.intp]) -> "Encoding":
+        values, features = self.values, self.features(variables)
         return replace(
             self,
             widths=tuple(self.widths[v] for v in variables),
             matrix=self.among(variables),
-            values=self.values[rows[:, None], self.features(variables)],
+            values=by_rows(len(rows), lambda part: values[rows[part]][:, features]),
             codes=tuple(own if (own := self.codes[v]) is None else own[rows] for v in variables),
             curves=self.curves and self.curves.reordered(variables),
         )
@@ -108,7 +116,8 @@ class Encoding:
 
     @cached_property
     def unseen(self) -> Matrix:
-        return self.matrix - self.values.T @ self.values / self.rows
+        values = np.asarray(self.values)
+        return self.matrix - values.T @ values / self.rows
 
     def on_rows(self, rows: NDArray[np.intp]) -> "Encoding":
         """The same features, standardised on these rows. Noise and imputation's doubt stay."""
@@ -138,17 +147,32 @@ class Encoding:
 
     def straight_terms(self, variables: Sequence[int], penalty: float) -> _scoring.Terms:
         widths, arities = [self.widths[v] for v in variables], [self.arities[v] for v in variables]
-        matrix, codes = self.among(variables), self.tabled(variables)
+        matrix = self.among(variables)
         if set(widths) <= {1}:
             return regression_terms(matrix, matrix[:0], self.rows, penalty, 0, self.most_width)
-        tables, values = None, self.values[:0]
+        tables, sums, codes, counts = None, matrix[:0], np.empty(0, np.int32), np.empty(0, np.uint8)
         if counted := [arity for arity in arities if arity]:
-            tables = _scoring.discrete_terms(codes, counted, _scoring.Formula.PENALISED, penalty)
+            places, cells = np.cumsum(np.sign(self.arities)) - 1, self.cells
+            codes, counts = (
+                cells.codes[[places[v] for v in variables if self.arities[v]]],
+                cells.counts,
+            )
+            formula = _scoring.Formula.PENALISED
+            tables = _scoring.discrete_terms(codes, counted, formula, penalty, counts)
             if not any(widths):
                 return tables
-            values = np.ascontiguousarray(self.values[:, self.features(variables)])
+            sums = np.ascontiguousarray(cells.sums[self.features(variables)].T)
         return _scoring.feature_terms(
-            widths, arities, matrix, values, codes, self.rows, penalty, self.most_width, tables
+            widths,
+            arities,
+            matrix,
+            sums,
+            codes,
+            counts,
+            self.rows,
+            penalty,
+            self.most_width,
+            tables,
         )
 
     def pilot_terms(self, variables: Sequence[int]) -> _scoring.Terms:

@@ -62,6 +62,11 @@ class Posterior(TableScore):
     def on_rows(self, rows: NDArray[np.intp], children: Sequence[int], _: Budget) -> "Posterior":
         return replace(self, encoding=self.encoding.on_rows(rows))
 
+    def working_memory(self, threads: int, rows: int | None = None) -> int:
+        return super().working_memory(
+            threads, len(self.encoding.cells.counts) if self.counted else rows
+        )
+
     def memory_of_a_part(self) -> int:
         rows = self.data.rows if self.counted else 0
         return 8 * (
