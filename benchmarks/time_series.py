@@ -83,6 +83,7 @@ STUDIES = (
     *(Study(1, 300, 0.5), Study(1, 300, 0.9), Study(1, 300, 0.9, "trend and season")),
     *(Study(200, 4, 0.5), Study(200, 4, 0.9), Study(200, 6, 0.9, "shocks")),
     *(Study(200, 6, 0.7, "missing"), Study(40, 10, 0.9, "shocks"), Study(12, 30, 0.8)),
+    Study(40, 20, 0.5, "own trends"),
 )
 EFFECTS = {"x": 0.4, "x[t-1]": 0.3}
 
@@ -100,6 +101,8 @@ def study(design: Study, rng: np.random.Generator) -> pd.DataFrame:
     values, when = np.array(states[-times:]), np.arange(times)[:, None, None]
     if extra == "shocks":
         values += rng.normal(size=(times, 1, 1)) + when / 3
+    if extra == "own trends":
+        values += rng.normal(0, 10, levels.shape) * when / times
     if extra == "trend and season":
         values += 20 * (when / times) ** 2 + 3 * np.sin(2 * np.pi * when / 12)
     if extra == "missing":

@@ -59,6 +59,30 @@ def test_one_change_is_not_judged_by_one_row():
 def test_panel_also_gives_the_lasting_difference():
     frame = panel(np.random.default_rng(0), 60, 6)[0][["id", "t", "a", "b"]]
     graph = Graph(["a", "b", "a[t-1]", "b[t-1]"], [("a", "b")])
-    slope = smf.ols("b ~ a + C(id)", frame[frame.t > 0]).fit().params["a"]
+    slope = smf.ols("b ~ a + C(id)", frame).fit().params["a"]
     found = effect(frame, graph, "a", "b", subject="id", time="t", trend="none")
     assert f"goes with {slope:.3g} (" in " ".join(found.notes)
+
+
+def taxed(rng, lasts=True):
+    """Each subject's tax is raised once, and wears off a little each year. Deaths follow slowly."""
+    who, when = np.divmod(np.arange(320), 8)
+    raised = rng.integers(1, 12, 40)[who]
+    tax = np.exp(rng.normal(size=40)[who] + (when >= raised if lasts else when == raised) / 2)
+    frame = pd.DataFrame({"id": who, "t": when, "tax": tax * 0.97**when})
+    felt = frame.groupby("id").tax.transform(lambda own: own.ewm(alpha=0.4).mean())
+    return frame.assign(deaths=rng.normal(size=8)[when] - felt + rng.normal(0, 0.2, 320))
+
+
+def test_policy_is_judged_by_two_way_fixed_effects():
+    frame, nodes = taxed(np.random.default_rng(0)), ["tax", "deaths", "tax[t-1]", "deaths[t-1]"]
+    graph, options = Graph(nodes, [("tax", "deaths")]), {"subject": "id", "time": "t"}
+    found = effect(frame, graph, "tax", "deaths", resamples=20, threads=1, **options)
+    slope = smf.ols("deaths ~ tax + C(id) + C(t)", frame).fit().params["tax"]
+    assert found.is_lasting and found.effects[0].estimate == pytest.approx(slope)
+    assert found.relearnt[0].low < slope < found.relearnt[0].high
+    assert "lasting change" in str(found) and "Within the step" in found.notes[-1]
+    with_feedback = Graph(nodes, [("tax", "deaths"), ("deaths[t-1]", "tax")])
+    assert not effect(frame, with_feedback, "tax", "deaths", **options).is_lasting
+    brief = taxed(np.random.default_rng(0), lasts=False)
+    assert not effect(brief, graph, "tax", "deaths", **options).is_lasting

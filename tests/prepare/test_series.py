@@ -169,6 +169,39 @@ def test_panel_gives_its_graph_and_its_slopes(subjects, times, missing):
     assert found.low < 0.6 < found.high < found.low + 0.35
 
 
+def test_each_subject_may_have_its_own_trend():
+    frame, truth = shocked(40, 20)
+    assert "own trend" not in str(learnt(frame, time="t", subject="id"))
+    slopes = np.random.default_rng(1).normal(0, 0.5, (40, 1)) * [1, -1, 0.5, 1]
+    frame[list("abcd")] += slopes[frame["id"]] * frame[["t"]].to_numpy()
+    result = learnt(frame, time="t", subject="id")
+    assert "each subject's own trend" in str(result)
+    assert set(map(frozenset, result.graph.directed)) == truth
+    found = exactpgm.effect(frame, result, "a[t-1]", "a").effects[0]
+    assert found.low < 0.6 < found.high < found.low + 0.3
+    two, graph = frame[["id", "t", "a", "b"]], exactpgm.Graph("ab", [("a", "b")])
+    expected = smf.ols("b ~ a + C(id) * t + C(t.clip(1))", two).fit().params["a"]
+    found = exactpgm.effect(two, graph, "a", "b", time="t", subject="id").effects[0]
+    assert found.estimate == pytest.approx(expected)
+
+
+def test_index_of_dates_is_the_time():
+    frame = series(MONTHS)
+    expected = contents(load(frame, time="when"))
+    indexed = frame.set_index("when").sample(frac=1, random_state=0)
+    assert contents(load(indexed, time="when")) == expected
+    for same in indexed, indexed.rename_axis(None), indexed.to_period("M"):
+        assert contents(load(same)) == expected
+    assert list(indexed.columns) == [*"abcd"]
+    assert load(indexed, independent_rows=True).names == tuple("abcd")
+
+
+def test_index_may_hold_the_subjects_and_the_times():
+    frame, options = shocked(30, 6)[0], {"time": "t", "subject": "id"}
+    indexed = frame.set_index(["id", "t"])
+    assert contents(load(indexed, **options)) == contents(load(frame, **options))
+
+
 def test_what_changes_only_with_time_has_no_edges():
     frame = shocked(30, 6)[0]
     frame["age"] = frame["id"] + frame["t"]

@@ -23,10 +23,11 @@ from exactpgm.inference.effects.answering import Answer, Answering, Question
 from exactpgm.inference.effects.cases import Case, Cases, KnownOrder, cases_of
 from exactpgm.inference.effects.estimates import p_of_equality, robustness_value
 from exactpgm.inference.effects.hidden_causes import adjustment_set, possible_ancestors
+from exactpgm.inference.effects.panels import may_last, moves_in_jumps
 from exactpgm.inference.readings import open_pairs
 from exactpgm.io.files import extension, write_file
 from exactpgm.models.pag import partial_graph
-from exactpgm.names import earlier_name
+from exactpgm.names import earlier_name, source_and_lag
 from exactpgm.option_values import Values, declaration, one_of, option, real, whole
 from exactpgm.options import Options, ProblemOptions
 from exactpgm.prepare.survival import censored_times
@@ -135,7 +136,9 @@ def estimated(
         raise InputError(
             "--resamples serves neither --by nor hidden causes; use exactpgm bootstrap"
         )
-    question = Question(x, y, options.contrast, options.by, options.scale, options.horizon)
+    is_lasting = not options.by and _is_lasting(study, x, y)
+    asked = (options.contrast, options.by, options.scale, options.horizon, is_lasting)
+    question = Question(x, y, *asked)
     _refuse_censored(study.data, y)
     if study.is_ancestral:
         cases, extremes = Cases(_despite_hidden_causes(study, x, y))
@@ -148,8 +151,8 @@ def estimated(
     answering = Answering(study.data, study.graph, question, [*cases, *extremes], budget)
     answers, labels = list(answering.answers([*cases, *extremes], True)), answering.labels
     notes = [*study.notes(), *_notes(answers[: len(cases)], x)]
-    if answers and earlier_name(x, 1) in answers[0].adjusted:
-        notes += _on_lasting_change(study, answering.question, cases[0], budget)
+    if answers:
+        notes += _on_the_other_span(study, answering.question, answers[0], budget)
     relearnt: Any = ()
     if options.resamples:
         from exactpgm.api.relearnt_effects import relearnt_intervals
@@ -179,6 +182,7 @@ def estimated(
         curve=tuple(CurvePoint(*point) for point in points),
         is_curved=bool(first and first.is_curved),
         horizon=answering.question.horizon,
+        is_lasting=is_lasting,
     )
 
 
@@ -227,34 +231,39 @@ def _notes(answers: Sequence[Answer], x: str) -> Iterator[str]:
         )
 
 
-def _on_lasting_change(
-    study: Study, question: Question, case: Case, budget: Budget
+def _is_lasting(study: Study, x: str, y: str) -> bool:
+    """A policy does little within a step. But fixed effects fail if the outcome moves it."""
+    if not may_last(study.data, x, y) or any(
+        source_and_lag(name)[0] == y != name for name in study.graph.parents[x]
+    ):
+        return False
+    return moves_in_jumps(study.data, x)
+
+
+def _on_the_other_span(
+    study: Study, question: Question, answer: Answer, budget: Budget
 ) -> Iterator[str]:
-    """A slow cause does little within a step. In a panel, the usual answer holds no past fixed."""
-    yield f"This is the effect within one step, with the past of {question.cause!r} held as it was."
-    table = study.data
-    assert isinstance(table, Table) and table.design
-    if not (design := table.design).contrasted or question.by:
+    """A panel answers for one step and for a lasting change. One leads, and this is the other."""
+    x, y = question.cause, question.outcome
+    if earlier_name(x, 1) in answer.adjusted:
+        yield f"This is the effect within one step, with the past of {x!r} held as it was."
+    if question.by or not answer.rows or not may_last(study.data, x, y):
         return
-    present = tuple(column for column in design.columns if column.name not in design.earlier)
-    static = replace(table, design=replace(design, columns=present, lags=0))
-    adjusted, needed = (
-        tuple(name for name in own if name not in design.earlier)
-        for own in (case.adjusted or (), case.needed)
-    )
-    cases = [case._replace(adjusted=adjusted, needed=needed)]
+    other, cases = replace(question, is_lasting=not question.is_lasting), [answer.case]
     with suppress(InputError):
-        answering = Answering(static, study.graph, question, cases, budget)
-        found = list(
-            _effects(next(answering.answers(cases, False)), answering.labels, question.scale)
-        )
-        figures = "; ".join(
-            f"{own.estimate:.3g} ({own.low:.3g} to {own.high:.3g})" for own in found
-        )
-        yield (
-            f"A lasting difference in it goes with {figures}, by fixed effects on these rows and "
-            "with no earlier values. Learn with --lags 0 to have that as the answer."
-        )
+        answering = Answering(study.data, study.graph, other, cases, budget)
+        found = _effects(next(answering.answers(cases, False)), answering.labels, question.scale)
+        figures = "; ".join(f"{e.estimate:.3g} ({e.low:.3g} to {e.high:.3g})" for e in found)
+        if question.is_lasting:
+            yield (
+                f"{x!r} moves in a few jumps, so this is the effect of a change that lasts. Within "
+                f"the step of a change, and with the past held as it was, it is {figures}."
+            )
+        else:
+            yield (
+                f"A lasting change in it goes with {figures}, by fixed effects with no earlier "
+                "values. Learn with --lags 0 to have that as the answer."
+            )
 
 
 def _despite_hidden_causes(study: Study, x: str, y: str) -> list[Case]:

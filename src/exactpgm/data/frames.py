@@ -30,7 +30,7 @@ def read_object(
     """The cells of a table in memory. Messages count its rows from `first_row`."""
     if isinstance(source, RawTable):
         return source
-    named = named_columns(source)
+    named = named_columns(_with_index(source, options))
     rows = len(named[0][1]) if named else 0
     require_room(origin, rows, len(named), budget)
     columns = []
@@ -51,6 +51,20 @@ def read_object(
         cells = collector.finish() if places is None else collector.finish().take(places)
         columns.append(replace(cells, categories=categories, order=order))
     return RawTable(origin, columns, np.arange(rows) + first_row, typed=True)
+
+
+def _with_index(source: Any, options: ReadOptions) -> Any:
+    """A pandas index becomes columns if it holds dates, or if the options name it."""
+    if not (hasattr(getattr(source, "index", None), "nlevels") and hasattr(source, "columns")):
+        return source
+    levels = [source.index.get_level_values(k) for k in range(source.index.nlevels)]
+    are_dates = [level.inferred_type in ("datetime64", "period", "date") for level in levels]
+    for level, is_dates in zip(levels, are_dates, strict=True):
+        name = "time" if level.name is None and is_dates else level.name
+        if name is not None and name not in source and (any(are_dates) or name in options.named()):
+            source = source.copy(deep=False)
+            source[name] = level
+    return source
 
 
 def named_columns(source: Any) -> list[tuple[str, Any]]:

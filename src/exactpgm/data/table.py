@@ -93,7 +93,8 @@ class Timing:
     """For each row of a design: its place among the times, and whether it starts an unbroken run.
 
     Time acts on all variables through the nuisance `terms`, a column each, and with `has_shocks`
-    through a level for each time. `allowed` names all that.
+    through a level for each time. With `own_trends`, which are the rows' times, each subject has
+    a slope on them. `allowed` names all that.
     """
 
     moments: NDArray[np.intp]
@@ -101,10 +102,14 @@ class Timing:
     terms: NDArray[np.float64]
     has_shocks: bool = False
     allowed: tuple[str, ...] = ()
+    own_trends: NDArray[np.float64] | None = None
 
     def take(self, rows: NDArray[np.intp]) -> "Timing":
         starts = self.starts[rows] | (np.diff(rows, prepend=-2) != 1)
-        return replace(self, moments=self.moments[rows], starts=starts, terms=self.terms[rows])
+        ticks = None if self.own_trends is None else self.own_trends[rows]
+        return Timing(
+            self.moments[rows], starts, self.terms[rows], self.has_shocks, self.allowed, ticks
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +118,7 @@ class Design:
 
     `traits` never change within a subject. If `contrasted`, the table made of these rows holds
     contrasts within subjects, which have the study's structure but not its values. `lost` rows
-    take no part in that table.
+    take no part in that table. A panel's `static` design has all its rows, and no earlier values.
     """
 
     columns: tuple[Column, ...]
@@ -123,6 +128,7 @@ class Design:
     contrasted: bool = False
     lost: int = 0
     timing: Timing | None = None
+    static: "Design | None" = None
 
     @property
     def is_adjusted(self) -> bool:

@@ -31,7 +31,8 @@ def summarise_effects(result: EffectsFound) -> str:
         return f"By the knowledge or the arrows that you gave, {x} has no effect on {y}."
     size = len(result.overall)
     cases = [result.effects[start : start + size] for start in range(0, len(result.effects), size)]
-    lines = [f"Total effect of {x} on {y}."]
+    lasting = ": that of a lasting change, by fixed effects" * result.is_lasting
+    lines = [f"Total effect of {x} on {y}{lasting}."]
     is_open = len(cases) > 1 or [e[1:3] for e in result.overall] != [e[2:4] for e in cases[0]]
     if is_open:
         spans = [(_change(result, e.contrast, e.group), _between(e)) for e in result.overall]
@@ -56,7 +57,8 @@ def summarise_effects(result: EffectsFound) -> str:
     if result.horizon:
         lines += ["", "--horizon sets that limit, and --scale hazard gives the hazard ratio."]
     symmetric = f", and that the lines at {x} are symmetric" if result.through_lines else ""
-    assumed = f"This assumes no hidden common causes{symmetric}."
+    feedback = f", and that earlier values of {y} do not move {x}" * result.is_lasting
+    assumed = f"This assumes no hidden common causes{symmetric}{feedback}."
     if result.allows_hidden_causes:
         assumed = "This allows for hidden common causes only where the graph leaves room for them."
     return "\n".join([*lines, "", assumed])

@@ -1,5 +1,6 @@
 """Drawing a resample."""
 
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -67,6 +68,7 @@ def _wishart(covariance: Any, freedom: int, rng: np.random.Generator) -> Any:
 def _redrawn(design: Design, rng: np.random.Generator) -> Design:
     """A resample of whole subjects, or of blocks of a series, whose ends are joined in a ring."""
     size, subjects = len(design.columns[0].values), design.subjects
+    static = design.static and _redrawn(design.static, deepcopy(rng))
     if subjects is None:
         length = round(size ** (1 / 3)) + design.lags if design.timing else 1
         starts = rng.integers(size, size=-(-size // length))
@@ -74,7 +76,9 @@ def _redrawn(design: Design, rng: np.random.Generator) -> Design:
     else:
         rows, subjects = _whole_groups(subjects, rng)
     columns, timing = tuple(c.take(rows) for c in design.columns), design.timing
-    return Design(columns, subjects, design.lags, timing=timing and timing.take(rows))
+    return Design(
+        columns, subjects, design.lags, timing=timing and timing.take(rows), static=static
+    )
 
 
 def _whole_groups(

@@ -82,6 +82,10 @@ def designed_table(
         dynamics = _dynamics(changing, clock, groups, options, budget)
         require_room(raw.origin, len(order), len(columns) * (dynamics.lags + 1), budget)
         rows = rows_with_a_past(raw.origin, clock, dynamics.lags, options)
+        static = None
+        if groups.any() and dynamics.lags:
+            timing = _timing(dynamics._replace(lags=0), clock, np.arange(len(order)))
+            static = replace(design, timing=timing)
         groups = numbered(groups[rows])
         design = Design(
             tuple(_with_earlier_values(columns, rows, dynamics.lags, traits)),
@@ -89,6 +93,7 @@ def designed_table(
             dynamics.lags,
             lost=len(order) - len(np.unique(rows - np.arange(dynamics.lags + 1)[:, None])),
             timing=_timing(dynamics, clock, rows),
+            static=static,
         )
         notes = _on_time(design, len(order), options)
     table = table_of(raw.origin, design, options.missing, budget)
@@ -154,10 +159,11 @@ def _for_choosing(
 
 
 def _timing(dynamics: Dynamics, clock: Clock, rows: _Rows) -> Timing:
-    lags, terms, has_shocks = dynamics
+    lags, terms, has_shocks, has_own_trends = dynamics
     names = [term.name for term in terms]
     several = {SHIFT: "shifts in level", EXTREME: "extreme times"}
-    allowed = ["each time's common shock"] * has_shocks + [
+    allowed = ["each time's common shock"] * has_shocks
+    allowed += ["each subject's own trend"] * has_own_trends + [
         f"{names.count(name)} {several[name]}"
         if name in several and names.count(name) > 1
         else name
@@ -165,7 +171,8 @@ def _timing(dynamics: Dynamics, clock: Clock, rows: _Rows) -> Timing:
     ]
     values = np.hstack([np.empty((len(rows), 0)), *(clock.on_rows(t, rows, lags) for t in terms)])
     starts = clock.depths[rows] == lags
-    return Timing(clock.moments[rows], starts, values, has_shocks, tuple(allowed))
+    ticks = clock.ticks[clock.moments[rows]] if has_own_trends else None
+    return Timing(clock.moments[rows], starts, values, has_shocks, tuple(allowed), ticks)
 
 
 def _on_time(design: Design, rows: int, options: ReadOptions) -> list[str]:

@@ -15,6 +15,7 @@ from exactpgm.budget import Budget
 from exactpgm.data.groups import group_effects
 from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.prepare.clock import SHIFT, Clock, Term, harmonics
+from exactpgm.prepare.lag_bias import CLUSTERS, ShortSeries
 from exactpgm.prepare.partialling import Partialling, numbered
 
 _Matrix = NDArray[np.float64]
@@ -31,6 +32,11 @@ _LIKELY_SHOCKS = 2.5
 _FEWEST_CYCLES, _FINER_FREQUENCIES, _MOST_MULTIPLE = 4, 8, 3
 _BEYOND_CHANCE = 4
 _JUMP_FACTOR, _LONG_MEMORY, _IMITATION = 4, 0.9, 3
+# A line through a random walk gains about 3 in deviance: the mean square of Dickey and Fuller's t
+# rises so much when a trend joins the level.
+_ROWS_AN_OWN_TREND, _GAIN_OF_A_WALK = 8, 4
+# In standard errors. A link that gets so far has passed two stricter tests.
+_STILL_THERE = 2.5
 _RIDGE = 1e-9
 
 
@@ -38,6 +44,7 @@ class Dynamics(NamedTuple):
     lags: int
     terms: list[Term]
     has_shocks: bool
+    has_own_trends: bool = False
 
 
 def chosen_dynamics(
@@ -63,11 +70,13 @@ def chosen_dynamics(
     terms = []
     if with_terms:
         choice.has_shocks = choice.are_shocks_shared()
+        choice.has_own_trends = choice.do_trends_differ()
+        choice.has_shocks |= choice.has_own_trends and choice.are_shocks_shared()
         terms = [] if choice.has_shocks else choice.pruned(choice.grown())
     lags = choice.longest_lag(terms)
     if with_terms and not subjects.any() and most:
         terms += choice.extremes(terms, lags)
-    return Dynamics(lags, terms, choice.has_shocks)
+    return Dynamics(lags, terms, choice.has_shocks, choice.has_own_trends)
 
 
 def _most_lags(clock: Clock, width: int, is_panel: bool) -> int:
@@ -100,7 +109,7 @@ class _Choice:
         self._freedom = max(len(rows) - int(subjects.max()) - 1, 1)
         # Twice the log-likelihood that one parameter must gain, as under the default score.
         self._price = math.log(len(rows)) + 2 * math.log(max(lagged.shape[1], 10))
-        self.has_shocks = False
+        self.has_shocks = self.has_own_trends = False
         own = self._own_past(self._partialling([]))
         along = (own[0] * own[1:2]).sum(axis=(0, 2))
         self._memories = along / ((own[0] ** 2).sum(axis=1) + 1e-300)
@@ -111,6 +120,22 @@ class _Choice:
             return False
         noise = _own_residuals(self._own_past(self._partialling([])))[0]
         return bool(group_effects(noise, moments).max() > _LIKELY_SHOCKS)
+
+    def do_trends_differ(self) -> bool:
+        """Whether a slope for each subject adds more to all earlier values than a memory can."""
+        count = int(self._subjects.max()) + 1
+        if count < 2 or len(self._rows) < _ROWS_AN_OWN_TREND * count:
+            return False
+        shocks, ticks = self._moments if self.has_shocks else None, self._clock.ticks[self._moments]
+        costs = []
+        for slopes in None, ticks:
+            values = Partialling(self._subjects, shocks, ticks[:, None], slopes).residuals(
+                self._lagged
+            )
+            products = values.T @ values
+            costs.append([self._sparse_fit(products, v)[1] for v in range(self._width)])
+        gains = np.subtract(costs[0], costs[1])[self._is_measured]
+        return bool((gains > self._price + _GAIN_OF_A_WALK * (count - 1)).any())
 
     def grown(self) -> list[Term]:
         """Forward selection, given each variable's own past alone. It takes too many."""
@@ -169,14 +194,30 @@ class _Choice:
         """At which some variable has a cause, on evidence that is spread over many rows.
 
         Within short series, earlier values seem to act one way; between subjects, the other way.
-        So in a panel a cause must show in both, with one sign.
+        So in a panel a cause must show in both, with one sign, and outlast the correction for that.
         """
         if self._most < 2:
             return 1
         links = self._firm_links(self._partialling(terms).residuals(self._lagged))
         if self._subjects.any():
             links &= self._firm_links(self._partialling(terms, False).residuals(self._lagged))
-        return max([1, *(cause // self._width for _, cause, _ in links)])
+        for lag in sorted({cause // self._width for _, cause, _ in links} - {1}, reverse=True):
+            if self._subjects.max() + 1 < CLUSTERS:
+                return lag
+            ratios = self._corrected_ratios(terms, lag)
+            for v, cause, is_positive in (link for link in links if link[1] // self._width == lag):
+                if ratios[cause - self._width, v] * (1 if is_positive else -1) > _STILL_THERE:
+                    return lag
+        return 1
+
+    def _corrected_ratios(self, terms: Sequence[Term], lags: int) -> _Matrix:
+        """By earlier value and variable: the slope without lag bias, over its jackknife error."""
+        partialling, past = self._partialling(terms), self._width * lags
+        values = partialling.without_time(self._lagged[:, : self._width + past])
+        runs = np.cumsum(np.diff(self._rows, prepend=-2) != 1) - 1
+        series = ShortSeries(values, self._width, past, runs, values[:, :0], partialling)
+        slopes = series.fitted(self._budget, self._subjects % CLUSTERS).slopes
+        return np.asarray(slopes[0] / (slopes[1:].std(axis=0) * math.sqrt(CLUSTERS - 1) + _RIDGE))
 
     def extremes(self, terms: Sequence[Term], lags: int) -> list[Term]:
         """The few extreme rows on which alone two series seem to be linked."""
@@ -334,6 +375,7 @@ class _Choice:
             self._subjects * is_within,
             self._moments if self.has_shocks else None,
             np.hstack([np.empty((len(self._rows), 0)), *blocks]),
+            self._clock.ticks[self._moments] if self.has_own_trends and is_within else None,
         )
 
 

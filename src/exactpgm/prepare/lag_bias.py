@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from exactpgm.budget import Budget
 from exactpgm.data.groups import group_means
 from exactpgm.data.limits import MEMORY_ADVICE
-from exactpgm.prepare.partialling import matrix_power
+from exactpgm.prepare.partialling import Partialling, matrix_power
 
 _Matrix = NDArray[np.float64]
 _Rows = NDArray[np.intp]
@@ -22,6 +22,8 @@ _ROUNDS, _SETTLED = 60, 3e-4
 # With fewer runs for each term than this, the regression between them is too loose to correct by.
 _RUNS_A_TERM = 3
 _RIDGE = 1e-9
+# So many clusters give the variance of a slope to a third, and that of a row of slopes better.
+CLUSTERS = 20
 
 
 class Autoregression(NamedTuple):
@@ -39,7 +41,7 @@ class ShortSeries:
     """`values` has `width` present values, then `past` earlier ones lag by lag, then other causes.
 
     Rows of one of the `runs` follow each other. `traits` do not change in a run. The nuisance
-    terms that were taken out have the orthonormal `axes`.
+    terms are those that `partialling` took out.
     """
 
     values: _Matrix
@@ -47,7 +49,7 @@ class ShortSeries:
     past: int
     runs: _Rows
     traits: _Matrix
-    axes: _Matrix
+    partialling: Partialling
 
     def fitted(self, budget: Budget, clusters: _Rows | None = None) -> Autoregression:
         """The first sample is the whole panel. Each further one lacks one of the `clusters`."""
@@ -74,12 +76,13 @@ class ShortSeries:
             ],
             axis=1,
         )
-        freedom = _products(np.sqrt(1 - 1 / sizes[self.runs, None]), clusters, samples).clip(1)
+        freedom = _products(np.sqrt(self._freedoms())[:, None], clusters, samples).clip(1)
         products = products / freedom + _RIDGE * np.eye(len(scale))
         by_length /= freedom[:, None]
         causes = products[:, width:]
         slopes: _Matrix = np.asarray(np.linalg.solve(causes[..., width:], causes[..., :width]))
-        if len(sizes) >= _RUNS_A_TERM * (between.shape[1] - self.past):
+        has_runs = len(sizes) >= _RUNS_A_TERM * (between.shape[1] - self.past)
+        if has_runs and self.partialling.slopes is None:
             slopes = _by_likelihood(slopes, products, by_length, lengths, budget)
         else:
             slopes = _by_expectation(slopes, products, self.past, self._overlaps(), budget)
@@ -90,14 +93,20 @@ class ShortSeries:
             products * units,
         )
 
+    def _freedoms(self) -> _Matrix:
+        """The share of each row's noise that its run's mean and its subject's trend leave."""
+        slopes = 0 if self.partialling.slopes is None else self.partialling.slopes
+        return np.asarray((1 - 1 / np.bincount(self.runs)[self.runs] - slopes**2).clip(0))
+
     def _overlaps(self) -> _Matrix:
         """How much of a row's noise the means and the terms spread to the row so many later."""
-        sizes, axes = np.bincount(self.runs), self.axes
-        overlaps = [
-            (1 - distance / sizes).clip(0).sum() + (axes[distance:] * axes[:-distance]).sum()
-            for distance in range(1, min(sizes.max(), _LONGEST_MEMORY))
-        ]
-        return np.asarray(np.array(overlaps) / max(len(self.runs) - len(sizes), 1))
+        sizes, axes, slopes = np.bincount(self.runs), self.partialling.axes, self.partialling.slopes
+        overlaps = []
+        for k in range(1, min(sizes.max(), _LONGEST_MEMORY)):
+            overlaps.append((1 - k / sizes).clip(0).sum() + (axes[k:] * axes[:-k]).sum())
+            if slopes is not None:
+                overlaps[-1] += (slopes[k:] * slopes[:-k])[self.runs[k:] == self.runs[:-k]].sum()
+        return np.asarray(np.array(overlaps) / max(self._freedoms().sum(), 1))
 
 
 def _spreads(values: _Matrix, whole: _Matrix) -> _Matrix:

@@ -33,6 +33,9 @@ _LIKELY = 3.0
 _MOST_LEVELS, _BYTES_A_TERM = 300, 48
 # Each fit leaves of the first guess about the share that is missing.
 _SWEEPS_A_FIT, _FIRST_SWEEPS = 3, 12
+# A first value lies further from its subject's mean than those that make that mean. Held as close
+# as they are, it raised the slopes on the past by up to 0.6 standard errors.
+_LOOSER = 2
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class Panel:
         values = self.partialling.without_time(np.hstack([numbers, self.terms(self.conditions)]))
         runs = np.cumsum(self.design.timing.starts) - 1 if self.has_lag_bias else self.subjects
         sizes = len(self.amounts), len(self.earlier)
-        return ShortSeries(values, *sizes, runs, self.terms(self.traits), self.partialling.axes)
+        return ShortSeries(values, *sizes, runs, self.terms(self.traits), self.partialling)
 
     @property
     def has_lag_bias(self) -> bool:
@@ -117,7 +120,7 @@ class Panel:
             drawn = cells[places].reshape(numbers.shape)
             drawn -= self.partialling.residuals(drawn) * np.isnan(numbers)
             cells[places] = drawn.reshape(*places.shape, width)
-        spreads = self.partialling.residuals(cells[places[:, 0]]).std(axis=0) + 1e-6
+        spreads = _LOOSER * self.partialling.residuals(cells[places[:, 0]]).std(axis=0) + 1e-6
         guesses = cells.copy()
         # A run's first values have no equation, so they are held near that guess.
         priors = np.where(np.isin(np.arange(len(cells)), places[:, 0])[:, None], 0, spreads**-2)

@@ -4,6 +4,7 @@ A regression among the residuals has the slopes of one with those terms in it (F
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +19,23 @@ NOTHING_LEFT = 1e-6
 
 
 class Partialling:
-    """Each subject has a level, and so has each of the `shocks`. `axes` span the other terms."""
+    """Each subject has a level, and with `ticks` a slope on those. Each of the `shocks` has a
+    level too. `axes` span the other terms.
 
-    def __init__(self, subjects: _Rows, shocks: _Rows | None, terms: _Matrix) -> None:
-        self._subjects = numbered(subjects)
-        self._two_ways = None if shocks is None else _TwoWays(self._subjects, numbered(shocks))
+    `slopes` holds the ticks, centred and scaled to the length 1 within each subject.
+    """
+
+    def __init__(
+        self, subjects: _Rows, shocks: _Rows | None, terms: _Matrix, ticks: _Matrix | None = None
+    ) -> None:
+        self._subjects, self.slopes = numbered(subjects), None
+        if ticks is not None:
+            centred = deviations(ticks[:, None], self._subjects)[:, 0]
+            lengths = np.sqrt(np.bincount(self._subjects, centred**2))
+            self.slopes = centred / np.where(lengths > 1e-9, lengths, np.inf)[self._subjects]
+        self._two_ways = None
+        if shocks is not None or ticks is not None:
+            self._two_ways = _TwoWays(self._subjects, self.slopes, shocks)
         self.axes = np.empty((len(subjects), 0))
         self.axes = self.new_axes(terms)
 
@@ -30,8 +43,11 @@ class Partialling:
     def of(cls, design: Design, rows: _Rows | slice = slice(None)) -> "Partialling":
         size, timing = len(design.columns[0].values), design.timing
         subjects = np.zeros(size, np.intp) if design.subjects is None else design.subjects
-        shocks = timing.moments[rows] if timing and timing.has_shocks else None
-        return cls(subjects[rows], shocks, (timing.terms if timing else np.empty((size, 0)))[rows])
+        if not timing:
+            return cls(subjects[rows], None, np.empty((size, 0))[rows])
+        shocks = timing.moments[rows] if timing.has_shocks else None
+        ticks = None if timing.own_trends is None else timing.own_trends[rows]
+        return cls(subjects[rows], shocks, timing.terms[rows], ticks)
 
     def new_axes(self, terms: _Matrix) -> _Matrix:
         """An orthonormal basis of what these terms add."""
@@ -54,23 +70,33 @@ class Partialling:
 
 
 class _TwoWays:
-    """Within the more numerous groups, the levels of the others are one small least squares."""
+    """The subjects and the times each span sparse orthonormal axes. Once the more numerous axes
+    are taken out, the others are one small least squares.
+    """
 
-    def __init__(self, first: _Rows, second: _Rows) -> None:
-        from scipy.sparse import coo_array
+    def __init__(self, subjects: _Rows, slopes: _Matrix | None, shocks: _Rows | None) -> None:
+        from scipy.sparse import csr_array, hstack
 
-        self._many, self._few = sorted((first, second), key=lambda own: -own.max())
-        roots = np.bincount(self._many)[self._many] ** -0.5
-        counts = coo_array((roots, (self._many, self._few))).tocsr()
-        products = np.diag(np.bincount(self._few)) - (counts.T @ counts).toarray()
-        sizes, axes = np.linalg.eigh(products)
-        is_seen = sizes > 1e-10 * len(first)
+        def axes_of(groups: _Rows, values: _Matrix | None = None) -> Any:
+            entries = np.bincount(groups)[groups] ** -0.5 if values is None else values
+            return csr_array((entries, (np.arange(len(groups)), groups)))
+
+        own = axes_of(subjects)
+        if slopes is not None:
+            own = hstack([own, axes_of(subjects, slopes)], format="csr")
+        shared = csr_array((len(subjects), 0)) if shocks is None else axes_of(numbered(shocks))
+        self._many, self._few = sorted((own, shared), key=lambda axes: -axes.shape[1])
+        across = self._many.T @ self._few
+        sizes, axes = np.linalg.eigh((self._few.T @ self._few - across.T @ across).toarray())
+        is_seen = sizes > 1e-10
         self._inverse = axes[:, is_seen] / sizes[is_seen] @ axes[:, is_seen].T
 
     def residuals(self, values: _Matrix) -> _Matrix:
-        left = deviations(values, self._many)
-        sums = group_means(left.T, self._few) * np.bincount(self._few)
-        return left - deviations((self._inverse @ sums.T)[self._few], self._many)
+        left = self._within(values)
+        return left - self._within(self._few @ (self._inverse @ (self._few.T @ left)))
+
+    def _within(self, values: _Matrix) -> _Matrix:
+        return np.asarray(values - self._many @ (self._many.T @ values))
 
 
 def numbered(groups: _Rows) -> _Rows:

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError
+from exactpgm.prepare.lag_bias import CLUSTERS
 from exactpgm.prepare.panel import Panel
 from exactpgm.prepare.partialling import deviations, matrix_power
 
 _Matrix = NDArray[np.float64]
 _Rows = NDArray[np.intp]
 _ROWS_A_SPREAD = 3
-# So many clusters give the variance of a slope to a third, and that of a row of slopes better.
-_CLUSTERS = 20
 
 
 class Contrasts:
@@ -78,15 +77,15 @@ class Contrasts:
         it expects as much as the jackknife finds.
         """
         panel, width = self._panel, noise.shape[1]
-        has_enough = len(self._sizes) >= _CLUSTERS
-        clusters = panel.subjects % _CLUSTERS if has_enough else None
+        has_enough = len(self._sizes) >= CLUSTERS
+        clusters = panel.subjects % CLUSTERS if has_enough else None
         slopes, covariances, products = panel.series(numbers).fitted(budget, clusters)
         trust = np.ones(len(slopes[0]))
         if has_enough:
             scale = np.sqrt(products[0].diagonal()[width:])
             inverse = np.linalg.inv(products[0, width:, width:] / np.outer(scale, scale))
             expected = np.outer(inverse.diagonal() / scale**2, covariances[0].diagonal())
-            found = slopes[1:].var(axis=0) * (_CLUSTERS - 1) * len(noise)
+            found = slopes[1:].var(axis=0) * (CLUSTERS - 1) * len(noise)
             trust = 1 / np.sqrt((found / expected).mean(axis=1).clip(1))
         spreads = np.sqrt(covariances[0].diagonal())
         noise = noise / spreads

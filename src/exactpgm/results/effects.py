@@ -79,6 +79,7 @@ class EffectsFound:
     curve: tuple[CurvePoint, ...] = ()
     is_curved: bool = False
     horizon: float | None = None
+    is_lasting: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         lists = {

@@ -22,6 +22,7 @@ from exactpgm.inference.effects.estimates import (
     pooled,
     slope_in,
 )
+from exactpgm.inference.effects.panels import without_past
 from exactpgm.inference.effects.regression import regressed, reported_levels
 from exactpgm.inference.effects.sample import Sample, Samples
 from exactpgm.inference.effects.selection import Selection, most_terms, selected
@@ -40,7 +41,10 @@ _ROWS_TO_RANK, _ROWS_A_COVARIATE = 20_000, 5
 
 @dataclass(frozen=True)
 class Question:
-    """`contrast` holds two values of the cause, and `by` names the column of the subgroups."""
+    """`contrast` holds two values of the cause, and `by` names the column of the subgroups.
+
+    In a panel, a change that `is_lasting` holds no earlier value fixed.
+    """
 
     cause: str
     outcome: str
@@ -48,6 +52,7 @@ class Question:
     by: str | None = None
     scale: str = "difference"
     horizon: float | None = None
+    is_lasting: bool = False
 
 
 class Answer(NamedTuple):
@@ -79,6 +84,7 @@ class Answering:
             self.labels: list[tuple[str | None, Contrast]] = [(None, Contrast(None, None, None))]
             return
         used = {name for case in cases for name in case.adjusted or ()}
+        data = without_past(data) if question.is_lasting else data
         self._samples = Samples(data, graph, ends, used, budget)
         cause, outcome = (self._samples.columns[name] for name in ends)
         self.question = _suited(question, cause, outcome)

@@ -98,6 +98,9 @@ def cases_of(
         after = _after(graph, [cause, outcome])
         needed = set(adjustment_set(graph, cause, through) if through else graph.parents[cause])
         needed -= after
+        if not is_drawn and needed & (surely_after := later - known.may_precede(cause)):
+            # A faint edge that was missed would put these on the way to the outcome.
+            needed = needed - surely_after | set(graph.parents[cause])
         adjusted = (set(nodes) - later | earlier - after | needed) - {cause, outcome}
         on_the_way = component_of(graph, {*through, outcome}) - {cause}
         sets = (in_order(own) for own in (adjusted, needed, on_the_way))

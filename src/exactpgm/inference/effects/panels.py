@@ -14,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.groups import group_means
-from exactpgm.data.table import Column, Table
+from exactpgm.data.table import Column, Data, Table
 from exactpgm.inference.factors.equations import has_order, steps_of
 from exactpgm.inference.factors.factor import Array
 from exactpgm.inference.sandwich import clusters_in
+from exactpgm.names import earlier_name
 from exactpgm.prepare.lag_bias import Autoregression
 from exactpgm.prepare.panel import Panel
 from exactpgm.prepare.partialling import indicators, numbered
@@ -29,6 +29,10 @@ _MOST_CODES = 5
 # Each cluster that is left out costs a fit of the whole panel. So many give an error to a tenth.
 _MOST_CLUSTERS = 50
 _MOST_SHOCKS, _IMPUTATIONS = 100, 8
+# The largest tenth of Gaussian steps holds 44% of their squares, and that of a policy nearly all.
+_HELD_BY_JUMPS = 0.9
+# A step is correlated with the next by 0 if it lasts, and by -0.5 if it is undone.
+_UNDONE = -0.25
 
 
 class LagBias(NamedTuple):
@@ -77,17 +81,16 @@ class Observed:
         return versions
 
     def nuisance(self, used: Sequence[Column]) -> list[Column]:
-        """Among very many times, each variable's mean at a time stands for its shock (Mundlak)."""
+        """Among very many terms, what they explain of each variable stands for them (Mundlak)."""
         if not (timing := self._design.timing):
             return []
         lines, moments = list(timing.terms.T), numbered(timing.moments)
-        if timing.has_shocks and moments.max() < _MOST_SHOCKS:
+        if timing.own_trends is not None or (timing.has_shocks and moments.max() >= _MOST_SHOCKS):
+            values = self._panel.terms(used)
+            lines = list((values - self._panel.partialling.without_time(values)).T)
+        elif timing.has_shocks:
             times = tuple(map(str, range(moments.max() + 1)))
             return [Column("", "discrete", moments.astype(np.int32), times)]
-        if timing.has_shocks:
-            values = self._panel.terms(used)
-            shocks = values - self._panel.partialling.without_time(values)
-            lines = list(group_means(shocks.T, moments)[:, moments])
         return [Column("", "continuous", line) for line in lines if np.ptp(line) > 1e-9]
 
     def lag_bias(self, names: Sequence[str], version: int, rows: _Rows) -> LagBias | None:
@@ -133,6 +136,38 @@ class Observed:
             return column
         values = np.append(steps, np.nan)[column.values]
         return replace(column, kind="continuous", values=values, levels=(), order="none")
+
+
+def may_last(data: Data, cause: str, outcome: str) -> bool:
+    """Whether this is a panel with earlier values, in which both are present values that vary."""
+    design = data.design if isinstance(data, Table) else None
+    if not (design and design.static and design.timing):
+        return False
+    return {earlier_name(cause, 1), earlier_name(outcome, 1)} <= set(design.earlier)
+
+
+def moves_in_jumps(data: Data, cause: str) -> bool:
+    """Whether a few changes that last are nearly all its movement, as with a law or a tax."""
+    assert isinstance(data, Table) and data.design and data.design.timing
+    by_name = {column.name: column for column in data.design.columns}
+    values = np.array([by_name[name].numbers for name in (cause, earlier_name(cause, 1))])
+    if not by_name[cause].levels and np.nanmin(values) > 0:
+        values = np.log(values)  # Or the largest subjects would seem to jump.
+    steps = values[0] - values[1]
+    if np.isnan(steps).all():
+        return False
+    steps = np.nan_to_num(steps - np.nanmedian(steps))
+    squares = np.sort(steps**2)[::-1]
+    with_next = (steps[1:] * steps[:-1])[~data.design.timing.starts[1:]].sum()
+    is_held = squares[: len(squares) // 10].sum() > _HELD_BY_JUMPS * squares.sum()
+    return bool(is_held and with_next > _UNDONE * squares.sum())
+
+
+def without_past(table: Table) -> Table:
+    """The panel as `--lags 0` reads it, for `Observed` alone."""
+    assert table.design and table.design.static
+    design = replace(table.design.static, traits=table.design.traits, contrasted=True)
+    return replace(table, design=design)
 
 
 def _slopes(covariances: Array, x: _Rows, y: int) -> Array:

@@ -88,7 +88,7 @@ class Samples:
         """
         design, source = self._design, source_and_lag(self._ends[0])[0]
         if not design or not design.lags:
-            return tuple(adjusted)
+            return tuple(name for name in adjusted if name in self.columns)
         if source in design.traits:
             return tuple(name for name in adjusted if name not in design.earlier)
         now, before = (self.columns.get(name) for name in (source, earlier_name(source, 1)))

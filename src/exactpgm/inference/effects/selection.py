@@ -78,7 +78,9 @@ def selected(sample: Sample, budget: Budget) -> Selection:
 
     has_cause = np.array([CAUSE in term.variables for term in pool.candidates])
     responses = [(outcome := response(sample.outcome, terms), True | has_cause)]
-    if sample.covariates and len(sample.cause.levels) <= _MOST_LEVELS:
+    # A short panel's correction is for lines, so there only the outcome may ask for more.
+    is_corrected = sample.lag_bias is not None and groups is not None
+    if sample.covariates and len(sample.cause.levels) <= _MOST_LEVELS and not is_corrected:
         responses.append((response(sample.cause, Design(terms).fixed), ~has_cause))
     # A slope pays 2, as under AIC, and a choice pays by how many there are of its kind.
     kinds = 2 * has_cause + [term.length > 0 for term in pool.candidates]
