@@ -7,12 +7,12 @@ learn <- function(
   trend = "auto", independent_rows = FALSE, distinct_rows = FALSE, composition = NULL,
   totals = NULL, missing = NULL, na = NULL, encoding = NULL, sheet = NULL,
   decimal = NULL, header = NULL, covariance = FALSE, rows = NULL, statements = FALSE,
-  transform = NULL, test = NULL, alpha = 0.01, ess = NULL, penalty = 1.0,
-  edge_cost = NULL, prior = 0.3, max_given = NULL, knowledge = NULL, require = NULL,
-  forbid = NULL, allow = NULL, tier = NULL, independent = NULL, dependent = NULL,
-  max_parents = NULL, max_neighbours = NULL, time_limit = NULL, memory_limit = NULL,
-  threads = NULL, seed = 0, engine = "native", max_block = NULL, scheduler = NULL,
-  resume = NULL, rule_set = "redundant", largest = FALSE, asp = NULL,
+  transform = NULL, test = NULL, alpha = 0.01, factors = NULL, ess = NULL,
+  penalty = 1.0, edge_cost = NULL, prior = 0.3, max_given = NULL, knowledge = NULL,
+  require = NULL, forbid = NULL, allow = NULL, tier = NULL, independent = NULL,
+  dependent = NULL, max_parents = NULL, max_neighbours = NULL, time_limit = NULL,
+  memory_limit = NULL, threads = NULL, seed = 0, engine = "native", max_block = NULL,
+  scheduler = NULL, resume = NULL, rule_set = "redundant", largest = FALSE, asp = NULL,
   clingo_option = NULL, consistency = "default", strict_ordering = FALSE,
   literal = FALSE, runs = 3, top = 1, all_optimal = FALSE, start = NULL, emit = NULL,
   certificate = NULL
@@ -28,12 +28,12 @@ effect <- function(
   distinct_rows = FALSE, composition = NULL, totals = NULL, missing = NULL, na = NULL,
   encoding = NULL, sheet = NULL, decimal = NULL, header = NULL, covariance = FALSE,
   rows = NULL, statements = FALSE, transform = NULL, test = NULL, alpha = 0.01,
-  ess = NULL, penalty = 1.0, edge_cost = NULL, prior = 0.3, max_given = NULL,
-  knowledge = NULL, require = NULL, forbid = NULL, allow = NULL, tier = NULL,
-  independent = NULL, dependent = NULL, max_parents = NULL, max_neighbours = NULL,
-  time_limit = NULL, memory_limit = NULL, threads = NULL, seed = 0, engine = "native",
-  max_block = NULL, contrast = NULL, by = NULL, scale = "difference", horizon = NULL,
-  resamples = NULL
+  factors = NULL, ess = NULL, penalty = 1.0, edge_cost = NULL, prior = 0.3,
+  max_given = NULL, knowledge = NULL, require = NULL, forbid = NULL, allow = NULL,
+  tier = NULL, independent = NULL, dependent = NULL, max_parents = NULL,
+  max_neighbours = NULL, time_limit = NULL, memory_limit = NULL, threads = NULL,
+  seed = 0, engine = "native", max_block = NULL, contrast = NULL, by = NULL,
+  scale = "difference", horizon = NULL, resamples = NULL
 ) {
   call_python("effect", environment())
 }
@@ -89,10 +89,10 @@ probabilities <- function(
   trend = "auto", independent_rows = FALSE, distinct_rows = FALSE, composition = NULL,
   totals = NULL, missing = NULL, na = NULL, encoding = NULL, sheet = NULL,
   decimal = NULL, header = NULL, covariance = FALSE, rows = NULL, statements = FALSE,
-  transform = NULL, ess = NULL, penalty = 1.0, edge_cost = NULL, knowledge = NULL,
-  require = NULL, forbid = NULL, allow = NULL, tier = NULL, independent = NULL,
-  dependent = NULL, max_parents = NULL, max_neighbours = NULL, time_limit = NULL,
-  memory_limit = NULL, threads = NULL, seed = 0, method = NULL
+  transform = NULL, factors = NULL, ess = NULL, penalty = 1.0, edge_cost = NULL,
+  knowledge = NULL, require = NULL, forbid = NULL, allow = NULL, tier = NULL,
+  independent = NULL, dependent = NULL, max_parents = NULL, max_neighbours = NULL,
+  time_limit = NULL, memory_limit = NULL, threads = NULL, seed = 0, method = NULL
 ) {
   call_python("probabilities", environment())
 }
@@ -105,13 +105,13 @@ bootstrap <- function(
   distinct_rows = FALSE, composition = NULL, totals = NULL, missing = NULL, na = NULL,
   encoding = NULL, sheet = NULL, decimal = NULL, header = NULL, covariance = FALSE,
   rows = NULL, statements = FALSE, transform = NULL, test = NULL, alpha = 0.01,
-  ess = NULL, penalty = 1.0, edge_cost = NULL, prior = 0.3, max_given = NULL,
-  knowledge = NULL, require = NULL, forbid = NULL, allow = NULL, tier = NULL,
-  independent = NULL, dependent = NULL, max_parents = NULL, max_neighbours = NULL,
-  time_limit = NULL, memory_limit = NULL, threads = NULL, seed = 0, engine = "native",
-  max_block = NULL, scheduler = NULL, resume = NULL, rule_set = "redundant",
-  largest = FALSE, asp = NULL, clingo_option = NULL, consistency = "default",
-  strict_ordering = FALSE, literal = FALSE, runs = 3
+  factors = NULL, ess = NULL, penalty = 1.0, edge_cost = NULL, prior = 0.3,
+  max_given = NULL, knowledge = NULL, require = NULL, forbid = NULL, allow = NULL,
+  tier = NULL, independent = NULL, dependent = NULL, max_parents = NULL,
+  max_neighbours = NULL, time_limit = NULL, memory_limit = NULL, threads = NULL,
+  seed = 0, engine = "native", max_block = NULL, scheduler = NULL, resume = NULL,
+  rule_set = "redundant", largest = FALSE, asp = NULL, clingo_option = NULL,
+  consistency = "default", strict_ordering = FALSE, literal = FALSE, runs = 3
 ) {
   call_python("bootstrap", environment())
 }

@@ -17,13 +17,13 @@ bootstrap(
   distinct_rows = FALSE, composition = NULL, totals = NULL, missing = NULL, na = NULL,
   encoding = NULL, sheet = NULL, decimal = NULL, header = NULL, covariance = FALSE,
   rows = NULL, statements = FALSE, transform = NULL, test = NULL, alpha = 0.01,
-  ess = NULL, penalty = 1.0, edge_cost = NULL, prior = 0.3, max_given = NULL,
-  knowledge = NULL, require = NULL, forbid = NULL, allow = NULL, tier = NULL,
-  independent = NULL, dependent = NULL, max_parents = NULL, max_neighbours = NULL,
-  time_limit = NULL, memory_limit = NULL, threads = NULL, seed = 0, engine = "native",
-  max_block = NULL, scheduler = NULL, resume = NULL, rule_set = "redundant",
-  largest = FALSE, asp = NULL, clingo_option = NULL, consistency = "default",
-  strict_ordering = FALSE, literal = FALSE, runs = 3
+  factors = NULL, ess = NULL, penalty = 1.0, edge_cost = NULL, prior = 0.3,
+  max_given = NULL, knowledge = NULL, require = NULL, forbid = NULL, allow = NULL,
+  tier = NULL, independent = NULL, dependent = NULL, max_parents = NULL,
+  max_neighbours = NULL, time_limit = NULL, memory_limit = NULL, threads = NULL,
+  seed = 0, engine = "native", max_block = NULL, scheduler = NULL, resume = NULL,
+  rule_set = "redundant", largest = FALSE, asp = NULL, clingo_option = NULL,
+  consistency = "default", strict_ordering = FALSE, literal = FALSE, runs = 3
 )
 }
 \arguments{
@@ -61,6 +61,7 @@ bootstrap(
 \item{transform}{One of auto, ranks, none: of measurements (default: auto; none for bic, aic, bge and a named \code{test})}
 \item{test}{One of wilks, fisher-z, g2, g2-adjusted, g2-classical, cg: a textbook test of independence (default: one that suits the columns' forms)}
 \item{alpha}{A number above 0 and below 1: the level of the test}
+\item{factors}{Auto, or a whole number from 0 to 100: how many hidden causes of many columns to allow for (default: auto under mag, else 0)}
 \item{ess}{A positive number: equivalent sample size (default: bdeu 1; weight 1.5, on continuous columns)}
 \item{penalty}{A positive number: multiplies the penalty of a parameter under bic}
 \item{edge_cost}{A number from 0 up: subtracted from a score for each edge (default: 0; for posterior, ln columns)}

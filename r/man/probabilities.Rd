@@ -16,10 +16,10 @@ probabilities(
   trend = "auto", independent_rows = FALSE, distinct_rows = FALSE, composition = NULL,
   totals = NULL, missing = NULL, na = NULL, encoding = NULL, sheet = NULL,
   decimal = NULL, header = NULL, covariance = FALSE, rows = NULL, statements = FALSE,
-  transform = NULL, ess = NULL, penalty = 1.0, edge_cost = NULL, knowledge = NULL,
-  require = NULL, forbid = NULL, allow = NULL, tier = NULL, independent = NULL,
-  dependent = NULL, max_parents = NULL, max_neighbours = NULL, time_limit = NULL,
-  memory_limit = NULL, threads = NULL, seed = 0, method = NULL
+  transform = NULL, factors = NULL, ess = NULL, penalty = 1.0, edge_cost = NULL,
+  knowledge = NULL, require = NULL, forbid = NULL, allow = NULL, tier = NULL,
+  independent = NULL, dependent = NULL, max_parents = NULL, max_neighbours = NULL,
+  time_limit = NULL, memory_limit = NULL, threads = NULL, seed = 0, method = NULL
 )
 }
 \arguments{
@@ -53,6 +53,7 @@ probabilities(
 \item{rows}{A whole number from 2 to 2147483647: the number of cases behind that matrix}
 \item{statements}{TRUE or FALSE: the input is a table of x, y, given, independent, weight}
 \item{transform}{One of auto, ranks, none: of measurements (default: auto; none for bic, aic, bge and a named \code{test})}
+\item{factors}{Auto, or a whole number from 0 to 100: how many hidden causes of many columns to allow for (default: auto under mag, else 0)}
 \item{ess}{A positive number: equivalent sample size (default: bdeu 1; weight 1.5, on continuous columns)}
 \item{penalty}{A positive number: multiplies the penalty of a parameter under bic}
 \item{edge_cost}{A number from 0 up: subtracted from a score for each edge (default: 0; for posterior, ln columns)}

@@ -75,3 +75,11 @@ def require_known(name: str, known: Collection[str], where: str) -> None:
     if name not in known:
         hint = f"; the nearest is {nearest(name, known)!r}" if known else ""
         raise InputError(f"{where}: there is no variable {name!r}{hint}", "unknown-name")
+
+
+def factor_names(taken: Collection[str], count: int) -> tuple[str, ...]:
+    """For hidden factors, beside these columns."""
+    stem = "factor"
+    while any(name.startswith(f"{stem} ") for name in taken):
+        stem = f"hidden {stem}"
+    return tuple(f"{stem} {number}" for number in range(1, count + 1))

@@ -8,7 +8,7 @@ from exactpgm import read_graph, read_result
 from exactpgm.api.result import Result
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.results.findings import Dependence, EdgeFinding
+from exactpgm.results.findings import Dependence, EdgeFinding, HiddenFactor
 from exactpgm.results.learnt import RankedClass
 
 GRAPH, CLASS = Graph("abé", [("a", "b")]), Graph("abé", undirected=[("a", "b")])
@@ -17,6 +17,7 @@ FULL = Result(
     (RankedClass(-3.25, GRAPH, CLASS),), True, {"a": "discrete"}, 10, True, ("note",), {"nodes": 4},
     {"a": "table"}, (("a",),), (EdgeFinding("a", "--", "b", "open", 0.5, -1, 2.0),), CLASS,
     (Dependence("a", "é", ("b",), 0.25, 1, 12.0, True),), {"a": "yes"}, {"drop": ["c"]},
+    (HiddenFactor("factor 1", ("a", "b"), (0.5, 0.25), (1, -1)),),
 )  # fmt: skip
 
 

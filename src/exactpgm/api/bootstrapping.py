@@ -89,10 +89,12 @@ class Bootstrapping:
         self._note(*self.task.notes(budget))
         with charged_to(budget):
             self._restrictions, self._columns = self.task.restrictions(budget), self.task.columns()
-            self.task = replace(self.task)  # Frees its score: each resample has its own.
+            self._reading, count = self.task.reading, self._restrictions.get("hidden_factors", 0)
+            # Each resample has a score of its own, but as many factors as the whole table.
+            self.task = replace(self.task, options=replace(options, factors=count))
 
     def run(self) -> Bootstrap:
-        started, options = time.monotonic(), self._options
+        started, options = time.monotonic(), self.task.options
         job = ResampleSearch(replace(self.task, options=for_workers(options)), rules_of(options))
         assert self.task.data is not None
         resampling = Resampling(job, self._resamples, options, self._budget, self._note)
@@ -152,7 +154,7 @@ class Bootstrapping:
             rows=task.data.rows,
             interrupted=self._budget.interrupted,
             interventions=task.targets,
-            reading=task.reading,
+            reading=self._reading,
             notes=tuple(self._notes),
             inputs=self._inputs,
         )

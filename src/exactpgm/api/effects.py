@@ -132,7 +132,7 @@ def estimated(
         raise InputError(f"the cause and the outcome are both {x!r}")
     if options.by is not None and study.graph.nodes[study.index(options.by, "--by")] in (x, y):
         raise InputError("--by must name neither the cause nor the outcome")
-    if options.resamples and (study.is_ancestral or options.by):
+    if options.resamples and (study.is_ancestral or study.factors or options.by):
         raise InputError(
             "--resamples serves neither --by nor hidden causes; use exactpgm bootstrap"
         )
@@ -148,7 +148,7 @@ def estimated(
         )
     if options.by is not None:
         extremes = [own for own in extremes if own.adjusted is None or options.by in own.adjusted]
-    answering = Answering(study.data, study.graph, question, [*cases, *extremes], budget)
+    answering = _answering(study, question, [*cases, *extremes], budget)
     answers, labels = list(answering.answers([*cases, *extremes], True)), answering.labels
     notes = [*study.notes(), *_notes(answers[: len(cases)], x)]
     if answers:
@@ -184,6 +184,14 @@ def estimated(
         horizon=answering.question.horizon,
         is_lasting=is_lasting,
     )
+
+
+def _answering(study: Study, question: Question, cases: list[Case], budget: Budget) -> Answering:
+    if not study.factors:
+        return Answering(study.data, study.graph, question, cases, budget)
+    from exactpgm.api.factor_answers import AnsweringGivenFactors
+
+    return AnsweringGivenFactors(study, question, cases, budget)
 
 
 def _refuse_censored(data: Data, y: str) -> None:

@@ -65,6 +65,8 @@ def score(source: Any, graph: Any, options: ProblemOptions) -> Evaluation:
     reading = reading_in(graph)
     transform = options.transform or reading.get("transform")
     settings = replace(Options.of(options), model=options.model or own_model, transform=transform)
+    if options.factors is None and "factors" in reading:
+        settings = replace(settings, factors=reading["factors"])
     with budget_for(settings) as budget:
         task = Task.of(read_evidence(source, settings, budget, given, reading), settings)
         part = task.searched_part(given, path_of(graph) or "the graph")

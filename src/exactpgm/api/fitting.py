@@ -1,7 +1,7 @@
 """`fit`: the parameters of a given graph, and how well it fits."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -45,6 +45,8 @@ class Fit:
     notes: tuple[str, ...]
     gaussian: Distribution | None = None
     is_textbook: bool = False
+    # With hidden factors, whose drawn values fix neither the errors nor a likelihood.
+    widened: tuple[Coefficient, ...] | None = None
 
     @property
     def data(self) -> Data:
@@ -57,11 +59,11 @@ class Fit:
     @property
     def coefficients(self) -> tuple[Coefficient, ...]:
         """Named tuples, which `pandas.DataFrame` takes as they are."""
-        return self.distribution.coefficients
+        return self.widened or self.distribution.coefficients
 
     @property
     def log_likelihood(self) -> float | None:
-        return self.distribution.log_likelihood
+        return None if self.widened else self.distribution.log_likelihood
 
     @property
     def dimension(self) -> int:
@@ -163,8 +165,17 @@ def fit(source: Any, graph: Any, options: FitOptions) -> Fit:
         fitted = fitter.fit()
         deviance, df, p_value, remarks = deviance_of(fitted, fitter)
         gaussian = _gaussian(fitted, fitter)
-    whole, notes = study.graph.with_nodes(study.nodes), (*study.notes(fitted), *remarks)
-    return Fit(fitted, whole, deviance, df, p_value, notes, gaussian, fitter.forms == "textbook")
+        whole, notes = study.graph.with_nodes(study.nodes), (*study.notes(fitted), *remarks)
+        found = Fit(
+            fitted, whole, deviance, df, p_value, notes, gaussian, fitter.forms == "textbook"
+        )
+        if not study.completion:
+            return found
+        from exactpgm.api.factor_answers import widened_coefficients
+
+        widened = tuple(widened_coefficients(fitted.coefficients, study))
+    notes = tuple(study.notes(fitted))
+    return replace(found, deviance=None, p_value=None, notes=notes, widened=widened)
 
 
 def fitter_of(study: Study, budget: Budget) -> Fitter:

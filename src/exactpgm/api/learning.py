@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactpgm.api.conclusion import ranked
+from exactpgm.api.factor_findings import with_factors
 from exactpgm.api.interface import log_note, takes
 from exactpgm.api.pipeline import request_for, rules_of, solved
 from exactpgm.api.resources import budget_for, charged_to
@@ -94,7 +95,7 @@ class Learning:
         self._saved = Progress()
 
     def run(self) -> Result:
-        taken = files_read(self._source, self._options)
+        taken, begun = files_read(self._source, self._options), time.monotonic()
         for path in filter(None, (self._options.emit, self._options.certificate)):
             check_writable(path, taken)
             taken.append(path)
@@ -118,6 +119,7 @@ class Learning:
         if result.graph:
             self._history.append(Sample(result.seconds, result.value, result.bound))
         self._update(described(self._with_run(result), self._budget))
+        self._update(with_factors(self._result, time.monotonic() - begun, self._budget))
         return replace(self._result, interrupted=self._budget.interrupted)
 
     def _prepare(self) -> Task:

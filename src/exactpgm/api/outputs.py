@@ -96,6 +96,8 @@ def write_result(result: Learnt, path: FilePath, writing: Writing | None = None)
     with _naming(path):
         content = _of_result(result, path, writing or Writing())
     write_file(path, content)
+    if result.factors and writing and extension(path) not in (".json", ".html"):
+        writing.on_note(f"{path} lacks the hidden factors; effects and fits need the .json result")
 
 
 def write_graph(

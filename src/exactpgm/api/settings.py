@@ -88,7 +88,11 @@ def _why_unsupported(
         )
     if interventions_of(evidence) and (reason := _why_not_experiments(options, model, objective)):
         return reason
+    if options.factors and (reason := why_no_factors(evidence)):
+        return reason
     if not (objective in SCORES and SCORES[objective].takes_features):
+        if options.factors:
+            return f"--factors needs --objective {DEFAULT_SCORE.name}"
         if options.missing == "model":
             return f"--missing model needs --objective {DEFAULT_SCORE.name}"
         if not sampling_of(evidence).is_simple:
@@ -110,6 +114,16 @@ def _why_unsupported(
         return f"the model {model} has no score; use --objective weight, or --model dag"
     if not over_statements and model != "dag" and not SCORES[objective].has_blocks:
         return f"{objective} scores only DAGs; use --model dag, or --objective posterior"
+    return None
+
+
+def why_no_factors(evidence: Input) -> str | None:
+    if not isinstance(evidence, Table | Covariance):
+        return "--factors needs a table or a covariance matrix"
+    if interventions_of(evidence):
+        return "--factors excludes --interventions"
+    if isinstance(evidence, Table) and evidence.design:
+        return "--factors excludes --time, --lags and --subject"
     return None
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from exactpgm.api.given_graphs import held_graph, saved_graph
 from exactpgm.api.nodes import knowledge_of, nodes_of, require_nodes, searched_part
 from exactpgm.api.resources import read_within
 from exactpgm.budget import Budget
+from exactpgm.data.messages import listed
 from exactpgm.data.table import Covariance, Data, Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
@@ -20,7 +21,7 @@ from exactpgm.inference.readings import Candidates
 from exactpgm.inference.units import require_ordinary_units
 from exactpgm.io.knowledge.knowledge_text import parse_lines
 from exactpgm.io.sources import path_of
-from exactpgm.knowledge.constraints import Knowledge
+from exactpgm.knowledge.constraints import Knowledge, Tiers
 from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.knowledge.rules import compile_rules
 from exactpgm.models.dag import extension
@@ -32,8 +33,12 @@ from exactpgm.names import require_known
 from exactpgm.options import Options
 from exactpgm.prepare.prepared import Prepared
 from exactpgm.prepare.reading import with_lags_of
+from exactpgm.results.findings import HiddenFactor
 from exactpgm.results.learnt import Learnt
 from exactpgm.scores.registry import DEFAULT_SCORE, SCORES
+
+if TYPE_CHECKING:
+    from exactpgm.inference.factor_completion import Completion
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,9 @@ class Study:
     result: Learnt | None
     stated: Knowledge
     textbook: bool
+    factors: tuple[HiddenFactor, ...] = ()
+    # If there is one, the data and the graph hold the hidden factors.
+    completion: "Completion | None" = None
 
     @classmethod
     def of(
@@ -79,7 +87,22 @@ class Study:
         own_model = "dag" if own_model == "lwf" and interventions_of(data) else own_model
         stated = knowledge_of(data, options, own_model)
         part = searched_part(member, data, own_model, where)
-        return cls(prepared, part, model, drawn, result, stated, not score.takes_features)
+        factors = _factors_of(result, options)
+        study = cls(prepared, part, model, drawn, result, stated, not score.takes_features, factors)
+        return study._completed(budget) if factors and needs_fit else study
+
+    def _completed(self, budget: Budget) -> "Study":
+        from exactpgm.inference.factor_completion import Completion
+
+        own = Completion.of(self.prepared, self.graph, self.factors, budget)
+        first = Tiers((*((name,) for name in own.names), self.prepared.given.names))
+        return replace(
+            self,
+            prepared=replace(self.prepared, given=own.completed(self.prepared.given)),
+            graph=own.with_arrows(self.graph),
+            stated=(*self.stated, first),
+            completion=own,
+        )
 
     @property
     def is_ancestral(self) -> bool:
@@ -132,6 +155,12 @@ class Study:
 
     def notes(self, fitted: Distribution | None = None) -> list[str]:
         notes = [*self.data.notes, *self.prepared.notes(self._is_winsorised)]
+        if self.factors:
+            notes.append(
+                f"This allows for {listed([own.name for own in self.factors])}, as estimated from "
+                "all the columns. It assumes that hidden factors act in straight lines, that no "
+                "column acts on them, and that the graph lacks no strong edge."
+            )
         if is_contrasted(self.data):
             notes.append(
                 "Slopes are those within subjects. Nothing is estimated of the differences between "
@@ -149,6 +178,15 @@ class Study:
         return (
             ["Other classes are as good as this one, and may answer otherwise."] if is_tied else []
         )
+
+
+def _factors_of(result: Learnt | None, options: Options) -> tuple[HiddenFactor, ...]:
+    factors = result.factors if result else ()
+    if options.factors not in (None, 0, "auto" if result else None, len(factors)):
+        raise InputError("hidden factors come with the graph; give --factors to learn")
+    if result and not factors and "hidden_factors" in result.restrictions:
+        raise InputError("this graph lacks its hidden factors; use the result of learn --factors")
+    return () if options.factors == 0 else factors
 
 
 def _member(

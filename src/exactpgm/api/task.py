@@ -9,7 +9,7 @@ import numpy as np
 from exactpgm.api.nodes import knowledge_of, nodes_of, require_nodes, searched_part
 from exactpgm.api.objectives import statement_problem
 from exactpgm.api.resources import read_within
-from exactpgm.api.settings import choose, require_supported, unused_options
+from exactpgm.api.settings import choose, require_supported, unused_options, why_no_factors
 from exactpgm.budget import Budget
 from exactpgm.data.table import Covariance, Data, Table, interventions_of
 from exactpgm.engines.problem import Problem, ScoreProblem, StatementProblem, TestingProblem
@@ -101,8 +101,17 @@ class Task:
     @property
     def reading(self) -> Reading:
         """How the table was read and transformed, for the result to remember."""
-        transform = {"transform": self.options.transform} if self.options.transform else {}
-        return {**self.data.reading, **transform} if self.data else {}
+        chosen = {"transform": self.options.transform, "factors": self.options.factors}
+        chosen = {name: value for name, value in chosen.items() if value is not None}
+        return {**self.data.reading, **chosen} if self.data else {}
+
+    @property
+    def factors(self) -> int | str:
+        """How many hidden factors to allow for, or auto."""
+        if self.options.factors is not None:
+            return self.options.factors
+        is_ancestral = model_named(self.model).is_ancestral
+        return "auto" if is_ancestral and not why_no_factors(self.evidence) else 0
 
     def notes(self, budget: Budget) -> tuple[str, ...]:
         unused = unused_options(self.options, self.evidence, self.model, self.objective)
@@ -165,8 +174,9 @@ class Task:
             from exactpgm.prepare.entering import for_score
 
             score, undirected = SCORES[self.objective], "->" not in model_named(self.model).edges
+            options = replace(self.options, factors=self.factors)
             made.score, made.forms = for_score(
-                self.prepared(budget), score, self.options, budget, undirected
+                self.prepared(budget), score, options, budget, undirected
             )
             if made.score.is_curved and self.knowledge:
                 states = ScoreProblem(self.model, self.knowledge, made.score).rules.states

@@ -27,7 +27,9 @@ _FAMILIES = {
 
 def summarise_fit(fitted: Fitted) -> str:
     size = f"{fitted.dimension:,} parameters and {fitted.data.rows:,} rows."
-    if fitted.log_likelihood is None or fitted.bic is None or fitted.aic is None:
+    if fitted.widened:
+        lines = [f"{size} The hidden factors are estimates, so no likelihood is given."]
+    elif fitted.log_likelihood is None or fitted.bic is None or fitted.aic is None:
         lines = [f"{size} A block has too many states for its likelihood to be summed."]
     else:
         lines = [

@@ -18,7 +18,7 @@ from exactpgm.display.report_evidence import (
 )
 from exactpgm.display.reproduction import command_for
 from exactpgm.display.summary import facts, headline
-from exactpgm.display.wording import number
+from exactpgm.display.wording import correlation, number
 from exactpgm.models.registry import model_named
 from exactpgm.results.evidence import Evidence
 from exactpgm.results.learnt import Learnt
@@ -90,6 +90,7 @@ def _sections(
     if picture:
         yield "The graph", [element("figure", Markup(picture))]
     yield "What was proved", _proved(result)
+    yield "Hidden factors", _factors(result)
     if result.graph:
         yield "Evidence for each edge", for_edges(result, evidence)
         yield "Curves", for_curves(evidence)
@@ -109,6 +110,17 @@ def _proved(result: Learnt) -> Iterator[str]:
     listed.append(("Engine", result.engine))
     listed += [("" if place else "Notes", note) for place, note in enumerate(result.notes)]
     yield element("dl", *(joined(element("dt", k), element("dd", text)) for k, text in listed))
+
+
+def _factors(result: Learnt) -> Iterator[str]:
+    rows = [
+        (factor.name, names([column]), correlation(strength, sign))
+        for factor in result.factors
+        for column, strength, sign in zip(*factor[1:], strict=True)
+    ]
+    if rows:
+        yield element("p", "The graph is what remains given these causes, which it does not show.")
+        yield table(("Factor", "Column", "Partial correlation"), rows, ("Partial correlation",))
 
 
 def _columns(result: Learnt) -> Iterator[str]:

@@ -8,6 +8,7 @@ from exactpgm.data.messages import ALLOWED_FOR
 from exactpgm.display.edge_summary import edge_lines, missed_lines, question_lines
 from exactpgm.display.wording import (
     WIDTH,
+    correlation,
     describe_objective,
     describe_restriction,
     number,
@@ -20,6 +21,7 @@ from exactpgm.names import is_earlier
 from exactpgm.results.learnt import Learnt
 
 _LABEL_WIDTH, _MOST_CLASSES_SHOWN, _MOST_BLOCKS_SHOWN, _MOST_FORMS_SHOWN = 12, 20, 5, 12
+_MOST_TOUCHED_SHOWN = 24
 # These restrictions state the problem. Any other is a limit, which narrows the proof.
 _PREMISES = {
     "knowledge": "Knowledge",
@@ -28,6 +30,7 @@ _PREMISES = {
     "filled_values": "Assumed",
     "cut_off": "Assumed",
     "effective_rows": "Assumed",
+    "hidden_factors": "Assumed",
 }
 _FORMS = {"ranks": "by their ranks", "logs": "in logarithms", "table": "in full tables"}
 
@@ -37,6 +40,8 @@ def summarise(result: Learnt) -> str:
     for label, text in facts(result):
         first, rest = label.ljust(_LABEL_WIDTH), " " * _LABEL_WIDTH
         lines += textwrap.wrap(text, WIDTH, initial_indent=first, subsequent_indent=rest)
+    if result.factors:
+        lines += ["", *_factors(result)]
     if result.graph:
         lines += ["", *edge_lines(result)]
     if result.missed:
@@ -56,6 +61,7 @@ def headline(result: Learnt) -> str:
         reach = "within stated limits" if None in labels else "outright"
         is_filled = "filled_values" in result.restrictions
         table = ", for the table with its missing values filled" * is_filled
+        given += ", beside the estimated hidden factors" * bool(result.factors)
         return f"Optimal {kind}{given}, proved {reach} in {took}{table}."
     if result.status == "limit":
         stop = ", when interrupted" if result.interrupted else ""
@@ -111,6 +117,33 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
     ):
         for place, text in enumerate(_comparison_with_dag(result.statistics)):
             yield "" if place else "Or a DAG?", text
+    if touched := result.statistics.get("touched_by_hidden_factors"):
+        better = f"hidden factors of {len(touched):,} columns fit clearly better"
+        yield "Hidden?", f"{better}; try --factors auto"
+    elif "gain_of_factors" in result.statistics and not result.factors:
+        yield "Factors", "no hidden cause of many columns was found"
+
+
+def _factors(result: Learnt) -> Iterator[str]:
+    yield f"Hidden factors ({len(result.factors)}), and the columns that each touches"
+    for factor in result.factors:
+        # Wrapping must not part a name from its figure.
+        figures = (correlation(*own) for own in zip(factor.strengths, factor.signs, strict=False))
+        items = [f"{shown(v)}\0{r}" for v, r in zip(factor.columns, figures, strict=False)]
+        if len(items) > _MOST_TOUCHED_SHOWN:
+            items[_MOST_TOUCHED_SHOWN:] = [f"and {len(items) - _MOST_TOUCHED_SHOWN:,} more"]
+        text = f"{factor.name}: {', '.join(items) or 'none clearly'}"
+        lines = textwrap.wrap(text, WIDTH, initial_indent="  ", subsequent_indent="    ")
+        yield from (line.replace("\0", " ") for line in lines)
+    gain = result.statistics.get("gain_of_factors")
+    verdict = ""
+    if gain is not None:
+        verdict = f" They add {gain:,.0f} to the score." if gain > 0 else " They fit no better."
+    yield from textwrap.wrap(
+        f"The figures are partial correlations.{verdict} The edges below are what remains given "
+        "the factors; --factors 0 leaves those out.",
+        WIDTH,
+    )
 
 
 def _having(words: Mapping[str, str], word: str) -> list[str]:

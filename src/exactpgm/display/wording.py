@@ -33,6 +33,7 @@ _RESTRICTIONS = {
     "cut_off": "the values piled at one end are cut off at a limit, and are drawn from behind it, "
     "in: {}",
     "effective_rows": "for their clusters or weights, the rows count as {:,} independent ones",
+    "hidden_factors": "every column is taken given the hidden factors, as they were estimated ({})",
     "listed_parent_sets": "only the parent sets that the file lists",
     "max_given": "only conditioning sets of up to {} variables count",
 }

@@ -65,7 +65,7 @@ class Associations:
             whole[:known, :known] = matrix
             matrix = whole
         signs = [
-            _sign(column, values, own[0]) if len(own) == 1 else 0
+            sign_of(column, values, own[0]) if len(own) == 1 else 0
             for column, own in zip(data.columns, features, strict=True)
         ]
         return cls(matrix, values, features, signs)
@@ -176,7 +176,7 @@ def _features(column: Column, form: str | None) -> Numbers:
     return contrasts(codes)
 
 
-def _sign(column: Column, values: Numbers, feature: int) -> int:
+def sign_of(column: Column, values: Numbers, feature: int) -> int:
     if not column.levels:
         return 1
     highest = np.flatnonzero(column.values == column.values.max())

@@ -53,6 +53,8 @@ def missed_dependences(
     tried: list[tuple[Bends | None, int, str, int]] = [(None, *own[1:]) for own in suspects[:most]]
     # A curve of residuals says nothing of the values, whose curves the score has tried.
     is_observed = isinstance(data, Table) and not (data.design and data.design.is_adjusted)
+    source = problem.source if isinstance(problem, ScoreProblem) else None
+    is_observed &= not (isinstance(source, Posterior) and source.encoding.factor_count)
     if is_observed and isinstance(data, Table) and not all(own.levels for own in data.columns):
         bends = Bends(data, associations, budget)
         suspects = sorted(bends.suspects(graph, model_named(problem.model)))

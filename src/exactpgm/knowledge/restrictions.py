@@ -24,6 +24,7 @@ class Restrictions(TypedDict, total=False):
     filled_values: int
     cut_off: list[str]
     effective_rows: int
+    hidden_factors: int
     listed_parent_sets: bool
     asp: list[str]
     asp_objective: bool

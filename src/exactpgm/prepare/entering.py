@@ -51,9 +51,7 @@ def for_score(
     build = import_module(f"exactpgm.scores.{score.module}").build
     forms: Forms = {}
     if score.takes_features:
-        encoding, forms = _encoded(
-            prepared, options.transform in (None, "auto"), budget, undirected
-        )
+        encoding, forms = _encoded(prepared, options, budget, undirected)
         source = build(score.name, prepared.data, prior, encoding)
     else:
         source = build(score.name, _transformed(prepared, budget), prior, options, budget)
@@ -83,19 +81,32 @@ def for_tests(prepared: Prepared, options: EvidenceOptions, budget: Budget) -> T
     return Tested(replace(table, columns=tuple(columns)), forms)
 
 
-def _encoded(
-    prepared: Prepared, is_auto: bool, budget: Budget, undirected: bool
-) -> tuple[Encoding, Forms]:
+def as_lines(prepared: Prepared, budget: Budget) -> Encoding:
+    """With no curves, and no features for a column that only a full table can take."""
     data, size = prepared.data, len(prepared.data.names)
-    if isinstance(data, Covariance) or not size:
-        matrix = correlations(data.matrix) if isinstance(data, Covariance) else np.eye(0)
-        matrix /= 1 + LEAST_NOISE
-        np.fill_diagonal(matrix, 1)
-        encoding = Encoding(data.rows, (1,) * size, matrix, matrix[:0], (None,) * size)
+    if isinstance(data, Table) and size:
+        columns = Columns.of(data, prepared.transform, budget)
+        return _in_given_order(encoding_of(columns, budget, False), columns, data)
+    matrix = correlations(data.matrix) if isinstance(data, Covariance) else np.eye(0)
+    matrix /= 1 + LEAST_NOISE
+    np.fill_diagonal(matrix, 1)
+    return Encoding(data.rows, (1,) * size, matrix, matrix[:0], (None,) * size)
+
+
+def _encoded(
+    prepared: Prepared, options: EvidenceOptions, budget: Budget, undirected: bool
+) -> tuple[Encoding, Forms]:
+    data = prepared.data
+    if isinstance(data, Covariance) or not data.names:
+        encoding = as_lines(prepared, budget)
+        if options.factors:
+            from exactpgm.prepare.hidden_factors.conditioning import given_factors
+
+            encoding = given_factors(encoding, options.factors, budget)
         return encoding, dict.fromkeys(data.names, "plain")
     budget.report("choosing how each column enters the score")
     observed = None
-    if data.design and is_auto:
+    if data.design and options.transform in (None, "auto"):
         from exactpgm.prepare.observed import Observed, with_walks_calibrated
 
         observed = Observed(data, budget) if data.design.is_adjusted else None
@@ -111,15 +122,23 @@ def _encoded(
             "levels, --drop the column, name it in --ordinal if its levels have an order, or use "
             "--model dag"
         )
+    untabled = columns.forms.copy()
     encoding = encoding_of(columns, budget, with_tables)
     if (observed or prepared.transform == "auto") and not undirected:
         encoding = with_curves(columns, encoding, budget)
-    if columns.table is not data:
-        encoding = encoding.reordered(columns.places, columns.rows)
+    if options.factors:
+        from exactpgm.prepare.hidden_factors.conditioning import table_given_factors
+
+        encoding = table_given_factors(columns, untabled, encoding, options.factors, budget)
+    encoding = _in_given_order(encoding, columns, data)
     forms: dict[str, str] = dict(zip(data.names, columns.given_forms(), strict=True))
     return encoding, forms | {
         name: "logs" for name in forms if observed and name in observed.logged
     }
+
+
+def _in_given_order(encoding: Encoding, columns: Columns, table: Table) -> Encoding:
+    return encoding if columns.table is table else encoding.reordered(columns.places, columns.rows)
 
 
 def _transformed(prepared: Prepared, budget: Budget) -> Data:

@@ -37,6 +37,15 @@ class EdgeFinding(NamedTuple):
         return {"->": (self.a, self.b), "<-": (self.b, self.a), None: None}[self.lean]
 
 
+class HiddenFactor(NamedTuple):
+    """The columns that it touches, strongest first, with the size and sign of each correlation."""
+
+    name: str
+    columns: tuple[str, ...]
+    strengths: tuple[float, ...]
+    signs: tuple[int, ...]
+
+
 class Dependence(NamedTuple):
     """The graph makes a and b independent given a set. `gain` is the evidence that they are not."""
 

@@ -11,7 +11,7 @@ from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
-from exactpgm.results.findings import Dependence, EdgeFinding
+from exactpgm.results.findings import Dependence, EdgeFinding, HiddenFactor
 
 FORMAT_VERSION = 1
 Status = Literal["optimal", "limit", "heuristic", "unknown"]
@@ -74,6 +74,7 @@ class Learnt:
     missed: tuple[Dependence, ...] = ()
     top_levels: Mapping[str, str] = field(default_factory=dict)
     reading: Mapping[str, Any] = field(default_factory=dict)
+    factors: tuple[HiddenFactor, ...] = ()
     run: Run | None = field(default=None, compare=False, repr=False)
 
     @property
@@ -116,7 +117,7 @@ class Learnt:
 def _plain(value: Any) -> Any:
     if isinstance(value, Graph):
         return value.to_dict()
-    if isinstance(value, RankedClass | EdgeFinding | Dependence):
+    if isinstance(value, RankedClass | EdgeFinding | Dependence | HiddenFactor):
         return _plain(value._asdict())
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}

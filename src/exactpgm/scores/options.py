@@ -2,7 +2,22 @@
 
 import math
 
-from exactpgm.option_values import PROBABILITY, Declared, declaration, one_of, option, real, whole
+from exactpgm.option_values import (
+    PROBABILITY,
+    Declared,
+    Values,
+    declaration,
+    one_of,
+    option,
+    real,
+    whole,
+)
+
+_FACTORS = Values(
+    "N|auto",
+    "auto, or a whole number from 0 to 100",
+    lambda value: value if value == "auto" else whole(0, 100).convert(value),
+)
 
 
 # fmt: off
@@ -21,7 +36,13 @@ class IndependenceOptions(TransformOptions):
 
 
 @declaration
-class ScoreOptions(TransformOptions):
+class FactorOptions(Declared):
+    factors: int | str | None = option("evidence", _FACTORS, None,
+        "how many hidden causes of many columns to allow for (default: auto under mag, else 0)")
+
+
+@declaration
+class ScoreOptions(FactorOptions, TransformOptions):
     ess: float | None = option("evidence", real("a positive number", lambda v: 0 < v < math.inf),
         None, "equivalent sample size (default: bdeu 1; weight 1.5, on continuous columns)")
     penalty: float = option("evidence", real("a positive number", lambda v: 0 < v < math.inf), 1.0,

@@ -12,7 +12,7 @@ from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import MODELS
 from exactpgm.options import STATEMENT_OBJECTIVES
-from exactpgm.results.findings import Dependence, Direction, EdgeFinding, Lean, Shape
+from exactpgm.results.findings import Dependence, Direction, EdgeFinding, HiddenFactor, Lean, Shape
 from exactpgm.results.learnt import FORMAT_VERSION, Learnt, RankedClass, Status
 from exactpgm.scores.registry import SCORES
 
@@ -167,6 +167,9 @@ _DEPENDENCE = _record(
     gain=_NUMBER,
     forbidden=_of_type(bool),
 )
+_FACTOR = _record(
+    HiddenFactor, name=_TEXT, columns=_each(_TEXT), strengths=_each(_NUMBER), signs=_each(_SIGN)
+)
 _FIELDS: dict[str, Convert] = {
     "model": _such_that(lambda value: value in tuple(MODELS)),
     "objective": _such_that(lambda name: name in (*STATEMENT_OBJECTIVES, *SCORES, "score")),
@@ -194,4 +197,5 @@ _FIELDS: dict[str, Convert] = {
     "notes": _each(_of_type(str)),
     "statistics": _of_type(dict),
     "reading": _of_type(dict),
+    "factors": _each(_FACTOR),
 }

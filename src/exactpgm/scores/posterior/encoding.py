@@ -19,6 +19,7 @@ from exactpgm.scores.interventions import parentless_terms
 from exactpgm.scores.orders import Effort, Parents, search_orders
 from exactpgm.scores.posterior.cells import Cells
 from exactpgm.scores.posterior.curves import Curves
+from exactpgm.scores.posterior.factors import Factors
 from exactpgm.scores.priors import PRIORS
 from exactpgm.scores.registry import DEFAULT_SCORE
 
@@ -66,6 +67,8 @@ class Encoding:
     lacks_curves: bool = False
     # The names of the columns whose values at a limit were drawn from behind it.
     cut_off: tuple[str, ...] = ()
+    # None if none were sought. All the above is what they leave.
+    factors: Factors | None = None
 
     @cached_property
     def arities(self) -> list[int]:
@@ -75,6 +78,10 @@ class Encoding:
     def starts(self) -> list[int]:
         starts: list[int] = np.cumsum([0, *self.widths]).tolist()
         return starts
+
+    @property
+    def factor_count(self) -> int:
+        return len(self.factors.strengths) if self.factors else 0
 
     @property
     def most_width(self) -> int:
@@ -108,6 +115,7 @@ class Encoding:
             values=by_rows(len(rows), lambda part: values[rows[part]][:, features]),
             codes=tuple(own if (own := self.codes[v]) is None else own[rows] for v in variables),
             curves=self.curves and self.curves.reordered(variables),
+            factors=self.factors and self.factors.reordered(variables),
         )
 
     def is_scored(self, v: int) -> NDArray[np.bool_]:

@@ -161,6 +161,8 @@ class Posterior(TableScore):
             limits["effective_rows"] = self.encoding.rows
         if self.encoding.cut_off:
             limits["cut_off"] = list(self.encoding.cut_off)
+        if self.encoding.factor_count:
+            limits["hidden_factors"] = self.encoding.factor_count
         if self.encoding.lacks_curves:
             limits["no_curves"] = True
         return limits
