@@ -5,20 +5,17 @@
 namespace exactpgm::undirected {
 namespace {
 
-using Real = long double;
-using Reals = std::vector<Real>;
-
 constexpr int kMostSteps = 400;
-constexpr Real kPrecision = 1e-8L;
+constexpr double kPrecision = 1e-8;
 
 // The lower Cholesky factor of a symmetric matrix, or of as much of it as is positive definite.
 struct Factor {
-    Factor(Reals matrix, std::size_t order, const Monitor& monitor)
+    Factor(std::vector<double> matrix, std::size_t order, const Monitor& monitor)
         : lower(std::move(matrix)), size(order) {
         monitor.spend(std::pow(size, 3) / 4);
         for (std::size_t i = 0; i < size; ++i) {
             for (std::size_t j = 0; j <= i; ++j) {
-                Real rest = at(i, j);
+                double rest = at(i, j);
                 for (std::size_t k = 0; k < j; ++k) rest -= at(i, k) * at(j, k);
                 if (j == i && (!(rest > 0) || monitor.stopped())) return;
                 lower[i * size + j] = j < i ? rest / at(j, j) : std::sqrt(rest);
@@ -28,9 +25,9 @@ struct Factor {
         is_whole = true;
     }
 
-    Real at(std::size_t i, std::size_t j) const { return lower[i * size + j]; }
+    double at(std::size_t i, std::size_t j) const { return lower[i * size + j]; }
 
-    void solve(Real* vector) const {
+    void solve(double* vector) const {
         for (std::size_t i = 0; i < size; ++i) {
             for (std::size_t k = 0; k < i; ++k) vector[i] -= at(i, k) * vector[k];
             vector[i] /= at(i, i);
@@ -41,9 +38,9 @@ struct Factor {
         }
     }
 
-    Reals lower;
+    std::vector<double> lower;
     std::size_t size;
-    Real log_determinant = 0;
+    double log_determinant = 0;
     bool is_whole = false;
 };
 
@@ -53,7 +50,7 @@ double fit_by_newton(const Problem& problem, const std::vector<std::vector<int>>
                      std::vector<double>& covariance, const Monitor& monitor) {
     const std::size_t size = held.size();
     std::vector<std::pair<std::size_t, std::size_t>> free;
-    Reals identity(size * size);
+    std::vector<double> identity(size * size);
     for (std::size_t i = 0; i < size; ++i) {
         identity[i * size + i] = 1;
         free.emplace_back(i, i);
@@ -61,19 +58,19 @@ double fit_by_newton(const Problem& problem, const std::vector<std::vector<int>>
             if (j < i) free.emplace_back(i, j);
         }
     }
-    const auto objective = [&](const Reals& precision, const Factor& factor) {
-        Real total = factor.log_determinant + size;
+    const auto objective = [&](const std::vector<double>& precision, const Factor& factor) {
+        double total = factor.log_determinant + size;
         for (std::size_t k = 0; k < precision.size(); ++k)
             total -= precision[k] * problem.sample[k];
         return total;
     };
 
     const std::size_t count = free.size();
-    Reals precision = identity;
+    std::vector<double> precision = identity;
     for (int step = 0; step < kMostSteps; ++step) {
         const Factor factor(precision, size, monitor);
         if (!factor.is_whole) break;
-        Reals fitted = identity, gradient(count), hessian(count * count);
+        std::vector<double> fitted = identity, gradient(count), hessian(count * count);
         for (std::size_t i = 0; i < size; ++i) factor.solve(&fitted[i * size]);
         const auto w = [&](std::size_t i, std::size_t j) { return fitted[i * size + j]; };
         for (std::size_t a = 0; a < count; ++a) {
@@ -87,21 +84,21 @@ double fit_by_newton(const Problem& problem, const std::vector<std::vector<int>>
         monitor.spend(2 * std::pow(size, 3) + 10 * std::pow(count, 2));
         const Factor curvature(std::move(hessian), count, monitor);
         if (!curvature.is_whole) break;
-        Reals direction = gradient;
+        std::vector<double> direction = gradient;
         curvature.solve(direction.data());
-        Real squared = 0;
+        double squared = 0;
         for (std::size_t a = 0; a < count; ++a) squared += 2 * gradient[a] * direction[a];
-        const Real now = objective(precision, factor);
+        const double now = objective(precision, factor);
         if (squared * problem.rows < kPrecision) {
-            covariance.assign(fitted.begin(), fitted.end());
-            return static_cast<double>(problem.rows / 2 * now);
+            covariance = std::move(fitted);
+            return problem.rows / 2 * now;
         }
 
         // The objective is self-concordant, so the damped step is sure to gain.
-        const Real damped = 1 / (1 + std::sqrt(squared));
-        for (Real length = 1;; length /= 2) {
-            const bool is_sure = length <= damped || squared < 0.05L;
-            Reals next = precision;
+        const double damped = 1 / (1 + std::sqrt(squared));
+        for (double length = 1;; length /= 2) {
+            const bool is_sure = length <= damped || squared < 0.05;
+            std::vector<double> next = precision;
             for (std::size_t a = 0; a < count; ++a) {
                 const auto [i, j] = free[a];
                 next[i * size + j] += length * direction[a];

@@ -1,7 +1,7 @@
 // Fits a graph by Newton's method on the precision, for when sweeps over the rows crawl.
 //
 // They do where a chordless cycle joins columns that nearly determine each other. The Hessian then
-// has the square of their condition number, so the arithmetic is in long double.
+// has the square of their condition number, and the fit fails once that passes 1e16 or so.
 #pragma once
 
 #include <vector>
