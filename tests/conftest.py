@@ -24,6 +24,11 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_configure():
+    """The workers inherit this. Each has one core, on which the idle threads of BLAS would spin."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 @pytest.fixture(autouse=True)
 def patience(monkeypatch):
     """Work after a proof gets a few seconds. A slow machine must not change what a test sees."""

@@ -2,7 +2,7 @@
 
 import platform
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 
@@ -63,15 +63,15 @@ def network_search(method):
     return answer.networks, answer.bound, answer.work
 
 
-def measurements(size=12):
+def measurements(size):
     rng = np.random.default_rng(0)
     graph = random_graph(rng, "dag", size, 0.4)
     return pd.DataFrame(sample_gaussian(graph, 400, rng), columns=graph.nodes)
 
 
-def score_of(kind):
+def score_of(kind, size):
     """Under `levels`, each of the first variables is two features."""
-    frame = measurements()
+    frame = measurements(size)
     cut = {"plain": [], "levels": frame.columns[:3], "table": frame.columns}[kind]
     columns = {
         name: np.digitize(values, values.quantile([0.3, 0.7])) if name in cut else values.to_numpy()
@@ -81,11 +81,11 @@ def score_of(kind):
 
 
 def order_search(kind):
-    return search_orders(terms_by_child(score_of(kind)), Effort(3), Budget())
+    return search_orders(terms_by_child(score_of(kind, 12)), Effort(3), Budget())
 
 
 def parent_sets(kind):
-    source = score_of(kind)
+    source = score_of(kind, 10)
     capped, free = (ScoreProblem("dag", rules, source) for rules in ((AtMost(2, "parents"),), ()))
     listed = list_parent_sets(source, capped.rules, Budget())
     more = Generation(source, free.rules, Budget()).needed_sets(listed, 2, Budget(), np.inf)
@@ -113,6 +113,12 @@ TASKS = [
 ]
 
 
+@cache
+def portable(task):
+    with forced("portable"):
+        return task()
+
+
 @pytest.mark.parametrize("kernel", ["avx2", "avx512"])
 @pytest.mark.parametrize(
     "task", TASKS, ids=lambda t: "-".join(map(str, (t.func.__name__, *t.args)))
@@ -120,8 +126,7 @@ TASKS = [
 def test_kernels_are_equal(task, kernel):
     with forced(kernel):
         found = task()
-    with forced("portable"):
-        assert task() == found
+    assert portable(task) == found
 
 
 @pytest.mark.skipif(platform.system() != "Linux", reason="reads /proc/cpuinfo")

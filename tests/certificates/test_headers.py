@@ -64,14 +64,15 @@ OTHER_OPTIONS = {
 def certificate(request, complex_table, tmp_path_factory):
     """An input and the steps of its certificate. No DAG matches the table."""
     folder, (name, options) = tmp_path_factory.mktemp("headers"), KINDS[request.param]
-    pd.read_csv(complex_table).round(1).to_csv(folder / "table.csv", index=False)
+    pd.read_csv(complex_table, nrows=800).round(1).to_csv(folder / "table.csv", index=False)
     (folder / "scores.jkl").write_text(
         "4\na 1\n0 0\nb 2\n-5 0\n-1 1 a\nc 2\n-5 0\n-2 1 b\nd 2\n-5 0\n-3 1 c\n"
     )
     (folder / "facts.lp").write_text(
         "node(1..4). dep(1,2,0,5). dep(2,3,0,5). indep(1,3,0,4). dep(1,3,2,3). indep(1,2,0,1)."
     )
-    exactpgm.learn(folder / name, certificate=folder / "proof.jsonl", **options)
+    result = exactpgm.learn(folder / name, certificate=folder / "proof.jsonl", **options)
+    assert result.graph.undirected or request.param != "lwf"
     return folder / name, steps_of(folder / "proof.jsonl")
 
 

@@ -69,10 +69,11 @@ def test_graphs_obey_the_rules_and_mostly_reach_the_optimum(make):
     assert np.mean(reached) > 0.85
 
 
-@pytest.mark.parametrize("arity", [pytest.param(0, marks=pytest.mark.slow), 3])
+@pytest.mark.parametrize("has_levels", [False, True])
 @pytest.mark.threaded
-def test_the_threads_change_neither_the_graph_nor_the_work(arity):
-    terms = terms_by_child(scored(random_table([arity] * 70, 200, 1), "bic"))
+def test_the_threads_change_neither_the_graph_nor_the_work(has_levels):
+    table = random_table([3] * 70, 200, 1) if has_levels else load(linear_table(70, 4, 200)[0])
+    terms = terms_by_child(scored(table, "bic"))
     one, three = (search_orders(terms, orders.Effort(200, 2e8), Budget(threads=t)) for t in (1, 3))
     assert one == three and any(one.parents)
 
