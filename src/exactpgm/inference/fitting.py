@@ -28,10 +28,10 @@ from exactpgm.inference.factors.factor import (
     all_columns,
     finite,
     levels_of,
-    rows_of,
 )
 from exactpgm.inference.imputation import (
     MANY_ROWS,
+    Gaps,
     completed_tables,
     pooled_error,
     roughly_filled,
@@ -52,6 +52,7 @@ class Distribution:
 
     data: Data
     factors: tuple[Factor, ...]
+    gaps: Gaps
     completed: tuple[Table, ...] = ()
 
     @property
@@ -95,7 +96,7 @@ class Distribution:
         return means, matrix
 
     def _tables_of(self, factor: Factor) -> tuple[Table, ...]:
-        return self.completed if _incomplete(self.data, factor.block).any() else ()
+        return self.completed if self.gaps.touch(factor.block) else ()
 
     def _coefficients_of(self, factor: Factor) -> list[Coefficient]:
         """Estimates from all the completed tables, with errors that allow for the imputation."""
@@ -103,7 +104,7 @@ class Distribution:
         if not tables:
             return pooled
         if len(tables) == 1:  # The filled rows add no information, and some noise.
-            share = _incomplete(self.data, factor.block).mean()
+            share = len(self.gaps.rows_of(factor.variables)) / self.data.rows
             wider = math.sqrt(1 / (1 - share) + share)
             return [each._replace(error=each.error and each.error * wider) for each in pooled]
         refits = (refit(factor, table, Budget()).coefficients() for table in tables)
@@ -122,7 +123,8 @@ class Fitter:
     def __init__(self, data: Data, graph: Graph, budget: Budget, forms: Forms = "straight") -> None:
         self.data, self.graph, self.budget, self.forms = data, graph, budget, forms
         self._rng = np.random.default_rng(budget.seed)
-        self._rough = roughly_filled(data, self._rng) if isinstance(data, Table) else data
+        self._gaps = gaps = Gaps(data)
+        self._rough = roughly_filled(data, gaps, self._rng) if isinstance(data, Table) else data
         self._first_fit, self._final_fit = cache(self._chosen), cache(self._finished)
 
     @classmethod
@@ -157,12 +159,12 @@ class Fitter:
         variables are then filled in from the block's others, the node last.
         """
         data, own = self.data, (*block.parents, *block.nodes)
-        if data.rows < MANY_ROWS or interventions_of(data) or not _incomplete(data, block).any():
+        if data.rows < MANY_ROWS or interventions_of(data) or not self._gaps.touch(block):
             return self.factor(block, "family")
         assert isinstance(data, Table) and isinstance(self._rough, Table)
         columns = (data.columns[v] if v in own else c for v, c in enumerate(self._rough.columns))
-        order = sorted(own, key=lambda v: bool(data.columns[v].missing.any()))
-        pairs = ((u, v) for u, v in combinations(order, 2) if data.columns[v].missing.any())
+        order = sorted(own, key=self._gaps.by_column.__contains__)
+        pairs = ((u, v) for u, v in combinations(order, 2) if v in self._gaps.by_column)
         graph = Graph(self.graph.nodes, [(data.names[u], data.names[v]) for u, v in pairs])
         sampling = sampling_in(data)
         table = Table(tuple(columns), data.rows, sampling=sampling)
@@ -170,7 +172,7 @@ class Fitter:
 
     def distribution(self, factors: Sequence[Factor]) -> Distribution:
         """Of these factors alone."""
-        return Distribution(self.data, tuple(factors), vars(self).get("completed", ()))
+        return Distribution(self.data, tuple(factors), self._gaps, vars(self).get("completed", ()))
 
     def blocks(self, graph: Graph) -> list[Block]:
         """Split so that all have textbook forms, if that can be done."""
@@ -180,7 +182,7 @@ class Fitter:
     def table_for(self, block: Block) -> Table:
         """Rows in which these variables are complete."""
         assert isinstance(self.data, Table) and isinstance(self._rough, Table)
-        return self._stacked if _incomplete(self.data, block).any() else self._rough
+        return self._stacked if self._gaps.touch(block) else self._rough
 
     @cached_property
     def completed(self) -> tuple[Table, ...]:
@@ -192,10 +194,12 @@ class Fitter:
         factors = [
             self._first_fit(block, self._allowed(block, self.forms))
             for block in found
-            if _incomplete(data, block).any()
+            if self._gaps.touch(block)
         ]
         is_straight = self.forms != "any"
-        return tuple(completed_tables(data, rough, factors, self._rng, self.budget, is_straight))
+        return tuple(
+            completed_tables(data, self._gaps, rough, factors, self._rng, self.budget, is_straight)
+        )
 
     @cached_property
     def _stacked(self) -> Table:
@@ -211,19 +215,21 @@ class Fitter:
     def _chosen(self, block: Block, forms: Forms) -> Factor:
         """Random values in place of missing ones would pass for curves and heavy tails."""
         self.budget.report("fitting the graph")
-        table, lacking = self._rough, _incomplete(self.data, block)
-        if forms in ("any", "family") and isinstance(table, Table) and lacking.any():
-            if np.count_nonzero(~lacking) >= _ROWS_TO_CHOOSE:
+        table = self._rough
+        if forms in ("any", "family") and isinstance(table, Table) and self._gaps.touch(block):
+            lacking = self._gaps.rows_of((*block.nodes, *block.parents))
+            if table.rows - len(lacking) >= _ROWS_TO_CHOOSE:
                 with suppress(InputError):
-                    complete = rows_of(table, np.flatnonzero(~lacking))
+                    complete = _cut_to(table, block, np.delete(np.arange(table.rows), lacking))
                     return fit_factor(complete, block, forms, self.budget, is_draft=True)
             forms = "straight"
-        return fit_factor(table, block, forms, self.budget)
+        return fit_factor(self._rough, block, forms, self.budget)
 
     def _finished(self, block: Block, forms: Forms) -> Factor:
-        if not (lacking := _incomplete(self.data, block)).any():
+        if not self._gaps.touch(block):
             return self._first_fit(block, forms)
-        is_mostly_seen = lacking.mean() <= _FEW_INCOMPLETE and (~lacking).sum() >= _ROWS_TO_CHOOSE
+        rows, lacking = self.data.rows, len(self._gaps.rows_of((*block.nodes, *block.parents)))
+        is_mostly_seen = lacking <= _FEW_INCOMPLETE * rows and rows - lacking >= _ROWS_TO_CHOOSE
         if forms in ("any", "family") and not is_mostly_seen:
             factor = fit_factor(self.completed[-1], block, forms, self.budget, is_draft=True)
         else:
@@ -250,10 +256,11 @@ def probability_tables(
     return {node: tables.get(node, np.ones(1)) for node in dag.nodes}
 
 
-def _incomplete(data: Data, block: Block) -> NDArray[np.bool_]:
-    if not isinstance(data, Table):
-        return np.zeros(0, bool)
-    return np.asarray(np.any([data.columns[v].missing for v in (*block.nodes, *block.parents)], 0))
+def _cut_to(table: Table, block: Block, rows: NDArray[np.intp]) -> Table:
+    """The block's columns on these rows. The others only keep their places."""
+    used = {*block.nodes, *block.parents}
+    columns = (own.take(rows if v in used else rows[:0]) for v, own in enumerate(table.columns))
+    return Table(tuple(columns), len(rows), sampling=sampling_in(table).take(rows))
 
 
 def _in_units_of_time(column: Column) -> Column:

@@ -5,14 +5,16 @@ of the parameters. It is sound when values are missing at random.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Table
+from exactpgm.data.table import Data, Table
+from exactpgm.graphs.blocks import Block
 from exactpgm.inference.factors.choice import refit, unset_rows
 from exactpgm.inference.factors.factor import (
     Array,
@@ -31,18 +33,40 @@ _FORGOTTEN = 0.002
 MANY_ROWS, _LITTLE = 30_000, 0.1
 
 
-def roughly_filled(table: Table, rng: np.random.Generator) -> Table:
+class Gaps:
+    """The rows that each incomplete column lacks."""
+
+    def __init__(self, data: Data) -> None:
+        found = (
+            np.flatnonzero(c.missing) for c in (data.columns if isinstance(data, Table) else ())
+        )
+        self.by_column = {v: rows for v, rows in enumerate(found) if len(rows)}
+
+    def touch(self, block: Block) -> bool:
+        return not self.by_column.keys().isdisjoint((*block.nodes, *block.parents))
+
+    def rows_of(self, variables: Iterable[int]) -> NDArray[np.intp]:
+        each = (self.by_column[v] for v in variables if v in self.by_column)
+        return reduce(np.union1d, each, np.empty(0, np.intp))
+
+
+def roughly_filled(table: Table, gaps: Gaps, rng: np.random.Generator) -> Table:
     """With random values of each column for the missing ones. A complete table stays as it is."""
-    if not any(column.missing.any() for column in table.columns):
+    if not gaps.by_column:
         return table
-    values = {v: column.values.copy() for v, column in enumerate(table.columns)}
-    for v, column in enumerate(table.columns):
-        values[v][column.missing] = rng.choice(values[v][~column.missing], column.missing.sum())
+    values = values_of(table)
+    for v, lacking in gaps.by_column.items():
+        values[v] = values[v].copy()
+        # The place of each chosen value among those that are there, and then among all the rows.
+        chosen = rng.integers(table.rows - len(lacking), size=len(lacking))
+        chosen += np.searchsorted(lacking - np.arange(len(lacking)), chosen, "right")
+        values[v][lacking] = values[v][chosen]
     return _with_values(table, values)
 
 
 def completed_tables(
     table: Table,
+    gaps: Gaps,
     start: Table,
     factors: Sequence[Factor],
     rng: np.random.Generator,
@@ -55,30 +79,28 @@ def completed_tables(
     values are of a kind that their column has, and a large table that lacks little gets one copy.
     """
     budget.report("filling in missing values")
-    missing = np.array([column.missing for column in table.columns])
-    cliques = (list(clique) for factor in factors for clique in factor.block.cliques)
-    share = min(0.9, max(missing[clique].any(axis=0).mean() for clique in cliques))
+    cliques = (clique for factor in factors for clique in factor.block.cliques)
+    share = min(0.9, max(len(gaps.rows_of(clique)) for clique in cliques) / table.rows)
     settling = max(2, math.ceil(math.log(_FORGOTTEN) / math.log(share)))
     wanted, between = int(np.clip(50 * share, 5, 20)), 1 + int(3 * share)
     is_ample = not is_straight and table.rows >= MANY_ROWS and share < _LITTLE
     wanted = 1 if is_ample else wanted
     supports = {
         v: Support.of(column.values)
-        for v, column in enumerate(table.columns)
-        if not (is_straight or column.levels) and missing[v].any()
+        for v in gaps.by_column
+        if not (is_straight or (column := table.columns[v]).levels)
     }
-    budget.require_memory(
-        16 * wanted * missing.size, "filling in missing values", "use --missing rows"
-    )
-    tables, current = [], start
+    size = 16 * wanted * table.rows * len(gaps.by_column if is_ample else table.columns)
+    budget.require_memory(size, "filling in missing values", "use --missing rows")
+    tables, current = list[Table](), start
     for sweep in range(-settling, wanted * between):
         if not is_ample:
             resample = rows_of(current, rng.integers(table.rows, size=table.rows))
             factors = [refit(factor, resample, budget) for factor in factors]
         values = values_of(current)
-        for v in np.flatnonzero(missing.any(axis=1)).tolist():
-            values[v] = values[v].copy()
-            lacking = np.flatnonzero(missing[v])
+        for v, lacking in gaps.by_column.items():
+            if current is start or tables:  # Those tables are kept.
+                values[v] = values[v].copy()
             drawn = _redrawn(v, lacking, table, values, factors, rng)
             if own := supports.get(v):
                 drawn = own.rounded(
@@ -93,6 +115,8 @@ def completed_tables(
 
 def stacked(tables: Sequence[Table]) -> Table:
     """All their rows, as one table."""
+    if len(tables) == 1:
+        return tables[0]
     first = tables[0]
     repeated = rows_of(first, np.tile(np.arange(first.rows), len(tables)))
     places = range(len(first.columns))

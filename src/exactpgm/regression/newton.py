@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
-_MOST_STEPS, _MOST_HALVINGS = 200, 40
+_MOST_STEPS, _MOST_TRIES = 200, 30
+# Damping rises by this factor when a step fails, and falls by it when one succeeds.
+_DAMPING = 4
 # A step of d in a standardised slope leaves an error of under d^2 / 2. So one whose square is
 # under this share of the standard error lands within a twentieth of that error.
 _NEAR = 0.1
@@ -52,7 +54,7 @@ def climb(
     def fee(point: Array) -> float:
         return float(prior * point @ point / 2)
 
-    here = height_at(parameters)
+    here, damping = height_at(parameters), 0.0
     assert here
     for _ in range(_MOST_STEPS):
         gradient, information = here.gradient - prior * parameters, here.information
@@ -66,12 +68,16 @@ def climb(
         if is_warm and (step**4 < _NEAR**2 * abs(np.linalg.inv(information).diagonal())).all():
             value = reached + gradient @ step / 2 + fee(parameters + step)
             return Summit(parameters + step, float(value), information)
-        for _ in range(_MOST_HALVINGS):
+        # Wild steps are along what few rows fix, as for a rare level. Levenberg's damping shortens
+        # just those, where halving would hold back all the others too.
+        for _ in range(_MOST_TRIES):
+            if damping:
+                step = _ascent(information + damping * np.eye(len(step)), gradient)
             there = height_at(point := parameters + step)
             if there and reached < there.value - fee(point) < math.inf:
-                parameters, here = point, there
+                parameters, here, damping = point, there, damping / _DAMPING
                 break
-            step /= 2
+            damping += (_DAMPING - 1) * float(gradient @ step / (step @ step))
         else:
             break
     else:

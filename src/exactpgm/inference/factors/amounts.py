@@ -5,7 +5,7 @@ the usual Poisson or tobit fit. The residuals then show how the noise varies, an
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from exactpgm.budget import Budget
 from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Column
-from exactpgm.inference.factors.cases import Cases
+from exactpgm.inference.factors.cases import FIRST_SHARE, FITTED_AT_ONCE, Cases
 from exactpgm.inference.factors.equations import require_room
 from exactpgm.inference.factors.factor import Array, Values, finite
 from exactpgm.inference.factors.forward import curves_of
@@ -49,10 +49,12 @@ _LONGEST_CURVE_OF_SPREAD, _TERMS_OF_A_SPREAD, _ROWS_FOR_A_SPREAD = 3, 24, 5000
 _LEAST_SPREAD = 0.02
 # A logarithm's line is followed up to this multiple of the greatest fitted value.
 _MOST_GROWTH = 2
+# A design of more numbers is made anew in each pass. Beside it, so many arrays have every row.
+_MOST_HELD, _ARRAYS = 2_000_000, 6
 
 
-class _Problem(NamedTuple):
-    """The parameters are the slopes, and then any other one that the likelihood has."""
+class _Rows(NamedTuple):
+    """Some of them. The parameters are the slopes, and then any other one of the likelihood."""
 
     likelihood: Likelihood
     outcome: Array
@@ -60,16 +62,16 @@ class _Problem(NamedTuple):
     design: Array
     weights: Array | None
 
-    @property
-    def prior(self) -> float:
-        return (not _is_least_squares(self.likelihood)) / _PRIOR_SD**2
+    @classmethod
+    def of(cls, likelihood: Likelihood, cases: Cases, rows: Any, design: Array) -> "_Rows":
+        weights = None if cases.sampling.weights is None else cases.sampling.weights[rows]
+        return cls(likelihood, cases.outcome[rows], cases.unfinished[rows], design, weights)
 
-    def on(self, rows: Any) -> "_Problem":
-        some: list[Any] = [own if own is None else own[..., rows] for own in self[1:]]
-        return _Problem(self.likelihood, *some)
+    def of_terms(self, kept: NDArray[np.bool_]) -> "_Rows":
+        return self if kept.all() else self._replace(design=self.design[kept])
 
-    def parts(self, budget: Budget) -> Iterator["_Problem"]:
-        return map(self.on, budget.parts(len(self.outcome), max(len(self.design) // 4, 4)))
+    def squares(self) -> Part:
+        return self.design, self.likelihood.linear(self.outcome)[None], self.weights
 
     def derivatives(self, parameters: Array) -> Derivatives:
         location = parameters[: len(self.design)] @ self.design
@@ -88,20 +90,10 @@ class _Problem(NamedTuple):
             information[size, :size] = information[:size, size] = self.design @ rows.across
         return Height(float(rows.logs.sum()), gradient, information)
 
-    def height_at(self, parameters: Array, budget: Budget) -> Height | None:
-        if self.likelihood.has_parameter and abs(parameters[-1]) > _LARGEST_EXTRA:
-            return None
-        return summed(own.height(own.derivatives(parameters)) for own in self.parts(budget))
-
     def scores(self, rows: Derivatives) -> Array:
         return np.vstack(
             [self.design * rows.slope, *[rows.extra_slope] * self.likelihood.has_parameter]
         )
-
-    def squares(self, budget: Budget) -> Iterator[Part]:
-        linear = self.likelihood.linear(self.outcome)
-        for own in self._replace(outcome=linear).parts(budget):
-            yield own.design, own.outcome[None], own.weights
 
 
 class _Spread(NamedTuple):
@@ -150,15 +142,14 @@ class Amount:
         return self.terms.times(self.slopes, values, rows)
 
     def distribution(self, values: Values, rows: int) -> Amounts:
-        location = self.location(values, rows)
-        if OWN_UNITS.family not in self.likelihood.family:
-            most = self.highest + math.log(_MOST_GROWTH) / self.likelihood.spread
-            location = np.minimum(location, most)
+        most = self.highest + math.log(_MOST_GROWTH) / self.likelihood.spread
+        location = self.location(values, rows).clip(max=most)
         extra = self.spread.log_sd(values, location) if self.spread else self.extra
         return Amounts(self.likelihood, location, extra, self.noise, self.bounds)
 
     def working(self, cases: Cases, design: Array) -> tuple[Array, Array]:
-        _, slope, bend, *_ = self._problem(cases, design).derivatives(self._parameters)
+        rows = _Rows.of(self.likelihood, cases, slice(None), design[self.kept])
+        _, slope, bend, *_ = rows.derivatives(self._parameters)
         return np.sqrt(bend), slope[None] / np.sqrt(bend)
 
     def residuals(self, cases: Cases) -> Array:
@@ -185,17 +176,23 @@ class Amount:
             found = self._with_spread(terms, cases, budget) if terms.terms else self
         noise = found.residuals(cases)
         return (
-            found if looks_normal(noise) else replace(found, noise=Noise.of(noise, cases.weights))
+            found
+            if looks_normal(noise)
+            else replace(found, noise=Noise.of(noise, cases.sampling.weights))
         )
 
     def refitted(self, cases: Cases, budget: Budget) -> "Amount":
-        found = fit_amount(self.likelihood, self.terms, cases, budget, self)
+        found = self
+        if cases.rows > FITTED_AT_ONCE and not self.is_least_squares:
+            some = cases.some(int(FIRST_SHARE * cases.rows))
+            found = fit_amount(self.likelihood, self.terms, some, budget, self)
+        found = fit_amount(self.likelihood, self.terms, cases, budget, found)
         found = replace(found, bounds=self.bounds)
         if self.spread:
             found = found._with_spread(self.spread.sizes.terms, cases, budget)
         if not self.noise:
             return found
-        return replace(found, noise=Noise.of(found.residuals(cases), cases.weights))
+        return replace(found, noise=Noise.of(found.residuals(cases), cases.sampling.weights))
 
     def coefficients(self, name: str, cases: Cases, budget: Budget) -> Iterator[Coefficient]:
         own, (labels, contrasts) = self.likelihood, self.terms.contrasts()
@@ -223,33 +220,28 @@ class Amount:
     def _parameters(self) -> Array:
         return np.append(self.slopes[self.kept], [self.extra] * self.likelihood.has_parameter)
 
-    def _problem(self, cases: Cases, design: Array) -> _Problem:
-        design = design if self.kept.all() else design[self.kept]
-        return _Problem(
-            self.likelihood, cases.outcome, cases.unfinished, design, cases.sampling.weights
-        )
-
     def _covariance(self, cases: Cases, budget: Budget) -> Array:
         """HC3, or CR3 by clusters. The prior's part matters only where no row fixes a slope."""
-        problem = self._problem(cases, self.terms.on(cases.parents, cases.rows))
-        parameters, information, width = self._parameters, self.information, len(problem.design)
+        parameters, information, width = self._parameters, self.information, self.kept.sum()
         inverse = np.linalg.pinv(information, hermitian=True)
         of_slopes = np.asarray(np.linalg.pinv(information[:width, :width], hermitian=True), float)
 
         def derivatives(rows: NDArray[np.intp]) -> tuple[Array, Array]:
-            own = (some := problem.on(rows)).derivatives(parameters)
-            return some.scores(own), some.height(own).information
+            some = _Rows.of(self.likelihood, cases, rows, design[:, rows]).of_terms(self.kept)
+            return some.scores(own := some.derivatives(parameters)), some.height(own).information
 
-        def meat(some: _Problem) -> Array:
+        def meat(some: _Rows) -> Array:
             own = some.derivatives(parameters)
             own = own._replace(slope=left_out(some.design, own.slope, own.bend, of_slopes))
-            return (scores := some.scores(own)) @ scores.T
+            return np.asarray((scores := some.scores(own)) @ scores.T)
 
         if (clusters := cases.sampling.clusters) is None:
-            covariance = inverse @ sum(map(meat, problem.parts(budget))) @ inverse
+            parts = _parts(self.likelihood, self.terms, cases, budget)
+            covariance = inverse @ sum(meat(own.of_terms(self.kept)) for own in parts) @ inverse
         else:
+            design = self.terms.on(cases.parents, cases.rows)
             covariance = jackknife(derivatives, information, clusters, budget)
-        return np.asarray(covariance + problem.prior * inverse @ inverse)
+        return np.asarray(covariance + _prior(self.likelihood) * inverse @ inverse)
 
     def _sizes(self, cases: Cases) -> Cases:
         location = self.location(cases.parents, cases.rows)
@@ -273,10 +265,21 @@ def fit_amount(
     likelihood: Likelihood, terms: Terms, cases: Cases, budget: Budget, start: Amount | None = None
 ) -> Amount:
     """By least squares, and from there or from a `start` with the same terms by Newton's method."""
-    require_room(terms.width, 2 * terms.width, cases.rows, budget)
-    design, weights = terms.on(cases.parents, cases.rows), cases.sampling.weights
-    problem = _Problem(likelihood, cases.outcome, cases.unfinished, design, weights)
-    (slopes,), (variance,), kept, products = LeastSquares.of(partial(problem.squares, budget))
+    is_held = cases.rows * terms.width <= _MOST_HELD
+    require_room(terms.width, _ARRAYS + is_held * terms.width, cases.rows, budget)
+    held = list(_parts(likelihood, terms, cases, budget)) if is_held else None
+
+    def parts() -> Iterable[_Rows]:
+        budget.check()
+        return held or _parts(likelihood, terms, cases, budget)
+
+    def height_at(point: Array) -> Height | None:
+        if likelihood.has_parameter and abs(point[-1]) > _LARGEST_EXTRA:
+            return None
+        some = (own.of_terms(kept) for own in parts())
+        return summed(own.height(own.derivatives(point)) for own in some)
+
+    (slopes,), (variance,), kept, products = LeastSquares.of(lambda: map(_Rows.squares, parts()))
     variance = max(variance, DETERMINED / 2)
     extra = math.log(variance) / 2 if isinstance(likelihood, NormalNoise) else -math.log(variance)
     if isinstance(likelihood, NormalNoise) and not likelihood.is_censored:
@@ -287,11 +290,13 @@ def fit_amount(
         slopes, extra = (start.slopes * kept, start.extra) if start else (slopes, extra)
         extra = float(np.clip(extra, -_LARGEST_EXTRA, _LARGEST_EXTRA))
         first = np.append(slopes[kept], [extra] * likelihood.has_parameter)
-        problem = problem if kept.all() else problem._replace(design=design[kept])
-        height_at = partial(problem.height_at, budget=budget)
-        found, value, information, _ = climb(height_at, first, problem.prior, is_warm=bool(start))
+        found, value, information, _ = climb(
+            height_at, first, _prior(likelihood), is_warm=bool(start)
+        )
         slopes[kept], extra = found[: kept.sum()], float(found[-1]) * likelihood.has_parameter
-    highest = float((slopes @ design).max())
+    highest = math.inf
+    if OWN_UNITS.family not in likelihood.family:
+        highest = max(float((slopes @ own.design).max()) for own in parts())
     return Amount(likelihood, terms, slopes, extra, kept, value, highest, information)
 
 
@@ -300,6 +305,16 @@ def looks_normal(values: Array) -> bool:
     squares = z * z
     misfit = len(z) * (np.mean(squares * z) ** 2 + (np.mean(squares**2) - 3) ** 2 / 4) / 6
     return bool(misfit < _NOT_NORMAL)
+
+
+def _parts(likelihood: Likelihood, terms: Terms, cases: Cases, budget: Budget) -> Iterator[_Rows]:
+    for rows, design in terms.in_parts(cases.parents, cases.rows):
+        budget.check()
+        yield _Rows.of(likelihood, cases, rows, design)
+
+
+def _prior(likelihood: Likelihood) -> float:
+    return (not _is_least_squares(likelihood)) / _PRIOR_SD**2
 
 
 def _is_least_squares(likelihood: Likelihood) -> bool:

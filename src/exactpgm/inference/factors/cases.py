@@ -10,6 +10,9 @@ from exactpgm.graphs.blocks import Block
 from exactpgm.inference.factors.factor import Array, Values
 from exactpgm.inference.sandwich import sampling_in
 
+# Of more rows than this, a share is fitted first. One step on them all then usually ends the fit.
+FITTED_AT_ONCE, FIRST_SHARE = 40_000, 1 / 8
+
 
 class Cases(NamedTuple):
     """Where a row is `unfinished`, its outcome is only known to be at least so much."""

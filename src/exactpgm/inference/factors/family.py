@@ -26,7 +26,6 @@ Model = Amount | Hurdle | Levels | ManyLevels
 _MOST_CELLS_WRITTEN = 1 << 14
 # With more slopes than this, and too many products, Newton's method would take seconds.
 _MOST_SLOPES = 150
-_SHARES = 8
 
 
 @dataclass(frozen=True)
@@ -72,13 +71,7 @@ class Family(Factor):
         return self.model.coefficients(name, Cases.of(self.data, self.block), Budget())
 
     def refitted(self, table: Table, budget: Budget) -> "Family":
-        """A fit to a share of many rows is so near that one step on them all usually ends it."""
-        model, cases = self.model, Cases.of(table, self.block)
-        if cases.rows > _SHARES * MOST_ROWS and not (
-            isinstance(model, Amount) and model.is_least_squares
-        ):
-            model = model.refitted(cases.some(cases.rows // _SHARES), budget)
-        return self.of(table, self.block, model.refitted(cases, budget))
+        return self.of(table, self.block, self.model.refitted(Cases.of(table, self.block), budget))
 
     def notes(self) -> Iterator[str]:
         (name,), own = self.named(self.block.nodes), self.model

@@ -10,7 +10,7 @@ import numpy as np
 
 from exactpgm.budget import Budget
 from exactpgm.data.table import Column
-from exactpgm.inference.factors.cases import Cases
+from exactpgm.inference.factors.cases import FIRST_SHARE, FITTED_AT_ONCE, Cases
 from exactpgm.inference.factors.equations import (
     Coding,
     Equation,
@@ -95,6 +95,8 @@ def fit_levels(
 ) -> Levels:
     require_room(size_of(coding, terms), terms.width, cases.rows, budget)
     equation = _equation(coding, terms, cases)
+    if start and cases.rows > FITTED_AT_ONCE:
+        start = solve([_telling_rows(equation, start, budget)], budget, start)
     # Curves often separate a few rows, and finding that out would take most of the time.
     solution = solve([equation], budget, start, with_prior=terms.is_curved)
     assert solution is not None
@@ -118,6 +120,17 @@ def best_levels(column: Column, lines: Terms, cases: Cases, budget: Budget) -> L
     best = max(found, key=lambda own: own.log_likelihood - own.dimension * math.log(some.rows) / 2)
     best = replace(best, is_separated=plain.solution.has_prior)
     return best if some is cases else best.refitted(cases, budget)
+
+
+def _telling_rows(whole: Equation, start: Solution, budget: Budget) -> Equation:
+    """A weighted share of the rows, with all that surprise the start, as a rare level's do."""
+    logs = (
+        own.distribution(start.parameters).log_density(own.values) for own in whole.parts(budget)
+    )
+    squares = np.concatenate(list(logs)) ** 2 + 1e-12
+    chances = (FIRST_SHARE / 2 * (1 + squares / squares.mean())).clip(max=1)
+    some = whole.on(rows := np.flatnonzero(np.random.default_rng(0).random(len(chances)) < chances))
+    return some._replace(weights=(1 if some.weights is None else some.weights) / chances[rows])
 
 
 def _equation(coding: Coding, terms: Terms, cases: Cases) -> Equation:

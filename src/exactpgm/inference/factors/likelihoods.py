@@ -7,6 +7,7 @@ intervals all follow from those.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ from exactpgm.inference.factors.supports import Limit
 
 DEVIATES = np.linspace(-4.5, 4.5, 91)
 _SHARES = np.exp(-(DEVIATES**2) / 2) / np.exp(-(DEVIATES**2) / 2).sum()
-_LARGEST_EXPONENT, _NUDGE = 100, 1e-3
+_LARGEST_EXPONENT, _NUDGE, _MOST_VALUES = 100, 1e-3, 2000
+_NORMAL = NormalDist()  # SciPy takes longer to import than most fits do.
 
 
 def _exp(logs: Array) -> Array:
@@ -206,10 +208,10 @@ class Counts:
 
 
 class Sizes(Counts):
-    """Poisson's quasi-likelihood, which fits the mean of any positive values."""
+    """Poisson's quasi-likelihood, which fits the mean of any positive values. Theirs is near 1."""
 
     def linear(self, values: Array) -> Array:
-        return np.asarray(np.log((values + values.mean()) / 2))
+        return np.asarray(np.log((values + 1) / 2))
 
     def derivatives(
         self, values: Array, unfinished: Any, location: Array, extra: Any
@@ -236,19 +238,27 @@ class Noise(NamedTuple):
     nodes: Array
 
     @classmethod
-    def of(cls, residuals: Array, weights: Array) -> "Noise":
-        from scipy.special import ndtri
-
-        order = np.argsort(residuals)
-        values, shares = residuals[order], weights[order] / weights.sum()
+    def of(cls, residuals: Array, weights: Array | None) -> "Noise":
+        if weights is None:
+            values, shares = np.sort(residuals), np.full(len(residuals), 1 / len(residuals))
+        else:
+            order = np.argsort(residuals)
+            values, shares = residuals[order], weights[order] / weights.sum()
         ends = np.append(0, shares.cumsum())
         totals = np.interp(
             np.append(0, _SHARES.cumsum()), ends, np.append(0, (shares * values).cumsum())
         )
         nodes, mean = np.diff(totals) / _SHARES, shares @ values
         ratio = shares @ (values - mean) ** 2 / (_SHARES @ (nodes - mean) ** 2 + 1e-300)
-        deviates = ndtri((ends[1:] - shares / 2).clip(1e-12, 1 - 1e-12))
-        return cls(deviates, values, mean + (nodes - mean) * math.sqrt(ratio))
+        kept = np.arange(len(values))
+        if len(kept) > _MOST_VALUES:  # Evenly in the deviates, so that the tails keep every value.
+            kept = np.searchsorted(
+                ends[1:-1], [*map(_NORMAL.cdf, np.linspace(-6, 6, _MOST_VALUES))]
+            )
+            kept = kept[np.diff(kept, prepend=-1) > 0]
+        middles = (ends[kept] + shares[kept] / 2).clip(1e-12, 1 - 1e-12)
+        deviates = np.array([*map(_NORMAL.inv_cdf, middles.tolist())])
+        return cls(deviates, values[kept], mean + (nodes - mean) * math.sqrt(ratio))
 
 
 class Amounts(NamedTuple):
@@ -267,7 +277,11 @@ class Amounts(NamedTuple):
         return self.likelihood.at(noise, self.location, self.extra).clip(*self.bounds)
 
     def draw(self, rng: np.random.Generator) -> Array:
-        return self.at(rng.standard_normal(len(self.location)))
+        if not isinstance(own := self.likelihood, Counts) or own.is_truncated:
+            return self.at(rng.standard_normal(len(self.location)))
+        mean, size = _exp(self.location), _exp(self.extra)
+        mean = rng.gamma(size, mean / size) if own.has_parameter else mean
+        return np.asarray(rng.poisson(mean.clip(max=1e18)), float).clip(*self.bounds)
 
     def log_density(self, values: NDArray[Any]) -> Array:
         return self.likelihood.derivatives(values, False, self.location, self.extra).logs

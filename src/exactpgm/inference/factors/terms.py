@@ -23,7 +23,7 @@ _TAIL = 0.001
 _HEAVY_TAIL = 5
 # A curve follows its tangent for this share of the range beyond the data, and is then flat.
 _REACH = 0.1
-_ROWS_TO_SEE_A_SHAPE, _ROWS_IN_CACHE = 20_000, 1000
+_ROWS_TO_SEE_A_SHAPE, _ROWS_IN_CACHE, _ROWS_A_PART = 20_000, 1000, 16_000
 _SHOWN_QUANTILES = (0.01, 0.1, 0.25, 0.75, 0.9, 0.99)
 
 
@@ -135,8 +135,12 @@ class Input:
 
     @cached_property
     def _sample(self) -> NDArray[Any]:
+        """In order, with both ends of the range."""
         values = self.column.values
-        return np.sort(values)[:: 1 + len(values) // _ROWS_TO_SEE_A_SHAPE]
+        if len(values) > _ROWS_TO_SEE_A_SHAPE:
+            rows = np.random.default_rng(0).integers(len(values), size=_ROWS_TO_SEE_A_SHAPE - 3)
+            values = np.append(values[rows], self._range)
+        return np.sort(values)
 
     @cached_property
     def _plain(self) -> Coding:
@@ -250,7 +254,15 @@ class Terms:
             else:
                 total += np.append(0, slopes[run])[values[term.variables[0]]]
                 kept[run] = False
-        return np.asarray(total + slopes[kept] @ Terms(self.inputs, tuple(others)).on(values, rows))
+        for part, lines in Terms(self.inputs, tuple(others)).in_parts(values, rows):
+            total[part] += slopes[kept] @ lines
+        return total
+
+    def in_parts(self, values: Values, rows: int) -> Iterator[tuple[slice, Array]]:
+        """The whole design of a long table takes longer to allocate than to work out."""
+        for start in range(0, rows, _ROWS_A_PART):
+            part = slice(start, end := min(start + _ROWS_A_PART, rows))
+            yield part, self.on({v: values[v][part] for v in self.inputs}, end - start)
 
     def contrasts(self) -> Contrasts:
         unit = np.eye(self.width)
