@@ -27,7 +27,7 @@ from exactpgm.inference.factors.stepwise import gains_of
 from exactpgm.inference.factors.terms import Input, Term, Terms
 
 # These bound the time and memory of choosing, at about a second and 100 MB.
-_MOST_TERMS, _MOST_NUMBERS, _MOST_ROWS = 300, 14_000_000, 30_000
+_MOST_TERMS, _MOST_NUMBERS, _MOST_ROWS = 300, 10_000_000, 30_000
 _WIDEST_PRODUCT, _MOST_LEVELS = 12, 10
 _ROWS_A_TERM = 5
 # A chance below this share of its level's frequency would give one row the weight of 25.

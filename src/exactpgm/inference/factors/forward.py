@@ -18,7 +18,7 @@ from exactpgm.inference.factors.terms import Term, Terms
 # Terms of the same variables, each of which is the start of the next.
 Nest = list[Term]
 MOST_CANDIDATES = 1000
-_LENGTHS_IN_PRODUCTS, _MOST_REFUSALS = (0, 1, 2, 4), 5
+_LENGTHS_IN_PRODUCTS, _MOST_REFUSALS, _ROWS_A_PART = (0, 1, 2, 4), 5, 2500
 
 
 def curves_of(terms: Terms, variables: Iterable[int], longest: float = math.inf) -> Iterator[Nest]:
@@ -54,11 +54,14 @@ class Pool:
         self.whole = Terms(terms.inputs, tuple(longest))
         self.widths = np.array([run.stop - run.start for run in self.runs])
         # What choosing holds for each row.
-        self.numbers = 2 * end + 5 * terms.width
+        self.numbers = end + end // 4 + 5 * terms.width
 
     def lines(self, cases: Cases, budget: Budget) -> Array:
         budget.require_memory(8 * cases.rows * self.numbers, "choosing a regression", MEMORY_ADVICE)
-        return self.whole.on(cases.parents, cases.rows)[1:]
+        lines = np.empty((self.whole.width - 1, cases.rows))
+        for rows, design in self.whole.in_parts(cases.parents, cases.rows, _ROWS_A_PART):
+            lines[:, rows] = design[1:]
+        return lines
 
 
 class Fees(NamedTuple):

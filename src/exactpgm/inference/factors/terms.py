@@ -258,10 +258,12 @@ class Terms:
             total[part] += slopes[kept] @ lines
         return total
 
-    def in_parts(self, values: Values, rows: int) -> Iterator[tuple[slice, Array]]:
+    def in_parts(
+        self, values: Values, rows: int, step: int = _ROWS_A_PART
+    ) -> Iterator[tuple[slice, Array]]:
         """The whole design of a long table takes longer to allocate than to work out."""
-        for start in range(0, rows, _ROWS_A_PART):
-            part = slice(start, end := min(start + _ROWS_A_PART, rows))
+        for start in range(0, rows, step):
+            part = slice(start, end := min(start + step, rows))
             yield part, self.on({v: values[v][part] for v in self.inputs}, end - start)
 
     def contrasts(self) -> Contrasts:
