@@ -119,7 +119,9 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
     def _frame(self, X: Any, reset: bool) -> Any:
         if hasattr(X, "columns"):
             _validation.validate_data(self, X, reset=reset, skip_check_array=True)
-            return X
+            # As in pgmpy, an index is no data, unless the options name its times.
+            is_ignored = isinstance(X, pd.DataFrame) and "time" not in (self.options or {})
+            return X.reset_index(drop=True) if is_ignored else X
         array = _validation.validate_data(
             self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan", ensure_min_samples=2
         )

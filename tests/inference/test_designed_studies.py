@@ -84,5 +84,8 @@ def test_policy_is_judged_by_two_way_fixed_effects():
     assert "lasting change" in str(found) and "Within the step" in found.notes[-1]
     with_feedback = Graph(nodes, [("tax", "deaths"), ("deaths[t-1]", "tax")])
     assert not effect(frame, with_feedback, "tax", "deaths", **options).is_lasting
+    frame.loc[[8, 100], "deaths"] = 1e4, np.nan
+    cleaned = effect(frame, graph, "tax", "deaths", **options).effects[0]
+    assert cleaned.estimate == pytest.approx(slope, abs=0.03)
     brief = taxed(np.random.default_rng(0), lasts=False)
     assert not effect(brief, graph, "tax", "deaths", **options).is_lasting

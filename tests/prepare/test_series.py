@@ -194,12 +194,20 @@ def test_index_of_dates_is_the_time():
         assert contents(load(same)) == expected
     assert list(indexed.columns) == [*"abcd"]
     assert load(indexed, independent_rows=True).names == tuple("abcd")
+    batches = series(MONTHS[TIMES % 3], memory=0).set_index("when")
+    assert load(batches).names == tuple("abcd")
 
 
 def test_index_may_hold_the_subjects_and_the_times():
     frame, options = shocked(30, 6)[0], {"time": "t", "subject": "id"}
     indexed = frame.set_index(["id", "t"])
-    assert contents(load(indexed, **options)) == contents(load(frame, **options))
+    expected = contents(load(frame, **options))
+    assert contents(load(indexed, **options)) == expected
+    result = learnt(indexed, **options)
+    assert exactpgm.score(indexed, result).value == pytest.approx(result.value)
+    dated = frame.assign(t=MONTHS[frame["t"]])
+    assert contents(load(dated.set_index(["id", "t"]))) == expected
+    assert contents(load(dated.set_index("t"), subject="id")) == expected
 
 
 def test_what_changes_only_with_time_has_no_edges():

@@ -30,7 +30,7 @@ def read_object(
     """The cells of a table in memory. Messages count its rows from `first_row`."""
     if isinstance(source, RawTable):
         return source
-    named = named_columns(_with_index(source, options))
+    named = named_columns(source)
     rows = len(named[0][1]) if named else 0
     require_room(origin, rows, len(named), budget)
     columns = []
@@ -53,18 +53,33 @@ def read_object(
     return RawTable(origin, columns, np.arange(rows) + first_row, typed=True)
 
 
-def _with_index(source: Any, options: ReadOptions) -> Any:
-    """A pandas index becomes columns if it holds dates, or if the options name it."""
+def with_index(
+    source: Any, options: ReadOptions, reading: Mapping[str, Any]
+) -> tuple[Any, ReadOptions]:
+    """Levels of a pandas index become columns if the options or an earlier reading name them.
+
+    So do dates that tell the rows apart. Beside a level of subjects, they make a panel.
+    """
     if not (hasattr(getattr(source, "index", None), "nlevels") and hasattr(source, "columns")):
-        return source
-    levels = [source.index.get_level_values(k) for k in range(source.index.nlevels)]
-    are_dates = [level.inferred_type in ("datetime64", "period", "date") for level in levels]
-    for level, is_dates in zip(levels, are_dates, strict=True):
-        name = "time" if level.name is None and is_dates else level.name
-        if name is not None and name not in source and (any(are_dates) or name in options.named()):
-            source = source.copy(deep=False)
-            source[name] = level
-    return source
+        return source, options
+    index, levels, dates = source.index, dict[str, Any](), list[str]()
+    for level in map(index.get_level_values, range(index.nlevels)):
+        are_dates = level.inferred_type in ("datetime64", "period", "date")
+        name = "time" if level.name is None and are_dates else level.name
+        if isinstance(name, str) and name not in source:
+            levels[name] = level
+            dates += [name] * are_dates
+    named = {*options.named(), *(name for name in levels if name in reading.values())}
+    is_settled = options.time or options.independent_rows or "independent_rows" in reading
+    if len(dates) == 1 and not (is_settled or "time" in reading):
+        others = [options.subject] if options.subject else [n for n in levels if n not in dates]
+        if len(others) == 1 and (options.subject or index.is_unique):
+            options = replace(options, time=dates[0], subject=others[0])
+        named |= {*options.named(), *dates * (index.nlevels == 1 and index.is_unique)}
+    for name in (name for name in levels if name in named):
+        source = source.copy(deep=False)
+        source[name] = levels[name]
+    return source, options
 
 
 def named_columns(source: Any) -> list[tuple[str, Any]]:

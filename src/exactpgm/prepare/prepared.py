@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.messages import listed
-from exactpgm.data.table import Data, Table
+from exactpgm.data.table import Data, Design, Table
+from exactpgm.names import source_and_lag
 from exactpgm.prepare.glitches import glitches_of
 from exactpgm.prepare.outliers import outliers_of
 from exactpgm.scores.options import EvidenceOptions
@@ -82,11 +83,22 @@ class Prepared:
         from exactpgm.prepare.designs import table_of
 
         is_whole = is_winsorised and not any(c.missing.any() for c in self.given.columns)
-        design = replace(design, columns=tuple(columns))
+        design = replace(design, columns=tuple(columns), static=self._static_of(design))
         table = table_of("the table", design, "rows" if is_whole else "model", self._budget)
         if table.names != self.given.names:
             return self.given
         return replace(table, notes=self.given.notes, reading=self.given.reading)
+
+    def _static_of(self, design: Design) -> Design | None:
+        """A panel's rows without their past lose the same values, which stand on other rows."""
+        if not design.static:
+            return None
+        columns = {column.name: column for column in design.static.columns}
+        for column in (own for own in design.columns if own.name in self.outliers):
+            own = columns[source_and_lag(column.name)[0]]
+            is_far = np.isin(own.values, column.values[self.outliers[column.name]])
+            columns[own.name] = replace(own, values=np.where(is_far, np.nan, own.values))
+        return replace(design.static, columns=tuple(columns.values()))
 
 
 def _far_values(table: Table, budget: Budget) -> dict[str, NDArray[np.intp]]:

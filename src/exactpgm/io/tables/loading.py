@@ -13,7 +13,7 @@ from exactpgm.data.assembly import assemble
 from exactpgm.data.cells import RawTable
 from exactpgm.data.covariance import looks_like_covariance, to_covariance
 from exactpgm.data.dependence import question_dependence
-from exactpgm.data.frames import read_object
+from exactpgm.data.frames import read_object, with_index
 from exactpgm.data.groups import groups_in
 from exactpgm.data.indicators import with_indicators_joined
 from exactpgm.data.interventions import refuse_targets, set_rows
@@ -54,6 +54,7 @@ def load_data(
     if isinstance(source, Table | Covariance):
         return source
     file = Path(source).name if isinstance(source, str | os.PathLike) else None
+    source, options = with_index(source, options, reading or {})
     of_file = of_the_file(reading or {}, options, file)
 
     @lru_cache(maxsize=1)
