@@ -3,7 +3,7 @@
 python benchmarks/scaling.py threads [--only PATTERN] [--runs N]
 python benchmarks/scaling.py dask [--only PATTERN]
 python benchmarks/scaling.py replay [--only PATTERN] [--workers N]
-python benchmarks/scaling.py bootstrap
+python benchmarks/scaling.py bootstrap [--only PATTERN] [--runs N]
 """
 
 import argparse
@@ -13,7 +13,7 @@ import logging
 import re
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import fmean
@@ -26,6 +26,10 @@ from hidden import tables
 import exactpgm
 
 Case = tuple[str, Any, dict[str, Any]]
+RESAMPLED = (
+    "reference/data/sachs.csv",
+    *(f"real/{n}.csv" for n in ("pima", "auto", "lalonde", "nhefs", "bfi")),
+)
 
 
 def columns(name: str, count: int) -> pd.DataFrame:
@@ -104,16 +108,28 @@ def makespan(records: list[dict[str, Any]], workers: int) -> float:
     return max(free)
 
 
-def bootstrap(_: argparse.Namespace) -> None:
-    print_header("Table", "200 resamples", "200 searches", "Ratio")
-    for path in ("reference/data/sachs.csv", "real/pima.csv", "real/auto.csv"):
-        table = pd.read_csv(SHARED / path)
-        exactpgm.learn(table, threads=1)
-        searches = 10 * sum(seconds(table, threads=1) for _ in range(20))
-        started = time.perf_counter()
-        exactpgm.bootstrap(table, resamples=200, threads=1)
-        resamples = time.perf_counter() - started
-        print_row(Path(path).stem, resamples, searches, resamples / searches)
+def bootstrap(arguments: argparse.Namespace) -> None:
+    """Costs are CPU times. Frequencies are compared on the pairs where either passes 0.1."""
+    count = 5 * arguments.runs
+    print_header(
+        "Table", "`learn`", "A resample", "Ratio", "Proved", "Afresh", "Frequencies differ"
+    )
+    for name in filter(arguments.only.search, RESAMPLED):
+        table = pd.read_csv(SHARED / name)
+        exactpgm.learn(table.iloc[:, :5], threads=1)
+        _, whole = timed(exactpgm.learn, table)
+        brief, cost = timed(exactpgm.bootstrap, table, resamples=count)
+        afresh, full_cost = timed(exactpgm.bootstrap, table, resamples=count, afresh=True)
+        shares = pd.DataFrame([brief.strengths, afresh.strengths]).fillna(0)
+        differ = shares.loc[:, shares.max() > 0.1].diff().iloc[1].abs().mean()
+        each, each_afresh = (cost - whole) / count, (full_cost - whole) / count
+        proved = f"{brief.proved / count:.0%}"
+        print_row(Path(name).stem, whole, each, each / whole, proved, each_afresh, float(differ))
+
+
+def timed(function: Callable[..., Any], source: Any, **options: Any) -> tuple[Any, float]:
+    started = time.process_time()
+    return function(source, threads=1, **options), time.process_time() - started
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ each_estimator = pytest.mark.parametrize("kind", [ExactNetworkSearch, ExactChain
 def test_fit(kind, library):
     """Fitting gives the graph with its isolated node, and a matrix in the order of the columns."""
     fitted = kind().fit(library(collider_table()[list("edcba")]))
-    arcs = ARROWS if kind is ExactNetworkSearch else ARROWS | {("d", "c")}
+    arcs = ARROWS | {("d", "c")}  # The direction of c -> d is not firm.
     assert set(fitted.causal_graph_.edges) == arcs and "e" in fitted.causal_graph_
     cells = fitted.adjacency_matrix_
     assert (

@@ -10,26 +10,28 @@ Executor.
 }
 \usage{
 bootstrap(
-  source, resamples = 200, threshold = 0.5, model = NULL, objective = NULL,
-  discrete = NULL, continuous = NULL, ordinal = NULL, drop = NULL, weights = NULL,
-  sampling_weights = NULL, cluster = NULL, survival = NULL, interventions = NULL,
-  time = NULL, subject = NULL, lags = NULL, trend = "auto", independent_rows = FALSE,
-  distinct_rows = FALSE, composition = NULL, totals = NULL, missing = NULL, na = NULL,
-  encoding = NULL, sheet = NULL, decimal = NULL, header = NULL, covariance = FALSE,
-  rows = NULL, statements = FALSE, transform = NULL, test = NULL, alpha = 0.01,
-  factors = NULL, ess = NULL, penalty = 1.0, edge_cost = NULL, prior = 0.3,
-  max_given = NULL, knowledge = NULL, require = NULL, forbid = NULL, allow = NULL,
-  tier = NULL, independent = NULL, dependent = NULL, max_parents = NULL,
-  max_neighbours = NULL, time_limit = NULL, memory_limit = NULL, threads = NULL,
-  seed = 0, engine = "native", max_block = NULL, scheduler = NULL, resume = NULL,
-  rule_set = "redundant", largest = FALSE, asp = NULL, clingo_option = NULL,
-  consistency = "default", strict_ordering = FALSE, literal = FALSE, runs = 3
+  source, resamples = 200, threshold = 0.5, afresh = FALSE, model = NULL,
+  objective = NULL, discrete = NULL, continuous = NULL, ordinal = NULL, drop = NULL,
+  weights = NULL, sampling_weights = NULL, cluster = NULL, survival = NULL,
+  interventions = NULL, time = NULL, subject = NULL, lags = NULL, trend = "auto",
+  independent_rows = FALSE, distinct_rows = FALSE, composition = NULL, totals = NULL,
+  missing = NULL, na = NULL, encoding = NULL, sheet = NULL, decimal = NULL,
+  header = NULL, covariance = FALSE, rows = NULL, statements = FALSE, transform = NULL,
+  test = NULL, alpha = 0.01, factors = NULL, ess = NULL, penalty = 1.0,
+  edge_cost = NULL, prior = 0.3, max_given = NULL, knowledge = NULL, require = NULL,
+  forbid = NULL, allow = NULL, tier = NULL, independent = NULL, dependent = NULL,
+  max_parents = NULL, max_neighbours = NULL, time_limit = NULL, memory_limit = NULL,
+  threads = NULL, seed = 0, engine = "native", max_block = NULL, scheduler = NULL,
+  resume = NULL, rule_set = "redundant", largest = FALSE, asp = NULL,
+  clingo_option = NULL, consistency = "default", strict_ordering = FALSE,
+  literal = FALSE, runs = 3
 )
 }
 \arguments{
 \item{source}{Path, data frame or array: A table or a covariance matrix.}
 \item{resamples}{A whole number from 1 to 1000000: how many to learn from}
 \item{threshold}{A number from 0 to below 1: the consensus has the adjacencies above this frequency}
+\item{afresh}{TRUE or FALSE: learn each resample as learn would: choose its forms and curves, and try for a proof}
 \item{model}{One of lwf, amp, mvr, dag, undirected, mag: the kind of graph (default: lwf; dag for local scores or toulbar2)}
 \item{objective}{One of weight, indep, edge, posterior, bic, aic, bdeu, k2, bge: what to optimise (default: posterior; weight where there is no score)}
 \item{discrete}{One COL or a list of them: read this column, or all, as categories}

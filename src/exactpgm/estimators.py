@@ -15,6 +15,7 @@ import pandas as pd
 from exactpgm.api.evaluation import score
 from exactpgm.api.interface import public
 from exactpgm.api.learning import Learning
+from exactpgm.api.outputs import exported
 from exactpgm.api.resources import budget_for
 from exactpgm.display.progress import showing_progress
 from exactpgm.display.summary import headline
@@ -72,7 +73,8 @@ class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
         if result.status == "limit":
             warnings.warn(headline(result), _ConvergenceWarning, stacklevel=3)
         is_class = self.return_type in ("pdag", "class")
-        graph = result.equivalence_class if is_class else result.graph
+        graph = result.narrowed_class if is_class else result.graph
+        assert graph is not None
         own = {str(label): label for label in getattr(frame, "column_names", frame.columns)}
         # Earlier values and joined indicators are nodes that are no columns.
         self._labels = labels = own | {node: own.get(node, node) for node in graph.nodes}
@@ -149,7 +151,8 @@ class ExactNetworkSearch(_ExactEstimator):
     """The best Bayesian network, where pgmpy's `HillClimbSearch` or `GES` finds a good one.
 
     `scoring_method` is an objective of `learn`, or pgmpy's name for it, such as `bic-d`.
-    `causal_graph_` is a pgmpy PDAG, or with `return_type="dag"` a DAG that obeys the knowledge.
+    `causal_graph_` is a pgmpy PDAG with the arrows that `learn` states: those that are firm or
+    given. With `return_type="dag"` it is the best DAG, whose other arrows are guesses.
     `options` holds any other keywords of `learn`.
     """
 
@@ -164,8 +167,8 @@ class ExactNetworkSearch(_ExactEstimator):
 class ExactChainGraphSearch(_ExactEstimator):
     """The best graph of any model of `learn`.
 
-    pgmpy has no chain graphs, so `causal_graph_` is a NetworkX graph, as from `to_networkx`. It is
-    the equivalence class, or with `return_type="graph"` a member that obeys the knowledge.
+    pgmpy has no chain graphs, so `causal_graph_` is a NetworkX graph, as from `to_networkx`. It has
+    the directions that `learn` states, or with `return_type="graph"` is the best graph itself.
     """
 
     def __init__(
@@ -198,7 +201,9 @@ class ExactChainGraphSearch(_ExactEstimator):
         return {"model": self.model, **_objective(self.scoring_method)}
 
     def _converted(self, graph: Graph) -> Any:
-        converted = to_networkx(graph, self.result_.model)
+        is_class = self.return_type == "class"
+        model = exported(self.result_, False)[1] if is_class else self.result_.model
+        converted = to_networkx(graph, model)
         return import_extra("networkx", "interop").relabel_nodes(converted, self._labels)
 
 

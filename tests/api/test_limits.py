@@ -14,6 +14,7 @@ from exactpgm.api import pipeline, resources
 from exactpgm.api.task import read_evidence
 from exactpgm.budget import Budget
 from exactpgm.data.table import Table
+from exactpgm.engines.problem import Outcome
 from exactpgm.errors import LimitReached, MemoryRefused
 from exactpgm.knowledge.constraints import Edge
 from exactpgm.knowledge.rules import compile_rules
@@ -159,6 +160,8 @@ def test_a_bootstrap_that_lacks_memory_is_refused_and_not_tried_again(monkeypatc
 
     def refuse(*_):
         calls.append(1)
+        if len(calls) == 1:  # The whole table comes first.
+            return Outcome("unknown")
         raise MemoryRefused("too large")
 
     monkeypatch.setattr(pipeline, "solver_for", lambda *_: refuse)

@@ -11,11 +11,13 @@ import pytest
 
 import exactpgm
 from exactpgm.api.bootstrapping import bootstrap
+from exactpgm.api.given_graphs import saved_graph
 from exactpgm.budget import Budget
 from exactpgm.data.table import Covariance
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.resampling import resample
+from tests.support.small_tables import collider_table
 from tests.support.tables import as_text, mixed_columns, saved
 
 
@@ -97,10 +99,35 @@ def test_bad_options(options, message):
         bootstrap(weak_chain(), **{"resamples": 2, "threads": 1, **options})
 
 
-def test_too_few_rows():
+def test_mostly_refused_resamples():
     """A few degenerate resamples that happen to work do not make a result."""
-    with pytest.raises(InputError, match=r"over half.*rows"):
-        bootstrap(weak_chain(4), 100, objective="weight", threads=1)
+    rare = {name: np.arange(60) == row for row, name in enumerate("xyz")}
+    with pytest.raises(InputError, match="over half"):
+        bootstrap({**weak_chain(), **rare}, 30, require=["x->a", "y->a", "z->a"], threads=1)
+
+
+@pytest.mark.parametrize("model", ["dag", "lwf"])
+def test_the_consensus_states_only_the_arrows_that_learn_does(model):
+    """Nearly every resample has c -> d, which the table itself does not make firm."""
+    table = collider_table()
+    stated = exactpgm.learn(table, model=model).narrowed_class
+    found = bootstrap(table, 8, model=model, threads=1)
+    assert ("c", "d") in found.graph.directed and ("c", "d") in stated.undirected
+    assert found.narrowed_class == stated and stated.directed
+    assert "c -- d" in str(found)
+    assert saved_graph(found).doubted == {("c", "d")}
+    known = bootstrap(table, 4, model=model, require="c->d", threads=1)
+    assert ("c", "d") in known.narrowed_class.directed
+
+
+@pytest.mark.parametrize("afresh", [False, True])
+def test_resamples_keep_an_edge_that_only_a_curve_shows(afresh):
+    rng = np.random.default_rng(0)
+    a, c = rng.normal(size=(2, 300))
+    b = np.where(rng.random(300) < 0.1, np.nan, a * a + rng.normal(size=300))
+    found = bootstrap({"a": a, "b": b, "c": c}, 4, afresh=afresh, threads=1)
+    assert found.strengths["a", "b"] == 1 and found.proved == 4
+    assert found.graph.adjacent["c"] == frozenset()
 
 
 def test_command(command, tmp_path):
@@ -112,7 +139,7 @@ def test_command(command, tmp_path):
     printed = json.loads(out)
     assert (status, printed["proved"], printed) == (0, 5, json.loads(files[0].read_text()))
     for file in files[0], files[2]:
-        assert exactpgm.read_graph(file) == (Graph.from_dict(printed["graph"]), "lwf")
+        assert exactpgm.read_graph(file) == (Graph.from_dict(printed["narrowed_class"]), "dag")
     assert "Wider edges are stronger" in files[1].read_text()
     assert "<b>" not in files[3].read_text()
     assert "Proved optimal: 5 of the 5" in command(*words)[1]

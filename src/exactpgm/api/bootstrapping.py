@@ -15,19 +15,25 @@ from exactpgm.api.pipeline import rules_of
 from exactpgm.api.resample_search import ResampleSearch
 from exactpgm.api.resampling import Resampling
 from exactpgm.api.resources import budget_for, charged_to
+from exactpgm.api.result import Result
 from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget
 from exactpgm.data.messages import listed
-from exactpgm.errors import InputError
+from exactpgm.errors import InputError, LimitReached, MemoryRefused
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import marks_of
-from exactpgm.inference.consensus import consensus, contrary_arrows
+from exactpgm.inference.consensus import consensus, contrary_arrows, firm_part
+from exactpgm.inference.findings import described
 from exactpgm.inference.frequencies import edge_frequencies
 from exactpgm.knowledge.restrictions import tightest
 from exactpgm.models.equivalence import representative
-from exactpgm.option_values import declaration, option, real, whole
+from exactpgm.option_values import SWITCH, declaration, option, real, whole
 from exactpgm.options import Options, SearchOptions
 from exactpgm.parallel.jobs import Record, for_workers
+from exactpgm.prepare.choices import Choices
+from exactpgm.results.learnt import Run
+from exactpgm.scores.posterior.score import Posterior
+from exactpgm.stage_log import StageLog
 
 MAX_RESAMPLES = 1_000_000
 
@@ -39,6 +45,8 @@ class BootstrapOptions(SearchOptions):
     threshold: float = option("arguments",
         real("a number from 0 to below 1", lambda value: 0 <= value < 1, "P"), 0.5,
         "the consensus has the adjacencies above this frequency")
+    afresh: bool = option("arguments", SWITCH, False,
+        "learn each resample as learn would: choose its forms and curves, and try for a proof")
 # fmt: on
 
 
@@ -79,29 +87,56 @@ class Bootstrapping:
         on_note: Callable[[str], None] = lambda note: None,
     ) -> None:
         self._resamples, self._threshold = given.resamples, given.threshold
-        options = Options.of(given)
+        self._afresh, options = given.afresh, Options.of(given)
         self._options, self._budget, self._on_note = options, budget, on_note
         self._inputs = tuple(files_read(source, options))
         self._notes: list[str] = []
         self.task = Task.of(read_evidence(source, options, budget), options)
         if self.task.data is None:
             raise InputError("bootstrap resamples data: it needs a table or a covariance matrix")
+        self.task = replace(self.task, options=for_workers(options))
         self._note(*self.task.notes(budget))
         with charged_to(budget):
             self._restrictions, self._columns = self.task.restrictions(budget), self.task.columns()
-            self._reading, count = self.task.reading, self._restrictions.get("hidden_factors", 0)
-            # Each resample has a score of its own, but as many factors as the whole table.
-            self.task = replace(self.task, options=replace(options, factors=count))
+            self._reading = self.task.reading
 
     def run(self) -> Bootstrap:
-        started, options = time.monotonic(), self.task.options
-        job = ResampleSearch(replace(self.task, options=for_workers(options)), rules_of(options))
+        started, options = time.monotonic(), self._options
+        # Each resample has a score of its own, but as many factors as the whole table.
+        settled = replace(self.task.options, factors=self._restrictions.get("hidden_factors", 0))
+        job = ResampleSearch(replace(self.task, options=settled), rules_of(options))
+        whole, choices = self._whole(job)
+        self.task = job.task
         assert self.task.data is not None
+        if not self._afresh:
+            job = replace(job, task=replace(job.task, choices=choices), is_brief=True)
         resampling = Resampling(job, self._resamples, options, self._budget, self._note)
-        summary = self._summary(resampling.run(self.task.data))
+        summary = self._summary(resampling.run(self.task.data), whole)
         return replace(summary, seconds=time.monotonic() - started)
 
-    def _summary(self, records: list[Record]) -> Bootstrap:
+    def _whole(self, job: ResampleSearch) -> tuple[Result | None, Choices | None]:
+        """The table's own result and choices. As in a resample, one thread gives one answer."""
+        task, options = self.task, self._options
+        assert task.data is not None
+        budget = self._budget.share(most_seconds=options.seconds)
+        budget.threads, budget.listeners, budget.log = 1, [], StageLog()
+        self._budget.report("learning from the whole table")
+        try:
+            problem = task.problem(budget)
+            result = job.learnt(task, problem, budget)
+        except MemoryRefused:
+            raise
+        except LimitReached:
+            return None, None
+        forms, score = task.forms(budget), task.score(budget)
+        run = Run(None, options, task.data, problem, ())
+        result = described(replace(result, forms=forms, rows=task.data.rows, run=run), budget)
+        choices = None
+        if isinstance(score, Posterior) and result.graph:
+            choices = Choices.of(score.encoding, forms, result.graph)
+        return replace(result, run=None), choices
+
+    def _summary(self, records: list[Record], whole: Result | None) -> Bootstrap:
         task = self.task
         assert task.data is not None
         graphs = Counter(Graph.from_dict(record["graph"]) for record in records if record["graph"])
@@ -149,6 +184,8 @@ class Bootstrapping:
             edges=edges,
             graph=graph,
             equivalence_class=graph and class_of(graph, task.targets),
+            narrowed_class=graph
+            and firm_part(graph, whole.narrowed_class if whole else None, edges, task.model),
             restrictions=tightest([self._restrictions, *(r["restrictions"] for r in records)]),
             columns=self._columns,
             rows=task.data.rows,

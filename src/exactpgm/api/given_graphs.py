@@ -5,16 +5,18 @@ from typing import Any
 
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import heads
 from exactpgm.io.files import extension, read_text
 from exactpgm.io.graphs.exchange import Stored
 from exactpgm.io.graphs.graph_files import read_interventions, read_saved
 from exactpgm.io.sources import path_of
 from exactpgm.models.equivalence import Targets, representative
 from exactpgm.models.model import ModelName
-from exactpgm.models.narrowing import member_of, require_mag_of
+from exactpgm.models.narrowing import class_of_dags, member_of, require_mag_of
 from exactpgm.models.registry import ANCESTRAL_MODEL, DEFAULT_MODEL
 from exactpgm.models.validity import require_valid
 from exactpgm.prepare.reading import Reading
+from exactpgm.results.findings import EdgeFinding, Lean
 from exactpgm.results.learnt import Learnt
 from exactpgm.results.strengths import Strengths
 
@@ -71,7 +73,29 @@ def saved_graph(source: Any) -> Learnt | Stored:
     described = {name: fields[name] for name in ("objective", "restrictions")}
     described["reading"] = fields.get("reading", {})
     described |= {"equivalence_class": representative(graph, model, targets_in(source))}
+    if stated := fields.get("narrowed_class"):
+        stated = stated if isinstance(stated, Graph) else Graph.from_dict(stated)
+        dags = class_of_dags(graph, model, heads(stated))
+        edges = _as_findings(stated, dags or described["equivalence_class"])
+        described |= {
+            "edges": edges,
+            "rows": fields.get("rows"),
+            "dag_class": dags,
+        }
     return Learnt(model, engine="native", status="heuristic", graph=graph, **described)
+
+
+def _as_findings(stated: Graph, whole: Graph) -> tuple[EdgeFinding, ...]:
+    """An edge leans where the `whole` class has one head that is not stated."""
+    firm, in_class, edges = heads(stated), heads(whole), []
+    for a, mark, b in stated.edges():
+        if (a, b) in firm:
+            edges.append(EdgeFinding(a, mark, b, "class" if (a, b) in in_class else "knowledge"))
+            continue
+        forward, backward = (a, b) in in_class, (b, a) in in_class
+        lean: Lean | None = None if forward == backward else "->" if forward else "<-"
+        edges.append(EdgeFinding(a, mark, b, "open", lean=lean))
+    return tuple(edges)
 
 
 def targets_in(*sources: Any) -> Targets:

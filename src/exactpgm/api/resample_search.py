@@ -7,6 +7,8 @@ from exactpgm.api.pipeline import UserRules, request_for, solved
 from exactpgm.api.result import Result
 from exactpgm.api.task import Task
 from exactpgm.budget import Budget
+from exactpgm.engines.problem import Problem
+from exactpgm.engines.scores.effort import RESAMPLED
 from exactpgm.errors import InputError, LimitReached, MemoryRefused
 from exactpgm.inference.resampling import resample
 from exactpgm.knowledge.isolated import without_isolated
@@ -15,10 +17,15 @@ from exactpgm.parallel.jobs import Record
 
 @dataclass(frozen=True)
 class ResampleSearch:
-    """The job of learning from any resample, with the model and objective of the whole table."""
+    """The job of learning from any resample, with the model and objective of the whole table.
+
+    A search that `is_brief` tries only for a quick proof. It does not begin at the whole table's
+    graph, whose edges it would then keep too often.
+    """
 
     task: Task
     user_rules: UserRules
+    is_brief: bool = False
 
     def __call__(self, number: int, budget: Budget) -> Record:
         record: Record = {"number": number, "graph": None, "restrictions": {}, "reason": None}
@@ -47,9 +54,13 @@ class ResampleSearch:
         data = resample(task.data, number, budget)
         knowledge = without_isolated(task.knowledge, set(task.data.names) - set(data.names))
         task = replace(task, evidence=data, knowledge=knowledge)
-        problem = task.problem(budget)
+        return self.learnt(task, task.problem(budget), budget)
+
+    def learnt(self, task: Task, problem: Problem, budget: Budget) -> Result:
         # Ties are left unsettled: how many of them are found would depend on the machine's speed.
         request = request_for(task, problem, self.user_rules, settle_ties=False)
+        if self.is_brief:
+            request = replace(request, effort=RESAMPLED)
         blank = Result(
             task.model, task.objective, task.options.engine, "unknown", interventions=task.targets
         )

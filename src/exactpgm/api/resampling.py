@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from exactpgm.budget import Budget
+from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.data.table import Data
 from exactpgm.errors import InputError, MemoryRefused
 from exactpgm.inference.factors.factor import all_columns
@@ -39,6 +40,7 @@ class Resampling:
             self._note(f"{len(records):,} finished resamples are taken from {journal.path}.")
         try:
             if len(records) < self._count:
+                self._budget.require_memory(bytes_to_resample(data), "resampling", MEMORY_ADVICE)
                 with workers_for(self._options, self._budget, _working_bytes(data)) as workers:
                     workers.share(self._job)
                     self._finish(workers)

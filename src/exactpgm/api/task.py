@@ -30,6 +30,7 @@ from exactpgm.scores.table_score import TableScore
 from exactpgm.statements.statements import Statements
 
 if TYPE_CHECKING:
+    from exactpgm.prepare.choices import Choices
     from exactpgm.prepare.prepared import Prepared
 
 _LIMITS: dict[str, Literal["max_parents", "max_neighbours"]] = {
@@ -81,6 +82,7 @@ class Task:
     objective: str
     nodes: tuple[str, ...]
     knowledge: Knowledge
+    choices: "Choices | None" = field(default=None, compare=False)
     _made: _Made = field(default_factory=_Made, init=False, repr=False, compare=False)
 
     @classmethod
@@ -147,7 +149,8 @@ class Task:
         assert self.data
         if not self._made.prepared:
             score = SCORES.get(self.objective)
-            self._made.prepared = Prepared.of(self.data, self.options, score, budget)
+            prepared = Prepared.of(self.data, self.options, score, budget)
+            self._made.prepared = replace(prepared, choices=self.choices)
         return self._made.prepared
 
     def forms(self, budget: Budget) -> Mapping[str, str]:

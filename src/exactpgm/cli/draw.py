@@ -3,11 +3,11 @@
 import argparse
 
 from exactpgm.api.exchange import shown_graph
-from exactpgm.api.given_graphs import given_graph
+from exactpgm.api.given_graphs import given_graph, saved_graph
 from exactpgm.api.outputs import Writing, check_output, whole_class, write_graph, write_result
 from exactpgm.cli.arguments import add_groups_flag, groups_from, print_note
 from exactpgm.errors import InputError
-from exactpgm.io.graphs.graph_files import read_interventions, read_saved
+from exactpgm.io.graphs.graph_files import read_interventions
 from exactpgm.models.equivalence import representative
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import MODELS
@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     for path in arguments.output:
         check_output(path, None, [arguments.graph])
-    saved = read_saved(arguments.graph)
+    saved = saved_graph(arguments.graph)
     writing = Writing(groups=groups_from(arguments), on_note=print_note)
     result = saved if isinstance(saved, Learnt) else None
     if result and arguments.show is None:

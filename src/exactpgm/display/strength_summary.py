@@ -35,14 +35,14 @@ def strength_facts(result: Strengths) -> Iterator[str]:
     if "knowledge" in result.restrictions:
         mark = "o-o" if model_named(result.model).is_ancestral else "--"
         yield (
-            "Directions are those of the classes, so one that the knowledge gives can show as "
-            f"{mark}."
+            f"Frequencies are those of the classes, so an arrow that the knowledge gives can "
+            f"count as {mark}."
         )
 
 
 def strength_rows(result: Strengths) -> Iterator[tuple[str, str | None, str, list[float]]]:
-    """For each pair: a, its mark in the consensus class or None, b, and its shares."""
-    marks = marks_of(result.equivalence_class) if result.equivalence_class else {}
+    """For each pair: a, its stated mark in the consensus or None, b, and its shares."""
+    marks = marks_of(result.narrowed_class) if result.narrowed_class else {}
     for edge in result.edges:
         shares = [edge.adjacent, *map(edge.share, _marks(result))]
         yield edge.a, marks.get((edge.a, edge.b)), edge.b, shares
@@ -71,6 +71,11 @@ def summarise_strengths(result: Strengths) -> str:
             lines += ["", title, " " * (width + 2) + "".join(f"{h:>10}" for h in headings), *table]
         elif is_kept:
             lines += ["", "The consensus has no edges."]
+    if result.graph.edges():
+        lines += [
+            "",
+            "The consensus has a direction only where learn states it for the whole table.",
+        ]
     if rare := len(rows) - len(listed):
         lines += ["", f"Pairs below {LEAST_LISTED:.0%}, which the JSON result lists: {rare}."]
     return "\n".join(lines)

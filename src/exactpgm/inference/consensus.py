@@ -10,7 +10,7 @@ from itertools import product
 
 from exactpgm.check.knowledge import broken
 from exactpgm.graphs.graph import Graph, Pair, mirrored
-from exactpgm.graphs.structure import marks_of
+from exactpgm.graphs.structure import heads, marks_of
 from exactpgm.knowledge.constraints import Knowledge
 from exactpgm.models.equivalence import Targets, representative
 from exactpgm.models.model import ModelName
@@ -79,6 +79,24 @@ def consensus(
             if (new_standing := agreement(changed, changed_class)) > standing:
                 graph, shown, standing, improved = changed, changed_class, new_standing, True
     return graph
+
+
+def firm_part(
+    graph: Graph, stated: Graph | None, edges: Iterable[EdgeFrequency], model: ModelName
+) -> Graph:
+    """The consensus with only the directions that the whole table's result has `stated` too.
+
+    A frequency cannot make a direction firm: resamples share the table's chance cancellations.
+    """
+    is_open = "o-o" if model_named(model).is_ancestral else "--"
+    agreed = heads(graph) - contrary_arrows(graph, edges).keys()
+    marks = dict.fromkeys(marks_of(graph), is_open)
+    for (a, b), mark in marks_of(stated).items() if stated else ():
+        own = heads(Graph.from_edges((a, b), [(a, mark, b)]))
+        is_arrow_of_both = mark not in ("->", "<-") or is_open == "--" or own <= {*graph.directed}
+        if (a, b) in marks and own <= agreed and is_arrow_of_both:
+            marks[a, b] = mark
+    return _with_marks(graph, marks)
 
 
 def contrary_arrows(graph: Graph, edges: Iterable[EdgeFrequency]) -> dict[Pair, float]:

@@ -20,7 +20,7 @@ from exactpgm.prepare.curved_forms import better_ranked
 from exactpgm.prepare.densities import MOST_ROWS, some_rows
 from exactpgm.prepare.donors import drawn_donors
 from exactpgm.prepare.family_terms import CURVE_DEGREES, PRODUCT_DEGREES, FamilyTerms
-from exactpgm.prepare.forms import Columns, straight_encoding
+from exactpgm.prepare.forms import Codes, Columns, straight_encoding
 from exactpgm.prepare.term_screens import Screen
 from exactpgm.scores.orders import Parents, edge_count, joined
 from exactpgm.scores.posterior.curves import Curves, Term
@@ -72,28 +72,48 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
         columns = columns.with_forms(forms)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
     if columns.lacks_values():
-        columns.require_copies(6, budget)
-        missing = [column.missing for column in table.columns]
-        whole = FamilyTerms(columns, slice(None), worth, budget)
-        columns = columns.filled(drawn_donors(whole, missing, trial.network, trial.kept(), budget))
-        del whole
+        columns = _filled(columns, trial, worth, budget)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
     trial.search()
     if (best := trial.best_fit(most_added)) is None:
         return straight
     terms = trial.listed
     del trial
-    codes = {
-        v: columns.table.columns[v].values if columns.features[v].size else own
-        for v, own in enumerate(straight.codes)
-        if own is not None
-    }
-    encoding = straight if columns is given else straight_encoding(columns, codes, budget)
+    codes = {v: own for v, own in enumerate(straight.codes) if own is not None}
+    encoding = straight if columns is given else _straight(columns, codes, budget)
     whole = FamilyTerms(columns, slice(None), encoding.rows / table.rows, budget)
     curves = whole.curves(terms, table.sampling.weights)
     curves = _upholding(best, whole, curves, budget)
     given.forms = columns.forms
     return replace(encoding, curves=curves)
+
+
+def with_terms(
+    columns: Columns, codes: Codes, listed: list[set[Term]], start: Parents, budget: Budget
+) -> Encoding:
+    """The encoding with terms that were chosen before. `codes` are those of the tabled columns."""
+    table = columns.table
+    if columns.lacks_values():
+        trial = _Trial(FamilyTerms(columns, some_rows(table.rows), 1, budget), start, budget)
+        trial.adopt(listed, start)
+        columns = _filled(columns, trial, 1, budget)
+    encoding = _straight(columns, codes, budget)
+    whole = FamilyTerms(columns, slice(None), encoding.rows / table.rows, budget)
+    return replace(encoding, curves=whole.curves(whole.possible(listed), table.sampling.weights))
+
+
+def _filled(columns: Columns, trial: "_Trial", worth: float, budget: Budget) -> Columns:
+    columns.require_copies(6, budget)
+    missing = [column.missing for column in columns.table.columns]
+    whole = FamilyTerms(columns, slice(None), worth, budget)
+    return columns.filled(drawn_donors(whole, missing, trial.network, trial.kept(), budget))
+
+
+def _straight(columns: Columns, codes: Codes, budget: Budget) -> Encoding:
+    """A tabled column that has features has been filled with the others."""
+    every, features = columns.table.columns, columns.features
+    codes = {v: every[v].values if features[v].size else own for v, own in codes.items()}
+    return straight_encoding(columns, codes, budget)
 
 
 def _upholding(best: Parents, table: FamilyTerms, curves: Curves, budget: Budget) -> Curves:
@@ -139,6 +159,13 @@ class _Trial:
         self.network: Parents = earlier.network if earlier else self.straight
         self.listed: list[set[Term]] = earlier.listed if earlier else [set() for _ in self.straight]
         self._curved = sample.curved(self.listed) if earlier else sample.encoding
+
+    def adopt(self, listed: list[set[Term]], start: Parents) -> None:
+        """Take these terms without a trial, and a network for them."""
+        sample = self.sample
+        self._curved = sample.curved(sample.possible(listed))
+        start = [[u for u in own if sample.allowed[v, u]] for v, own in enumerate(start)]
+        self.network = self._curved.pilot(self._budget, start, sample.allowed)
 
     def kept(self) -> list[list[Term]]:
         curves = self._curved.curves

@@ -46,7 +46,7 @@ def uncut(
     for child in (child for child, own in enumerate(network) if v in own):
         is_near[network[child]] = True
     others = [features[u] for u in np.flatnonzero(is_near).tolist() if u != v]
-    drawn = _drawn(normal_scores(values), filled(others), budget)
+    drawn = drawn_behind(values, others, budget)
     before, after = (_edges([own, *others], budget) for own in (features[v], drawn))
     return drawn if after < before else None
 
@@ -57,7 +57,9 @@ def _edges(features: Sequence[Numbers], budget: Budget) -> int:
     return edge_count(encoding.pilot(budget, patience=patience))
 
 
-def _drawn(scores: Matrix, others: Numbers, budget: Budget) -> Matrix:
+def drawn_behind(values: Matrix, features: Sequence[Numbers], budget: Budget) -> Matrix:
+    """Normal scores, with the pile drawn from a regression on these features."""
+    scores, others = normal_scores(values), filled(features)
     present = np.flatnonzero(~np.isnan(scores))
     own = scores[present]
     sign = 1 if np.sum(own == own.min()) >= np.sum(own == own.max()) else -1

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import Numbers
 from exactpgm.prepare.densities import coefficients
 from exactpgm.prepare.family_terms import FamilyTerms
 from exactpgm.scores.gaussian import Matrix
@@ -53,17 +54,16 @@ def drawn_donors(
             tried = (ranks[v][:, None] + steps * sizes.astype(np.intp)) % count
             odds = rng.gumbel(size=tried.shape)
             for family in (own for own in families if v in own.members):
-                for part in budget.parts(len(rows), 50 * _CANDIDATES):
-                    taken = {u: donors[u][rows[part]].repeat(_CANDIDATES) for u in family.members}
-                    taken[v] = ranked[v][tried[part].ravel()]
-                    own = family.log_ratios(taken).reshape(-1, _CANDIDATES)
+                for part in budget.parts(len(rows), 8 * _CANDIDATES):
+                    taken = {u: donors[u][rows[part]] for u in family.members}
+                    own = family.log_ratios(taken, v, ranked[v][tried[part]])
                     odds[part] += own * family.is_scored[rows[part], None]
             ranks[v] = tried[np.arange(len(rows)), odds.argmax(axis=1)]
             donors[v][rows] = ranked[v][ranks[v]]
     return donors
 
 
-def _by_rank(line: Matrix, rows: Rows) -> Rows:
+def _by_rank(line: Numbers, rows: Rows) -> Rows:
     """In an order that no sign and no name of a level changes."""
     values = line[rows]
     keys = values @ values[np.abs(values[:, 0]).argmax() if values.shape[1] == 1 else 0]
@@ -88,19 +88,39 @@ class _Family:
             rows = whole if len(whole) > len(rows) / 4 else rows
         rows = rows[:: 1 + len(rows) // _ROWS_TO_FIT]
         taken = {v: donors[v][rows] for v in self.members}
-        design, line = self._design(taken), self._table.line(self._child)[taken[self._child]]
-        self._weights = coefficients(design, line)
-        noise = line - design @ self._weights
+        blocks = self._blocks(taken, self._parents, self._terms)
+        design = np.hstack([*blocks, np.ones((len(rows), 1))])
+        line = self._table.line(self._child)[taken[self._child]]
+        weights = coefficients(design, line)
+        *by_block, self._constant = np.split(weights, np.cumsum([own.shape[1] for own in blocks]))
+        self._weights = dict(zip((*self._parents, *self._terms), by_block, strict=True))
+        noise = line - design @ weights
         covariance = (noise.T @ noise + 1e-3 * np.eye(line.shape[1])) / len(rows)
         self._whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
 
-    def log_ratios(self, taken: dict[int, Rows]) -> Matrix:
-        """Of the child's density given its parents to that alone, from which donors come."""
-        line = self._table.line(self._child)[taken[self._child]]
-        noise = (line - self._design(taken) @ self._weights) @ self._whitening
-        return np.asarray(((line * line).sum(axis=1) - (noise * noise).sum(axis=1)) / 2)
+    def log_ratios(self, taken: dict[int, Rows], v: int, candidates: Rows) -> Matrix:
+        """Of the child's density given its parents to that alone, from which donors come.
 
-    def _design(self, taken: dict[int, Rows]) -> Matrix:
-        lines = (self._table.line(u)[taken[u]] for u in self._parents)
-        terms = (self._table.across(t, taken[t.first], taken[t.second]) for t in self._terms)
-        return np.hstack([np.ones((len(taken[self._child]), 1)), *lines, *terms])
+        For each row, v takes each of its `candidates`. What does not involve v is made just once.
+        """
+        count = candidates.shape[1]
+        fixed = self._mean(taken, v, involving=False) + self._constant
+        tried = {u: rows.repeat(count) for u, rows in taken.items()} | {v: candidates.ravel()}
+        line = self._table.line(self._child)[tried[self._child]]
+        noise = line - fixed.repeat(count, axis=0) - self._mean(tried, v, involving=True)
+        noise = noise @ self._whitening
+        return np.asarray((line * line - noise * noise).sum(axis=1) / 2).reshape(-1, count)
+
+    def _mean(self, taken: dict[int, Rows], v: int, involving: bool) -> Matrix:
+        parents = [u for u in self._parents if (u == v) == involving]
+        terms = [term for term in self._terms if (v in term.parents) == involving]
+        if not (parents or terms):
+            return np.zeros((len(taken[v]), 1))
+        weights = np.vstack([self._weights[own] for own in (*parents, *terms)])
+        return np.vstack([own.T for own in self._blocks(taken, parents, terms)]).T @ weights
+
+    def _blocks(
+        self, taken: dict[int, Rows], parents: Sequence[int], terms: Sequence[Term]
+    ) -> list[Matrix]:
+        lines = [self._table.line(u)[taken[u]] for u in parents]
+        return [*lines, *map(self._table.terms_on(taken.__getitem__), terms)]

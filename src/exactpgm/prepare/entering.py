@@ -111,7 +111,8 @@ def _encoded(
 
         observed = Observed(data, budget) if data.design.is_adjusted else None
         data = with_walks_calibrated(observed.table if observed else data)
-    columns = Columns.of(data, prepared.transform, budget)
+    choices = prepared.choices
+    columns = Columns.of(data, prepared.transform, budget, choices and choices.forms)
     columns.observed_curve = observed.curve if observed else None
     with_tables = not undirected and data.sampling.is_simple
     if not with_tables and "table" in columns.forms:
@@ -123,9 +124,12 @@ def _encoded(
             "--model dag"
         )
     untabled = columns.forms.copy()
-    encoding = encoding_of(columns, budget, with_tables)
-    if (observed or prepared.transform == "auto") and not undirected:
-        encoding = with_curves(columns, encoding, budget)
+    if choices:
+        encoding = choices.encoding(columns, budget)
+    else:
+        encoding = encoding_of(columns, budget, with_tables)
+        if (observed or prepared.transform == "auto") and not undirected:
+            encoding = with_curves(columns, encoding, budget)
     if options.factors:
         from exactpgm.prepare.hidden_factors.conditioning import table_given_factors
 

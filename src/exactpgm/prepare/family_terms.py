@@ -1,17 +1,17 @@
 """The features of curves and products on some rows, and their covariances."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.lazy_rows import mapped, parts_of
+from exactpgm.data.lazy_rows import Numbers, is_long, mapped, parts_of
 from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.data.table import unset_rows_by_group
-from exactpgm.prepare.densities import MOST_ROWS
+from exactpgm.prepare.densities import MOST_ROWS, some_rows
 from exactpgm.prepare.features import encoded, side_by_side, widths_of
 from exactpgm.prepare.forms import ORDERED, Columns
 from exactpgm.prepare.splines import FARTHEST, Spline
@@ -48,9 +48,7 @@ class FamilyTerms:
         self._features = features = (
             columns.features if isinstance(rows, slice) else [own[rows] for own in columns.features]
         )
-        values = side_by_side(features)
-        mean = sum(values[part].sum(axis=0) for part in parts_of(values)) / len(values)
-        values = mapped(values, lambda own: np.subtract(own, mean, out=own))
+        values = _centred(features)
         self.count, self.size = len(values), len(features)
         self.encoding = replace(
             encoded(values, widths_of(features), columns.noise(), budget),
@@ -61,9 +59,15 @@ class FamilyTerms:
         self.line = cache(self._line)
         self._curve, self.width = cache(self._curve_on), cache(self._width)
 
-    def _line(self, v: int) -> Matrix:
-        starts = self.encoding.starts
-        return self.encoding.values[:, starts[v] : starts[v + 1]]
+    def _line(self, v: int) -> Numbers:
+        whole = self.encoding
+        if not is_long(self.count):
+            return whole.values[:, whole.starts[v] : whole.starts[v + 1]]
+        # Alone, a column is scaled as it is among the others, and its rows are quicker to make.
+        own, noise = slice(v, v + 1), self._columns.noise()
+        return encoded(
+            _centred(self._features[own]), whole.widths[own], noise[own], self._budget
+        ).values
 
     def is_ordered(self, v: int) -> bool:
         return self._columns.forms[v] in ORDERED
@@ -81,6 +85,13 @@ class FamilyTerms:
         is_in_cells = all(forms[v] == "table" for v in term.parents)
         return all(self.encoding.widths[v] for v in members) and not is_in_cells
 
+    def possible(self, listed: Sequence[Collection[Term]]) -> list[list[Term]]:
+        """Those of each child's terms that it may have."""
+        return [
+            [t for t in own if self.allowed[child, t.first] and self.may_have(child, t)]
+            for child, own in enumerate(listed)
+        ]
+
     def _width(self, term: Term) -> int:
         return int(self.of(term, slice(0)).shape[1])
 
@@ -92,16 +103,28 @@ class FamilyTerms:
 
     def of(self, term: Term, rows: Rows = slice(None)) -> Matrix:
         """The features on some of these rows. They are not centred."""
-        return self.across(term, rows, rows)
+        if self.count <= MOST_ROWS:
+            return self._made(term, lambda v: self._curve(v)[rows], lambda v: self.factor(v)[rows])
+        return self.terms_on(lambda _: rows)(term)
 
-    def across(self, term: Term, first: Rows, second: Rows) -> Matrix:
-        """The same, with each parent's values taken from rows of its own."""
+    def terms_on(self, rows_of: Callable[[int], Rows]) -> Callable[[Term], Matrix]:
+        """The same, with each parent on rows of its own. Terms share its spline and its factor."""
+
+        def curve(v: int) -> Matrix:
+            rows = rows_of(v)
+            return self._curve_on(v, rows) if self.count > MOST_ROWS else self._curve(v)[rows]
+
+        return partial(
+            self._made, curve=cache(curve), factor=cache(lambda v: self.factor(v)[rows_of(v)])
+        )
+
+    def _made(
+        self, term: Term, curve: Callable[[int], Matrix], factor: Callable[[int], Matrix]
+    ) -> Matrix:
         if not term.is_product:
             start, end = _SPLINE_STARTS[term.degree : term.degree + 2]
-            if self.count > MOST_ROWS:
-                return self._curve_on(term.first, first)[:, start:end]
-            return self._curve(term.first)[first, start:end]
-        a, b = self.factor(term.first)[first], self.factor(term.second)[second]
+            return curve(term.first)[:, start:end]
+        a, b = factor(term.first), factor(term.second)
         if not term.degree:
             return _products(a, b)
         bent_a, bent_b = (
@@ -174,9 +197,11 @@ class FamilyTerms:
             taken = part if len(scored) == self.count else scored[part]
             values = np.hstack([roots[part], whole.values[taken] * roots[part]])
             of_lines += values.T @ values
+            made = self.terms_on(dict.fromkeys(range(self.size), taken).__getitem__)
             for child, own in terms.items():
                 self._budget.check()
-                features = np.vstack([self.of(term, taken).T for term in own]) * roots[part].T
+                features = np.vstack([made(term).T for term in own])
+                features *= roots[part].T
                 sums = np.hstack([features @ values, features @ features.T])
                 of_terms[child] = of_terms[child] + sums
         means, noise = of_lines[0, 1:], np.repeat(self._columns.noise(), whole.widths)
@@ -208,14 +233,21 @@ class FamilyTerms:
             features[np.isnan(values)] = 0
         return features
 
-    def _made_factor(self, v: int) -> Matrix:
+    def _made_factor(self, v: int) -> Numbers:
         if not self.is_ordered(v):
             return self.line(v)
-        factor = np.tanh(self.line(v) / _FACTOR_LIMIT)
-        factor -= factor.mean()
-        return np.asarray(factor / (factor.std() or 1))
+        factor = mapped(self.line(v), lambda own: np.tanh(own / _FACTOR_LIMIT))
+        sample = factor[some_rows(self.count) if is_long(self.count) else slice(None)]
+        mean, spread = sample.mean(), sample.std() or 1
+        return mapped(factor, lambda own: (own - mean) / spread)
+
+
+def _centred(features: Sequence[Numbers]) -> Numbers:
+    values = side_by_side(features)
+    mean = sum(values[part].sum(axis=0) for part in parts_of(values)) / len(values)
+    return mapped(values, lambda own: np.subtract(own, mean, out=own))
 
 
 def _products(first: Matrix, second: Matrix) -> Matrix:
     width = first.shape[1] * second.shape[1]
-    return (first[:, :, None] * second[:, None]).reshape(len(first), width)
+    return (first.T[:, None] * second.T).reshape(width, len(first)).T

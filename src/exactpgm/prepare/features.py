@@ -14,8 +14,8 @@ from exactpgm.data.standardising import standardised
 from exactpgm.scores.gaussian import Matrix, products
 from exactpgm.scores.posterior.encoding import LEAST_NOISE, Encoding
 
-# Beyond this, the quantiles take longer than importing it.
-_MOST_WITHOUT_SCIPY = 3_000_000
+# Between so many, lines are within 1e-7 of the others, up to 100 million rows.
+_EXACT_QUANTILES = 25_000
 
 
 def normal_scores(numbers: Numbers) -> Matrix:
@@ -52,12 +52,13 @@ def _means(counts: NDArray[np.intp]) -> Matrix:
 @lru_cache(maxsize=2)
 def _quantiles(count: int) -> Matrix:
     shares = (np.arange(count // 2) + 0.625) / (count + 0.25)
-    if count > _MOST_WITHOUT_SCIPY:
-        from scipy.special import ndtri
-
-        lower = ndtri(shares)
-    else:
-        lower = np.fromiter(map(NormalDist().inv_cdf, shares.data), float, len(shares))
+    exact = shares
+    if len(shares) > _EXACT_QUANTILES:
+        exact = shares[
+            np.unique(np.geomspace(1, len(shares), _EXACT_QUANTILES).round()).astype(int) - 1
+        ]
+    lower = np.fromiter(map(NormalDist().inv_cdf, exact.data), float, len(exact))
+    lower = lower if exact is shares else np.interp(shares, exact, lower)
     return np.concatenate([lower, np.zeros(count % 2), -lower[::-1]])
 
 

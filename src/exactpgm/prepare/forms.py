@@ -39,6 +39,7 @@ from exactpgm.scores.posterior.encoding import (
 )
 
 Form = Literal["plain", "ranks", "logs", "levels", "table"]
+Codes = Mapping[int, NDArray[np.int32]]
 ORDERED = ("plain", "ranks", "logs")
 
 # Beyond this, a column is more likely to count rare events than to be a scale.
@@ -75,15 +76,22 @@ class Columns:
     observed_curve: Callable[[str, int, float], Matrix | None] | None = None
 
     @classmethod
-    def of(cls, table: Table, transform: str, budget: Budget) -> "Columns":
+    def of(
+        cls, table: Table, transform: str, budget: Budget, known: Mapping[str, str] | None = None
+    ) -> "Columns":
+        """`known` has forms that are not to be chosen again."""
         columns = cls(*canonical(table, budget))
         for v, column in enumerate(columns.table.columns):
             budget.check()
             width = 0 if is_long(table.rows) else min(len(column.levels), MOST_CONTRASTS)
             _require_room(table.rows, width + _NUMBERS_TO_SORT, budget)
-            form, features = columns._first_form(v, column, transform)
+            form, features = columns._first_form(
+                v, column, transform, (known or {}).get(column.name)
+            )
             columns.forms.append(form)
             columns.features.append(features)
+        if known:
+            return columns
         columns._test_orders(budget)
         if columns.plain:
             pilot = columns.pilot(columns.rough_encoding(budget), budget)
@@ -105,12 +113,19 @@ class Columns:
     def set_rows(self) -> tuple[NDArray[np.bool_] | None, ...]:
         return tuple(column.set_rows for column in self.table.columns)
 
-    def _first_form(self, v: int, column: Column, transform: str) -> tuple[Form, Numbers]:
+    def _first_form(
+        self, v: int, column: Column, transform: str, known: str | None
+    ) -> tuple[Form, Numbers]:
         values: Numbers = column.values
         if column.levels:
-            if column.order == "none" or np.count_nonzero(np.bincount(column.values + 1)[1:]) < 3:
+            seen = np.count_nonzero(np.bincount(column.values + 1)[1:])
+            if column.order == "none" or known == "levels" or seen < 3:
                 return self._unordered(column)
             values = mapped(values, lambda codes: np.where(codes < 0, np.nan, codes))
+        if transform == "auto" and known == "logs":
+            return "logs", as_it_stands(mapped(values, np.log))
+        if transform == "auto" and known:
+            transform = "none" if known == "plain" else "ranks"
         plain = as_it_stands(values)
         if transform == "none" or (
             transform == "auto" and not column.levels and looks_gaussian(plain)
@@ -259,9 +274,7 @@ def encoding_of(columns: Columns, budget: Budget, with_tables: bool) -> Encoding
     return straight_encoding(columns, codes, budget)
 
 
-def straight_encoding(
-    columns: Columns, codes: Mapping[int, NDArray[np.int32]], budget: Budget
-) -> Encoding:
+def straight_encoding(columns: Columns, codes: Codes, budget: Budget) -> Encoding:
     """`codes` are those of the tabled columns."""
     table, size = columns.table, len(columns.forms)
     tabled = tuple(codes.get(v) for v in range(size))
@@ -292,7 +305,33 @@ def straight_encoding(
     return encoding if table.sampling.is_simple else as_sampled(encoding, table.sampling)
 
 
-def _tabled(columns: Columns, budget: Budget) -> dict[int, NDArray[np.int32]]:
+def _completed(columns: Columns, discrete: list[int], budget: Budget) -> tuple[Encoding, Parents]:
+    """These columns alone, in full tables and with their missing values drawn; and a network."""
+    table = columns.table
+    columns.require_copies(3, budget)
+    observed = [table.columns[v].values for v in discrete]
+    tables = Encoding(
+        table.rows,
+        (0,) * len(discrete),
+        np.empty((0, 0)),
+        np.empty((table.rows, 0)),
+        tuple(guessed_codes(observed)),
+        set_rows=tuple(table.columns[v].set_rows for v in discrete),
+    )
+    return drawn_codes(observed, tables, tables.pilot(budget), budget)
+
+
+def whole_codes(columns: Columns, tabled: list[int], budget: Budget) -> Codes:
+    """Those of the columns that are known to get full tables."""
+    every = columns.table.columns
+    if not any(every[v].missing.any() for v in tabled):
+        return {v: every[v].values for v in tabled}
+    discrete = [v for v, column in enumerate(every) if column.levels]
+    whole = _completed(columns, discrete, budget)[0].tabled(range(len(discrete)))
+    return {v: own for v, own in zip(discrete, whole, strict=True) if v in tabled}
+
+
+def _tabled(columns: Columns, budget: Budget) -> Codes:
     """The columns that get full tables, each with its missing values filled."""
     table, forms = columns.table, columns.forms
     discrete = [
@@ -302,18 +341,8 @@ def _tabled(columns: Columns, budget: Budget) -> dict[int, NDArray[np.int32]]:
     ]
     if len(discrete) < 2 and "table" not in forms:
         return {}
-    columns.require_copies(3, budget)
     observed = [table.columns[v].values for v in discrete]
-    nothing = np.empty((0, 0))
-    tables = Encoding(
-        table.rows,
-        (0,) * len(discrete),
-        nothing,
-        np.empty((table.rows, 0)),
-        tuple(guessed_codes(observed)),
-        set_rows=tuple(table.columns[v].set_rows for v in discrete),
-    )
-    tables, parents = drawn_codes(observed, tables, tables.pilot(budget), budget)
+    tables, parents = _completed(columns, discrete, budget)
     by_level = [
         _by_level(columns.features[v], own) for v, own in zip(discrete, observed, strict=True)
     ]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,9 @@ from exactpgm.prepare.outliers import outliers_of
 from exactpgm.scores.options import EvidenceOptions
 from exactpgm.scores.score import Score
 
+if TYPE_CHECKING:
+    from exactpgm.prepare.choices import Choices
+
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
@@ -26,6 +30,8 @@ class Prepared:
     outliers: Mapping[str, NDArray[np.intp]] = field(default_factory=dict)
     # Outliers of an adjusted table are rows of its design, which is then adjusted again.
     _budget: Budget | None = None
+    # Those of the table that this one is a resample of.
+    choices: "Choices | None" = None
 
     @classmethod
     def of(

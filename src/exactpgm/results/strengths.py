@@ -55,6 +55,7 @@ class Strengths:
     restrictions: Restrictions
     columns: Mapping[str, str]
     rows: int
+    narrowed_class: Graph | None = None
     interrupted: bool = False
     interventions: Targets = ()
     reading: Mapping[str, Any] = field(default_factory=dict, compare=False)

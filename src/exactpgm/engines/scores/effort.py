@@ -100,6 +100,8 @@ class Effort(NamedTuple):
 
 
 COUNTED = Effort()
+# A resample gets a good graph, and a proof only if that is quick.
+RESAMPLED = Effort(proof_work=2e8, order_work=3e8, order_work_a_column=1e7, confirmations=0)
 # Time that is given goes mostly to the widest proof.
 TIMED = Effort(
     is_timed=True,
