@@ -52,6 +52,14 @@ struct Sampler {
         }
     }
 
+    // From all the chains' histories, so that each can reach the graphs that any has found.
+    void learn_moves(std::uint64_t seed) {
+        std::vector<const History*> histories;
+        for (const Chain& chain : chains) histories.push_back(&chain.history());
+        const auto moves = std::make_shared<const Moves>(histories, seed);
+        for (Chain& chain : chains) chain.use(moves);
+    }
+
     Posterior posterior;
     std::vector<Dag> promising;
     std::deque<Chain> chains;
@@ -86,6 +94,7 @@ NB_MODULE(_sampling, module) {
                  });
                  return is_whole;
              })
+        .def("learn_moves", &Sampler::learn_moves, nb::call_guard<nb::gil_scoped_release>())
         .def("run", [](Sampler& self, int sweeps,
                        nb::ndarray<std::uint32_t, nb::c_contig, nb::device::cpu> counts,
                        int threads, const nb::callable& poll) {

@@ -9,12 +9,14 @@ namespace exactpgm::sampling {
 namespace {
 
 // A neighbourhood has one more variable with this chance, which about halves as its cost doubles.
-constexpr int kSmallestBlock = 5, kLargestBlock = 12;
+constexpr int kSmallestBlock = 5, kLargestNeighbourhood = 10;
 constexpr double kChanceToGrow = 0.4;
 // A sweep has a redraw for this many variables, and this many changes of an arrow for each.
 constexpr int kVariablesARedraw = 5, kChangesAVariable = 2;
 // A draw costs far less than the sum behind it, and may be refused.
 constexpr int kDraws = 2;
+// However long a run is, its history keeps this many states, and every other one as a whole graph.
+constexpr int kRecordsARun = 32, kRecordsAGraph = 2;
 
 }  // namespace
 
@@ -25,9 +27,7 @@ Chain::Chain(const Posterior& posterior, std::uint64_t seed, double memory)
       dag_(size()),
       keys_(size()),
       scores_(size()),
-      lists_(size()),
-      seen_beside_(size()),
-      candidates_(size()),
+      history_(size()),
       stamps_(size()),
       needs_(size()),
       options_(kLargestBlock) {}
@@ -35,8 +35,27 @@ Chain::Chain(const Posterior& posterior, std::uint64_t seed, double memory)
 void Chain::run(int sweeps, std::span<std::uint32_t> counts, const Monitor& monitor) {
     for (int done = 0; done < sweeps && !monitor.stopped(); ++done) {
         sweep(true);
+        if (const int gap = 1 + sweeps / kRecordsARun; done % gap == 0)
+            record(false, done / gap % kRecordsAGraph == 0);
         for (int child = 0; child < size(); ++child) {
             for (const int parent : dag_[child]) ++counts[std::size_t(parent) * size() + child];
+        }
+    }
+}
+
+void Chain::record(bool is_hot, bool keeps_graph) {
+    if (keeps_graph) history_.graphs.emplace_back();
+    for (int v = 0; v < size(); ++v) {
+        History::Visited& own = history_.visits[v][keys_[v]];
+        if (keeps_graph) history_.graphs.back().push_back(&own.family);
+        ++(is_hot ? own.hot : own.cold);
+        const int count = own.hot + own.cold;
+        if (count == 1) own.family = {dag_[v], keys_[v], scores_[v]};
+        // A family counts at its 1st, 2nd, 4th, ... visit, so that rare neighbours are tried too.
+        if (count & (count - 1)) continue;
+        for (const int parent : dag_[v]) {
+            history_.beside[v].push_back(parent);
+            history_.beside[parent].push_back(v);
         }
     }
 }
@@ -55,7 +74,12 @@ void Chain::set(int child, const Family& family) {
 
 void Chain::sweep(bool changes_arrows) {
     for (int done = 0; done < size(); done += kVariablesARedraw) {
-        redraw_neighbourhood();
+        choose_neighbourhood();
+        redraw_block();
+        if (uniform() < moves_->chance_of_a_rivalry) {
+            choose_rivalry();
+            redraw_block();
+        }
         for (int n = 0; changes_arrows && n < kVariablesARedraw * kChangesAVariable; ++n) {
             below(4) ? change_arrow() : reverse_arrow();
         }
@@ -74,7 +98,7 @@ void Chain::toggle(int child, int parent, Family& toggled) {
 void Chain::change_arrow() {
     const int child = below(size()), kind = below(3);
     const Parents& own = dag_[child];
-    const Parents& from = kind == 0 ? candidates_[child] : own;
+    const Parents& from = kind == 0 ? moves_->lists[child].candidates : own;
     if (kind != 1 && from.empty()) return;
     const int parent = kind == 1 ? below(size()) : from[below(from.size())];
     const bool is_new = !std::ranges::binary_search(own, parent);
@@ -127,18 +151,23 @@ bool Chain::is_on_cycle(int v) {
     return false;
 }
 
-// The choice must not depend on the present graph, so it walks along the edges of the warm-up.
+// The choice must not depend on the present graph, so it walks along edges that were seen before.
 void Chain::choose_neighbourhood() {
     std::size_t wanted = kSmallestBlock;
-    while (wanted < kLargestBlock && uniform() < kChanceToGrow) ++wanted;
+    while (wanted < kLargestNeighbourhood && uniform() < kChanceToGrow) ++wanted;
     block_.assign(1, below(size()));
     for (std::size_t tries = 0; block_.size() < wanted && tries < 6 * wanted; ++tries) {
-        const auto& beside = seen_beside_[block_[below(block_.size())]];
+        const auto& beside = moves_->beside[block_[below(block_.size())]];
         if (beside.empty()) continue;
         const int next = beside[below(beside.size())];
         if (std::ranges::find(block_, next) == block_.end()) block_.push_back(next);
     }
-    std::erase_if(block_, [&](int v) { return !lists_[v].places.contains(keys_[v]); });
+}
+
+void Chain::choose_rivalry() {
+    const auto& all = moves_->rivalries;
+    const double place = uniform() * all.back().weight_so_far;
+    block_ = std::ranges::lower_bound(all, place, {}, &Rivalry::weight_so_far)->variables;
 }
 
 // The variables of the block that reach v by paths outside it.
@@ -153,8 +182,9 @@ Word Chain::needs(int v) {
     return needs_[v];
 }
 
-void Chain::redraw_neighbourhood() {
-    choose_neighbourhood();
+void Chain::redraw_block() {
+    const std::vector<FamilyList>& lists = moves_->lists;
+    std::erase_if(block_, [&](int v) { return !lists[v].places.contains(keys_[v]); });
     const std::size_t count = block_.size();
     if (!count) return;
     ++stamp_;
@@ -164,7 +194,7 @@ void Chain::redraw_neighbourhood() {
     }
     std::array<Option, kLargestBlock> held, drawn;
     for (std::size_t place = 0; place < count; ++place) {
-        const List& list = lists_[block_[place]];
+        const FamilyList& list = lists[block_[place]];
         const int present = list.places.at(keys_[block_[place]]);
         options_[place].clear();
         for (int entry = 0; entry < std::ssize(list.weights); ++entry) {
@@ -182,7 +212,7 @@ void Chain::redraw_neighbourhood() {
 
     const auto take = [&](const std::array<Option, kLargestBlock>& chosen) {
         for (std::size_t place = 0; place < count; ++place)
-            set(block_[place], lists_[block_[place]].families[chosen[place].label]);
+            set(block_[place], lists[block_[place]].families[chosen[place].label]);
     };
     double orders = sums_.extensions(held);
     for (int draw = 0; draw < kDraws; ++draw) {

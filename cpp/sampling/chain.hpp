@@ -2,26 +2,20 @@
 //
 // Changes of single arrows reach every DAG, but cannot cross from one good graph to another. So a
 // second move redraws the parents of a whole neighbourhood at once, from a short list of families
-// for each variable: a blocked Gibbs step. The lists are learnt in a warm-up and then fixed. They
-// affect only how fast the chain mixes, since a variable whose family is not listed sits it out.
+// for each variable: a blocked Gibbs step. A variable whose family is not listed sits it out.
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <random>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
+#include "sampling/moves.hpp"
 #include "sampling/order_sums.hpp"
 #include "sampling/posterior.hpp"
 
 namespace exactpgm::sampling {
-
-struct Family {
-    Parents parents;
-    Key key;
-    double score;
-};
 
 class Chain {
 public:
@@ -33,21 +27,10 @@ public:
     // Adds 1 to `counts[parent * size + child]` for each arrow after each sweep.
     void run(int sweeps, std::span<std::uint32_t> counts, const Monitor& monitor);
     double work() const { return work_.total(); }
+    const History& history() const { return history_; }
+    void use(std::shared_ptr<const Moves> moves) { moves_ = std::move(moves); }
 
 private:
-    // A child's families. Those of entry i are `parents[starts[i]]` up to `parents[starts[i + 1]]`.
-    struct List {
-        std::vector<Family> families;
-        std::vector<Weight> weights;
-        std::vector<int> parents, starts;
-        std::unordered_map<Key, int> places;
-    };
-    struct Visited {
-        Family family;
-        int count = 0;
-    };
-    using Visits = std::vector<std::unordered_map<Key, Visited>>;
-
     int size() const { return posterior_.size(); }
     double uniform() { return static_cast<double>(random_() >> 11) * 0x1p-53; }
     int below(std::size_t end) { return static_cast<int>((random_() >> 32) * end >> 32); }
@@ -61,14 +44,11 @@ private:
     void toggle(int child, int parent, Family& toggled);
     bool accepts(double log_ratio) { return log_ratio >= 0 || uniform() < std::exp(log_ratio); }
     bool is_on_cycle(int v);
-    void redraw_neighbourhood();
     void choose_neighbourhood();
+    void choose_rivalry();
+    void redraw_block();
     Word needs(int v);
-
-    void fill(List& list, std::vector<Family> families) const;
-    void set_temperature(double inverse);
-    void record(Visits& visits);
-    void list_most_visited(const Visits& hot, const Visits& cold);
+    void record(bool is_hot, bool keeps_graph);
 
     const Posterior& posterior_;
     Posterior::Scorer scorer_;
@@ -78,9 +58,8 @@ private:
     Dag dag_;
     std::vector<Key> keys_;
     std::vector<double> scores_;
-    std::vector<List> lists_;
-    // Each variable's neighbours in the warm-up: as often as they were seen, and once each.
-    std::vector<std::vector<int>> seen_beside_, candidates_;
+    History history_;
+    std::shared_ptr<const Moves> moves_;
 
     Family proposed_, second_;
     std::vector<int> block_, pending_;

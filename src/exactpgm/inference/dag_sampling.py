@@ -27,6 +27,8 @@ _BATCHES, _FIRST_SWEEPS = 4, 32
 # Chains that have mixed differ this much more than their batches imply on few arrows in 100.
 _DISAGREEMENT = 2.0
 _WARM_UP_SHARE, _MOST_CACHED = 0.5, 1e9
+# The bytes in which a chain keeps one variable's past families: about 300 of them.
+_HISTORY = 40_000
 
 Families = Sequence[tuple[int, Sequence[int], float]]
 
@@ -52,6 +54,7 @@ def sampled_probabilities(
     chains = math.ceil(_FEWEST_CHAINS / threads) * threads
     counted = 4 * (3 * _BATCHES + 1) * chains * size**2
     working = source.working_memory(chains) if isinstance(source, TableScore) else 0
+    working += _HISTORY * chains * size
     listed = 100 * len(source.scores) if isinstance(source, LocalScores) else 0
     budget.require_memory(counted + working + listed, "sampling", "leave columns out")
     cached = min(_MOST_CACHED, (budget.room() - counted - working - listed) / 2) / chains
@@ -67,6 +70,7 @@ def sampled_probabilities(
 
     batches: list[NDArray[np.uint32]] = []
     sweeps, found = _FIRST_SWEEPS, None
+    sampler.learn_moves(seeds[0])
     while True:
         counts = np.zeros((chains, size, size), np.uint32)
         work = sampler.run(sweeps, counts, threads, lambda *_: budget.spent())
@@ -76,6 +80,8 @@ def sampled_probabilities(
         if len(batches) == 2 * _BATCHES:
             batches = [one + other for one, other in zip(batches[::2], batches[1::2], strict=True)]
             sweeps *= 2
+            # Ever more seldom, so that the chains still converge to the posterior.
+            sampler.learn_moves(sweeps)
         found = _estimated(batches, sweeps, is_warm and len(batches) >= _BATCHES)
         error = found.convergence.largest_error
         budget.report(f"sampling, with errors up to {error:.3f}")
