@@ -56,15 +56,20 @@ def apart(graph, arrows, hidden) -> int:
 def remaining(arguments, seeds) -> None:
     print("| Kind | Factors in the table | Ignored | `--factors auto` | Two found | Seconds |")
     print("| --- " * 6 + "|")
-    options = {"model": arguments.model, "threads": 1, "time_limit": arguments.time_limit}
+    options = {"model": "dag", "threads": 1}
     for kind in arguments.kinds:
         figures = []
         for seed in seeds:
             frame, hidden, arrows = with_factors(kind, seed, arguments.share)
             seen, started = frame.drop(columns=hidden), time.process_time()
-            given = exactpgm.learn(seen, factors="auto", **options)
+            given = exactpgm.learn(seen, factors="auto", time_limit=30, **options)
             seconds = time.process_time() - started
-            results = exactpgm.learn(frame, **options), exactpgm.learn(seen, **options), given
+            # The proofs of these two can take minutes, long after their graphs are found.
+            known, ignored = (
+                exactpgm.learn(own, factors=0, time_limit=limit, **options)
+                for own, limit in ((frame, 8), (seen, 3))
+            )
+            results = known, ignored, given
             distances = [apart(result.graph, arrows, hidden) for result in results]
             figures.append((*distances, len(given.factors) == 2, seconds))
         *means, two, seconds = np.mean(figures, axis=0)
@@ -128,8 +133,6 @@ def main() -> None:
     parser.add_argument("--share", type=float, default=0.5, help="of columns that a factor touches")
     parser.add_argument("--tables", type=int, default=10, help="for each setting")
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--model")
-    parser.add_argument("--time-limit", type=float)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     seeds = range(arguments.first_seed, arguments.first_seed + arguments.tables)

@@ -15,7 +15,7 @@ from exactpgm.engines.scores.effort import COUNTED
 from exactpgm.engines.scores.order_search import states_for_search
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.inference.findings import described
+from exactpgm.inference.findings import with_support
 from exactpgm.models.equivalence import representative
 from exactpgm.results.learnt import Learnt, Run
 from exactpgm.scores.orders import Effort, search_orders
@@ -71,5 +71,5 @@ def supports(graph: Graph, task: Task, problem: ScoreProblem, budget: Budget) ->
         interventions=task.targets,
         run=Run(None, task.options, task.data, problem, ()),
     )
-    edges = described(result, budget).edges
+    edges = with_support(result, budget).edges
     return {e.leaning or (e.a, e.b): e.support for e in edges if e.support is not None}

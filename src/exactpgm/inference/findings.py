@@ -42,6 +42,17 @@ def with_directions(result: R) -> R:
     return Directions(result, problem).unmeasured(result) if result.graph else result
 
 
+def with_support(result: R, whole: Budget) -> R:
+    """The result with its `edges`, and no figure but their support, if time allows that."""
+    assert result.run
+    directions, budget = Directions(result, result.run.problem), allowance(whole)
+    with suppress(LimitReached, MemoryError):
+        return directions.measured(
+            directions.unmeasured(result), _associations(result, budget), budget
+        )
+    return directions.unmeasured(result)
+
+
 def described(result: R, whole: Budget) -> R:
     """The result with as many figures as time allows, and a note if that is not all."""
     run = result.run
