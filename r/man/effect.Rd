@@ -79,7 +79,7 @@ effect(
 \item{threads}{A whole number from 1 to 1024: (default: all cores)}
 \item{seed}{A whole number from 0 to 9223372036854775807: for every random choice}
 \item{engine}{One of native, clingo, toulbar2, pc, lcd, ckes: who searches; pc, lcd and ckes prove nothing}
-\item{max_block}{A whole number from 1 to 2147483647: for lwf with a score: the most nodes that are fitted jointly}
+\item{max_block}{A whole number from 1 to 2147483647: under a score: the most nodes that are fitted jointly}
 \item{contrast}{Two values of the cause: the effect of a change from the first to the second}
 \item{by}{The name of a column: give the effect in each of its groups, and test whether they differ}
 \item{scale}{One of difference, ratio, odds, hazard: the difference of the means or risks, their ratio, or the ratio of the odds or hazards}

@@ -18,7 +18,7 @@ fit(
 }
 \arguments{
 \item{source}{Path, data frame or array: A table or a covariance matrix.}
-\item{graph}{Graph, result or path: An LWF chain graph, a DAG or an undirected graph.}
+\item{graph}{Graph, result or path: Of any model but amp.}
 \item{model}{One of lwf, amp, mvr, dag, undirected, mag: the kind of graph (default: lwf; dag for local scores or toulbar2)}
 \item{objective}{One of weight, indep, edge, posterior, bic, aic, bdeu, k2, bge: what to optimise (default: posterior; weight where there is no score)}
 \item{discrete}{One COL or a list of them: read this column, or all, as categories}

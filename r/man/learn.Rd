@@ -77,7 +77,7 @@ learn(
 \item{threads}{A whole number from 1 to 1024: (default: all cores)}
 \item{seed}{A whole number from 0 to 9223372036854775807: for every random choice}
 \item{engine}{One of native, clingo, toulbar2, pc, lcd, ckes: who searches; pc, lcd and ckes prove nothing}
-\item{max_block}{A whole number from 1 to 2147483647: for lwf with a score: the most nodes that are fitted jointly}
+\item{max_block}{A whole number from 1 to 2147483647: under a score: the most nodes that are fitted jointly}
 \item{scheduler}{An address or an Executor: a Dask scheduler, such as tcp://host:8786, whose workers share the work}
 \item{resume}{A path: keep finished work in this file, and go on from it}
 \item{rule_set}{One of original, refined, redundant: the inference rules: 0-9; 0-4 and 8-11; or those with 12-17}

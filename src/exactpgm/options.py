@@ -101,7 +101,7 @@ class ProblemOptions(
     engine: EngineName = option("problem", one_of(*ENGINES), "native",
         "who searches; pc, lcd and ckes prove nothing")
     max_block: int | None = option("knowledge", whole(1), None,
-        "for lwf with a score: the most nodes that are fitted jointly")
+        "under a score: the most nodes that are fitted jointly")
 
 
 @declaration

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import block_diag
 
 import exactpgm
 from exactpgm import Graph
@@ -38,11 +39,15 @@ def test_the_summary_reads_each_edge(result):
     assert lines["a o-> b"].endswith("a cause, or a hidden common cause")
 
 
-def test_the_comparison_with_the_best_dag(table, result):
-    dag = exactpgm.learn(table, model="dag", objective="weight", threads=1)
-    assert result.statistics["gain_over_dag"] == dag.value - result.value > 0
+@pytest.mark.parametrize("objective", ["posterior", "weight"])
+def test_the_comparison_with_the_best_dag(table, objective):
+    result, dag = (
+        exactpgm.learn(table, model=model, objective=objective, threads=1)
+        for model in ("mag", "dag")
+    )
+    assert result.statistics["gain_over_dag"] == pytest.approx(abs(dag.value - result.value))
     assert "evidence of something hidden" in " ".join(str(result).split())
-    plain = exactpgm.learn(table[list("cdefg")], model="mag", threads=1)
+    plain = exactpgm.learn(table[list("cdefg")], model="mag", objective=objective, threads=1)
     assert "no sign of anything hidden" in str(plain)
 
 
@@ -103,6 +108,67 @@ def test_effects(table, result):
     unknown = exactpgm.effect(table, result, "f", "g")
     assert (unknown.identified, unknown.effects) == (False, ())
     assert "not identified" in str(unknown)
+
+
+def test_an_effect_keeps_incomplete_rows_and_allows_for_the_choice_of_the_graph(table):
+    holed = table.assign(d=table.d.mask(table.e > 1))
+    result = exactpgm.learn(holed, model="mag", threads=1)
+    assert (result.rows, result.equivalence_class) == (2000, CLASS)
+    found = exactpgm.effect(holed, result, "c", "e", resamples=20, threads=1)
+    assert found.effects[0].low < 0.7 < found.effects[0].high
+    assert 0.6 < found.relearnt[0].low < found.relearnt[0].high < 0.8
+
+
+def test_resamples_that_do_not_identify_an_effect_leave_no_interval(table):
+    """Nothing in these columns shows that c -> e is unconfounded."""
+    drawn = Graph("ace", [("a", "c"), ("c", "e")])
+    found = exactpgm.effect(
+        table[list("ace")], drawn, "c", "e", model="mag", resamples=20, threads=1
+    )
+    assert found.effects and not found.relearnt
+    assert "does not identify the effect" in " ".join(found.notes)
+
+
+def test_the_fit_of_two_seemingly_unrelated_regressions(table, result):
+    """Zellner's iterated least squares, in statsmodels, reaches the same maximum."""
+    import statsmodels.api as sm
+
+    design = block_diag(*(sm.add_constant(table[v].to_numpy()) for v in "ad"))
+    outcomes, errors = table[["b", "c"]].to_numpy().T, np.eye(2)
+    for _ in range(20):
+        whitening = np.linalg.inv(np.linalg.cholesky(errors))
+        whitened = (whitening @ design.reshape(2, -1)).reshape(-1, 4)
+        peer = sm.OLS((whitening @ outcomes).ravel(), whitened).fit()
+        errors = np.cov(outcomes - (design @ peer.params).reshape(2, -1), bias=True)
+    fitted = exactpgm.fit(table, result)
+    own = {(c.node, c.term): c for c in fitted.coefficients}
+    slopes = [own[node, term] for node, parent in ("ba", "cd") for term in ("(intercept)", parent)]
+    assert [c.estimate for c in slopes] == pytest.approx(peer.params, abs=1e-5)
+    assert [c.error for c in slopes] == pytest.approx(peer.bse, rel=0.06)
+    shared = own["b", "(covariance with c)"]
+    assert shared.estimate == pytest.approx(errors[0, 1], abs=1e-5)
+    assert shared.error == pytest.approx(np.sqrt((errors[0, 1] ** 2 + 4) / 2000), rel=0.1)
+    assert (fitted.df, fitted.graph) == (21 - 5, result.graph) and fitted.p_value > 0.01
+    assert fitted.covariance()[0, 2] == pytest.approx(0, abs=1e-9)
+    assert fitted.sample(20_000).cov().to_numpy() == pytest.approx(table.cov().to_numpy(), abs=0.2)
+
+
+def test_a_block_with_a_category_is_fitted_for_prediction(table, result):
+    mixed = table.assign(a=np.where(table.a > 0, "high", "low"))
+    assert "are no effects" in " ".join(exactpgm.fit(mixed, result.graph).notes)
+    expected = table.b[(table.a > 0) & (abs(table.c - 2) < 0.5)].mean()
+    found = exactpgm.query(mixed, result.graph, "b", given={"a": "high", "c": 2})
+    assert found.mean == pytest.approx(expected, abs=0.25)
+    with pytest.raises(InputError, match="does not say what setting a variable does"):
+        exactpgm.query(mixed, result.graph, "b", do={"c": 2})
+
+
+def test_mvr_graphs_have_the_same_score(table, result):
+    chain = exactpgm.learn(table, model="mvr", top=3, threads=1)
+    assert chain.value == pytest.approx(result.value) and chain.graph.bidirected == (("b", "c"),)
+    assert chain.classes_complete and len(chain.classes) == 3
+    assert exactpgm.score(table, chain).value == pytest.approx(chain.value)
+    assert exactpgm.fit(table, chain).df == 21 - 5
 
 
 def test_bootstrap(table):

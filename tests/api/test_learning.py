@@ -38,7 +38,7 @@ def test_recovers_a_complex(complex_table, objective):
         (3, {}, ("lwf", "posterior")),
         (3, {"model": "dag"}, ("dag", "posterior")),
         (3, {"engine": "toulbar2"}, ("dag", "posterior")),
-        (3, {"model": "mvr"}, ("mvr", "weight")),
+        (3, {"model": "amp"}, ("amp", "weight")),
         (10, {}, ("lwf", "posterior")),
         (3, {"engine": "clingo"}, ("lwf", "weight")),
         (3, {"missing": "testwise"}, ("lwf", "weight")),

@@ -21,6 +21,7 @@ from exactpgm.check import verify
 from exactpgm.check.limits import verify_limits
 from exactpgm.check.value import value_of
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem
+from exactpgm.engines.scores.default_limits import given_parents
 from exactpgm.engines.scores.driver import solve
 from exactpgm.engines.scores.effort import COUNTED, TIMED
 from exactpgm.engines.scores.incumbent import Attempt, Incumbent
@@ -28,19 +29,22 @@ from exactpgm.engines.scores.scope import Bound, Scope
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.arrangements import Limits
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge, NoImmorality, Separation, Tiers
+from exactpgm.models.registry import MODELS
 from exactpgm.options import Options
 from exactpgm.scores.listing import parent_sets
+from tests.engines.ancestral_problems import best_classes, confounded, source_of
 from tests.engines.block_problems import WITH_BLOCKS, binary_table, brute_force, gaussian_table
 from tests.support.brute_force import Ranking, obeying
 from tests.support.graph_space import graph_space
 from tests.support.tables import scored
 
 NAMES, TOLERANCE = tuple("abcde"), 2e-5
-KINDS = {"dag": ["->", "~"], "lwf": ["->", "~", "--"], "undirected": ["--", "~"]}
 
 
 @cache
 def source(number, model):
+    if model == "mag":
+        return source_of(confounded(number + 2, 5))
     draw = binary_table if number % 3 == 2 and model != "undirected" else gaussian_table
     table = draw(WITH_BLOCKS[number], 2000, np.random.default_rng(number))
     return scored(table, "posterior" if number % 2 else "bic")
@@ -51,7 +55,7 @@ def constraints(draw, model):
     a, b, c, *_ = draw(st.permutations(NAMES))
     holds, count = draw(st.booleans()), draw(st.integers(0, 3))
     kinds = [
-        Edge(a, draw(st.sampled_from(KINDS[model])), b, holds),
+        Edge(a, draw(st.sampled_from([*MODELS[model].edges, "~"])), b, holds),
         AtMost(count, "parents", a if holds else None),
         AtMost(count, "neighbours", a if holds else None),
         Tiers(((a,), (b, c))),
@@ -70,7 +74,9 @@ def efforts(draw):
     if draw(st.booleans()):
         nodes, parents = draw(st.sampled_from([(3, 3), (3, 2), (2, 2), (1, 0)]))
         effort = effort._replace(
-            columns_for_any_block=(0, 0), block_ladder=((nodes, parents, 9, 9),)
+            columns_for_any_block=(0, 0),
+            block_ladder=((nodes, parents, 9, 9),),
+            ancestral_ladder=((max(nodes, 2), parents, 9),),
         )
     # Listings that fail where the proofs do not, and local searches that stop short.
     for name in draw(st.sets(st.sampled_from(STARVED), max_size=2)):
@@ -89,6 +95,8 @@ STARVED = [
 
 def best_values(problem, scope, count):
     """Of the best classes in the scope."""
+    if problem.model == "mag":
+        return best_classes(problem, scope, count)
     problem = scope.narrow(problem)
     if problem.model == "dag":
         return Ranking(problem).values[:count].tolist()
@@ -109,7 +117,9 @@ def undirected_values(source):
     return np.array([value_of(problem, space.graph(each, NAMES)) for each in range(space.count)])
 
 
-@pytest.mark.parametrize(("model", "tables"), [("dag", 6), ("lwf", 4), ("undirected", 1)])
+@pytest.mark.parametrize(
+    ("model", "tables"), [("dag", 6), ("lwf", 4), ("undirected", 1), ("mag", 1)]
+)
 @settings(max_examples=120)
 @given(data=st.data())
 def test_every_claim_is_true(model, tables, data):
@@ -117,7 +127,7 @@ def test_every_claim_is_true(model, tables, data):
     knowledge = tuple(data.draw(st.lists(constraints(model), max_size=3), label="knowledge"))
     problem = ScoreProblem(model, knowledge, source(data.draw(st.integers(0, tables - 1)), model))
     max_block = data.draw(
-        st.sampled_from([None, 3, 2, 1] if model == "lwf" else [None]), label="block"
+        st.sampled_from([None, 3, 2, 1] if MODELS[model].has_blocks else [None]), label="block"
     )
     top, effort = (
         data.draw(st.sampled_from([1, 1, 3]), label="top"),
@@ -141,6 +151,8 @@ def test_every_claim_is_true(model, tables, data):
             return
 
     stated = Scope(max_block=max_block)
+    if model == "mag" and (max_block or 0) > 1 and given_parents(problem) in (0, 1, 2):
+        stated = Scope(max_block, given_parents(problem))
     scope = Scope(*(outcome.restrictions.get(name) for name in Scope._fields))
     optimum = max(best_values(problem, stated, 1), default=-np.inf)
     for bound in {progress.bound for progress in seen} - {None}:
@@ -161,7 +173,7 @@ def test_every_claim_is_true(model, tables, data):
     assert outcome.values[:count] == pytest.approx(expected[:count], abs=TOLERANCE, rel=0)
     if expected:
         assert outcome.bound == pytest.approx(expected[0], abs=TOLERANCE, rel=0)
-        if model == "lwf":
+        if MODELS[model].has_blocks:
             verify_limits(outcome.best.graph, outcome.restrictions)
 
 

@@ -29,9 +29,9 @@ class GraphSpace:
             state = np.resize(np.repeat(states, len(states) ** place), count)
             arrow[a, b], arrow[b, a] = state == FORWARD, state == BACKWARD
             symmetric[a, b] = symmetric[b, a] = state == SYMMETRIC
-        acyclic = ~(arrow & _closure(arrow | symmetric).transpose(1, 0, 2)).any(axis=(0, 1))
+        acyclic = ~(arrow & closure(arrow | symmetric).transpose(1, 0, 2)).any(axis=(0, 1))
         if model == "mag":
-            acyclic = ~((arrow | symmetric) & _closure(arrow).transpose(1, 0, 2)).any(axis=(0, 1))
+            acyclic = ~((arrow | symmetric) & closure(arrow).transpose(1, 0, 2)).any(axis=(0, 1))
         self._keep(arrow, symmetric, acyclic)
         if model == "mag":
             separable = self.adjacent.copy()
@@ -46,7 +46,7 @@ class GraphSpace:
         self.arrow = np.ascontiguousarray(arrow[..., kept])
         self.symmetric = np.ascontiguousarray(symmetric[..., kept])
         self.adjacent = self.arrow | self.arrow.transpose(1, 0, 2) | self.symmetric
-        self.ancestor = _closure(
+        self.ancestor = closure(
             self.arrow if self.model in BIDIRECTED else self.arrow | self.symmetric
         )
         self.count = int(kept.sum())
@@ -101,7 +101,7 @@ class GraphSpace:
                     yield (a, state), (b, tail), edge
 
 
-def _closure(steps):
+def closure(steps):
     reaches = steps | np.eye(len(steps), dtype=bool)[..., None]
     for via in range(len(steps)):
         reaches |= reaches[:, via, None] & reaches[None, via]

@@ -63,8 +63,8 @@ def _why_not(task: Task) -> str | None:
         return "no verifier can follow the rules of --asp"
     if task.model not in _MODELS:
         return f"the model {task.model} has no verifier"
-    if task.model == "undirected" and not over_statements:
-        return "the search for undirected graphs by score has no verifier"
+    if task.model not in ("lwf", "dag") and not over_statements:
+        return f"the search by score under {task.model} has no verifier; use --objective weight"
     if over_statements and not 2 <= len(names) <= MOST_VARIABLES:
         return f"statements are certified for 2 to {MOST_VARIABLES} variables, not {len(names)}"
     if isinstance(task.evidence, Statements) and task.evidence.weight.sum() >= HARD:

@@ -51,7 +51,7 @@ def conclude(
         graph=classes[0].graph,
         equivalence_class=classes[0].equivalence_class,
     )
-    if isinstance(problem, ScoreProblem) and problem.model == "lwf":
+    if isinstance(problem, ScoreProblem) and model_named(problem.model).has_blocks:
         for each in classes:
             verify_limits(each.graph, result.restrictions)
     # A user's own objective ranks the graphs by more than their value, and leaves no bound on it.

@@ -22,7 +22,7 @@ from exactpgm.graphs.structure import common_ends
 from exactpgm.inference.effects.answering import Answer, Answering, Question
 from exactpgm.inference.effects.cases import Case, Cases, KnownOrder, cases_of
 from exactpgm.inference.effects.estimates import p_of_equality, robustness_value
-from exactpgm.inference.effects.hidden_causes import adjustment_set, possible_ancestors
+from exactpgm.inference.effects.hidden_causes import identified, possible_ancestors
 from exactpgm.inference.effects.panels import may_last, moves_in_jumps
 from exactpgm.inference.readings import open_pairs
 from exactpgm.io.files import extension, write_file
@@ -132,9 +132,9 @@ def estimated(
         raise InputError(f"the cause and the outcome are both {x!r}")
     if options.by is not None and study.graph.nodes[study.index(options.by, "--by")] in (x, y):
         raise InputError("--by must name neither the cause nor the outcome")
-    if options.resamples and (study.is_ancestral or study.factors or options.by):
+    if options.resamples and (study.factors or options.by):
         raise InputError(
-            "--resamples serves neither --by nor hidden causes; use exactpgm bootstrap"
+            "--resamples serves neither --by nor hidden factors; use exactpgm bootstrap"
         )
     is_lasting = not options.by and _is_lasting(study, x, y)
     asked = (options.contrast, options.by, options.scale, options.horizon, is_lasting)
@@ -154,7 +154,7 @@ def estimated(
     if answers:
         notes += _on_the_other_span(study, answering.question, answers[0], budget)
     relearnt: Any = ()
-    if options.resamples:
+    if options.resamples and cases:
         from exactpgm.api.relearnt_effects import relearnt_intervals
 
         relearnt = relearnt_intervals(
@@ -289,12 +289,8 @@ def _despite_hidden_causes(study: Study, x: str, y: str) -> list[Case]:
             for e in study.result.edges
         )
         shown = common_ends([shown, Graph.from_edges(member.nodes, edges)])
-    if x not in possible_ancestors(shown, [y]):
+    if (case := identified(shown, member, x, y)) is None:
         return []
-    if (adjusted := adjustment_set(shown, member, x, y)) is None:
-        return []
-    if isinstance(data, Table) and (
-        data.given or interventions_of(data) or any(c.missing.any() for c in data.columns)
-    ):
-        raise InputError("with hidden causes, an effect needs complete rows and no design")
-    return [Case(adjusted, needed=adjusted)]
+    if isinstance(data, Table) and (data.given or interventions_of(data)):
+        raise InputError("with hidden causes, an effect needs a table with no design")
+    return [case]

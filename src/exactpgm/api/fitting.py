@@ -150,7 +150,7 @@ def fit(source: Any, graph: Any, options: FitOptions) -> Fit:
     source : path, data frame or array
         A table or a covariance matrix.
     graph : Graph, result or path
-        An LWF chain graph, a DAG or an undirected graph.
+        Of any model but amp.
 
     Examples
     --------
@@ -162,10 +162,16 @@ def fit(source: Any, graph: Any, options: FitOptions) -> Fit:
     with budget_for(settings) as budget:
         study = Study.of(source, graph, settings, budget)
         fitter = fitter_of(study, budget)
+        if study.confounded:
+            from exactpgm.inference.ancestral_fitting import AncestralFitter
+
+            fitter = AncestralFitter(fitter.data, study.confounded, budget, fitter.forms)
         fitted = fitter.fit()
         deviance, df, p_value, remarks = deviance_of(fitted, fitter)
         gaussian = _gaussian(fitted, fitter)
-        whole, notes = study.graph.with_nodes(study.nodes), (*study.notes(fitted), *remarks)
+        whole = (study.confounded or study.graph).with_nodes(study.nodes)
+        said = (*study.notes(fitted), *fitter.notes(fitted))
+        notes = (*said, *remarks)
         found = Fit(
             fitted, whole, deviance, df, p_value, notes, gaussian, fitter.forms == "textbook"
         )
@@ -174,8 +180,7 @@ def fit(source: Any, graph: Any, options: FitOptions) -> Fit:
         from exactpgm.api.factor_answers import widened_coefficients
 
         widened = tuple(widened_coefficients(fitted.coefficients, study))
-    notes = tuple(study.notes(fitted))
-    return replace(found, deviance=None, p_value=None, notes=notes, widened=widened)
+    return replace(found, deviance=None, p_value=None, notes=said, widened=widened)
 
 
 def fitter_of(study: Study, budget: Budget) -> Fitter:

@@ -209,7 +209,7 @@ class Learning:
 
     def _is_within_limits(self, graph: Graph) -> bool:
         """A start graph is reported before any engine has held it to the limits on blocks."""
-        if isinstance(self._problem, ScoreProblem) and self._problem.model == "lwf":
+        if isinstance(self._problem, ScoreProblem) and model_named(self._problem.model).has_blocks:
             most_nodes = self._options.max_block or len(graph.nodes)
             try:
                 verify_limits(graph, {**self._result.restrictions, "max_block": most_nodes})

@@ -14,8 +14,11 @@ from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.effects.answering import Answering, Question
 from exactpgm.inference.effects.cases import cases_of
+from exactpgm.inference.effects.hidden_causes import identified
 from exactpgm.inference.resampling import resample
 from exactpgm.knowledge.isolated import without_isolated
+from exactpgm.models.pag import partial_graph
+from exactpgm.models.registry import model_named
 from exactpgm.options import Options
 from exactpgm.parallel.jobs import Record, for_workers
 from exactpgm.results.effects import Contrast, RelearntInterval
@@ -51,9 +54,13 @@ class _ResampledEffect:
             raise lacking
         graph = Graph.from_dict(record["graph"]).with_nodes(data.names)
         knowledge = without_isolated(task.knowledge, set(task.data.names) - set(data.names))
-        cases = cases_of(
-            class_of(graph, task.model, data, knowledge), knowledge, x, y, False, budget
-        ).listed
+        if not model_named(task.model).is_ancestral:
+            candidates = class_of(graph, task.model, data, knowledge)
+            cases = cases_of(candidates, knowledge, x, y, False, budget).listed
+        elif case := identified(partial_graph(graph), graph, x, y):
+            cases = [case]
+        else:
+            return []
         answering = Answering(data, graph, self.question, cases, budget)
         if answering.labels != self.labels:
             raise lacking
@@ -84,6 +91,10 @@ def relearnt_intervals(
     found = [record["effects"] for record in records if record["graph"]]
     if 2 * len(found) < resamples:
         raise InputError("over half of the resamples gave no graph; raise --time-limit")
+    if unidentified := found.count([]):
+        note(f"In {unidentified} of the resamples, the graph does not identify the effect.")
+    if 2 * len(found := list(filter(None, found))) < resamples:
+        return ()
     votes = np.concatenate([np.full(len(own), 1 / len(own)) for own in found])
     ends = np.quantile(
         np.concatenate(found), [0.025, 0.975], 0, method="inverted_cdf", weights=votes

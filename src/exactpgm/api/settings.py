@@ -5,6 +5,7 @@ from exactpgm.engines.registry import ENGINES
 from exactpgm.errors import InputError
 from exactpgm.io.sources import Input
 from exactpgm.models.model import ModelName
+from exactpgm.models.registry import model_named
 from exactpgm.option_values import flag
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
 from exactpgm.scores.local_scores import LocalScores
@@ -63,7 +64,7 @@ def unused_options(
         "prior": is_data and objective == "weight",
         "ess": is_data and (objective == "weight" or "ess" in of_score),
         "max_given": objective in STATEMENT_OBJECTIVES,
-        "max_block": model == "lwf" and objective not in STATEMENT_OBJECTIVES,
+        "max_block": model_named(model).has_blocks and objective not in STATEMENT_OBJECTIVES,
     }
     return [
         f"{flag(name)} has no effect on this input under the objective {objective}"
@@ -98,7 +99,7 @@ def _why_unsupported(
         if not sampling_of(evidence).is_simple:
             return (
                 f"only the objective {DEFAULT_SCORE.name} can honour --cluster and "
-                "--sampling-weights; use it, with --engine native and --model lwf or dag"
+                "--sampling-weights; use it, with --engine native and any model but amp"
             )
     if not over_statements:
         if isinstance(evidence, Statements):
@@ -112,6 +113,12 @@ def _why_unsupported(
             if not other.why_refuses(model, over_statements):
                 return f"{reason}; use --engine {other.name}"
         return f"the model {model} has no score; use --objective weight, or --model dag"
+    if (
+        not over_statements
+        and "<->" in model_named(model).edges
+        and objective != DEFAULT_SCORE.name
+    ):
+        return f"{objective} cannot score <->; use --objective {DEFAULT_SCORE.name}, or --model dag"
     if not over_statements and model != "dag" and not SCORES[objective].has_blocks:
         return f"{objective} scores only DAGs; use --model dag, or --objective posterior"
     return None

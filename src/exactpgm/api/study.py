@@ -25,6 +25,7 @@ from exactpgm.knowledge.constraints import Knowledge, Tiers
 from exactpgm.knowledge.isolated import without_isolated
 from exactpgm.knowledge.rules import compile_rules
 from exactpgm.models.dag import extension
+from exactpgm.models.mag import covering_dag
 from exactpgm.models.model import ModelName
 from exactpgm.models.narrowing import member_of, require_mag_of
 from exactpgm.models.registry import ANCESTRAL_MODEL, model_named
@@ -58,6 +59,8 @@ class Study:
     factors: tuple[HiddenFactor, ...] = ()
     # If there is one, the data and the graph hold the hidden factors.
     completion: "Completion | None" = None
+    # A graph with bidirected edges that is to be fitted. `graph` is then a DAG that covers it.
+    confounded: Graph | None = None
 
     @classmethod
     def of(
@@ -66,15 +69,15 @@ class Study:
         saved, where = saved_graph(graph), path_of(graph) or "the graph"
         result = saved if isinstance(saved, Learnt) else None
         drawn, model = saved if isinstance(saved, tuple) else held_graph(saved)
-        model = options.model or model or (ANCESTRAL_MODEL if drawn.has_circles else None)
+        has_hidden = drawn.has_circles or (needs_fit and drawn.bidirected)
+        model = options.model or model or (ANCESTRAL_MODEL if has_hidden else None)
         member, own_model = _member(drawn, model, where, needs_fit)
         reading = with_lags_of(drawn.nodes, result.reading if result else {}, options)
         objective = options.objective or (result.objective if result else "")
         score = SCORES.get(objective, DEFAULT_SCORE)
-        is_complete = not score.takes_features or model_named(own_model).is_ancestral
         options = replace(
             options,
-            missing=options.missing or ("rows" if is_complete else "model"),
+            missing=options.missing or ("model" if score.takes_features else "rows"),
             transform=options.transform or reading.get("transform"),
         )
         data = read_within(
@@ -89,7 +92,10 @@ class Study:
         part = searched_part(member, data, own_model, where)
         factors = _factors_of(result, options)
         study = cls(prepared, part, model, drawn, result, stated, not score.takes_features, factors)
-        return study._completed(budget) if factors and needs_fit else study
+        study = study._completed(budget) if factors and needs_fit else study
+        if needs_fit and study.graph.bidirected:
+            return replace(study, graph=covering_dag(study.graph), confounded=study.graph)
+        return study
 
     def _completed(self, budget: Budget) -> "Study":
         from exactpgm.inference.factor_completion import Completion
@@ -110,11 +116,7 @@ class Study:
 
     @property
     def data(self) -> Data:
-        return self.prepared.winsorised if self._is_winsorised else self.prepared.data
-
-    @property
-    def _is_winsorised(self) -> bool:
-        return self.textbook or self.is_ancestral
+        return self.prepared.winsorised if self.textbook else self.prepared.data
 
     @cached_property
     def nodes(self) -> tuple[str, ...]:
@@ -154,7 +156,7 @@ class Study:
         return self.graph.index[name]
 
     def notes(self, fitted: Distribution | None = None) -> list[str]:
-        notes = [*self.data.notes, *self.prepared.notes(self._is_winsorised)]
+        notes = [*self.data.notes, *self.prepared.notes(self.textbook)]
         if self.factors:
             notes.append(
                 f"This allows for {listed([own.name for own in self.factors])}, as estimated from "
@@ -193,12 +195,12 @@ def _member(
     drawn: Graph, model: ModelName | None, where: str, needs_fit: bool
 ) -> tuple[Graph, ModelName]:
     """One graph of the class that is drawn, and the model in which it must be valid."""
-    if model and model_named(model).is_ancestral and not needs_fit:
+    if model and model_named(model).is_ancestral:
         return require_mag_of(drawn, where), model
+    if model and "<->" in model_named(model).edges:
+        return member_of(drawn, model) or drawn, model
     if model and not model_named(model).has_fit and len(drawn.edges()) > len(drawn.directed):
-        raise InputError(
-            f"only LWF chain graphs, DAGs and undirected graphs have a fit, not {model}"
-        )
+        raise InputError(f"a graph of the model {model} has no fit if it has lines")
     if model == "lwf":
         return member_of(drawn, "lwf") or drawn, "lwf"
     is_class = model == "dag" or (model is None and why_invalid(drawn, "lwf"))

@@ -176,12 +176,10 @@ class Task:
         if self.data and self.objective in SCORES and not made.score:
             from exactpgm.prepare.entering import for_score
 
-            score, undirected = SCORES[self.objective], "->" not in model_named(self.model).edges
+            score, edges = SCORES[self.objective], model_named(self.model).edges
             options = replace(self.options, factors=self.factors)
-            made.score, made.forms = for_score(
-                self.prepared(budget), score, options, budget, undirected
-            )
-            if made.score.is_curved and self.knowledge:
+            made.score, made.forms = for_score(self.prepared(budget), score, options, budget, edges)
+            if made.score.is_curved and self.knowledge and "--" in edges:
                 states = ScoreProblem(self.model, self.knowledge, made.score).rules.states
                 if (states == SYMMETRIC).any():
                     made.score = made.score.straightened()

@@ -1,13 +1,13 @@
-"""Whether a chain graph lies within the limits on blocks that its result reports."""
+"""Whether a graph lies within the limits on blocks that its result reports."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import Any
 
 from exactpgm.errors import CheckError
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import components
+from exactpgm.graphs.structure import components, linked_blocks
 
 _Nodes = frozenset[str]
 
@@ -15,18 +15,31 @@ _Nodes = frozenset[str]
 def verify_limits(graph: Graph, restrictions: Mapping[str, Any]) -> None:
     """Raise CheckError unless each component falls into families and blocks within the limits.
 
-    For an LWF chain graph that was learnt from a score.
+    For a graph with arrows that was learnt from a score.
     """
     size = len(graph.nodes)
     most_nodes = restrictions.get("max_block", size)
     most_parents = restrictions.get("max_parents", size)
+    if graph.bidirected:
+        for block, parents in linked_blocks(graph):
+            if len(block) > most_nodes or len(parents) > restrictions.get(
+                "max_block_parents", size
+            ):
+                raise _beyond_limits(block)
+        if crowded := [v for v in graph.nodes if len(graph.parents[v]) > most_parents]:
+            raise _beyond_limits(crowded)
+        return
     most_block_parents = restrictions.get("max_block_parents", most_parents)
     for nodes in components(graph):
         component = _Component(graph, nodes)
         component.peel(most_nodes, most_parents, most_block_parents)
         if component.left:
-            names = ", ".join(map(repr, sorted(component.left)))
-            raise CheckError(f"the engine's graph breaks the limits on blocks at {names}")
+            raise _beyond_limits(component.left)
+
+
+def _beyond_limits(nodes: Iterable[str]) -> CheckError:
+    names = ", ".join(map(repr, sorted(nodes)))
+    return CheckError(f"the engine's graph breaks the limits on blocks at {names}")
 
 
 class _Component:

@@ -109,8 +109,8 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
         yield from (("" if place else label, text) for place, text in enumerate(texts))
     if result.status == "optimal":
         yield "Ties", _ties(result)
-    if model_named(result.model).is_ancestral and "gain_over_dag" in result.statistics:
-        yield "Or a DAG?", _hidden_or_not(result.statistics)
+    if "<->" in model_named(result.model).edges and "gain_over_dag" in result.statistics:
+        yield "Or a DAG?", _hidden_or_not(result.statistics, result.minimised)
     elif (
         result.statistics.get("gain_over_dag") is not None
         and result.restrictions.get("max_block") != 1
@@ -175,7 +175,7 @@ def _comparison_with_dag(statistics: Mapping[str, Any]) -> Iterator[str]:
         yield f"{more:,} more blocks gain less"
 
 
-def _hidden_or_not(statistics: Mapping[str, Any]) -> str:
+def _hidden_or_not(statistics: Mapping[str, Any], is_a_cost: bool) -> str:
     dag = "the best DAG" if statistics["best_dag_proved"] else "the best DAG found"
     if statistics["gain_over_dag"] <= 0:
         return f"{dag} fits as well, so the data show no sign of anything hidden"
@@ -185,7 +185,9 @@ def _hidden_or_not(statistics: Mapping[str, Any]) -> str:
         None: "; whether chance could give that is not judged",
     }
     verdict = verdicts[statistics.get("needs_hidden_causes")]
-    return f"this graph costs {number(statistics['gain_over_dag'])} less than {dag}{verdict}"
+    gain = number(round(statistics["gain_over_dag"], 2))
+    lead = f"costs {gain} less" if is_a_cost else f"scores {gain} more"
+    return f"this graph {lead} than {dag}{verdict}"
 
 
 def _ties(result: Learnt) -> str:

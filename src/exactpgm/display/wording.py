@@ -47,7 +47,7 @@ def describe_objective(objective: str) -> str:
 
 def describe_restriction(name: str, value: Any) -> str:
     if name == "max_block" and value == 1:
-        return "only chain graphs that are equivalent to a DAG (max_block 1)"
+        return "only graphs that are equivalent to a DAG (max_block 1)"
     if isinstance(value, list):
         more = [f"and {len(value) - _MOST_LISTED:,} more"] * (len(value) > _MOST_LISTED)
         value = "; ".join([*map(_shortened, value[:_MOST_LISTED]), *more])

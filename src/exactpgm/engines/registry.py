@@ -8,7 +8,7 @@ _LISTED = (
     Engine(
         name="native",
         over_statements=dict.fromkeys(_MODELS, "native.statements"),
-        over_scores=dict.fromkeys(("dag", "lwf", "undirected"), "scores.driver"),
+        over_scores=dict.fromkeys(("dag", "lwf", "undirected", "mag", "mvr"), "scores.driver"),
         options=SEARCH_OPTIONS,
     ),
     Engine(

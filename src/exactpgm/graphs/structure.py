@@ -91,6 +91,12 @@ def _groups(graph: Graph, symmetric_too: bool) -> list[list[str]]:
     return strong_components(graph.nodes, later.__getitem__, earlier.__getitem__)
 
 
+def linked_blocks(graph: Graph) -> list[tuple[list[str], set[str]]]:
+    """The sets of several nodes that are anterior to each other, each with its other parents."""
+    groups = (group for group in _groups(graph, symmetric_too=True) if len(group) > 1)
+    return [(own, {u for v in own for u in graph.parents[v]} - set(own)) for own in groups]
+
+
 def components(graph: Graph) -> list[tuple[str, ...]]:
     """The pieces that symmetric edges connect. In a chain graph, parents come before children."""
     pieces = []

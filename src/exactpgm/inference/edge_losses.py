@@ -62,6 +62,11 @@ def _score_losses(
     source: LocalScores | TableScore, graph: Graph, budget: Budget
 ) -> dict[Pair, float]:
     """A score is a sum over components, so only the edge's own component is scored again."""
+    if isinstance(source, TableScore) and graph.bidirected:
+        from exactpgm.scores.posterior.districts import edge_losses
+
+        found = edge_losses(source, graph, budget)
+        return {pair: loss for pair, loss in found.items() if math.isfinite(loss)}
     if isinstance(source, TableScore) and graph.undirected and not graph.directed:
         with suppress(InputError):
             return _line_losses(source, graph, budget)

@@ -1,7 +1,7 @@
 """The fitted distribution of a given LWF chain graph or DAG."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -148,6 +148,10 @@ class Fitter:
                     "--objective posterior"
                 )
         return self.distribution([self.factor(block, forms) for block in found])
+
+    def notes(self, fitted: Distribution) -> Iterator[str]:
+        """Where the fit departs from the graph."""
+        yield from ()
 
     def factor(self, block: Block, forms: Forms | None = None) -> Factor:
         return self._final_fit(block, self._allowed(block, forms or self.forms))

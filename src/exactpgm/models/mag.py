@@ -10,7 +10,7 @@ from functools import cache
 from itertools import combinations
 
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.graphs.structure import ancestors, arrow_on_cycle, components, reachable
+from exactpgm.graphs.structure import ancestors, arrow_on_cycle, components, gathered, reachable
 from exactpgm.models.model import Model
 from exactpgm.models.pag import partial_graph
 from exactpgm.models.steps import by_edge
@@ -67,6 +67,18 @@ def margin(dag: Graph, hidden: Iterable[str]) -> Graph:
         if _joined(parents, spouses, a, b, above[a] | above[b])
     ]
     return Graph.from_edges(seen, edges)
+
+
+def covering_dag(graph: Graph) -> Graph:
+    """A DAG with no independence that the graph lacks: each node on its earlier blanket."""
+    bits = {v: 1 << place for v, place in graph.index.items()}
+    anterior, above = gathered(graph, bits), gathered(Graph(graph.nodes, graph.directed), bits)
+    before: set[str] = set()
+    arrows = []
+    for v in sorted(graph.nodes, key=lambda v: (anterior[v].bit_count(), above[v].bit_count())):
+        before.add(v)
+        arrows += [(u, v) for u in _blanket(graph, v, before) - {v}]
+    return Graph(graph.nodes, arrows)
 
 
 def _pairs_with_colliders(graph: Graph) -> set[Pair]:

@@ -38,8 +38,13 @@ class Model:
     special_case_of: ModelName | None = None
     # Whether a bidirected edge may join nodes of different tiers, and a class has circles.
     is_ancestral: bool = False
-    # Whether its graphs factorise into blocks, which `fit` and `query` estimate.
+    # Whether its graphs factorise into blocks that say what setting a variable does.
     has_fit: bool = False
+
+    @property
+    def has_blocks(self) -> bool:
+        """Whether it has arrows and symmetric edges, so a search by score limits its blocks."""
+        return len(self.edges) > 1
 
     @property
     def symmetric(self) -> str:

@@ -1,6 +1,6 @@
 """How a prepared table enters a score or the tests: each column in the form that suits it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from importlib import import_module
 from typing import NamedTuple
@@ -41,17 +41,18 @@ def for_score(
     score: Score,
     options: EvidenceOptions,
     budget: Budget,
-    undirected: bool = False,
+    edges: Collection[str] = ("->",),
 ) -> Scored:
-    """Raises InputError for data that the score does not suit."""
+    """For graphs with these kinds of edge. Raises InputError for data that do not suit."""
     score.require_suited(prepared.given)
     prior = prior_for(score.prior, len(prepared.given.names), options.edge_cost)
-    if undirected:  # There is no arrow that a line could be chosen over, so a block costs nothing.
+    # With no arrow that a line could be chosen over, a block costs nothing.
+    if "->" not in edges:
         prior = replace(prior, block=0)
     build = import_module(f"exactpgm.scores.{score.module}").build
     forms: Forms = {}
     if score.takes_features:
-        encoding, forms = _encoded(prepared, options, budget, undirected)
+        encoding, forms = _encoded(prepared, options, budget, edges)
         source = build(score.name, prepared.data, prior, encoding)
     else:
         source = build(score.name, _transformed(prepared, budget), prior, options, budget)
@@ -94,7 +95,7 @@ def as_lines(prepared: Prepared, budget: Budget) -> Encoding:
 
 
 def _encoded(
-    prepared: Prepared, options: EvidenceOptions, budget: Budget, undirected: bool
+    prepared: Prepared, options: EvidenceOptions, budget: Budget, edges: Collection[str]
 ) -> tuple[Encoding, Forms]:
     data = prepared.data
     if isinstance(data, Covariance) or not data.names:
@@ -114,6 +115,7 @@ def _encoded(
     choices = prepared.choices
     columns = Columns.of(data, prepared.transform, budget, choices and choices.forms)
     columns.observed_curve = observed.curve if observed else None
+    undirected = "->" not in edges
     with_tables = not undirected and data.sampling.is_simple
     if not with_tables and "table" in columns.forms:
         column = data.columns[columns.given_forms().index("table")]
@@ -124,6 +126,8 @@ def _encoded(
             "--model dag"
         )
     untabled = columns.forms.copy()
+    # A tabled column can be in no district, so only one that has too many levels for features is.
+    with_tables &= "<->" not in edges or "table" in columns.forms
     if choices:
         encoding = choices.encoding(columns, budget)
     else:

@@ -11,10 +11,14 @@ from dataclasses import dataclass, replace
 
 @dataclass(frozen=True)
 class Prior:
-    """What is subtracted from the score for each edge, and for each block of several nodes."""
+    """What is subtracted from the score for each edge, and for each block of several nodes.
+
+    A bidirected edge costs `hidden` more than an arrow.
+    """
 
     edge: float = 0.0
     block: float = 0.0
+    hidden: float = 0.0
 
 
 def _sparse(columns: int) -> Prior:
@@ -22,7 +26,8 @@ def _sparse(columns: int) -> Prior:
 
     A block is one of many ways to put a line where a DAG has an arrow, and pays for that choice.
     """
-    return Prior(edge=math.log(max(columns, 1)), block=2 + math.log(max(columns, 1)) / 2)
+    width = math.log(max(columns, 1))
+    return Prior(edge=width, block=2 + width / 2, hidden=width / 2)
 
 
 PRIORS: dict[str, Callable[[int], Prior]] = {"uniform": lambda _: Prior(), "sparse": _sparse}

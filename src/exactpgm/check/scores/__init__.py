@@ -10,11 +10,13 @@ from typing import Any
 
 from exactpgm.budget import Budget
 from exactpgm.check.scores import posterior, textbook
+from exactpgm.check.scores.districts import district_score
 from exactpgm.check.scores.textbook import Kept
 from exactpgm.data.table import Data, Table
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block, blocks
 from exactpgm.graphs.graph import Graph
+from exactpgm.graphs.structure import components
 from exactpgm.models.lwf import equivalent_dag
 from exactpgm.scores.table_score import TableScore
 
@@ -32,10 +34,12 @@ _CONDITIONAL_GAUSSIAN = ("bic", "aic")
 
 
 def graph_score(source: TableScore, graph: Graph, budget: Budget | None = None) -> float:
-    """The log score of an LWF graph on the source's variables, or -inf if the score rules it out.
+    """The log score of a graph on the source's variables, or -inf if the score rules it out.
 
     Raises InputError for a graph that has a model which cannot be fitted here.
     """
+    if graph.bidirected:
+        return _ancestral_score(source, graph, budget or Budget())
     closed = textbook.discrete_of(source.data) if source.name in _CONDITIONAL_GAUSSIAN else set()
     if any(graph.index[b] in closed and graph.index[a] not in closed for a, b in graph.directed):
         return -math.inf
@@ -51,6 +55,17 @@ def graph_score(source: TableScore, graph: Graph, budget: Budget | None = None) 
     return math.fsum(
         piece_score(straight if piece.nodes[0] in lined else source, piece, budget or Budget())
         for piece in pieces
+    )
+
+
+def _ancestral_score(source: Any, graph: Graph, budget: Budget) -> float:
+    if source.name != "posterior":
+        raise InputError(f"{source.name} cannot score <->; use --objective posterior")
+    return math.fsum(
+        district_score(source, graph, own, budget)
+        if len(own) > 1
+        else family_score(source, graph.index[own[0]], map(graph.index.get, graph.parents[own[0]]))
+        for own in components(graph)
     )
 
 
@@ -80,5 +95,6 @@ def _fewest_rows(source: TableScore) -> int:
 
 
 def family_score(source: TableScore, child: int, parents: Any) -> float:
-    family = Block((child,), tuple(sorted(parents)), (tuple(sorted([*parents, child])),))
+    parents = sorted(parents)
+    family = Block((child,), tuple(parents), (tuple(sorted([*parents, child])),))
     return piece_score(source, family, Budget())

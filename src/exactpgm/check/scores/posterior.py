@@ -29,12 +29,17 @@ _tallies: "WeakKeyDictionary[Encoding, _Tally]" = WeakKeyDictionary()
 _NO_TALLY: _Tally = np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0)
 
 
-def score(source: "Posterior", piece: Block, kept: Kept, budget: Budget) -> float:
-    table = source.encoding if kept is None else _kept_part(source.encoding, piece, kept)
+def charges(table: "Encoding", columns: int) -> tuple[float, float]:
+    """For a parameter, and for an edge besides its parameters and its prior."""
     penalty = max(1.0, math.log(table.rows) / 5)
     of_an_edge = max(0.0, math.log(table.rows) / 2 - penalty)
     of_an_edge += table.coarseness * math.log(table.rows)
-    of_an_edge += max(0, 100 - table.rows) / (10 * table.rows) * math.log(len(source.names))
+    return penalty, of_an_edge + max(0, 100 - table.rows) / (10 * table.rows) * math.log(columns)
+
+
+def score(source: "Posterior", piece: Block, kept: Kept, budget: Budget) -> float:
+    table = source.encoding if kept is None else _kept_part(source.encoding, piece, kept)
+    penalty, of_an_edge = charges(table, len(source.names))
     charge = of_an_edge * len(piece.edges())
     variables = [*piece.nodes, *piece.parents]
     if len(piece.nodes) == 1:
@@ -62,7 +67,7 @@ def score(source: "Posterior", piece: Block, kept: Kept, budget: Budget) -> floa
     cliques = [
         np.flatnonzero(np.isin(owners, own)).tolist() for own in (piece.parents, *piece.cliques)
     ]
-    features, given = _features(table, variables), _features(table, piece.parents)
+    features, given = features_of(table, variables), features_of(table, piece.parents)
     root = np.asarray(np.linalg.cholesky(table.matrix[np.ix_(features, features)]).T, float)
     fitted = least_log_determinant(root, cliques, budget)
     if fitted == -math.inf:
@@ -75,7 +80,7 @@ def score(source: "Posterior", piece: Block, kept: Kept, budget: Budget) -> floa
 def _kept_part(table: "Encoding", piece: Block, kept: NDArray[np.bool_]) -> "Encoding":
     """The piece's variables on these rows, each standardised afresh."""
     variables = sorted([*piece.nodes, *piece.parents])
-    features, rows = _features(table, variables), int(kept.sum())
+    features, rows = features_of(table, variables), int(kept.sum())
     whole = table.values[:, features]
     values = whole[kept] - whole[kept].mean(axis=0)
     noise = table.matrix[np.ix_(features, features)] - whole.T @ whole / table.rows
@@ -97,7 +102,7 @@ def _kept_part(table: "Encoding", piece: Block, kept: NDArray[np.bool_]) -> "Enc
     )
 
 
-def _features(table: "Encoding", variables: Sequence[int]) -> list[int]:
+def features_of(table: "Encoding", variables: Sequence[int]) -> list[int]:
     return [sum(table.widths[:v]) + x for v in variables for x in range(table.widths[v])]
 
 
@@ -123,7 +128,7 @@ def _entropy(sizes: NDArray[Any]) -> float:
 
 def _saturated(table: "Encoding", variables: Sequence[int], penalty: float) -> float:
     """What the variables gain by all being joined, less the penalty for the parameters."""
-    rows, features = table.rows, _features(table, variables)
+    rows, features = table.rows, features_of(table, variables)
     tabled = [own for v in variables if (own := table.codes[v]) is not None]
     examples, sizes, sums = _tally(table) if tabled else _NO_TALLY
     columns = [own[examples] for own in tabled]

@@ -18,7 +18,7 @@ def solve(
     """The best graphs, to within `SCORE_TOLERANCE`. Under the model dag, `solver` proves them."""
     assert request.cutoff is None
     incumbent = Incumbent(problem, request.options.max_block, budget)
-    for space in ladder(Run(problem, request, budget, incumbent, solver)):
+    for space in ladder(Run(problem, request, budget, incumbent, solver), solve):
         space.find()
         while True:
             known = incumbent.best

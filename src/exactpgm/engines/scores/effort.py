@@ -82,6 +82,21 @@ class Effort(NamedTuple):
     class_share: float = 0.95
     first_class_share: float = 0.6
 
+    # Ancestral graphs: the work of a local search, and its rounds in a row that gain nothing.
+    climbing_work: float = 2e9
+    climbing_work_a_column: float = 2e8
+    climbing_rounds: int = 4
+    # The nodes and parents of a block, and the most columns that get them.
+    ancestral_ladder: tuple[tuple[int, int, int], ...] = (
+        (5, 5, 5),
+        (4, 4, 7),
+        (3, 3, 22),
+        (2, 3, 36),
+        (2, 2, 64),
+    )
+    # A proof within the user's own limit on their blocks has so many times the work.
+    stated_block_work: float = 20
+
     # Undirected graphs. Few proofs end between this share of the default work and all of it.
     undirected_local_work: float = 1.5e9
     undirected_work_share: float = 0.5
@@ -101,7 +116,9 @@ class Effort(NamedTuple):
 
 COUNTED = Effort()
 # A resample gets a good graph, and a proof only if that is quick.
-RESAMPLED = Effort(proof_work=2e8, order_work=3e8, order_work_a_column=1e7, confirmations=0)
+RESAMPLED = Effort(
+    proof_work=2e8, order_work=3e8, order_work_a_column=1e7, confirmations=0, climbing_rounds=2
+)
 # Time that is given goes mostly to the widest proof.
 TIMED = Effort(
     is_timed=True,

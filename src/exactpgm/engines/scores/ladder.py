@@ -1,10 +1,11 @@
 """The spaces that are searched for each model. Each is imported only when it is used."""
 
-from exactpgm.engines.scores.space import Run, Space
+from exactpgm.engines.scores.space import Driver, Run, Space
+from exactpgm.models.registry import model_named
 from exactpgm.scores.local_scores import LocalScores
 
 
-def ladder(run: Run) -> list[Space]:
+def ladder(run: Run, driver: Driver) -> list[Space]:
     """Each space holds those before it, so it starts from their best graph."""
     if isinstance(run.problem.source, LocalScores):
         from exactpgm.engines.scores.candidates.listed import ListedSets
@@ -19,6 +20,11 @@ def ladder(run: Run) -> list[Space]:
         from exactpgm.engines.scores.candidates.undirected import Lines
 
         return [Lines(run)]
+    if "<->" in model_named(run.problem.model).edges:
+        from exactpgm.engines.scores.candidates.ancestral_graphs import AncestralGraphs, BestDag
+
+        dags = BestDag(run, driver)
+        return [dags, AncestralGraphs(dags)] if dags.allows_blocks else [dags]
     from exactpgm.engines.scores.candidates.chain_graphs import Blocks, Families
 
     families = Families(run)

@@ -36,12 +36,19 @@ class PrunedSearch(ABC):
     ) -> Outcome:
         """The best of the listed candidates, under the knowledge of `problem`."""
 
+    @staticmethod
+    def can_need_a_dropped_set(constraint: Constraint) -> bool:
+        match constraint:
+            case Ancestor(required=True) | Separation(independent=False) | NoImmorality():
+                return True
+        return False
+
     def run(self, listed: LocalScores) -> Outcome:
         """`listed` has the candidates at a margin of 0."""
         problem, request, budget = self.problem, self.request, self.budget
         if not listed.finished:
             return self.solve(listed, problem, request, budget.share(passes="graphs")).unproved()
-        kept = tuple(c for c in problem.knowledge if not _can_need_an_arrow(c))
+        kept = tuple(c for c in problem.knowledge if not self.can_need_a_dropped_set(c))
         if len(kept) == len(problem.knowledge):
             outcome = self.solve(listed, problem, request, budget.share(passes="everything"))
             if outcome.status == "infeasible" or not request.wants_several:
@@ -100,10 +107,3 @@ def direct_links(rules: Rules) -> list[Family]:
     for x, y, _, independent in rules.separations:
         links += [] if independent else [(x, y), (y, x)]
     return [(child, [parent]) for parent, child in links if parent != child]
-
-
-def _can_need_an_arrow(constraint: Constraint) -> bool:
-    match constraint:
-        case Ancestor(required=True) | Separation(independent=False) | NoImmorality():
-            return True
-    return False

@@ -11,6 +11,8 @@ from exactpgm.engines.scores.scope import Scope
 
 # Finds the best DAGs for a problem whose source is a list of parent sets.
 Solver = Callable[[ScoreProblem, Request, Budget], Outcome]
+# The whole search by score, for a space that is another model's problem.
+Driver = Callable[[ScoreProblem, Request, Budget, Solver], Outcome]
 
 
 class Run(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import ancestors, reachable
+from exactpgm.inference.effects.cases import Case
 from exactpgm.models.pag import is_visible
 from exactpgm.models.registry import ANCESTRAL_MODEL
 from exactpgm.models.separation import separated
@@ -18,6 +19,14 @@ def possible_ancestors(graph: Graph, nodes: Iterable[str], avoided: str | None =
         nodes,
         lambda v: (u for u, (_, at) in graph.ends[v].items() if at != "head" and u != avoided),
     )
+
+
+def identified(shown: Graph, member: Graph, cause: str, outcome: str) -> Case | None:
+    """That the graph has no path from the cause is not trusted to mean that there is no effect."""
+    if cause not in possible_ancestors(shown, [outcome]):
+        return None
+    adjusted = adjustment_set(shown, member, cause, outcome)
+    return None if adjusted is None else Case(adjusted, needed=adjusted)
 
 
 def adjustment_set(shown: Graph, member: Graph, cause: str, outcome: str) -> tuple[str, ...] | None:

@@ -1,0 +1,1 @@
+"""The search by score for graphs with bidirected edges (docs/methods/hidden-causes.md)."""
