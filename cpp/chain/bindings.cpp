@@ -145,7 +145,8 @@ NB_MODULE(_chain, module) {
         .def(nb::init<std::size_t, std::size_t, Cost, Cost, bool>(), "top"_a = 1, "ties"_a = 0,
              "cutoff"_a = kInfinite - 1, "floor"_a = 0, "only_few_ties"_a = false);
     nb::class_<Resources>(module, "Resources")
-        .def(nb::init<int, std::uint64_t, std::size_t>(), "threads"_a, "seed"_a, "memory"_a);
+        .def(nb::init<int, std::uint64_t, std::size_t, double>(), "threads"_a, "seed"_a, "memory"_a,
+             "most_work"_a);
     nb::class_<Lanes>(module, "Lanes")
         .def_prop_ro("slots", &Lanes::slots)
         .def_prop_ro("most_faces", &Faces::most_faces);

@@ -30,18 +30,24 @@ Proof search(const Problem& problem, Method method, Pool& pool, Monitor& monitor
     Proof proof;
     Cost bound = pool.floor();
     while (bound <= pool.limit() && !monitor.stopped()) {
+        const double spent = double(by_pairs + by_growth - set_up);
+        // The threads of a round that was cut short leave a little of their work undone.
+        if (spent > 0.99 * resources.most_work && pool.best()) break;
+        const double allowed =
+            pool.best() ? resources.most_work - spent : std::max(resources.most_work, spent);
+        const auto left = static_cast<Work>(std::min(allowed, 1e18));
         const bool grows = may_grow && growth::Search::applies(problem, pool, resources);
         const bool alone = method == Method::kGrowth || !problem.evidence.has_weights();
         if (grows && (alone || is_growths_turn())) {
             // Alone, it need not feel its way up to the bound that is known.
             if (!growth) growth.emplace(problem, pool, monitor, resources, alone ? bound : 0);
-            by_growth +=
-                growth->run_round(alone ? ~Work{0} : kLongestRound * (by_pairs + by_growth));
+            const Work turn = alone ? left : kLongestRound * (by_pairs + by_growth);
+            by_growth += growth->run_round(std::min(turn, left));
             bound = std::max(bound, growth->bound());
             proof.method = Method::kGrowth;
         } else {
             if (!pairs) pairs.emplace(problem, pool, monitor, resources);
-            by_pairs += pairs->run(std::max(set_up, by_pairs / 4));
+            by_pairs += pairs->run(std::min(std::max(set_up, by_pairs / 4), left));
             bound = std::max(bound, pairs->bound());
             proof.method = Method::kPairs;
         }

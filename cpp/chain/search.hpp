@@ -2,6 +2,8 @@
 // measured in counted work, not in time, so one thread always takes the same course.
 #pragma once
 
+#include <limits>
+
 #include "chain/pool.hpp"
 #include "chain/problem.hpp"
 
@@ -15,6 +17,8 @@ struct Resources {
     std::uint64_t seed = 0;
     // Bytes for open nodes and tables.
     std::size_t memory = 0;
+    // Of all threads together. It ends a search only once there is a graph to return.
+    double most_work = std::numeric_limits<double>::infinity();
 };
 
 enum class Method { kEither, kPairs, kGrowth };

@@ -6,6 +6,7 @@
 #include "common/python_kernels.hpp"
 #include "common/python_poll.hpp"
 #include "network/certificate.hpp"
+#include "network/crew.hpp"
 #include "network/cut_duals.hpp"
 #include "network/listing.hpp"
 #include "network/options.hpp"
@@ -35,8 +36,6 @@ Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<doubl
               double tolerance, double cutoff, const Rows& start, int threads, std::size_t memory,
               std::uint64_t seed, Method method, double most_work, const nb::callable& poll) {
     Answer answer;
-    // Threads race, so where a limit on work would stop them is not the same in each run.
-    if (most_work < kInfinity) threads = 1;
     run_supervised(poll, [&](Monitor& monitor) {
         monitor.limit_work(most_work);
         const Listing listing({static_cast<int>(starts.size()) - 1, parents.shape(1), starts.data(),
@@ -60,7 +59,8 @@ Answer search(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<doubl
         answer.bound = listing.score_at(findings.bound());
         answer.out_of_memory = resources.out_of_memory;
         answer.out_of_work = monitor.out_of_work() && !answer.proved;
-        answer.work = monitor.work();
+        // How far the threads ran past a limit is a matter of timing.
+        answer.work = std::min(monitor.work(), most_work);
         answer.nodes = resources.nodes;
         answer.subsets = resources.subsets;
     });
@@ -96,11 +96,13 @@ public:
 };
 
 CutDuals duals_of(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array<double, 1> scores,
-                  const std::vector<SpanCut>& known, double most_work, const nb::callable& poll) {
+                  const std::vector<SpanCut>& known, double most_work, int threads,
+                  const nb::callable& poll) {
     const Unrestricted table(starts, parents, scores);
     CutDuals result;
     run_supervised(poll, [&](Monitor& monitor) {
-        result = cut_duals(Listing(table.listed), known, most_work, monitor);
+        Crew().lead(monitor, threads,
+                    [&] { result = cut_duals(Listing(table.listed), known, most_work, monitor); });
     });
     return result;
 }
@@ -117,8 +119,7 @@ Certified certified(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array
     Certified result;
     run_supervised(poll, [&](Monitor& monitor) {
         monitor.limit_work(most_work);
-        Resources resources{monitor, most_work < kInfinity ? 1 : threads, memory, 0,
-                            Method::automatic};
+        Resources resources{monitor, threads, memory, 0, Method::automatic};
         result = certify(Listing(table.listed, slack), reached, slack, trial_work, resources);
     });
     return result;
@@ -143,7 +144,7 @@ NB_MODULE(_network, module) {
             "lagrangian",
             [](const CutDuals& found) { return owned(std::vector(found.lagrangian)); },
             nb::rv_policy::move)
-        .def_ro("reached", &CutDuals::reached)
+        .def_ro("network", &CutDuals::network)
         .def_ro("work", &CutDuals::work)
         .def_ro("settled", &CutDuals::settled);
     module.def("cut_duals", &duals_of);

@@ -40,6 +40,8 @@ bool closes(double cost, double bound) { return cost * (1 - 1e-13) <= bound + 5e
 struct BranchAndCut::Shared {
     Findings& findings;
     Resources& resources;
+    // Workers race. Under a limit on work there is one, and the other threads are its crew.
+    int workers = resources.is_counted() ? 1 : resources.threads;
     Frontier frontier{findings, resources};
     Brancher brancher = {};
     // The monitor's count of work at which the threads pause.
@@ -130,8 +132,7 @@ private:
     void count_notes(const Relaxation& relaxation) {
         noted_bytes_ += 400.0 * relaxation.rows();
         Resources& resources = shared_.resources;
-        if (noted_bytes_ * resources.threads > resources.memory / 4.0)
-            resources.out_of_memory = true;
+        if (noted_bytes_ * shared_.workers > resources.memory / 4.0) resources.out_of_memory = true;
     }
 
     void begin_rounds(Node& node) const {
@@ -145,7 +146,7 @@ private:
         Relaxation& relaxation = node.relaxation;
         const Effort effort = effort_at(node);
         std::optional<Crew::Lead> lead;
-        if (node.is_root) lead.emplace(shared_.crew);
+        if (node.is_root && shared_.workers > 1) lead.emplace(shared_.crew);
         const int variables = relaxation.families().variables;
         auto& [finder, before, round, stalls] = *node.rounds;
         for (;; ++round) {
@@ -176,8 +177,7 @@ private:
             }
             // While the bound stands still, dropping rows could go round in a circle.
             if (gain > 1e-6 || round == 0) relaxation.tidy();
-            const auto working =
-                (node.is_root ? 1 : shared_.resources.threads) * relaxation.bytes();
+            const auto working = (node.is_root ? 1 : shared_.workers) * relaxation.bytes();
             if (working > shared_.resources.memory / 6) shared_.resources.out_of_memory = true;
         }
         return Verdict::open;
@@ -221,7 +221,7 @@ private:
             rounding_work_ += annealing_work() - before;
         }
         const double due = allowed * (seeded ? options.annealing_after_start : 1);
-        if (node.is_root && shared_.resources.threads > 1) {
+        if (node.is_root && shared_.workers > 1) {
             shared_.annealing_due = due;
         } else if (options.annealing) {
             annealer().anneal(rounding_work_ + due, findings_);
@@ -292,7 +292,7 @@ BranchAndCut::BranchAndCut(const Families& families, Findings& findings, Resourc
         root.relaxation.add(std::move(row));
     }
     shared_->frontier.push(std::move(root));
-    for (int number = 0; number < resources.threads; ++number)
+    for (int number = 0; number < shared_->workers; ++number)
         workers_.push_back(std::make_unique<Worker>(*shared_, number));
 }
 
@@ -302,7 +302,11 @@ bool BranchAndCut::run(double work) {
     Resources& resources = shared_->resources;
     if (resources.halted()) return false;
     shared_->pause_at = resources.monitor.work() + work;
-    resources.monitor.parallel(resources.threads, [&](int number) { workers_[number]->run(); });
+    if (shared_->workers == 1) {
+        shared_->crew.lead(resources.monitor, resources.threads, [&] { workers_[0]->run(); });
+    } else {
+        resources.monitor.parallel(shared_->workers, [&](int number) { workers_[number]->run(); });
+    }
     return shared_->frontier.exhausted() && !resources.halted();
 }
 

@@ -136,8 +136,10 @@ Certified certify(const Listing& listing, double reached, double slack, double t
     root.best.bound = 0;
     if (!listing.families.blocks.empty()) root.best.offsets.resize(listing.families.variables);
     BranchAndCut tree(listing.families, findings, resources, &root);
-    const bool finished = trial_work < kInfinity ? tree.run(trial_work * resources.threads)
-                                                 : run_to_the_end(tree, findings, resources);
+    const bool finished =
+        trial_work < kInfinity
+            ? tree.run(trial_work * (resources.is_counted() ? 1 : resources.threads))
+            : run_to_the_end(tree, findings, resources);
     const double cost = std::min(proved_by(root), findings.threshold());
     if (!finished && trial_work < kInfinity) {
         const double least = prove(findings, resources) ? findings.threshold() : findings.bound();

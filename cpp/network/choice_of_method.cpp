@@ -48,19 +48,19 @@ bool prove(Findings& findings, Resources& resources) {
     PatternTurns patterns(findings, resources);
     LagrangianTurns lagrangian(findings, resources);
     Outlook outlook(findings, monitor);
-    const double late = monitor.work() + monitor.work_left() / 3;
-    for (double work = 0; !resources.halted();) {
-        const double covered = monitor.work() < late ? lagrangian.covered() : 0;
-        const double due = patterns.due() / std::max(1 - covered, 1 / options.pdb_longest_wait);
-        if (work >= due) {
-            if (patterns.find_best(work)) return true;
+    // Pattern databases wait for the work of both other methods, and no promise delays them.
+    for (double work = 0, both = 0; !resources.halted();) {
+        const double due = patterns.due();
+        if (both >= due) {
+            if (patterns.find_best(both)) return true;
             continue;
         }
         const double began = monitor.work();
         if (!tree) tree.emplace(findings.families(), findings, resources);
-        if (tree->run(std::min(next_turn(work, resources), due - work))) return true;
+        if (tree->run(std::min(next_turn(work, resources), due - both))) return true;
         work += monitor.work() - began;
         if (lagrangian.find_best(*tree, work)) return true;
+        both += monitor.work() - began;
         if (due == kInfinity) outlook.look();
     }
     return false;

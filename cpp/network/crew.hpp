@@ -20,6 +20,7 @@ class Crew {
 public:
     // More would only get in each other's way.
     static constexpr int kMostThreads = 4;
+    static constexpr double kWorthSharing = 2500;
 
     // While this lasts, the loops of its thread are shared.
     class Lead {
@@ -59,10 +60,11 @@ public:
     // Calls `job(part, first, end)` for so many parts of the numbers below `count`.
     template <class Job>
     static void share(int parts, int count, const Job& job) {
-        if (parts == 1) return job(0, 0, count);
-        led_->run(parts, [&](int part) {
+        const auto take = [&](int part) {
             job(part, int(1LL * count * part / parts), int(1LL * count * (part + 1) / parts));
-        });
+        };
+        if (parts > 1 && led_ && led_->helpers_ > 0) return led_->run(parts, take);
+        for (int part = 0; part < parts; ++part) take(part);
     }
 
     // Calls `job(i)` for each i below `count`, where those may take very different times.
@@ -75,7 +77,6 @@ public:
 
 private:
     static constexpr int kTries = 500, kSpins = 10000;
-    static constexpr double kWorthSharing = 2500;
 
     // For a few microseconds. It then gives way, in case the threads outnumber the cores.
     template <class Test>

@@ -45,7 +45,7 @@ public:
         }
         annealer_.anneal(annealer_.work() + kAnnealingShare * result_.work, findings_);
         result_.work += annealer_.work();
-        for (const Network& best : findings_.networks()) result_.reached = listing_.score_of(best);
+        for (const Network& best : findings_.networks()) result_.network = listing_.rows_of(best);
         read_duals();
         return std::move(result_);
     }

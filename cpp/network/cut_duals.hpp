@@ -17,8 +17,8 @@ struct CutDuals {
     // By listed row: the Lagrangian score, which is the score plus the dual values of the cuts that
     // the family serves.
     std::vector<double> lagrangian;
-    // The score of a good network.
-    double reached = -kInfinity;
+    // The rows of a good network.
+    std::vector<std::int32_t> network;
     double work = 0;
     // Whether more work would find little more.
     bool settled = false;

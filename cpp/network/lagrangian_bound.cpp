@@ -9,7 +9,7 @@ constexpr double kWorkACut = 9;
 
 }  // namespace
 
-LagrangianBound::LagrangianBound(const SpanDuals& duals, double threshold, int threads)
+LagrangianBound::LagrangianBound(const SpanDuals& duals, double threshold, int lanes)
     : cheapest_(duals.cheapest), cuts_of_(cheapest_.size()) {
     const int variables = static_cast<int>(cheapest_.size());
     Prefix first{std::vector<std::uint16_t>(duals.cuts.size()), std::vector<double>(variables), 0};
@@ -26,11 +26,11 @@ LagrangianBound::LagrangianBound(const SpanDuals& duals, double threshold, int t
     }
     slack_ = 1e-12 * std::reduce(first.credits.begin(), first.credits.end(), threshold) + 1e-9;
     first.rest = duals.bound - slack_;
-    prefixes_.assign(threads, {variables, std::move(first)});
+    prefixes_.assign(lanes, {variables, std::move(first)});
 }
 
-const LagrangianBound::Prefix& LagrangianBound::prefix_of(Wide placed, int thread, double& work) {
-    return prefixes_[thread].of(placed, [&](Prefix& prefix, int v, Wide) {
+const LagrangianBound::Prefix& LagrangianBound::prefix_of(Wide placed, int lane, double& work) {
+    return prefixes_[lane].of(placed, [&](Prefix& prefix, int v, Wide) {
         place(v, prefix);
         work += kWorkACut * cuts_of_[v].size();
     });

@@ -24,10 +24,10 @@ public:
     };
 
     // For networks that cost up to about `threshold`. The bound of the dual values must be finite.
-    LagrangianBound(const SpanDuals& duals, double threshold, int threads);
+    LagrangianBound(const SpanDuals& duals, double threshold, int lanes);
 
-    // It lasts until the thread's next call.
-    const Prefix& prefix_of(Wide placed, int thread, double& work);
+    // It lasts until the lane's next call.
+    const Prefix& prefix_of(Wide placed, int lane, double& work);
     // The least cost less credit of a variable.
     double cheapest(int v) const { return cheapest_[v]; }
     // Bounds are lowered by this, which is far more than their round-off.

@@ -50,12 +50,12 @@ LagrangianMoves::LagrangianMoves(const SpanDuals& duals, LagrangianBound heurist
         std::erase_if(filed,
                       [&](int f) { return duals.reduced_cost(f) > gap + heuristic_.slack(); });
         if (bucket == 0 || filed.size() <= kMostOfABucket * buckets_.back().trie.size())
-            add_bucket(gap, filed, resources.threads);
+            add_bucket(gap, filed, resources.lanes());
     }
 }
 
 void LagrangianMoves::add_bucket(double most_reduced_cost, const std::vector<int>& filed,
-                                 int threads) {
+                                 int lanes) {
     const Families& families = *families_;
     Bucket& bucket =
         buckets_.emplace_back(Bucket{most_reduced_cost, ParentTrie(families, filed), {}, {}});
@@ -67,7 +67,7 @@ void LagrangianMoves::add_bucket(double most_reduced_cost, const std::vector<int
     }
     std::vector<int> best(families.variables, families.size());
     bucket.trie.lower_by_empty_sets(best.data());
-    bucket.best.assign(threads, {families.variables, std::move(best)});
+    bucket.best.assign(lanes, {families.variables, std::move(best)});
     monitor_.spend(kWorkToFile * filed.size());
 }
 
@@ -87,7 +87,7 @@ void LagrangianMoves::suit(std::span<const LagrangianState> states, double limit
 
 void LagrangianMoves::expand(std::span<const LagrangianState> states, std::uint32_t index,
                              Dealer& dealer) {
-    Scratch scratch{dealer.thread()};
+    Scratch scratch{dealer.lane()};
     for (const LagrangianState& state : states) expand(state, index++, dealer, scratch);
     monitor_.spend(scratch.work);
 }
@@ -96,7 +96,7 @@ void LagrangianMoves::expand(const LagrangianState& state, std::uint32_t index, 
                              Scratch& scratch) {
     const Families& families = *families_;
     const LagrangianBound::Prefix& prefix =
-        heuristic_.prefix_of(state.placed, scratch.thread, scratch.work);
+        heuristic_.prefix_of(state.placed, scratch.lane, scratch.work);
     double bound = state.cost + prefix.rest;
     const double gap = dealer.limit() - bound;
     const std::vector<int>& best = best_families(state.placed, prefix, gap, by_lists_, scratch);
@@ -145,7 +145,7 @@ const std::vector<int>& LagrangianMoves::best_families(Wide placed,
     auto bucket = buckets_.end() - 1;
     while (bucket > buckets_.begin() && bucket->most_reduced_cost < gap) --bucket;
     if (!by_lists) {
-        return bucket->best[scratch.thread].of(
+        return bucket->best[scratch.lane].of(
             placed, [&](std::vector<int>& best, int v, Wide higher) {
                 scratch.work += bucket->trie.lower_by(v, higher, best.data());
             });

@@ -55,7 +55,7 @@ private:
         // Tries suit small sets. Lists are by variable, cheapest first, and suit large ones.
         ParentTrie trie;
         std::vector<std::vector<Listed>> lists;
-        // By thread.
+        // By lane.
         std::vector<Stages<std::vector<int>>> best;
     };
     // A variable, its family, and what it adds to the bound if it takes that now or waits.
@@ -64,13 +64,13 @@ private:
         double now, later;
     };
     struct Scratch {
-        int thread;
+        int lane;
         double work = 0;
         std::vector<int> best = {};
         std::vector<Move> moves = {};
     };
 
-    void add_bucket(double most_reduced_cost, const std::vector<int>& filed, int threads);
+    void add_bucket(double most_reduced_cost, const std::vector<int>& filed, int lanes);
     void expand(const LagrangianState& state, std::uint32_t index, Dealer& dealer,
                 Scratch& scratch);
     const std::vector<int>& best_families(Wide placed, const LagrangianBound::Prefix& prefix,

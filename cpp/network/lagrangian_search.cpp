@@ -49,16 +49,16 @@ public:
 private:
     // Returns the widest gap between the limit and a state that is left.
     double revise(LagrangianBound& heuristic, double limit) {
-        std::vector<double> least(resources_.threads, with_round_off(limit));
-        layers_.revise(limit, [&](std::span<LagrangianState> states, int thread) {
-            double work = 0, lowest = least[thread];
+        std::vector<double> least(resources_.lanes(), with_round_off(limit));
+        layers_.revise(limit, [&](std::span<LagrangianState> states, int lane) {
+            double work = 0, lowest = least[lane];
             for (LagrangianState& state : states) {
                 const double bound =
-                    state.cost + heuristic.prefix_of(state.placed, thread, work).rest;
+                    state.cost + heuristic.prefix_of(state.placed, lane, work).rest;
                 state.bound = std::max(state.bound, bound);
                 lowest = std::min(lowest, bound);
             }
-            least[thread] = lowest;
+            least[lane] = lowest;
             resources_.monitor.spend(work);
         });
         return with_round_off(limit) - std::ranges::min(least);
@@ -69,7 +69,7 @@ private:
         const auto duals = duals_for(layers_.last(), *relaxation_, limit, work, resources_);
         if (!duals) return void(allowance_ = -kInfinity);
         const double began = resources_.monitor.work();
-        LagrangianBound heuristic(*duals, limit, resources_.threads);
+        LagrangianBound heuristic(*duals, limit, resources_.lanes());
         const double gap = revise(heuristic, limit);
         const Families& families = *duals->families;
         Flags kept(families.size());
@@ -102,7 +102,7 @@ LagrangianSearch::LagrangianSearch(Relaxation root, Findings& findings, Resource
     const SpanDuals duals = root_.span_duals(resources.monitor);
     bound_ = duals.bound;
     if (bound_ <= threshold) {
-        LagrangianBound heuristic(duals, threshold, resources.threads);
+        LagrangianBound heuristic(duals, threshold, resources.lanes());
         bound_ -= heuristic.slack();
         const double gap = with_round_off(threshold) - bound_;
         moves_ = std::make_shared<LagrangianMoves>(duals, std::move(heuristic), gap, resources);

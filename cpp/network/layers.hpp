@@ -5,7 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -39,10 +38,10 @@ public:
         return std::min<std::size_t>(resources.memory / bytes + 1, 1 << 30);
     }
 
-    // Takes one thread's successors, and deals them by hash into piles that fit the cache.
+    // Takes one lane's successors, and deals them by hash into piles that fit the cache.
     class alignas(64) Dealer {
     public:
-        int thread() const { return thread_; }
+        int lane() const { return lane_; }
         // States with a higher bound are not wanted.
         double limit() const { return layers_->limit_; }
         void deal(const State& state) {
@@ -57,7 +56,9 @@ public:
     private:
         friend Layers;
         const Layers* layers_;
-        int thread_;
+        int lane_;
+        // Its next chunk of the layer.
+        std::size_t next_;
         std::vector<Layer> piles_;
         std::size_t dealt_ = 0;
     };
@@ -80,25 +81,30 @@ public:
     template <class Expand>
     void advance(std::size_t width, double limit, const Expand& expand) {
         const std::size_t chunks = (layer_.size() + kChunk - 1) / kChunk;
-        const int threads = std::clamp<std::size_t>(chunks / kChunksAThread, 1, resources_.threads);
-        std::vector<Dealer> dealers(threads);
-        for (Dealer& dealer : dealers) {
+        const int lanes = std::clamp<std::size_t>(chunks / kChunksALane, 1, resources_.lanes());
+        const int threads = std::min(lanes, resources_.threads);
+        std::vector<Dealer> dealers(lanes);
+        for (int lane = 0; lane < lanes; ++lane) {
+            Dealer& dealer = dealers[lane];
             dealer.layers_ = this;
+            dealer.next_ = dealer.lane_ = lane;
             dealer.piles_.resize(std::bit_ceil(layer_.size() / kStatesAPile + 1));
         }
         limit_ = with_round_off(limit);
         steps_.emplace_back();
         // Piles are merged after each batch, so that the repeats never fill the memory.
         const std::size_t batch =
-            std::max(layer_.size(), std::min(2 * width, kLeastBatch)) / threads + 1;
+            std::max(layer_.size(), std::min(2 * width, kLeastBatch)) / lanes + 1;
         Monitor& monitor = resources_.monitor;
-        for (std::atomic<std::size_t> next = 0; next < chunks && !monitor.stopped();) {
-            monitor.parallel(threads, [&](int thread) {
-                Dealer& dealer = dealers[thread];
-                dealer.thread_ = thread;
-                dealer.dealt_ = 0;
-                for (std::size_t k; dealer.dealt_ < batch && !monitor.stopped() &&
-                                    (k = kChunk * next++) < layer_.size();) {
+        const auto is_busy = [&](const Dealer& dealer) {
+            return dealer.next_ < chunks && !monitor.stopped();
+        };
+        while (std::ranges::any_of(dealers, is_busy)) {
+            monitor.share_out(threads, lanes, [&](int, std::size_t lane) {
+                Dealer& dealer = dealers[lane];
+                for (dealer.dealt_ = 0; dealer.dealt_ < batch && is_busy(dealer);
+                     dealer.next_ += lanes) {
+                    const std::size_t k = kChunk * dealer.next_;
                     const std::span<const State> rest = std::span(layer_).subspan(k);
                     expand(rest.first(std::min(kChunk, rest.size())), std::uint32_t(k), dealer);
                 }
@@ -111,13 +117,17 @@ public:
         collect(dealers[0].piles_, threads);
     }
 
-    // `raise(states, thread)` may raise the bounds of some states. Those above `limit` then go.
+    // `raise(states, lane)` may raise the bounds of some states. Those above `limit` then go.
     template <class Raise>
     void revise(double limit, const Raise& raise) {
         const std::size_t chunks = (layer_.size() + kStatesAPile - 1) / kStatesAPile;
-        resources_.monitor.share_out(resources_.threads, chunks, [&](int thread, std::size_t k) {
-            const std::span<State> rest = std::span(layer_).subspan(k * kStatesAPile);
-            raise(rest.first(std::min(kStatesAPile, rest.size())), thread);
+        const std::size_t lanes = std::min<std::size_t>(chunks, resources_.lanes());
+        Monitor& monitor = resources_.monitor;
+        monitor.share_out(resources_.threads, lanes, [&](int, std::size_t lane) {
+            for (std::size_t k = lane; k < chunks && !monitor.stopped(); k += lanes) {
+                const std::span<State> rest = std::span(layer_).subspan(k * kStatesAPile);
+                raise(rest.first(std::min(kStatesAPile, rest.size())), static_cast<int>(lane));
+            }
         });
         std::erase_if(layer_,
                       [&](const State& state) { return state.bound > with_round_off(limit); });
@@ -139,7 +149,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t kChunk = 64, kChunksAThread = 4, kStatesAPile = 2048;
+    static constexpr std::size_t kChunk = 64, kChunksALane = 4, kStatesAPile = 2048;
     static constexpr std::size_t kLeastBatch = 1 << 18;
     static constexpr double kWorkAState = 40;
 
@@ -196,7 +206,7 @@ private:
             std::ranges::transform(states, steps_.back().begin() + starts[pile], &State::step);
         });
         resources_.monitor.spend(2 * kWorkAState * layer_.size());
-        resources_.subsets += layer_.size();
+        if (!resources_.monitor.stopped()) resources_.subsets += layer_.size();
     }
 
     Resources& resources_;

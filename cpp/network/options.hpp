@@ -59,7 +59,7 @@
     OPTION(bool, lagrangian_search, true, "whether it runs") \
     OPTION(double, lagrangian_least_share, 0.05, "of the work of branch and cut") \
     OPTION(double, lagrangian_root_share, 1.5, "more, times the squared share of the gap it closed") \
-    OPTION(double, lagrangian_tree_share, 6, "the same once the root's duals are final") \
+    OPTION(double, lagrangian_tree_share, 2.5, "the same once the root's duals are final") \
     OPTION(double, lagrangian_least_growth, 4, "of the width, between searches under the same duals") \
     OPTION(double, lagrangian_most_growth, 16, "of the width, between any two searches") \
     OPTION(double, lagrangian_overrun, 2, "it narrows at this multiple of its allowed work") \
@@ -77,7 +77,6 @@
     OPTION(int, pdb_variables, 34, "most variables for which they are built") \
     OPTION(int, pdb_at_once, 20, "most for which they come first: 2 MiB of entries") \
     OPTION(unsigned, pdb_blocks, 1000, "and most blocks, which are tried at every state") \
-    OPTION(double, pdb_longest_wait, 10, "factor on their wait, if the Lagrangian search gains") \
     OPTION(int, pdb_least_group, 22, "fewest variables in the first database") \
     OPTION(int, pdb_first_group, 25, "most variables in it: 64 MiB") \
     OPTION(int, pdb_most_group, 29, "most in any: 1 GiB") \

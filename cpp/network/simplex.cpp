@@ -163,7 +163,8 @@ void Simplex::load_pivot_row(int r) {
         used_rows_.push_back(i);
         work += 0.7 * by_row_[i].size();
     }
-    const int parts = Crew::parts_for(work / 2);
+    // The sums must not depend on who helps.
+    const int parts = work / 2 > Crew::kWorthSharing ? 2 : 1;
     pivot_row_.resize(parts * length);
     Crew::share(parts, std::ssize(used_rows_), [&](int part, int first, int end) {
         double* sums = pivot_row_.data() + part * length;

@@ -40,7 +40,7 @@ PatternTurns::PatternTurns(Findings& findings, Resources& resources)
       group_(std::min(std::max(variables_ - 4, options.pdb_least_group), options.pdb_first_group)),
       due_(first_due(findings, resources)) {}
 
-bool PatternTurns::find_best(double tree_work) {
+bool PatternTurns::find_best(double others_work) {
     const double began = resources_.monitor.work();
     SubsetSearch subsets = next_search();
     const bool is_last = group_ >= std::min(largest_group(), variables_);
@@ -54,7 +54,7 @@ bool PatternTurns::find_best(double tree_work) {
     }
     group_ += kGroupStep;
     // The next tables are four times as large.
-    due_ = is_last ? kInfinity : tree_work + 2 * (resources_.monitor.work() - began);
+    due_ = is_last ? kInfinity : others_work + 2 * (resources_.monitor.work() - began);
     return false;
 }
 

@@ -14,10 +14,10 @@ class PatternTurns {
 public:
     PatternTurns(Findings& findings, Resources& resources);
 
-    // The work that branch and cut gets before the next turn. Infinite if there is to be none.
+    // The work that the other methods get before the next turn. Infinite if there is to be none.
     double due() const { return due_; }
-    // Branch and cut has had so much work. Returns true on a proof, as do all turns.
-    bool find_best(double tree_work);
+    // They have had so much work. Returns true on a proof, as do all turns.
+    bool find_best(double others_work);
     // In place of that, for rules or for several classes.
     std::optional<Flags> useful_families();
 
@@ -36,8 +36,6 @@ class LagrangianTurns {
 public:
     LagrangianTurns(Findings& findings, Resources& resources);
 
-    // The share of the gap that the last search added to the bound of its dual values.
-    double covered() const { return covered_; }
     bool find_best(BranchAndCut& tree, double tree_work);
 
 private:
@@ -48,7 +46,8 @@ private:
     Resources& resources_;
     std::optional<LagrangianSearch> search_;
     double work_ = 0;
-    // Of the last search, or guesses for the first.
+    // Of the last search, or guesses for the first. It added the share `covered_` of the gap to the
+    // bound of its dual values.
     double width_ = 32, covered_ = 0, work_a_state_ = 1e4, set_up_;
 };
 

@@ -1,5 +1,6 @@
 // The scorer as Python sees it. scores/ builds the terms, and lists parent sets with them.
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 
@@ -127,16 +128,26 @@ NB_MODULE(_scoring, module) {
                });
 
     nb::class_<Demand>(module, "Demand")
-        .def(nb::init<int, std::vector<int>, int, int, double, double, double, double,
-                      std::size_t>(),
+        .def(nb::init<int, std::vector<int>, int, int, double, double, double, double, std::size_t,
+                      double>(),
              "child"_a, "candidates"_a, "listed_size"_a, "most_parents"_a, "best"_a, "slack"_a,
-             "work_of_a_count"_a, "most_work"_a, "most_sets"_a);
+             "work_of_a_count"_a, "most_work"_a, "most_sets"_a, "optimism"_a = 1);
+
+    nb::class_<DeterminantCut>(module, "DeterminantCut")
+        .def(nb::init<std::vector<double>, std::vector<int>>())
+        .def_rw("dual", &DeterminantCut::dual)
+        .def("coefficients",
+             [](const DeterminantCut& cut, int child, const Array<std::uint64_t>& sets) {
+                 return owned(coefficients(cut, child, {sets.data(), sets.size()}));
+             });
 
     module.def("generate_parent_sets", [](const Terms& terms, const std::vector<SpanCut>& cuts,
+                                          std::optional<const DeterminantCut*> determinant,
                                           const Demand& demand, const nb::callable& poll) {
         Supply supply;
         run_supervised(poll, [&](Monitor& monitor) {
-            supply = generate_parent_sets(terms, cuts, demand, monitor);
+            supply =
+                generate_parent_sets(terms, {cuts, determinant.value_or(nullptr)}, demand, monitor);
         });
         return nb::make_tuple(owned(std::move(supply.sets.parents)),
                               owned(std::move(supply.sets.scores)), supply.best, supply.work,

@@ -1,21 +1,28 @@
 // The dual values of the cuts that a growing set of parents still earns.
 #pragma once
 
+#include <cmath>
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "common/span_cut.hpp"
+#include "scoring/determinant_cut.hpp"
 
 namespace exactpgm::scoring {
 
+struct Cuts {
+    std::vector<SpanCut> spans;
+    const DeterminantCut* determinant = nullptr;
+};
+
 class Earnings {
 public:
-    Earnings(const std::vector<SpanCut>& cuts, int child, int variables)
-        : child_(child), levels_(1) {
+    Earnings(const Cuts& cuts, int child, int variables) : child_(child), levels_(1) {
         Level& first = levels_[0];
         first.losses.resize(variables);
-        for (const SpanCut& cut : cuts) {
+        for (const SpanCut& cut : cuts.spans) {
             if (cut.holds(0, child)) continue;
             std::vector<int>& members = members_.emplace_back();
             for (int x = 0; x < variables; ++x) {
@@ -24,12 +31,27 @@ public:
             first.served.push_back({&cut, members, 0});
             count(first, first.served.back(), 1);
         }
+        if (cuts.determinant) {
+            residuals_.emplace(*cuts.determinant, child);
+            dual_ = cuts.determinant->dual;
+        }
+        begin(first);
     }
 
     std::size_t cuts() const { return levels_[depth_].served.size(); }
-    double total() const { return levels_[depth_].total; }
+    double total() const { return levels_[depth_].total + levels_[depth_].by_determinant; }
     // What one more parent would lose, alone or with any others.
-    double loss(int parent) const { return levels_[depth_].losses[parent]; }
+    double loss_of_spans(int parent) const { return levels_[depth_].losses[parent]; }
+    double loss(int parent) {
+        Level& level = levels_[depth_];
+        if (!residuals_) return level.losses[parent];
+        double& fall = level.falls[parent];
+        if (std::isnan(fall)) {
+            fall = level.by_determinant - dual_ * residuals_->coefficient(parent);
+            work += 30 + 5 * depth_;
+        }
+        return level.losses[parent] + fall;
+    }
 
     void push(int parent) {
         if (++depth_ == levels_.size()) levels_.emplace_back();
@@ -45,9 +67,18 @@ public:
             count(level, served, -1);
             if (is_kept) count(level, wider, 1);
         }
+        level.parent = parent;
+        if (residuals_) residuals_->push(parent);
+        begin(level);
     }
 
-    void pop() { --depth_; }
+    void pop() {
+        if (residuals_) residuals_->pop(levels_[depth_].parent);
+        --depth_;
+    }
+
+    // On the log-determinant cut, roughly in nanoseconds.
+    double work = 0;
 
 private:
     struct Served {
@@ -60,7 +91,18 @@ private:
         std::vector<Served> served;
         std::vector<double> losses;
         double total = 0;
+        int parent = -1;
+        // The same two for the log-determinant cut. A fall is not a number until it is asked for.
+        std::vector<double> falls;
+        double by_determinant = 0;
     };
+
+    void begin(Level& level) {
+        if (!residuals_) return;
+        level.falls.assign(level.losses.size(), std::nan(""));
+        level.by_determinant = dual_ * residuals_->coefficient();
+        work += 50 + level.losses.size() * (1 + depth_ / 4.0);
+    }
 
     void count(Level& level, const Served& served, double sign) const {
         const SpanCut& cut = *served.cut;
@@ -74,6 +116,8 @@ private:
     std::deque<std::vector<int>> members_;
     std::vector<Level> levels_;
     std::size_t depth_ = 0;
+    std::optional<Residuals> residuals_;
+    double dual_ = 0;
 };
 
 }  // namespace exactpgm::scoring

@@ -21,8 +21,7 @@ struct Branch {
 
 class Generator {
 public:
-    Generator(const Terms& terms, const std::vector<SpanCut>& cuts, const Demand& demand,
-              const Monitor& monitor)
+    Generator(const Terms& terms, const Cuts& cuts, const Demand& demand, const Monitor& monitor)
         : terms_(terms),
           demand_(demand),
           monitor_(monitor),
@@ -198,8 +197,8 @@ bool Supply::may_go_on(const Demand& demand, const Monitor& monitor) {
     return finished;
 }
 
-Supply generate_parent_sets(const Terms& terms, const std::vector<SpanCut>& cuts,
-                            const Demand& demand, const Monitor& monitor) {
+Supply generate_parent_sets(const Terms& terms, const Cuts& cuts, const Demand& demand,
+                            const Monitor& monitor) {
     if (const auto regression = terms.regression(demand.child)) {
         return generate_by_regression(terms, *regression, cuts, demand, monitor);
     }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "common/monitor.hpp"
-#include "common/span_cut.hpp"
+#include "scoring/earnings.hpp"
 #include "scoring/lattice.hpp"
 #include "scoring/terms.hpp"
 
@@ -28,6 +28,9 @@ struct Demand {
     // Work is roughly in nanoseconds, and is counted without a clock.
     double work_of_a_count, most_work;
     std::size_t most_sets;
+    // Below 1, a regression's search is a heuristic. It takes the log-determinant cut to leave this
+    // share of what further parents gain.
+    double optimism = 1;
 };
 
 struct Supply {
@@ -41,7 +44,7 @@ struct Supply {
     bool finished = true;
 };
 
-Supply generate_parent_sets(const Terms& terms, const std::vector<SpanCut>& cuts,
-                            const Demand& demand, const Monitor& monitor);
+Supply generate_parent_sets(const Terms& terms, const Cuts& cuts, const Demand& demand,
+                            const Monitor& monitor);
 
 }  // namespace exactpgm::scoring

@@ -21,8 +21,8 @@ constexpr int kNoBranch = -1;
 
 class Search {
 public:
-    Search(const Terms& terms, const Regression& regression, const std::vector<SpanCut>& cuts,
-           const Demand& demand, const Monitor& monitor)
+    Search(const Terms& terms, const Regression& regression, const Cuts& cuts, const Demand& demand,
+           const Monitor& monitor)
         : terms_(terms),
           regression_(regression),
           demand_(demand),
@@ -77,25 +77,27 @@ private:
     void visit(Branch& branch) {
         while (supply_.may_go_on(demand_, monitor_)) {
             const int chosen = narrow(branch);
+            supply_.work += std::exchange(earnings_.work, 0);
             if (chosen == kNoBranch) return;
             descend(branch, chosen);
             rule_out_if(branch, [&](int x) { return x == chosen; });
         }
     }
 
-    double slope() const { return regression_.slope + regression_.growth * parents_.size(); }
+    double slope() const {
+        return demand_.optimism * (regression_.slope + regression_.growth * parents_.size());
+    }
     // The least Lagrangian score that is wanted, less the dual values that the parents earn.
     double least_by_duals() const { return supply_.best - demand_.slack - earnings_.total(); }
     double least_score(const Branch& branch) const {
         return std::max(least_by_duals(), branch.rival);
     }
     // How much higher the score of a wanted set must be if it has this candidate.
-    double handicap(const Branch& branch, int x) const {
-        return std::max(0.0, least_by_duals() + earnings_.loss(x) - least_score(branch));
+    double handicap(const Branch& branch, int x) {
+        const double loss = demand_.optimism < 1 ? earnings_.loss_of_spans(x) : earnings_.loss(x);
+        return std::max(0.0, least_by_duals() + loss - least_score(branch));
     }
-    double cost(const Branch& branch, int x) const {
-        return regression_.costs[x] + handicap(branch, x);
-    }
+    double cost(const Branch& branch, int x) { return regression_.costs[x] + handicap(branch, x); }
 
     // Rules out what the bounds can, and returns the candidate to split on.
     int narrow(Branch& branch) {
@@ -258,9 +260,8 @@ private:
 
 }  // namespace
 
-Supply generate_by_regression(const Terms& terms, const Regression& regression,
-                              const std::vector<SpanCut>& cuts, const Demand& demand,
-                              const Monitor& monitor) {
+Supply generate_by_regression(const Terms& terms, const Regression& regression, const Cuts& cuts,
+                              const Demand& demand, const Monitor& monitor) {
     return Search(terms, regression, cuts, demand, monitor).run();
 }
 

@@ -9,8 +9,7 @@
 
 namespace exactpgm::scoring {
 
-Supply generate_by_regression(const Terms& terms, const Regression& regression,
-                              const std::vector<SpanCut>& cuts, const Demand& demand,
-                              const Monitor& monitor);
+Supply generate_by_regression(const Terms& terms, const Regression& regression, const Cuts& cuts,
+                              const Demand& demand, const Monitor& monitor);
 
 }  // namespace exactpgm::scoring

@@ -45,7 +45,7 @@ class SpanCut:
 class CutDuals:
     cuts: list[SpanCut]
     lagrangian: NDArray[np.float64]
-    reached: float
+    network: list[int]
     work: float
     settled: bool
 
@@ -75,6 +75,7 @@ def cut_duals(
     scores: NDArray[np.float64],
     known: Sequence[SpanCut],
     most_work: float,
+    threads: int,
     poll: Callable[..., bool],
     /,
 ) -> CutDuals: ...

@@ -29,6 +29,11 @@ class Curves:
     ) -> None: ...
     def kept(self, child: int, parents: Sequence[int], /) -> list[int]: ...
 
+class DeterminantCut:
+    dual: float
+    def __init__(self, matrix: Sequence[float], starts: Sequence[int], /) -> None: ...
+    def coefficients(self, child: int, sets: NDArray[np.uint64], /) -> NDArray[np.float64]: ...
+
 class Demand:
     def __init__(
         self,
@@ -41,6 +46,7 @@ class Demand:
         work_of_a_count: float,
         most_work: float,
         most_sets: int,
+        optimism: float = 1,
     ) -> None: ...
 
 def discrete_terms(
@@ -77,7 +83,12 @@ def list_parent_sets(
     /,
 ) -> tuple[list[tuple[NDArray[np.uint64], NDArray[np.float64]]], bool, float]: ...
 def generate_parent_sets(
-    terms: Terms, cuts: Sequence[SpanCut], demand: Demand, poll: Callable[..., bool], /
+    terms: Terms,
+    cuts: Sequence[SpanCut],
+    determinant: DeterminantCut | None,
+    demand: Demand,
+    poll: Callable[..., bool],
+    /,
 ) -> tuple[NDArray[np.uint64], NDArray[np.float64], float, float, bool]: ...
 def feature_terms(
     widths: Sequence[int],

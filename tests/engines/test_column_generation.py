@@ -1,5 +1,7 @@
 import math
+from contextlib import suppress
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -10,13 +12,17 @@ from exactpgm import _network, _scoring
 from exactpgm.api import pipeline
 from exactpgm.budget import Budget
 from exactpgm.check.scores import family_score
+from exactpgm.engines.listed_families import families_of
 from exactpgm.engines.native.listed_networks import solve_listed
 from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.engines.scores import column_generation
+from exactpgm.engines.scores import determinant_cut as determinant_cut_module
 from exactpgm.engines.scores.column_generation import Generation
+from exactpgm.engines.scores.determinant_cut import DeterminantCut
 from exactpgm.engines.scores.driver import solve
 from exactpgm.engines.scores.effort import Effort
 from exactpgm.engines.scores.scope import Scope
+from exactpgm.errors import InputError
 from exactpgm.knowledge.constraints import AtMost, Edge
 from exactpgm.scores.listing import parent_sets
 from exactpgm.scores.listing.parent_sets import list_parent_sets
@@ -35,13 +41,19 @@ KINDS = {
 }
 
 
-def generated(problem, listed_size, budget=None, most_work=math.inf):
+def generated(problem, listed_size, budget=None, most_work=math.inf, is_started=True):
     capped = ScoreProblem(
         "dag", (*problem.knowledge, AtMost(listed_size, "parents")), problem.source
     )
     listed = list_parent_sets(problem.source, capped.rules, Budget())
     generation = Generation(problem.source, problem.rules, Budget())
-    return generation.needed_sets(listed, listed_size, budget or Budget(), most_work)
+    start = best_of(listed) if is_started else ()
+    return generation.needed_sets(listed, listed_size, budget or Budget(), most_work, start)
+
+
+def best_of(listed):
+    best = solve_listed(ScoreProblem("dag", (), listed), Request(), Budget()).best
+    return families_of(best.graph)
 
 
 def as_families(listed):
@@ -121,7 +133,9 @@ def test_the_bounds_of_a_regression_lose_no_set(score, seed):
         size = int(rng.integers(5, 12))
         source = score(rng, size)
         every = list_parent_sets(source, ScoreProblem("dag", (), source).rules, Budget())
-        duals = _network.cut_duals(every.starts, every.parents, every.scores, [], 3e6, never)
+        cut = determinant_cut(source, every) if rng.random() < 0.6 else None
+        scores = every.scores + cut.credits(every) if cut else every.scores
+        duals = _network.cut_duals(every.starts, every.parents, scores, [], 3e6, 1, never)
         terms = source.terms(range(size))
         for child in filter(terms.is_regression, range(size)):
             searches += 1
@@ -132,12 +146,37 @@ def test_the_bounds_of_a_regression_lose_no_set(score, seed):
                 child, others, 0, size, priced[sets == 0][0], slack, 0, math.inf, 10**6
             )
             found, _, best, _, finished = _scoring.generate_parent_sets(
-                terms, duals.cuts, demand, never
+                terms, duals.cuts, cut and cut.compiled, demand, never
             )
             assert finished
             assert best == pytest.approx(priced.max(), abs=1e-4)
             assert set(sets[priced >= priced.max() - slack + 1e-4]) <= {0, *found}
     assert searches > 50
+
+
+def determinant_cut(source, listed):
+    with suppress(InputError), mock.patch.object(determinant_cut_module, "_LEFT_OVER", 0):
+        return DeterminantCut(source.straightened().pairwise(), best_of(listed))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_network_obeys_the_determinant_cut(seed):
+    """The least sum of credits, by brute force, is that of the cut, and the network attains it."""
+    rng = np.random.default_rng(seed)
+    for _ in range(5):
+        source = score_of_features(rng, 6)
+        rules = ScoreProblem("dag", (), source).rules
+        every = list_parent_sets(source, rules, Budget(), math.inf)
+        network, cut = best_of(every), determinant_cut(source, every)
+        rival = [(child, parents[1:]) for child, parents in network]
+        for most in (1e9, 1.0):
+            cut.give_way(rival, most)
+            credits = cut.credits(every)
+            least = -best_score(as_families(replace(every, scores=-credits)))
+            own, rivals = (credits[[every.row_of(*f) for f in g]].sum() for g in (network, rival))
+            assert cut.least <= least
+            assert own == pytest.approx(cut.least, abs=1e-3)
+            assert rivals <= cut.least + most + 1e-3
 
 
 def never(*_):
@@ -155,7 +194,8 @@ def test_bounds_hold_when_the_work_runs_out(seed, monkeypatch):
         optimum = best_score(as_families(list_parent_sets(source, problem.rules, Budget())))
         generation = Generation(source, problem.rules, Budget())
         first = list_parent_sets(source, Scope(max_parents=1).narrow(problem).rules, Budget())
-        needed = generation.needed_sets(first, 1, Budget(), 10 ** rng.uniform(5.5, 8))
+        work, start = 10 ** rng.uniform(5.5, 8), best_of(first) * int(rng.random() < 0.7)
+        needed = generation.needed_sets(first, 1, Budget(), work, start)
         bound = generation.bound(Budget())
         unproved += needed is None and bound is not None
         assert all(own is None or own >= optimum - 1e-6 for own in (bound, source.ceiling()))
@@ -192,7 +232,8 @@ def test_prices_spare_most_sets_whatever_the_threads():
     [{"most_work": 1e4}, {"budget": Budget(interrupted=True)}, {"budget": Budget(memory=0)}],
 )
 def test_a_limit_gives_no_list(limits):
-    assert generated(ScoreProblem("dag", (), with_a_hub(12, 5)), 1, **limits) is None
+    problem = ScoreProblem("dag", (), with_a_hub(12, 5))
+    assert generated(problem, 1, is_started=False, **limits) is None
 
 
 @pytest.mark.parametrize("knowledge", [(), (AtMost(50, "parents"),)])
@@ -218,7 +259,7 @@ def test_a_narrow_table_is_listed_whole_if_generation_fails(monkeypatch):
 def test_a_cap_that_stays_covers_the_best_graph(monkeypatch):
     """With no work to lift it, the default limit narrows the proof and not the answer."""
     monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)
-    request = Request(effort=Effort(generating_work_share=1e-6))
+    request = Request(effort=Effort(generating_work_multiple=1e-6))
     outcome = solve(ScoreProblem("dag", (), with_a_hub(12, 5)), request, Budget())
     assert (outcome.status, outcome.restrictions) == ("optimal", {"max_parents": 5})
     assert max(map(len, outcome.solutions[0].graph.parents.values())) == 5

@@ -15,6 +15,7 @@ from exactpgm.check import value_of, verify
 from exactpgm.engines.native.statement_core import Settings
 from exactpgm.engines.native.statements import solve
 from exactpgm.engines.problem import Request, StatementProblem
+from exactpgm.engines.scores.effort import Effort
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.io.statement_files import read_facts
@@ -208,6 +209,16 @@ def test_a_limit_gives_a_true_bound(method):
     assert (outcome.status, outcome.complete) == ("limit", False)
     assert 0 < reports[-1].bound <= outcome.bound < outcome.solutions[0].value
     assert outcome.solutions[0].value <= value_of(problem, graph)
+
+
+@pytest.mark.parametrize("method", [Method.pairs, Method.growth])
+def test_counted_work_ends_a_search_with_a_true_bound(method):
+    _, problem = noisy_problem(np.random.default_rng(7), "lwf", 7, errors=0.3)
+    request = Request(effort=Effort(statement_work=1e5))
+    outcome = solve(problem, request, Budget(), Settings(method=method))
+    verify(problem, *outcome.solutions[0])
+    assert outcome.status == "limit"
+    assert outcome.bound <= solve(problem, Request(), Budget()).values[0] <= outcome.values[0]
 
 
 def test_a_spent_budget_is_reported():

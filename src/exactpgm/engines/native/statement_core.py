@@ -94,9 +94,10 @@ class Core:
         poll = self._poll("looking for a good graph")
         return _chain.improve(self._compiled, wanted, starts, descents, self.budget.seed, poll)
 
-    def prove(self, wanted: _chain.Wanted, known: Ranked) -> Found:
+    def prove(self, wanted: _chain.Wanted, known: Ranked, work: float = math.inf) -> Found:
         poll = self._poll("proving the optimum")
-        ranked, bound, self.nodes, self.method = self._search(self._asked, wanted, known, poll)
+        found = self._search(self._asked, wanted, known, poll, work=work)
+        ranked, bound, self.nodes, self.method = found
         return Found(ranked, bound)
 
     def settle(self, wanted: _chain.Wanted, known: Ranked, seconds: float) -> Found:
@@ -154,13 +155,15 @@ class Core:
         known: Ranked,
         poll: Callable[..., bool],
         threads: int | None = None,
+        work: float = math.inf,
     ) -> tuple[Ranked, int | None, int, _chain.Method]:
-        return _chain.search(self._compiled, method, wanted, known, self._resources(threads), poll)
+        resources = self._resources(threads, work)
+        return _chain.search(self._compiled, method, wanted, known, resources, poll)
 
-    def _resources(self, threads: int | None) -> _chain.Resources:
+    def _resources(self, threads: int | None, work: float = math.inf) -> _chain.Resources:
         threads = threads or self.budget.threads
         memory = min(self._spare, _MOST_BYTES_FOR_TABLES + (threads - 1) * _MORE_BYTES_A_THREAD)
-        return _chain.Resources(threads, self.budget.seed, memory)
+        return _chain.Resources(threads, self.budget.seed, memory, work)
 
     def _poll(self, phase: str | None = None, seconds: float = math.inf) -> Callable[..., bool]:
         deadline = time.monotonic() + seconds

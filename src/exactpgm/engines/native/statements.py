@@ -35,7 +35,7 @@ def solve(
     meets_ties = top == 1 and bool(guessed) and guessed[0][0] >= _COSTLY
     if meets_ties:
         wanted = Wanted(1, _FEW_TIES, cutoff, only_few_ties=True)
-    ranked, bound = core.prove(wanted, guessed)
+    ranked, bound = core.prove(wanted, guessed, request.effort.for_statements(len(problem.names)))
     has_all_ties = meets_ties and bound is None and len(ranked) < _FEW_TIES
     ranked = ranked if has_all_ties else ranked[:top]
     if not ranked and bound is None:

@@ -10,7 +10,9 @@ That holds for any dual values. They are refreshed as sets are added, only to na
 import math
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +20,9 @@ from numpy.typing import NDArray
 
 from exactpgm import _network, _scoring
 from exactpgm.budget import Budget
+from exactpgm.engines.listed_families import Family, with_families
+from exactpgm.engines.scores.determinant_cut import DeterminantCut
+from exactpgm.errors import InputError
 from exactpgm.knowledge.rules import Rules
 from exactpgm.scores.listing.parent_sets import allowed_parents
 from exactpgm.scores.local_scores import Bits, LocalScores
@@ -41,6 +46,19 @@ _WORK_ON_DUALS = 2e8
 # So wide a lead over the listed sets alone is hopeless without the work for this many rounds.
 _WIDE_LEAD, _LEAST_ROUNDS = 30, 4
 _BYTES_PER_SET = 400
+# The log-determinant cut may lift a listed network above the best one by twice this.
+_MOST_LIFT = 1.5
+# With a lower dual value the dependences are weak as they are, and it is left out.
+_LEAST_WEIGHT = 0.2
+_WORK_OF_A_CREDIT = 1000
+# Heuristic pricing takes that cut to cancel these shares of what it should, one after the other. It
+# lists the sets that are this close to the best, with at most this share of the work.
+_TRUSTS, _GUESSED, _FOR_A_GUESS = (0.9, 0.6), 4.0, 0.2
+# Exact pricing follows once the lead is this small. On simulated tables of 40 to 60 columns, it
+# takes 7 to 18 times the work of the last guess, and adds a few units to the lead.
+_SMALL_LEAD, _EXACT_OVER_GUESS, _MISSED = 5.0, 7, 4.0
+# A lead that is too small to be worth a further round of it, and the most work for one child.
+_FINAL_LEAD, _FOR_A_CHILD = 10.0, 0.4
 
 _Result = TypeVar("_Result")
 
@@ -50,6 +68,7 @@ class _GivenUp(Exception):
 
 
 class _Supply(NamedTuple):
+    child: int
     parents: Bits
     scores: NDArray[np.float64]
     best: float
@@ -74,8 +93,13 @@ class Generation:
         if source.counted:
             self.work_of_a_count += source.data.rows * (10 + self.size // 4)
         self.cuts: list[_network.SpanCut] = []
+        self.determinant: DeterminantCut | None = None
         # Each child's best reduced score so far, and the children that may have a better one.
         self.best, self.open = np.empty(0), list(range(self.size))
+        # What each child's last search took, and all that exact pricing found in this round.
+        self.works = np.zeros(self.size)
+        self.supplied: list[_Supply] = []
+        self.reached = -math.inf
         self.limits, self.least_bound = np.full(self.size, _FIRST_LIMIT), math.inf
 
     def needed_sets(
@@ -84,19 +108,22 @@ class Generation:
         listed_size: int,
         budget: Budget,
         most_work: float,
-        reached: float = -math.inf,
+        start: Sequence[Family] = (),
     ) -> LocalScores | None:
         """The list with every larger set that an optimal network can need, or None at a limit.
 
-        `listed` is finished up to `listed_size` parents. Some network scores `reached`.
+        `listed` is finished up to `listed_size` parents. `start` is a good network.
         """
         budget.report("generating parent sets")
         self.listed, self.listed_size, self.budget = listed, listed_size, budget
-        self.work_left = min(most_work, budget.work)
+        self.work_left = most_work
         try:
             if not self.has_tight_bounds:
                 self._try_without_duals()
-            return self._generate(reached)
+            if start:
+                self.listed = with_families(listed, self.source, start)
+                self._aim_at(start, math.fsum(self.source.family(*family) for family in start))
+            return self._generate()
         except _GivenUp:
             return None
 
@@ -104,11 +131,12 @@ class Generation:
         """What no network passes, however many parents it has. After a failure it costs work."""
         if self.has_tight_bounds and len(self.best) and self.open:
             self.budget, self.work_left = budget, math.inf
+            limit = min(budget.work / self.size / 2, 10 * _FIRST_LIMIT)
 
             def ceiling(child: int) -> tuple[float, float]:
                 work = 0.0
                 for allowance in _ALLOWANCES:
-                    supply = self._search(child, -allowance, _FIRST_LIMIT)
+                    supply = self._search(child, -allowance, limit)
                     work += supply.work
                     if supply.finished:
                         return supply.best + allowance, work
@@ -140,98 +168,182 @@ class Generation:
         if has_failed:
             raise _GivenUp
 
-    def _generate(self, reached: float) -> LocalScores:
-        work_on_duals, reserve = _WORK_ON_DUALS, self.work_left / 4
-        for rounds_left in reversed(range(_MOST_ROUNDS)):
-            listed = self.listed
+    def _aim_at(self, network: Sequence[Family], value: float) -> None:
+        self.reached = value
+        if self.has_tight_bounds:
+            with suppress(InputError):
+                cut = DeterminantCut(self.source.straightened().pairwise(), network)
+                self.determinant = cut if cut.weight > _LEAST_WEIGHT else None
+
+    def _duals(self, work: float) -> _network.CutDuals:
+        """Those of the listed sets, once the log-determinant cut suits their best networks."""
+        listed = self.listed
+        while True:
+            cut = self.determinant
+            scores = listed.scores + cut.credits(listed) if cut else listed.scores
             duals = _network.cut_duals(
-                listed.starts, listed.parents, listed.scores, self.cuts,
-                min(work_on_duals, self.work_left), lambda *_: self.budget.spent(),
+                listed.starts, listed.parents, scores, self.cuts, min(work, self.work_left),
+                self.budget.threads, lambda *_: self.budget.spent(),
             )  # fmt: skip
-            self._spend(duals.work)
-            self.cuts, reached = duals.cuts, max(reached, duals.reached)
-            self.best, self.open = self._best_of(duals.lagrangian), list(range(self.size))
-            listed_lead = self._bound_by(self.best) - reached
-            while True:
-                self._add_sets(_NEAR)
-                lead = self._bound_by(self.best) - reached
-                has_stalled = lead - listed_lead < _SETTLED * lead
-                is_last = lead <= _NEAR or (has_stalled and duals.settled)
-                is_last |= self.work_left < reserve or not rounds_left
-                if not (is_last and self.open):
-                    break
+            self.cuts, self.best = duals.cuts, self._best_of(duals.lagrangian)
+            self.open, rows = list(range(self.size)), duals.network
+            self._spend(duals.work + bool(cut) * _WORK_OF_A_CREDIT * len(scores))
+            if not rows:
+                return duals
+            value = math.fsum(listed.scores[rows])
+            found = list(enumerate(map(listed.parent_indices, rows)))
+            if value > self.reached + _SAFETY:
+                self._aim_at(found, value)
+                if not (cut or self.determinant):
+                    return duals
+            elif cut and math.fsum(scores[rows]) - cut.least > self.reached + 2 * _MOST_LIFT:
+                cut.give_way(found, self.reached + _MOST_LIFT - value)
+            else:
+                return duals
+
+    def _generate(self) -> LocalScores:
+        work_on_duals = _WORK_ON_DUALS
+        reserve = self.work_left * (0.6 if self.determinant else 0.25)
+        for rounds_left in reversed(range(_MOST_ROUNDS)):
+            listed, duals = self.listed, self._duals(work_on_duals)
+            listed_lead, self.supplied = self._lead(), []
+            # The lead at which better dual values are not worth another round.
+            stalled = listed_lead / (1 - _SETTLED) if duals.settled else 0
+            enough = stalled if self.work_left >= reserve and rounds_left else math.inf
+            if self.determinant:
+                slack, enough = (
+                    self._price_with_guesses(self.determinant.weight, enough),
+                    max(enough, _FINAL_LEAD),
+                )
+            else:
+                slack, enough = _NEAR, max(enough, _NEAR)
+                self._add_sets(slack)
+                while self.open and self._lead() <= enough:
+                    self._add_sets(slack)
+            lead = self._lead()
             if not self.open:
                 self.least_bound = min(self.least_bound, self._bound_by(self.best))
-            if is_last:
-                break
+                if lead <= enough:
+                    break
             if not duals.settled and lead < 2 * listed_lead:
                 work_on_duals *= 2
             if listed_lead > _WIDE_LEAD and _LEAST_ROUNDS * work_on_duals > self.work_left:
                 raise _GivenUp
-        if lead > _NEAR:
-            self._keep_within(lead, listed, duals.lagrangian)
-        return self.listed
-
-    def _keep_within(self, lead: float, listed: LocalScores, reduced: NDArray[np.float64]) -> None:
-        """List just the sets within `lead` of the best, given the reduced scores of a list."""
-        is_near = reduced >= np.repeat(self.best, np.diff(listed.starts)) - lead
-        # With the empty sets, a search that is cut short has a network at once.
-        kept = np.flatnonzero(is_near | ~listed.parents.any(axis=1))
-        self.listed = replace(
-            listed,
-            starts=np.searchsorted(kept, listed.starts),
-            parents=listed.parents[kept],
-            scores=listed.scores[kept],
-        )
+        self._keep_within(lead, listed, duals.lagrangian)
+        if lead <= slack:
+            self._list(self.supplied)
+            return self.listed
         self.open = list(range(self.size))
         try:
-            while self.open:
-                self._add_sets(lead)
+            self._add_all_sets(lead)
         finally:
             # Every child's best is known, even if not all the sets near it are.
             self.open = []
+        return self.listed
+
+    def _price_with_guesses(self, weight: float, enough: float) -> float:
+        """Heuristic pricing, and exact pricing once that finds little. Returns the slack."""
+        for trust in _TRUSTS:
+            limit, optimism = _FOR_A_GUESS * self.work_left / self.size, 1 - trust * weight
+            guess = partial(self._search, slack=_GUESSED, limit=limit, optimism=optimism)
+            self._take(self._each(guess, self.open), self.open)
+            if self._lead() > max(enough, _SMALL_LEAD):
+                return 0
+            if self._lead() > _WIDE_LEAD or _EXACT_OVER_GUESS * self.works.sum() > self.work_left:
+                raise _GivenUp
+        slack = self._lead() + _MISSED
+        self._add_all_sets(slack)
+        return slack
+
+    def _lead(self) -> float:
+        return self._bound_by(self.best) - self.reached
+
+    def _keep_within(self, lead: float, listed: LocalScores, reduced: NDArray[np.float64]) -> None:
+        """List just its sets within `lead` of the best, given the reduced scores of a list."""
+        is_near = reduced >= np.repeat(self.best, np.diff(listed.starts)) - lead
+        # With the empty sets, a search that is cut short has a network at once.
+        self.listed = _only(listed, np.flatnonzero(is_near | ~listed.parents.any(axis=1)))
 
     def _bound_by(self, best: NDArray[np.float64]) -> float:
         total = math.fsum(best) - math.fsum(cut.rank * cut.dual for cut in self.cuts)
+        total -= self.determinant.least if self.determinant else 0
         return total + _SAFETY + _RELATIVE_SAFETY * math.fsum(abs(best))
 
     def _best_of(self, by_row: NDArray[np.float64]) -> NDArray[np.float64]:
         return np.maximum.reduceat(by_row, self.listed.starts[:-1])
 
+    def _add_all_sets(self, slack: float) -> None:
+        if not self.determinant:
+            while self.open:
+                self._add_sets(slack)
+            return
+        # So few such rounds are made that none is begun with a small limit.
+        limit = _FOR_A_CHILD * self.work_left
+        done: list[float] = []
+
+        def has_failed() -> bool:
+            return sum(done) >= self.work_left
+
+        def search(child: int) -> _Supply:
+            supply = self._search(child, slack, limit, has_failed)
+            done.append(supply.work if supply.finished else math.inf)
+            return supply
+
+        supplies = self._each(search, sorted(self.open, key=lambda v: -self.works[v]))
+        if has_failed():
+            # How far the other searches got is a matter of timing.
+            self._spend(self.work_left if self.work_left < math.inf else 0)
+            raise _GivenUp
+        self.supplied += supplies
+        self._take(supplies, [])
+
     def _add_sets(self, slack: float) -> None:
         """List the open children's sets within `slack` of their best, or raise their limits."""
-        listed, children = self.listed, self.open
-        supplies = self._each(lambda v: self._search(v, slack, self.limits[v]), children)
+        supplies = self._each(lambda v: self._search(v, slack, self.limits[v]), self.open)
+        cut = {own.child: own.work for own in supplies if not own.finished}
+        self.supplied += supplies
+        self._take(supplies, list(cut))
+        is_out_of_memory = any(work <= self.limits[child] for child, work in cut.items())
+        self.limits[self.open] *= _GROWTH
+        if is_out_of_memory or (cut and self.limits[self.open].sum() > self.work_left):
+            raise _GivenUp
+
+    def _take(self, supplies: Sequence[_Supply], left_open: list[int]) -> None:
         if self.budget.spent():
             raise _GivenUp
+        for supply in supplies:
+            self.best[supply.child], self.works[supply.child] = supply.best, supply.work
+        self._list(supplies)
+        self.open = left_open
+        self._spend(sum(supply.work for supply in supplies))
+
+    def _list(self, supplies: Sequence[_Supply]) -> None:
+        listed = self.listed
         parents = [listed.parents[listed.rows(child)] for child in range(self.size)]
         scores = [listed.scores[listed.rows(child)] for child in range(self.size)]
-        for child, supply in zip(children, supplies, strict=True):
-            self.best[child] = supply.best
-            if len(supply.scores):
-                both = np.vstack([parents[child], supply.parents])
+        for child, found, values, *_ in supplies:
+            if len(values):
+                both = np.vstack([parents[child], found])
                 parents[child], first = np.unique(both, axis=0, return_index=True)
-                scores[child] = np.concatenate([scores[child], supply.scores])[first]
+                scores[child] = np.concatenate([scores[child], values])[first]
         self.listed = replace(
             listed,
             starts=np.cumsum([0, *map(len, scores)]),
             parents=np.vstack(parents),
             scores=np.concatenate(scores),
         )
-        cut = {v: own.work for v, own in zip(children, supplies, strict=True) if not own.finished}
-        self.open = list(cut)
-        self._spend(sum(supply.work for supply in supplies))
-        is_out_of_memory = any(work <= self.limits[child] for child, work in cut.items())
-        self.limits[self.open] *= _GROWTH
-        if is_out_of_memory or (cut and self.limits[self.open].sum() > self.work_left):
-            raise _GivenUp
 
     def _search(
-        self, child: int, slack: float, limit: float, is_needless: Callable[[], bool] = bool
+        self,
+        child: int,
+        slack: float,
+        limit: float,
+        is_needless: Callable[[], bool] = bool,
+        optimism: float = 1,
     ) -> _Supply:
         offset, words = self.offsets[child], self.listed.parents.shape[1]
         if is_needless() or self.budget.spent():
-            return _Supply(self.listed.parents[:0], np.empty(0), self.best[child], 0, False)
+            return _Supply(child, self.listed.parents[:0], np.empty(0), self.best[child], 0, False)
         room = max(0, self.budget.memory // _BYTES_PER_SET - len(self.listed.scores))
         demand = _scoring.Demand(
             child=child,
@@ -243,11 +355,18 @@ class Generation:
             work_of_a_count=self.work_of_a_count,
             most_work=limit,
             most_sets=room // self.size,
+            optimism=optimism,
         )
         parents, scores, best, work, finished = _scoring.generate_parent_sets(
-            self.terms[child], self.cuts, demand, lambda *_: is_needless() or self.budget.spent()
+            self.terms[child],
+            self.cuts,
+            self.determinant.compiled if self.determinant else None,
+            demand,
+            lambda *_: is_needless() or self.budget.spent(),
         )
-        return _Supply(parents.reshape(-1, words), scores + offset, best + offset, work, finished)
+        return _Supply(
+            child, parents.reshape(-1, words), scores + offset, best + offset, work, finished
+        )
 
     def _each(self, work: Callable[[int], _Result], children: Iterable[int]) -> Sequence[_Result]:
         with ThreadPoolExecutor(self.budget.threads) as pool:
@@ -255,6 +374,12 @@ class Generation:
 
     def _spend(self, work: float) -> None:
         self.work_left -= work
-        self.budget.spend(work)
+        self.budget.log.work += max(0, work - self.budget.work)
+        self.budget.spend(min(work, self.budget.work))
         if self.budget.spent() or (self.work_left < 0 and self.open):
             raise _GivenUp
+
+
+def _only(listed: LocalScores, rows: NDArray[np.intp]) -> LocalScores:
+    starts = np.searchsorted(rows, listed.starts)
+    return replace(listed, starts=starts, parents=listed.parents[rows], scores=listed.scores[rows])

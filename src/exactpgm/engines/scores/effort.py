@@ -1,4 +1,4 @@
-"""How a search by score divides its time and work. No setting here bears on what a proof means.
+"""How a search divides its time and work. No setting here bears on what a proof means.
 
 Work is roughly in nanoseconds. It is counted without a clock, so a run that it ends has the same
 result on any machine. A share is a fraction of the time and the work that are left.
@@ -44,9 +44,13 @@ class Effort(NamedTuple):
     # A listing leaves the rest to the search over its list.
     listing_share: float = 0.7
     listing_memory: float = 0.5
-    # Column generation: its share of the time and of the work, and what it has with weak bounds.
+    # Column generation: its share of the time, and the most that it uses up of the proofs' work.
+    # With tight bounds it soon sees whether it can finish, so it may do this many times theirs.
     generating_share: float = 0.7
-    generating_work_share: float = 0.6
+    generating_work_multiple: float = 1.8
+    # Under lwf, sets are generated at once if a listing would go through more subsets than this.
+    subsets_to_list: float = 3e6
+    # What it has with weak bounds.
     work_to_lift_the_limit: float = 2e9
     # For a bound, after column generation has failed.
     bounding_share: float = 0.3
@@ -101,6 +105,16 @@ class Effort(NamedTuple):
     undirected_local_work: float = 1.5e9
     undirected_work_share: float = 0.5
 
+    # Statements: the work of a proof, the most variables for which one is likely, and the share of
+    # that work which more variables get.
+    statement_work: float = 6e10
+    provable_statements: int = 16
+    wide_statement_share: float = 0.1
+
+    def for_statements(self, variables: int) -> float:
+        is_wide = variables > self.provable_statements
+        return self.statement_work * (self.wide_statement_share if is_wide else 1)
+
     def for_listing(self, budget: Budget) -> Budget:
         """A listing foresees its work, and so leaves the time to others if it cannot finish."""
         in_time = _MOST_WORK_A_SECOND * budget.threads * budget.seconds_left()
@@ -111,7 +125,9 @@ class Effort(NamedTuple):
         if self.is_timed:
             seconds = self.generating_share * budget.seconds_left()
             return max(usual, _WORK_A_SECOND * budget.threads * seconds)
-        return self.generating_work_share * budget.work if has_tight_bounds else usual
+        if has_tight_bounds:
+            return self.generating_work_multiple * self.proof_work
+        return min(usual, self.generating_share * budget.work)
 
 
 COUNTED = Effort()
@@ -123,6 +139,7 @@ RESAMPLED = Effort(
 TIMED = Effort(
     is_timed=True,
     proof_work=math.inf,
+    statement_work=math.inf,
     last_searches=20,
     recombining_share=0.3,
     recombining_seconds=10,

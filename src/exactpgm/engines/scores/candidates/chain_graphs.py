@@ -28,6 +28,7 @@ from exactpgm.errors import LimitReached
 from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
 from exactpgm.graphs.blocks import Block
 from exactpgm.graphs.graph import Graph
+from exactpgm.scores.listing.parent_sets import enumeration_work
 from exactpgm.scores.table_score import total_score
 
 
@@ -76,6 +77,8 @@ class Families(Space):
         limits, known = self.limits()._replace(nodes=1), self.incumbent.best
         if known and self.budget.spent():
             listing = too_many(self.scope(limits))
+        elif known and not request.wants_several and self._is_too_dense(limits):
+            listing = self._generated(self.scope(limits))
         elif self.list_families(limits) or not known or request.wants_several:
             listing = self.listing(request, limits, self._share)
         else:
@@ -154,6 +157,13 @@ class Families(Space):
         )
         known = best if best and members.arrangement(best.graph) else None
         return Listing(scope, partial(search.run, known))
+
+    def _is_too_dense(self, limits: Limits) -> bool:
+        """Whether the best graph has far raised the default limit, and sets can be generated."""
+        source = self.problem.table
+        subsets = enumeration_work(source, len(source.names), limits.parents)
+        is_plain = not self.problem.knowledge and not source.counted and not source.is_curved
+        return is_plain and subsets > self.effort.subsets_to_list and bool(self._best_as_dag())
 
     def _generated(self, scope: Scope) -> Listing:
         """For families that are too many to list."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from exactpgm.budget import Budget
-from exactpgm.engines.listed_families import families_of, with_families, with_first_members
+from exactpgm.engines.listed_families import Family, families_of, with_families, with_first_members
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.scores.default_limits import default_parents
 from exactpgm.engines.scores.order_search import OrderSearch, most_parents, near
@@ -138,14 +138,13 @@ class Lister:
         return listed if is_scope else self._list(narrowed), False
 
     def _generated(
-        self, generate: Callable[[Budget, float, float], LocalScores | None], work: float
+        self, generate: Callable[[Budget, float, list[Family]], LocalScores | None], work: float
     ) -> LocalScores | None:
         start, effort = self.request.start, self.request.effort
         share = self.budget.share(effort.generating_share, effort.listing_memory)
-        whole = generate(share, work, _score_of(self.problem, start) if start else -math.inf)
-        return whole and with_families(
-            whole, self.problem.table, families_of(start) if start else []
-        )
+        families = families_of(start) if start else []
+        whole = generate(share, work, families)
+        return whole and with_families(whole, self.problem.table, families)
 
 
 class _Search(PrunedSearch):
