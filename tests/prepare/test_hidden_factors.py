@@ -45,7 +45,7 @@ def test_the_factor_is_found_with_its_columns_and_the_graph_that_remains(learnt)
     [factor] = learnt.factors
     signs = dict(zip(factor.columns, factor.signs, strict=True))
     assert signs == {name: signs["a"] * (-1 if name == "c" else 1) for name in TOUCHED}
-    assert factor.strengths[0] == pytest.approx(0.5**0.5, abs=0.05)
+    assert np.median(factor.strengths) == pytest.approx(0.5**0.5, abs=0.05)
     assert pairs(learnt) == EDGES
     assert learnt.restrictions["hidden_factors"] == 1
     assert "beside the estimated hidden factors" in str(learnt).splitlines()[0]
@@ -161,3 +161,19 @@ def test_the_bootstrap_keeps_the_number_of_factors():
 def test_what_cannot_be_done_is_refused(options, words):
     with pytest.raises(InputError, match=words):
         exactpgm.learn(table(200), **options)
+
+
+def test_many_rows_do_not_hide_the_factor_behind_edges():
+    result = exactpgm.learn(table(60_000), factors="auto", model="dag")
+    assert len(result.factors) == 1 and pairs(result) == EDGES
+
+
+def test_an_ancestral_graph_seeks_factors_unasked():
+    frame = table()
+    frame[["k", "l"]] = np.random.default_rng(1).normal(size=(1000, 2))
+    frame["j"] += frame["k"]
+    result = exactpgm.learn(frame, model="mag")
+    assert [set(own.columns) for own in result.factors] == [set(TOUCHED)]
+    assert pairs(result) == EDGES | {frozenset("jk")}
+    assert "factor 1" in exactpgm.fit(frame, result).graph.nodes
+    assert exactpgm.score(frame, result).value == pytest.approx(result.value)

@@ -174,6 +174,7 @@ def estimated(
         relearnt=relearnt,
         notes=(*notes, *study.on_ties()),
         allows_hidden_causes=study.is_ancestral,
+        allows_hidden_factors=bool(study.factors),
         overall=tuple(map(_span, zip(*effects, strict=True))),
         outcome_seems_first=any(case.is_against_the_graph for case in cases),
         scale=options.scale,

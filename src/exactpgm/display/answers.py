@@ -58,7 +58,8 @@ def summarise_effects(result: EffectsFound) -> str:
         lines += ["", "--horizon sets that limit, and --scale hazard gives the hazard ratio."]
     symmetric = f", and that the lines at {x} are symmetric" if result.through_lines else ""
     feedback = f", and that earlier values of {y} do not move {x}" * result.is_lasting
-    assumed = f"This assumes no hidden common causes{symmetric}{feedback}."
+    others = " but the factors" * result.allows_hidden_factors
+    assumed = f"This assumes no hidden common causes{others}{symmetric}{feedback}."
     if result.allows_hidden_causes:
         assumed = "This allows for hidden common causes only where the graph leaves room for them."
     return "\n".join([*lines, "", assumed])

@@ -80,6 +80,7 @@ class EffectsFound:
     is_curved: bool = False
     horizon: float | None = None
     is_lasting: bool = False
+    allows_hidden_factors: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         lists = {

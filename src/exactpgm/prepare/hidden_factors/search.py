@@ -19,6 +19,7 @@ FEWEST_CHILDREN = 5
 # Factors must gain what this many edges cost. With 1, a dense table in 144 gave a false alarm.
 _MARGIN = 2
 _COUNTS_TRIED_AT_ONCE = 3
+_TEMPERING, _FEWEST_TEMPERED_ROWS = 10, 300
 # Copies of the correlations that are held at once.
 _MATRICES = 16
 
@@ -53,7 +54,8 @@ class FactorSearch:
         model = self._none
         for _ in range(count):
             model = self._one_more(model)
-        best = max(model, self._at_once(count), key=lambda own: own.value)
+        tried = model, self._at_once(count), *self._from_fewer_rows(count)
+        best = max(tried, key=lambda own: own.value)
         return self._against_none(best.refined(self._budget, self._size))
 
     def improvements(self) -> Iterator[Found]:
@@ -69,12 +71,25 @@ class FactorSearch:
             if _triangles(best).sum() >= 6 * FEWEST_CHILDREN:
                 yield from map(self._at_once, _likely_counts(self._lines))
 
-        for model in chain(grown(), together()):
+        for model in chain(self._from_fewer_rows(None), grown(), together()):
             if self._merit(model) > self._merit(best):
                 found = self._against_none(model.refined(self._budget, self._size))
                 if self._merit(found.model) > max(map(self._merit, (best, self._none))):
                     best = found.model
                     yield found
+
+    def _from_fewer_rows(self, count: int | None) -> Iterator[FactorModel]:
+        """The same correlations, counted as fewer rows: a tempered search.
+
+        With many rows, edges take up all that a rough factor misses, and then hold it in place.
+        """
+        if self._lines.rows >= 2 * _FEWEST_TEMPERED_ROWS:
+            rows = max(self._lines.rows // _TEMPERING, _FEWEST_TEMPERED_ROWS)
+            search = FactorSearch(replace(self._lines, rows=rows), self._budget)
+            found = [search.with_count(count)] if count else list(search.improvements())
+            for model, _ in found[-1:]:
+                model = replace(model, observed=self._lines)
+                yield model.beside(model.remaining, self._budget, closely=True).fitted(self._budget)
 
     def _merit(self, model: FactorModel) -> float:
         is_broad = all(len(model.children(f)) >= FEWEST_CHILDREN for f in range(model.count))
@@ -104,7 +119,7 @@ def _likely_counts(lines: Encoding) -> list[int]:
     """Where the eigenvalues fall most, among those that are above the largest of pure noise."""
     values = np.linalg.eigvalsh(lines.matrix)[::-1]
     above = np.count_nonzero(values > (1 + (len(values) / lines.rows) ** 0.5) ** 2)
-    counts = range(2, min(above, np.count_nonzero(lines.widths) // FEWEST_CHILDREN) + 1)
+    counts = range(1, min(above, np.count_nonzero(lines.widths) // FEWEST_CHILDREN) + 1)
     return sorted(counts, key=lambda count: values[count] / values[count - 1])[
         :_COUNTS_TRIED_AT_ONCE
     ]
