@@ -2,6 +2,7 @@
 
     python benchmarks/wide.py flop [--only PATTERN]
     python benchmarks/wide.py defaults [--only PATTERN]
+    python benchmarks/wide.py counts [--columns N]
     python benchmarks/wide.py binary [--minobs PATH] [--seconds S] [--only PATTERN]
 
 `flop` needs the package flopsearch. Tables are drawn by ../shared/truth, from seeds of their own.
@@ -105,6 +106,33 @@ def defaults(arguments: argparse.Namespace) -> None:
         print_row(setting, run.result["status"], len(arrows), away, run.wall, round(run.peak_mib))
 
 
+def counts(arguments: argparse.Namespace) -> None:
+    """Poisson counts of 1,000 rows, whose log means follow a Gaussian DAG of degree 3."""
+    rng, size = np.random.default_rng(SEED), arguments.columns
+    lines, names, arrows = (
+        rng.normal(size=(size, 1000)),
+        [f"g{v}" for v in rng.permutation(size)],
+        set(),
+    )
+    for v in range(1, size):
+        for u in set(rng.integers(v, size=rng.poisson(1.5)).tolist()):
+            lines[v] += rng.uniform(0.3, 0.8) * rng.choice([-1, 1]) * lines[u]
+            arrows.add((names[u], names[v]))
+        lines[v] /= lines[v].std()
+    drawn = rng.poisson(np.exp(0.7 * lines + rng.uniform(3, 7, (size, 1))))
+    with tempfile.TemporaryDirectory() as folder:
+        pd.DataFrame(drawn.T, columns=names).sort_index(axis=1).to_parquet(
+            path := Path(folder, "table.parquet")
+        )
+        run = learn(path, "--time-limit", 1800)
+    true, edges = set(map(frozenset, arrows)), run.result["edges"]
+    found = {frozenset((edge["a"], edge["b"])) for edge in edges}
+    firm = {(edge["a"], edge["b"]) for edge in edges if edge["mark"] == "->"}
+    print_header("True edges", "Missed", "False", "Firm arrows", "Right", "Seconds", "CPU", "MiB")
+    figures = map(len, (true, true - found, found - true, firm, firm & arrows))
+    print_row(*figures, run.wall, run.cpu, round(run.peak_mib))
+
+
 def binary(arguments: argparse.Namespace) -> None:
     print_header("Table", "Published", "Ours, smoothed", "Ours, BIC", "Status", "Seconds")
     names = list(filter(arguments.only.search, PUBLISHED))
@@ -156,7 +184,7 @@ def minobs(program: str, seconds: float, scores: Path) -> int | str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (flop, defaults, binary)}
+    parts = {part.__name__: part for part in (flop, defaults, counts, binary)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts)
     parser.add_argument("--only", type=re.compile, default="", help="a pattern for the tables")
@@ -164,6 +192,7 @@ def main() -> None:
         "--minobs", metavar="PATH", help="its program, which gets ten times as long"
     )
     parser.add_argument("--seconds", type=float, default=30)
+    parser.add_argument("--columns", type=int, default=20_000)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     parts[arguments.part](arguments)

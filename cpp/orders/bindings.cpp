@@ -19,10 +19,10 @@ NB_MODULE(_orders, module) {
     module.def(
         "search",
         [](const std::vector<const scoring::Terms*>& terms, const Array<std::uint8_t>& states,
-           const Array<std::int32_t>& limits, const ParentLists& start, double patience,
-           double most_work, double goal, double memory, int threads, std::uint64_t seed,
-           bool lists_families, const nb::callable& poll) {
-            const Rules rules{flat(states), flat(limits)};
+           const Array<std::int32_t>& limits, const Array<std::int32_t>& candidates,
+           const ParentLists& start, double patience, double most_work, double goal, double memory,
+           int threads, std::uint64_t seed, bool lists_families, const nb::callable& poll) {
+            const Rules rules(flat(states), flat(limits), flat(candidates));
             const Effort effort{patience, most_work, goal, memory, threads, seed, lists_families};
             Found found;
             run_supervised(poll, [&](Monitor& monitor) {
@@ -31,6 +31,6 @@ NB_MODULE(_orders, module) {
             return nb::make_tuple(found.parents, found.scores, found.work, found.finished,
                                   found.families);
         },
-        "terms"_a, "states"_a, "limits"_a, "start"_a, "patience"_a, "most_work"_a, "goal"_a,
-        "memory"_a, "threads"_a, "seed"_a, "lists_families"_a, "poll"_a);
+        "terms"_a, "states"_a, "limits"_a, "candidates"_a, "start"_a, "patience"_a, "most_work"_a,
+        "goal"_a, "memory"_a, "threads"_a, "seed"_a, "lists_families"_a, "poll"_a);
 }

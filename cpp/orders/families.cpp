@@ -79,10 +79,20 @@ const Family* FamilyStore::get(int child, std::uint64_t key) {
 
 scoring::Steps& FamilyStore::Access::steps_of(int child) {
     const scoring::Terms* terms = store_.terms_[child];
+    // Where each child has terms of its own, their steps would outweigh the families.
+    constexpr std::size_t kMostSteps = 2000;
+    if (steps_.size() > kMostSteps) steps_.clear();
     auto& steps = steps_[terms];
     if (!steps) steps = terms->steps();
     if (!steps) steps = std::make_unique<scoring::CursorSteps>(*terms);
     return *steps;
+}
+
+std::span<const int> FamilyStore::Access::slots_of(int child, std::span<const int> parents) {
+    if (!store_.rules_.is_sparse()) return parents;
+    slots_.clear();
+    for (const int parent : parents) slots_.push_back(store_.rules_.slot(child, parent));
+    return slots_;
 }
 
 const Family* FamilyStore::Access::find(int child, std::span<const int> parents) {
@@ -105,13 +115,18 @@ const Family* FamilyStore::Access::toggled(const Family* family, int variable) {
 
 const Family* FamilyStore::Access::create(int child, std::uint64_t key) {
     const Rules& rules = store_.rules_;
-    const std::size_t size = rules.size();
+    const std::size_t size = rules.slots();
     const std::uint8_t allowed = std::ssize(parents_) < rules.limits[child] ? kBackward : 0;
-    merits_.resize(size);
-    std::ranges::transform(rules.states.subspan(child * size, size), merits_.begin(),
-                           [allowed](std::uint8_t state) { return state & allowed; });
-    for (const int parent : parents_) merits_[parent] = 0;
-    double score = steps_of(child).additions(child, parents_, merits_, store_.monitor_);
+    const int own = rules.slot(child, child);
+    merits_.assign(size, allowed);
+    if (!rules.is_sparse()) {
+        std::ranges::transform(rules.states.subspan(child * size, size), merits_.begin(),
+                               [allowed](std::uint8_t state) { return state & allowed; });
+    }
+    const auto slots = slots_of(child, parents_);
+    for (const int slot : slots) merits_[slot] = 0;
+    merits_[own] = 0;
+    double score = steps_of(child).additions(own, slots, merits_, store_.monitor_);
     if (score == -scoring::kInfinity || std::ssize(parents_) > rules.limits[child])
         score = barred(parents_.size());
 
@@ -131,7 +146,7 @@ const Family* FamilyStore::Access::create(int child, std::uint64_t key) {
     store_.bytes_ += bytes + 4 * sizeof(HashTable::Slot);
     const scoring::Terms& terms = *store_.terms_[child];
     store_.work_ += static_cast<std::int64_t>(terms.work_of_a_step(parents_.size()) +
-                                              terms.work_of_curves(child, parents_.size()));
+                                              terms.work_of_curves(own, parents_.size()));
     return family;
 }
 
@@ -140,8 +155,10 @@ int FamilyStore::Access::weakest(const Family* family) {
     if (weakest != Family::kUnknown) return weakest;
     weakest = Family::kNone;
     scores_.resize(family->parents.size());
-    if (!scores_.empty())
-        steps_of(family->child).removals(family->child, family->parents, scores_, store_.monitor_);
+    if (const int child = family->child; !scores_.empty()) {
+        steps_of(child).removals(store_.rules_.slot(child, child), slots_of(child, family->parents),
+                                 scores_, store_.monitor_);
+    }
     double best = family->score;
     for (std::size_t place = 0; place < scores_.size(); ++place) {
         const int parent = family->parents[place];

@@ -24,12 +24,49 @@ inline constexpr std::uint8_t kAbsent = 1, kForward = 2, kBackward = 4;
 
 using TermsByChild = std::span<const scoring::Terms* const>;
 
-struct Rules {
+// A child's terms and merits go by slot. That is the variable itself, unless the table is so wide
+// that each child has a few candidates: equally many, in rising order, with the child among them.
+// Pairs then have no states.
+class Rules {
+public:
+    Rules(std::span<const std::uint8_t> pairs, std::span<const std::int32_t> most_parents,
+          std::span<const std::int32_t> candidates)
+        : states(pairs), limits(most_parents), candidates_(candidates) {
+        if (candidates.empty()) return;
+        linked.resize(size());
+        for (int v = 0; v < size(); ++v) {
+            for (const int u : candidates_of(v)) {
+                linked[v].push_back(u);
+                if (slot(u, v) < 0) linked[u].push_back(v);
+            }
+        }
+    }
+
     int size() const { return static_cast<int>(limits.size()); }
-    std::uint8_t state(int v, int u) const { return states[v * limits.size() + u]; }
+    bool is_sparse() const { return !candidates_.empty(); }
+    std::size_t slots() const { return is_sparse() ? candidates_.size() / size() : size(); }
+    std::uint8_t state(int v, int u) const {
+        return is_sparse() ? kAbsent | kForward | kBackward : states[v * limits.size() + u];
+    }
+    std::span<const std::int32_t> candidates_of(int child) const {
+        return candidates_.subspan(child * slots(), slots());
+    }
+    // Negative if the variable is no candidate.
+    int slot(int child, int variable) const {
+        if (!is_sparse()) return variable;
+        const auto own = candidates_of(child);
+        const auto found = std::ranges::lower_bound(own, variable);
+        return found != own.end() && *found == variable ? static_cast<int>(found - own.begin())
+                                                        : -1;
+    }
 
     std::span<const std::uint8_t> states;
     std::span<const std::int32_t> limits;
+    // For each variable: its candidates, and those whose candidate it is.
+    std::vector<std::vector<int>> linked;
+
+private:
+    std::span<const std::int32_t> candidates_;
 };
 
 // A family that the rules or the score bar is worse than any other, yet gains by losing parents.
@@ -45,12 +82,17 @@ struct Family {
         return false;
     }
 
+    std::uint8_t merit(const Rules& rules, int variable) const {
+        const int slot = rules.slot(child, variable);
+        return slot < 0 ? 0 : merits[slot];
+    }
+
     int child;
     // In rising order.
     std::span<const int> parents;
     std::uint64_t key;
     double score;
-    // By variable: how much adding it would gain, or 0 if nothing or if it is not allowed.
+    // By slot: how much adding it would gain, or 0 if nothing or if it is not allowed.
     const std::uint8_t* merits;
     // The parent whose removal gains most.
     mutable std::atomic<int> weakest{kUnknown};
@@ -105,10 +147,11 @@ public:
     private:
         const Family* create(int child, std::uint64_t key);
         scoring::Steps& steps_of(int child);
+        std::span<const int> slots_of(int child, std::span<const int> parents);
 
         FamilyStore& store_;
         std::unordered_map<const scoring::Terms*, std::unique_ptr<scoring::Steps>> steps_;
-        std::vector<int> parents_;
+        std::vector<int> parents_, slots_;
         std::vector<double> scores_;
         std::vector<std::uint8_t> merits_;
     };

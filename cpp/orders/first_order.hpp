@@ -44,7 +44,10 @@ inline std::vector<int> first_order(const Rules& rules, std::span<const Family* 
         for (const int v : after[next]) --needed[v];
         for (int v = 0; v < size; ++v) {
             awaited[v] -= (rules.state(next, v) & (kForward | kBackward)) == kForward;
-            ties[v] = std::max<int>(ties[v], alone[next]->merits[v]);
+        }
+        for (std::size_t slot = 0; slot < rules.slots(); ++slot) {
+            int& tie = ties[rules.is_sparse() ? rules.candidates_of(next)[slot] : slot];
+            tie = std::max<int>(tie, alone[next]->merits[slot]);
         }
     }
     return order;

@@ -21,6 +21,19 @@ EXACTPGM_IN_KERNEL int best_addition(const std::uint8_t* merits, const std::uint
     return best >> 16 ? best & 0xffff : Family::kNone;
 }
 
+int best_candidate(const Family* family, std::span<const std::int32_t> candidates,
+                   const Network& network) {
+    int best = Family::kNone, merit = 0;
+    for (std::size_t slot = 0; slot < candidates.size(); ++slot) {
+        if (family->merits[slot] > merit &&
+            network.ranks[candidates[slot]] < network.ranks[family->child]) {
+            merit = family->merits[slot];
+            best = candidates[slot];
+        }
+    }
+    return best;
+}
+
 }  // namespace
 
 double Network::score() const {
@@ -38,13 +51,16 @@ void Network::set_order(std::vector<int> variables) {
 
 const Family* Mover::settled(const Family* family, const Network& network) {
     const auto grown = [&](const Family* own) {
-        const int added = at_full_width<best_addition>(own->merits, network.ranks.data(),
-                                                       rules_.size(), network.ranks[own->child]);
+        const int added =
+            rules_.is_sparse()
+                ? best_candidate(own, rules_.candidates_of(own->child), network)
+                : at_full_width<best_addition>(own->merits, network.ranks.data(), rules_.size(),
+                                               network.ranks[own->child]);
         return added == Family::kNone ? own : store_.toggled(own, added);
     };
     // With more columns than rows, a family can grow to nearly as many parents as rows.
     while (!monitor_.stopped()) {
-        work += 40 + rules_.size() / 8.0;
+        work += 40 + rules_.slots() / 8.0;
         const Family* larger = grown(family);
         // Two parents can gain together what neither gains alone.
         if (larger != family && larger->score <= family->score) larger = grown(larger);
@@ -63,7 +79,7 @@ const Family* Mover::settled(const Family* family, const Network& network) {
 
 void Mover::settle(Network& network, int child, std::span<const int> parents) {
     const Family* family = store_.find(child, parents);
-    for (int u = 0; u < rules_.size(); ++u) {
+    for (int u = 0; u < rules_.size() && !rules_.is_sparse(); ++u) {
         const bool is_due =
             !(rules_.state(child, u) & kAbsent) && network.ranks[u] < network.ranks[child];
         if (is_due && !family->has(u)) family = store_.toggled(family, u);
@@ -80,7 +96,16 @@ void Mover::walk(Network& network, int variable, int place, const Visit& visit) 
     double gain = 0;
     int here = home / 2;
     trail_.clear();
+    if (rules_.is_sparse()) {
+        linked_to_.resize(rules_.size(), Family::kNone);
+        for (const int other : rules_.linked[variable]) linked_to_[other] = variable;
+    }
     while (here != place && !monitor_.stopped()) {
+        if (rules_.is_sparse()) {
+            while (here != place && linked_to_[network.order[here + step]] != variable)
+                here += step;
+            if (here == place) break;
+        }
         const int passed = network.order[here + step];
         const Family* other = network.families[passed];
         // The first was before the second, and now comes after it.
@@ -89,7 +114,7 @@ void Mover::walk(Network& network, int variable, int place, const Visit& visit) 
         if (!(state & (kAbsent | (step > 0 ? kBackward : kForward)))) break;
         here += step;
         const bool loses = second->has(first->child);
-        const bool gains = first->merits[second->child] || !(state & kAbsent);
+        const bool gains = first->merit(rules_, second->child) || !(state & kAbsent);
         if (!loses && !gains) continue;
         network.ranks[variable] = static_cast<std::uint16_t>(2 * here + 1 + step);
         const Family *was_first = first, *was_second = second;
@@ -99,7 +124,7 @@ void Mover::walk(Network& network, int variable, int place, const Visit& visit) 
         trail_.insert(trail_.end(), {first, second});
         visit(here, gain);
     }
-    work += 5.0 * std::abs(here - home / 2);
+    work += (rules_.is_sparse() ? 1.0 : 5.0) * std::abs(here - home / 2);
     network.ranks[variable] = home;
     visit(here, gain);
 }

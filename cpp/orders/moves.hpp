@@ -59,6 +59,8 @@ private:
     const Monitor& monitor_;
     Move move_;
     std::vector<const Family*> trail_;
+    // Among candidates: the last moving variable to which each was linked.
+    std::vector<int> linked_to_;
 };
 
 }  // namespace exactpgm::orders

@@ -9,6 +9,7 @@ def search(
     terms: Sequence[Terms],
     states: NDArray[np.uint8],
     limits: NDArray[np.int32],
+    candidates: NDArray[np.int32],
     start: Sequence[Sequence[int]],
     patience: float,
     most_work: float,

@@ -28,6 +28,8 @@ def test_the_least_limit_of_the_groups_around_the_process_holds(
 def test_too_many_variables_are_refused_and_some_can_be_dropped():
     values = np.random.default_rng(0).normal(size=(30, MAX_VARIABLES + 1))
     table = {f"v{place}": column for place, column in enumerate(values.T)}
-    with pytest.raises(InputError, match=r"5,001 variables, and the limit is 5,000.*drop"):
-        exactpgm.learn(table)
+    with pytest.raises(InputError, match=r"5,001 variables, and the limit is 5,000 with.*drop"):
+        exactpgm.learn(table, objective="bic")
+    with pytest.raises(InputError, match=r"limit is 5,000 except for learn"):
+        exactpgm.probabilities(table)
     assert exactpgm.learn(table, drop=list(table)[2:]).graph.nodes == ("v0", "v1")

@@ -4,7 +4,8 @@ import pytest
 
 import exactpgm
 from exactpgm.budget import Budget
-from exactpgm.inference.findings import described, nearest_misses
+from exactpgm.inference.figures import nearest_misses
+from exactpgm.inference.findings import described
 from tests.support.small_tables import collider_table
 
 

@@ -59,7 +59,7 @@ def test_the_strength_of_a_curve_is_that_of_the_whole_effect(forked):
 
 def test_the_report_plots_each_curve_in_the_datas_units(forked, tmp_path):
     from exactpgm.budget import Budget
-    from exactpgm.inference.findings import curve_plots
+    from exactpgm.inference.figures import curve_plots
 
     _, result = forked
     plots = curve_plots(result, Budget())

@@ -36,7 +36,7 @@ def with_factors(result: Result, seconds: float, budget: Budget) -> Result:
     # Such a cause leaves triangles, so a graph without any costs nothing here.
     is_tangled = any(adjacent[a] & adjacent[b] for a, _, b in result.graph.edges())
     is_asked = run.options.factors is None and not (
-        budget.interrupted or why_no_factors(score.data)
+        budget.interrupted or score.encoding.is_wide or why_no_factors(score.data)
     )
     if is_tangled and is_asked:
         part = allowance(budget, seconds).share(most_seconds=_SHARE_OF_THE_REST * seconds)

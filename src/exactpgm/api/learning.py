@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from exactpgm.api.conclusion import ranked
-from exactpgm.api.factor_findings import with_factors
 from exactpgm.api.interface import log_note, takes
 from exactpgm.api.pipeline import request_for, rules_of, solved
 from exactpgm.api.resources import budget_for, charged_to
@@ -27,6 +26,7 @@ from exactpgm.io.sources import path_of
 from exactpgm.models.registry import model_named
 from exactpgm.options import STATEMENT_OBJECTIVES, Options
 from exactpgm.results.learnt import Run, Sample
+from exactpgm.scores.registry import DEFAULT_SCORE
 
 _SECONDS_BETWEEN_CHECKPOINTS = 2.0
 
@@ -119,11 +119,14 @@ class Learning:
         if result.graph:
             self._history.append(Sample(result.seconds, result.value, result.bound))
         self._update(described(self._with_run(result), self._budget))
-        self._update(with_factors(self._result, time.monotonic() - begun, self._budget))
+        if self._task and self._task.data and result.objective == DEFAULT_SCORE.name:
+            from exactpgm.api.factor_findings import with_factors
+
+            self._update(with_factors(self._result, time.monotonic() - begun, self._budget))
         return replace(self._result, interrupted=self._budget.interrupted)
 
     def _prepare(self) -> Task:
-        evidence = read_evidence(self._source, self._options, self._budget)
+        evidence = read_evidence(self._source, self._options, self._budget, may_be_wide=True)
         # A column that is left out explains why knowledge cannot name it.
         self._update(replace(self._result, notes=getattr(evidence, "notes", ())))
         started = time.monotonic()

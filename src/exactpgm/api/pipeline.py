@@ -28,7 +28,7 @@ def solved(
 ) -> Result:
     """Search, check the answer, and fill in `blank`. The run began at the time `started`."""
     options = task.options
-    if source := task.score(budget):
+    if (source := task.score(budget)) and task.knowledge:
         _require_fit(source, problem.rules)
     if path := options.emit:
         write_file(path, emit(problem, request, budget, extension(path)))

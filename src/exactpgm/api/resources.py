@@ -12,6 +12,7 @@ from typing import Any
 import psutil
 
 from exactpgm.budget import Budget, resident
+from exactpgm.data.limits import MAX_VARIABLES, is_wide, too_wide
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Table
 from exactpgm.io.sources import Input, read_input
@@ -82,12 +83,15 @@ def read_within(
     budget: Budget,
     require_usable: Callable[[Table], None],
     reading: Mapping[str, Any] | None = None,
+    may_be_wide: bool = False,
 ) -> Input:
     """The readers count what they hold themselves, so the ceiling comes down only after them."""
     limits = {"seconds": f"{budget.seconds_left():.0f}", "MiB": budget.memory >> 20}
     budget.log.write("limits", limits | {"threads": budget.threads})
     with charged_to(budget):
         evidence = read_input(source, options, budget, require_usable, reading)
+    if isinstance(evidence, Table) and is_wide(len(evidence.columns)) and not may_be_wide:
+        raise too_wide("the table", len(evidence.columns), MAX_VARIABLES, " except for learn")
     budget.report("preparing the data")
     return evidence
 

@@ -1,5 +1,9 @@
 """The model and objective of a run: their defaults, and which combinations exist."""
 
+from dataclasses import fields
+
+from exactpgm.data.limits import MAX_VARIABLES, is_wide, too_wide
+from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Covariance, Table, interventions_of, sampling_of
 from exactpgm.engines.registry import ENGINES
 from exactpgm.errors import InputError
@@ -7,7 +11,7 @@ from exactpgm.io.sources import Input
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.option_values import flag
-from exactpgm.options import STATEMENT_OBJECTIVES, Options
+from exactpgm.options import STATEMENT_OBJECTIVES, LimitOptions, Options, SeedOptions, ThreadOptions
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.registry import DEFAULT_SCORE, SCORES
 from exactpgm.statements.statements import Statements
@@ -16,6 +20,7 @@ from exactpgm.statements.statements import Statements
 MOST_VARIABLES_FOR_WEIGHT = 9
 # The objective of a file of local scores, when the user does not say which score it holds.
 LISTED_SCORE = "score"
+_FOR_WIDE_TABLES = (ReadOptions, LimitOptions, ThreadOptions, SeedOptions)
 _OF_TABLES = (
     *("drop", "discrete", "continuous", "ordinal"),
     *("weights", "sampling_weights", "cluster", "survival", "interventions"),
@@ -41,12 +46,27 @@ def require_supported(options: Options, evidence: Input, model: ModelName, objec
     """Refuse what the chosen engine cannot do, and name the nearest thing that works."""
     if reason := _why_unsupported(options, evidence, model, objective):
         raise InputError(reason)
+    if isinstance(evidence, Table) and is_wide(len(evidence.columns)):
+        _require_wide_search(options, evidence, model, objective)
     over_statements = objective in STATEMENT_OBJECTIVES
     for name in options.changed():
         owners = [engine for engine in ENGINES.values() if name in engine.options]
         if owners and ENGINES[options.engine] not in owners:
             owner = min(owners, key=lambda each: bool(each.why_refuses(model, over_statements)))
             raise InputError(f"{flag(name)} needs --engine {owner.name}")
+
+
+def _require_wide_search(options: Options, table: Table, model: ModelName, objective: str) -> None:
+    """The search among candidates has no state for a pair, and no rows but all."""
+    heeded = {field.name for group in _FOR_WIDE_TABLES for field in fields(group)}
+    heeded |= {"model", "objective", "transform", "edge_cost", "max_parents"}
+    cases = [flag(name) for name in options.changed() if name not in heeded]
+    cases += [f"--model {model}"] * (model not in ("dag", "lwf"))
+    cases += [f"--objective {objective}"] * (objective != DEFAULT_SCORE.name)
+    cases += ["--interventions"] * bool(table.interventions)
+    cases += ["clusters or weights"] * (not table.sampling.is_simple)
+    if cases:
+        raise too_wide("the table", len(table.columns), MAX_VARIABLES, f" with {cases[0]}")
 
 
 def unused_options(

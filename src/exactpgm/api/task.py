@@ -45,6 +45,7 @@ def read_evidence(
     budget: Budget,
     graph: Graph | None = None,
     reading: Reading | None = None,
+    may_be_wide: bool = False,
 ) -> Input:
     """Incomplete rows are kept if the objective can use them.
 
@@ -59,7 +60,9 @@ def read_evidence(
     score = SCORES.get(choose(options, None)[1])
     missing = options.missing or ("model" if score and score.takes_features else None)
     reading = with_lags_of(graph.nodes, reading or {}, options) if graph else reading
-    return read_within(source, replace(options, missing=missing), budget, require_usable, reading)
+    return read_within(
+        source, replace(options, missing=missing), budget, require_usable, reading, may_be_wide
+    )
 
 
 @dataclass

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.collinearity import refuse_collinear, refuse_fixed_by_levels
-from exactpgm.data.limits import MAX_VARIABLES
+from exactpgm.data.limits import MAX_VARIABLES, too_wide
 from exactpgm.data.messages import left_out, listed, sources
 from exactpgm.data.table import Column, Sampling, Table
 from exactpgm.errors import InputError
@@ -33,17 +33,14 @@ def assemble(
     missing: str | None = None,
     declared: Collection[str] = (),
     sampling: Sampling | None = None,
+    most: int = MAX_VARIABLES,
 ) -> Table:
     """Validate and order the columns. Those named in `declared` keep levels that no row has.
 
     `missing` is the option of that name.
     """
-    if len(columns) > MAX_VARIABLES:
-        raise InputError(
-            f"{origin} has {len(columns):,} variables, and the limit is {MAX_VARIABLES:,}; leave "
-            "some out, as with --drop",
-            "size",
-        )
+    if len(columns) > most:
+        raise too_wide(origin, len(columns), most)
     columns = sorted(columns, key=lambda column: name_key(column.name))
     declared = {c.name for c in columns if c.name in declared and len(c.levels) > 1}
     # A constant column takes no part in any test or score, so its missing values cost no rows.

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from exactpgm.data.limits import is_wide
 from exactpgm.data.messages import ALLOWED_FOR
 from exactpgm.display.edge_summary import edge_lines, missed_lines, question_lines
 from exactpgm.display.wording import (
@@ -94,7 +95,8 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
         yield "Value", number(result.value)
     if result.status == "limit":
         if result.bound is None or result.gap is None:
-            yield "Bound", "none is proved; a longer --time-limit lets the proof go on"
+            advice = "; a longer --time-limit lets the proof go on"
+            yield "Bound", "none is proved" + advice * (not is_wide(len(result.columns)))
         else:
             yield (
                 "Bound",

@@ -6,6 +6,8 @@ sign. Unordered levels are several contrasts, and get the largest canonical corr
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +21,7 @@ from exactpgm.prepare.features import contrasts, filled, normal_scores, side_by_
 from exactpgm.prepare.splines import FARTHEST, Spline
 from exactpgm.scores.gaussian import Matrix, products
 from exactpgm.scores.posterior.encoding import Encoding
+from exactpgm.scores.posterior.wide import Products
 
 # Rarer levels are pooled.
 MOST_LEVELS = 32
@@ -69,6 +72,13 @@ class Associations:
             for column, own in zip(data.columns, features, strict=True)
         ]
         return cls(matrix, values, features, signs)
+
+    @cached_property
+    def communalities(self) -> Matrix:
+        """The sum of each feature's squared correlations."""
+        if isinstance(matrix := cast(object, self.matrix), Products):
+            return matrix.squares_by_row()
+        return np.asarray(np.einsum("ij,ij->i", self.matrix, self.matrix))
 
     def without_rows(self, left_out: NDArray[np.bool_]) -> "Associations":
         """With the covariance on the other rows, which serves `within` as well."""

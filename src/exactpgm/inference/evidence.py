@@ -5,7 +5,7 @@ from exactpgm.engines.problem import StatementProblem, TestingProblem
 from exactpgm.inference.allowance import allowance
 from exactpgm.inference.contradictions import heaviest_contradictions
 from exactpgm.inference.edge_losses import removal_losses
-from exactpgm.inference.findings import curve_plots, nearest_misses
+from exactpgm.inference.figures import curve_plots, nearest_misses
 from exactpgm.inference.pair_tests import edge_tests
 from exactpgm.results.evidence import MOST_CONTRADICTIONS, Contradictions, Evidence
 from exactpgm.results.learnt import Learnt

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.limits import is_wide
 from exactpgm.data.table import Data, Table
 from exactpgm.engines.problem import Problem, ScoreProblem
 from exactpgm.graphs.graph import Graph
@@ -46,7 +47,9 @@ def missed_dependences(
     only_strong: bool,
 ) -> list[Dependence]:
     """The strongest first. The graph is on the data's variables."""
-    if data.rows < DEFAULT_SCORE.fewest_rows:
+    if data.rows < DEFAULT_SCORE.fewest_rows or (
+        isinstance(data, Table) and is_wide(len(data.names))
+    ):
         return []
     least = STRONG_GAIN if only_strong else -math.inf
     suspects = sorted(_suspects(graph, problem, data, associations, budget, most, least))

@@ -3,7 +3,6 @@
 The other programs that read scores take no comments, so the file itself has no place for them.
 """
 
-import hashlib
 import json
 import re
 from pathlib import Path
@@ -40,4 +39,6 @@ def read_restrictions(path: FilePath, text: bytes) -> Restrictions:
 
 
 def _digest(text: bytes) -> str:
+    import hashlib  # It loads OpenSSL, which most files of scores never need.
+
     return hashlib.sha256(text.strip()).hexdigest()

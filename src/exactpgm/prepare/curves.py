@@ -44,6 +44,8 @@ _BOUGHT = 1.1
 
 def with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encoding:
     """The encoding with curves, if the table needs any. Its missing values are then drawn anew."""
+    if straight.is_wide:
+        return replace(straight, lacks_curves=True)
     try:
         return _with_curves(columns, straight, budget.share(_SHARE_OF_TIME))
     except LimitReached:

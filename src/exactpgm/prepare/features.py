@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.lazy_rows import Numbers, Rows, by_rows, mapped, parts_of
+from exactpgm.data.limits import is_wide
 from exactpgm.data.standardising import standardised
 from exactpgm.scores.gaussian import Matrix, products
 from exactpgm.scores.posterior.encoding import LEAST_NOISE, Encoding
@@ -117,6 +118,14 @@ def encoded(
 
     `noise` goes by variable.
     """
+    if is_wide(len(widths)):
+        whole, ends = np.asarray(values), np.cumsum(widths).tolist()
+        for end, width, doubt in zip(ends, widths, noise[:, None], strict=True):
+            budget.check()
+            lines = whole[:, end - width : end]
+            lines[:] = encoded(lines, (width,), doubt, budget, lines.T @ lines / len(lines)).values
+        blank = Encoding(len(whole), widths, whole[:0], whole, (None,) * len(widths))
+        return blank.with_wide_values(whole)
     matrix = moments
     if matrix is None:
         matrix = products(values, budget)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.lazy_rows import Numbers, by_rows, is_long, mapped, parts_of
-from exactpgm.data.limits import MEMORY_ADVICE
+from exactpgm.data.limits import MAX_VARIABLES, MEMORY_ADVICE, is_wide, too_wide
 from exactpgm.data.standardising import as_it_stands
 from exactpgm.data.table import Column, Table
 from exactpgm.prepare.canonical import canonical
@@ -88,6 +88,9 @@ class Columns:
             form, features = columns._first_form(
                 v, column, transform, (known or {}).get(column.name)
             )
+            if form == "table" and is_wide(len(table.columns)):
+                case = f" beside the {len(column.levels):,} unordered levels of {column.name!r}"
+                raise too_wide("the table", len(table.columns), MAX_VARIABLES, case)
             columns.forms.append(form)
             columns.features.append(features)
         if known:
@@ -266,9 +269,10 @@ def _require_room(rows: int, numbers: int, budget: Budget) -> None:
 
 def encoding_of(columns: Columns, budget: Budget, with_tables: bool) -> Encoding:
     """In canonical order, with no curves. It settles which of the columns' forms are tables."""
-    columns.try_scales(budget)
-    columns.undo_limits(budget)
-    codes = _tabled(columns, budget) if with_tables else {}
+    if not is_wide(len(columns.forms)):
+        columns.try_scales(budget)
+        columns.undo_limits(budget)
+    codes = _tabled(columns, budget) if with_tables and not is_wide(len(columns.forms)) else {}
     for v in codes:
         columns.forms[v] = "table"
     return straight_encoding(columns, codes, budget)
@@ -283,7 +287,7 @@ def straight_encoding(columns: Columns, codes: Codes, budget: Budget) -> Encodin
             table.rows, (0,) * size, np.empty((0, 0)), np.empty((table.rows, 0)), tabled
         )
     encoding = columns.rough_encoding(budget)
-    if columns.lacks_values():
+    if columns.lacks_values() and not encoding.is_wide:
         pilot = columns.pilot(encoding, budget)
         columns.require_copies(3, budget)
         encoding = expected_features(columns.features, encoding, pilot, columns.noise(), budget)
@@ -291,7 +295,8 @@ def straight_encoding(columns: Columns, codes: Codes, budget: Budget) -> Encodin
     widths = tuple(0 if v in codes else width for v, width in enumerate(encoding.widths))
     used = encoding.features(additive)
     values = mapped(encoding.values, lambda rows: rows[:, used]) if codes else encoding.values
-    encoding = Encoding(table.rows, widths, encoding.among(additive), values, tabled)
+    matrix = encoding.among(additive) if codes else encoding.matrix
+    encoding = Encoding(table.rows, widths, matrix, values, tabled)
     lost = [
         min(rounded_away(column.values), _MOST_ROUNDED) if column.levels and form in ORDERED else 0
         for column, form in zip(table.columns, columns.forms, strict=True)

@@ -28,7 +28,12 @@ def without_rounding(
     other. Restoring the variance does. It is restored if the network is then sparser.
     """
     candidates = {0.0: encoding}
-    if may_restore and lost.any() and encoding.rows >= _ROWS_TO_SEE_ROUNDING:
+    if (
+        may_restore
+        and not encoding.is_wide
+        and lost.any()
+        and encoding.rows >= _ROWS_TO_SEE_ROUNDING
+    ):
         budget.require_memory(6 * encoding.matrix.nbytes, "comparing scales", MEMORY_ADVICE)
         by_feature = np.repeat(lost, encoding.widths)
         for share in (0.5, 1.0):
@@ -83,5 +88,7 @@ def _scaled(encoding: Encoding, scales: Matrix) -> Encoding:
     """With the correlations between variables scaled, by a factor for each end."""
     if (scales == 1).all():
         return encoding
+    if encoding.is_wide:
+        return encoding.with_wide_values(np.asarray(encoding.values) * scales)
     scale(matrix := encoding.matrix.copy(), scales)
     return replace(encoding, matrix=matrix, values=mapped(encoding.values, lambda v: v * scales))

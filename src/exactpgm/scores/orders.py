@@ -43,10 +43,12 @@ def search_orders(
     rules: tuple[NDArray[np.uint8], NDArray[np.int32]] | None = None,
     start: Parents | None = None,
     on_progress: Callable[[float, list[int]], None] | None = None,
+    candidates: NDArray[np.int32] | None = None,
 ) -> Network:
     """`terms` has an entry for each child. `rules` are the states of pairs and the parent limits.
 
     `on_progress` is given a score and its arrows, as parent, child, parent, child and so on.
+    With `candidates`, a child's terms are of its row of those, and there are no states.
     """
     size = len(terms)
     if rules is None:
@@ -65,6 +67,7 @@ def search_orders(
         *_orders.search(
             terms,
             *rules,
+            np.empty(0, np.int32) if candidates is None else candidates,
             start or [[]] * size,
             **effort._asdict(),
             memory=min(_MOST_STORED, budget.memory / 4),

@@ -103,7 +103,7 @@ def _kept_part(table: "Encoding", piece: Block, kept: NDArray[np.bool_]) -> "Enc
 
 
 def features_of(table: "Encoding", variables: Sequence[int]) -> list[int]:
-    return [sum(table.widths[:v]) + x for v in variables for x in range(table.widths[v])]
+    return [table.starts[v] + x for v in variables for x in range(table.widths[v])]
 
 
 def _tally(table: "Encoding") -> _Tally:

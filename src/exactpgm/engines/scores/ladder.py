@@ -1,5 +1,7 @@
 """The spaces that are searched for each model. Each is imported only when it is used."""
 
+from exactpgm.data.limits import is_wide
+from exactpgm.data.table import Table
 from exactpgm.engines.scores.space import Driver, Run, Space
 from exactpgm.models.registry import model_named
 from exactpgm.scores.local_scores import LocalScores
@@ -11,6 +13,10 @@ def ladder(run: Run, driver: Driver) -> list[Space]:
         from exactpgm.engines.scores.candidates.listed import ListedSets
 
         return [ListedSets(run)]
+    if is_wide(len(run.problem.names)) and isinstance(run.problem.table.data, Table):
+        from exactpgm.engines.scores.candidates.sparse import SparseCandidates
+
+        return [SparseCandidates(run)]
     run = run._replace(budget=run.budget.share(work=run.request.effort.proof_work))
     if run.problem.model == "dag":
         from exactpgm.engines.scores.candidates.parent_sets import ParentSets

@@ -73,15 +73,15 @@ class Dependences:
     def communality(self, name: str) -> float:
         """A figure by which to order the variables, which no name affects."""
         own = self._associations.features[self._index[name]]
-        return round(float(np.square(self._associations.matrix[own.start : own.stop]).sum()), 9)
+        return round(float(self._associations.communalities[own.start : own.stop].sum()), 9)
 
     def _width(self, name: str) -> int:
         return len(self._associations.features[self._index[name]])
 
     def _find_log_determinant(self, names: frozenset[str], was_set: str | None) -> float:
         features = self._associations.features
-        used = sorted(x for name in names for x in features[self._index[name]])
-        block = self._matrices[was_set].take(used, 0).take(used, 1)
+        used = np.array(sorted(x for name in names for x in features[self._index[name]]), np.intp)
+        block = self._matrices[was_set][used[:, None], used]
         block.flat[:: len(used) + 1] += _RIDGE
         return float(np.linalg.slogdet(block)[1])
 

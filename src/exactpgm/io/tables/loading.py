@@ -17,6 +17,7 @@ from exactpgm.data.frames import read_object, with_index
 from exactpgm.data.groups import groups_in
 from exactpgm.data.indicators import with_indicators_joined
 from exactpgm.data.interventions import refuse_targets, set_rows
+from exactpgm.data.limits import MAX_WIDE_VARIABLES
 from exactpgm.data.messages import listed
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Column, Covariance, Data, Sampling, Table
@@ -176,6 +177,7 @@ def _to_table(raw: RawTable, options: ReadOptions, budget: Budget) -> Table:
             missing=options.missing,
             declared=declared,
             sampling=sampling,
+            most=MAX_WIDE_VARIABLES,
         )
         if not sampling.is_simple:
             _question_levels(raw.origin, table)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +21,7 @@ from exactpgm.scores.orders import Effort, Parents, search_orders
 from exactpgm.scores.posterior.cells import Cells
 from exactpgm.scores.posterior.curves import Curves
 from exactpgm.scores.posterior.factors import Factors
+from exactpgm.scores.posterior.wide import Products, search_candidates
 from exactpgm.scores.priors import PRIORS
 from exactpgm.scores.registry import DEFAULT_SCORE
 
@@ -84,6 +86,16 @@ class Encoding:
         return len(self.factors.strengths) if self.factors else 0
 
     @property
+    def is_wide(self) -> bool:
+        """If so, `matrix` only stands for an array: see `Products`."""
+        return isinstance(self.matrix, Products)
+
+    def with_wide_values(self, values: Numbers) -> "Encoding":
+        """With no array for their covariance."""
+        products = Products(np.asarray(values), self.widths)
+        return replace(self, values=products.lines.T, matrix=cast(Matrix, products))
+
+    @property
     def most_width(self) -> int:
         """Among many columns, some always fit a few rows almost perfectly."""
         return max(3, self.rows // _ROWS_A_PARAMETER + 1)
@@ -93,7 +105,7 @@ class Encoding:
 
     def among(self, variables: Iterable[int]) -> Matrix:
         features = self.features(variables)
-        if len(features) == len(self.matrix) and features == sorted(features):
+        if len(features) == len(self.matrix) and features == sorted(features) and not self.is_wide:
             return self.matrix
         return self.matrix[np.ix_(features, features)]
 
@@ -108,15 +120,16 @@ class Encoding:
 
     def reordered(self, variables: Sequence[int], rows: NDArray[np.intp]) -> "Encoding":
         values, features = self.values, self.features(variables)
-        return replace(
+        moved = replace(
             self,
             widths=tuple(self.widths[v] for v in variables),
-            matrix=self.among(variables),
+            matrix=self.matrix if self.is_wide else self.among(variables),
             values=by_rows(len(rows), lambda part: values[rows[part]][:, features]),
             codes=tuple(own if (own := self.codes[v]) is None else own[rows] for v in variables),
             curves=self.curves and self.curves.reordered(variables),
             factors=self.factors and self.factors.reordered(variables),
         )
+        return moved.with_wide_values(moved.values) if self.is_wide else moved
 
     def is_scored(self, v: int) -> NDArray[np.bool_]:
         marks = self.set_rows[v] if self.set_rows else None
@@ -209,6 +222,10 @@ class Encoding:
 
         In `allowed`, rows are children and columns are the parents that they may have.
         """
+        if self.is_wide:
+            found = search_candidates(self, self.pilot_terms, start, Effort(0), budget)
+            budget.check()
+            return found.parents
         used = [v for v, width in enumerate(self.widths) if width or self.arities[v]]
         place = {v: place for place, v in enumerate(used)}
         start = start and [[place[u] for u in start[v]] for v in used]

@@ -168,7 +168,7 @@ class Posterior(TableScore):
         return limits
 
     def saturated(self) -> float | None:
-        if self.counted or self.is_curved:
+        if self.counted or self.is_curved or self.encoding.is_wide:
             return None
         return saturated_gain(self.encoding.matrix, self.encoding.rows)
 
