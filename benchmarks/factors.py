@@ -54,11 +54,11 @@ def apart(graph, arrows, hidden) -> int:
 
 
 def remaining(arguments, seeds) -> None:
-    print("| Kind | Factors in the table | Ignored | `--factors auto` | Two found | Seconds |")
-    print("| --- " * 6 + "|")
+    print("| Kind | In the table | Ignored | `--factors auto` | Two found | Seconds | Arrows |")
+    print("| --- " * 7 + "|")
     options = {"model": "dag", "threads": 1}
     for kind in arguments.kinds:
-        figures = []
+        figures, stated = [], []
         for seed in seeds:
             frame, hidden, arrows = with_factors(kind, seed, arguments.share)
             seen, started = frame.drop(columns=hidden), time.process_time()
@@ -72,9 +72,11 @@ def remaining(arguments, seeds) -> None:
             results = known, ignored, given
             distances = [apart(result.graph, arrows, hidden) for result in results]
             figures.append((*distances, len(given.factors) == 2, seconds))
+            stated += [arrow in arrows for arrow in given.narrowed_class.directed]
         *means, two, seconds = np.mean(figures, axis=0)
         cells = " | ".join(f"{mean:.1f}" for mean in means)
-        print(f"| {kind} | {cells} | {two:.0%} | {seconds:.1f} |", flush=True)
+        right = f"{sum(stated)} of {len(stated)} right"
+        print(f"| {kind} | {cells} | {two:.0%} | {seconds:.1f} | {right} |", flush=True)
 
 
 def alarms(arguments, seeds) -> None:

@@ -69,7 +69,9 @@ def measured(
     fixed = set(data.given if isinstance(data, Table) else ())
     exact = chance_of_exact_fit(separations, tests, fixed, budget)
     # Where the fit is surely exact, the balance could not move the support's second digit.
-    balance = balances(wanted, witnesses, tests, budget) if exact < 0.999 else {}
+    # Beside estimated factors it misleads, as taking them out itself makes columns dependent.
+    has_balance = exact < 0.999 and not (score and score.encoding.factor_count)
+    balance = balances(wanted, witnesses, tests, budget) if has_balance else {}
 
     def gain(a: str, b: str) -> float:
         if not isinstance(source, TableScore) or witnesses.for_edge(a, b) > _BEYOND_DOUBT:
