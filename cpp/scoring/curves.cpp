@@ -144,6 +144,24 @@ void Curves::add_child(int child, std::vector<Term> terms, std::span<const doubl
     children_[child] = {lines_.size() - 1, stride, std::move(terms), {cross.begin(), cross.end()}};
 }
 
+std::vector<double> Curves::covariance(int child, std::span<const int> variables) const {
+    const Child& own = children_[child];
+    std::vector<std::size_t> features;
+    for (const int v : variables) {
+        for (int x = 0; x < widths_[v]; ++x) features.push_back(starts_[v] + x);
+    }
+    for (std::size_t x = width_; x < own.stride; ++x) features.push_back(x);
+    std::vector<double> matrix;
+    for (const std::size_t a : features) {
+        for (const std::size_t b : features) {
+            const std::size_t low = std::min(a, b), high = std::max(a, b);
+            matrix.push_back(high < width_ ? lines_[own.lines].matrix[high * width_ + low]
+                                           : own.cross[(high - width_) * own.stride + low]);
+        }
+    }
+    return matrix;
+}
+
 double Curves::gain(int child, std::span<const int> parents, Scratch& scratch) const {
     std::size_t lines = note_parents(parents, scratch), features = 0;
     const auto is_open = [&](const Term& term) {
@@ -295,10 +313,10 @@ private:
 class CurvedTerms : public Terms {
 public:
     CurvedTerms(const Terms& straight, const Curves& own, std::vector<int> variables)
-        : Terms(straight), straight_(straight) {
+        : Terms(straight), straight_(straight), covariances_(straight.size()) {
         curves = &own;
         curved_variables = std::move(variables);
-        // No bound of the straight score holds for a child with curves.
+        // No bound of a listing holds for a child with curves.
         penalised_entropy = false;
         for (int v = 0; v < size(); ++v) {
             if (CurveGains(*this).has_terms(v))
@@ -307,6 +325,13 @@ public:
     }
 
     std::unique_ptr<Cursor> cursor() const override { return straight_.cursor(); }
+    std::optional<Regression> regression(int child) const override {
+        std::optional<Regression> own = straight_.regression(child);
+        if (!own) return {};
+        for (double& cost : own->costs) cost += edge_cost - straight_.edge_cost;
+        if (CurveGains(*this).has_terms(child) && !add_terms(child, *own)) return {};
+        return std::ranges::min(own->costs) > 0 ? own : std::nullopt;
+    }
     std::unique_ptr<Steps> steps() const override { return std::make_unique<CurvedSteps>(*this); }
     double work_of_a_step(std::size_t parents) const override {
         return straight_.work_of_a_step(parents);
@@ -317,7 +342,39 @@ public:
     }
 
 private:
+    // False unless lines and terms are one regression, which missing values prevent.
+    bool add_terms(int child, Regression& own) const {
+        const int whole = curved_variables[child];
+        if (size() != curves->size() || own.growth || own.slope != curves->rows(whole) / 2)
+            return false;
+        std::vector<int> widths, places(size());
+        for (int v = 0; v < size(); ++v) {
+            widths.push_back(curves->width(curved_variables[v]));
+            places[curved_variables[v]] = v;
+        }
+        const ShrinkingMatrix& lines = own.covariances->covariance;
+        if (std::reduce(widths.begin(), widths.end()) != std::ssize(lines)) return false;
+        for (const Curves::Term& term : curves->terms(whole)) {
+            widths.push_back(term.width);
+            own.costs.push_back(term.cost);
+            own.needs.push_back({places[term.first], places[term.second]});
+        }
+        const std::vector<double> matrix = curves->covariance(whole, curved_variables);
+        const std::size_t stride = std::reduce(widths.begin(), widths.end());
+        for (std::size_t a = 0; a < lines.size(); ++a) {
+            for (std::size_t b = 0; b < lines.size(); ++b) {
+                if (std::abs(lines[a][b] - matrix[a * stride + b]) > kSameCovariance) return false;
+            }
+        }
+        own.covariances = covariances_[child].get(matrix, widths);
+        return own.covariances;
+    }
+
+    // Times the most inflation, this is well within the round-off that pricing allows for.
+    static constexpr double kSameCovariance = 1e-13;
+
     const Terms& straight_;
+    std::vector<LazyCovariances> covariances_;
 };
 
 }  // namespace

@@ -39,6 +39,10 @@ public:
 
     int size() const { return static_cast<int>(widths_.size()); }
     std::span<const Term> terms(int child) const { return children_[child].terms; }
+    // The covariance of these variables' lines, and then of the features of all the child's terms.
+    std::vector<double> covariance(int child, std::span<const int> variables) const;
+    double rows(int child) const { return lines_[children_[child].lines].rows; }
+    int width(int variable) const { return widths_[variable]; }
     double gain(int child, std::span<const int> parents, Scratch& scratch) const;
     // The same, and roughly how each candidate would change it: the kept terms are not tried anew.
     double additions(int child, std::span<const int> parents, std::span<const int> candidates,

@@ -1,6 +1,7 @@
 // What a Gaussian score tells the pricing problem of column generation.
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -56,6 +57,8 @@ struct Regression {
     const Covariances* covariances;
     double slope, growth;
     std::vector<double> costs;
+    // Terms of curves count as further variables, after the real ones. Each needs these parents.
+    std::vector<std::array<int, 2>> needs = {};
 };
 
 }  // namespace exactpgm::scoring

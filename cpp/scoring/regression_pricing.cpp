@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "scoring/curves.hpp"
 #include "scoring/earnings.hpp"
 #include "scoring/perspective.hpp"
 
@@ -17,6 +18,7 @@ constexpr double kRoundOff = 2e-6;
 // A candidate that is worth this many times its cost is split on without a relaxation.
 constexpr double kStrong = 8;
 constexpr double kLeastShare = 1e-3;
+constexpr double kWorkOfCurves = 400;
 constexpr int kNoBranch = -1;
 
 class Search {
@@ -31,8 +33,10 @@ public:
           family_(terms.cursor()),
           given_(terms.cursor()),
           values_(2, terms.kinds),
-          widths_(terms.size()),
-          surpluses_(terms.size()) {
+          gains_(terms),
+          is_parent_(terms.size()),
+          widths_(regression.costs.size()),
+          surpluses_(regression.costs.size()) {
         supply_.best = demand.best;
     }
 
@@ -51,7 +55,8 @@ public:
         root.precision.select(shared.precision, features);
         supply_.work += 3.0 * features.size() * features.size();
         rule_out_if(root, [&](int x) {
-            return std::ranges::find(demand_.candidates, x) == demand_.candidates.end();
+            return !is_term(x) &&
+                   std::ranges::find(demand_.candidates, x) == demand_.candidates.end();
         });
         family_->push(demand_.child, terms_.size());
         root.rival = root.score = score();
@@ -64,7 +69,8 @@ private:
     struct Branch {
         std::vector<Regressor> open;
         ShrinkingMatrix covariance, precision;
-        // Of the parents, and of the best subset of them that has been seen.
+        // Of the parents with the terms that were chosen, and of the best subset of the parents
+        // that has been seen, with the terms that it keeps.
         double score, rival;
     };
 
@@ -94,6 +100,7 @@ private:
     }
     // How much higher the score of a wanted set must be if it has this candidate.
     double handicap(const Branch& branch, int x) {
+        if (is_term(x)) return 0;
         const double loss = demand_.optimism < 1 ? earnings_.loss_of_spans(x) : earnings_.loss(x);
         return std::max(0.0, least_by_duals() + loss - least_score(branch));
     }
@@ -111,6 +118,10 @@ private:
             if (allowed <= 0) return kNoBranch;
         } while (rule_out_if(branch, [&](int x) { return cost(branch, x) > allowed; }));
 
+        const auto open = std::span(branch.open).subspan(responses_);
+        if (std::ranges::all_of(open, [&](const Regressor& own) { return is_term(own.variable); }))
+            return kNoBranch;
+
         bool is_plain = responses_ > kMostResponses;
         for (std::size_t place = responses_; place < branch.open.size(); ++place) {
             is_plain |=
@@ -127,7 +138,9 @@ private:
             const double merit = share * worth(branch, place) * cost(branch, own.variable);
             if (chosen == kNoBranch || merit > most) most = merit, chosen = own.variable;
         }
-        return chosen;
+        // A term is split on only once it has its parents.
+        const int parent = std::ranges::max(lacks(chosen));
+        return parent < 0 ? chosen : parent;
     }
 
     // A wanted set leaves at most the share `most * exp(-cost / slope)` of the determinant, and
@@ -180,7 +193,11 @@ private:
     }
 
     bool rule_out_if(Branch& branch, const auto& is_useless) {
-        const auto& places = places_of(branch, is_useless);
+        const auto& places = places_of(branch, [&](int x) {
+            const auto [first, second] = lacks(x);
+            return is_useless(x) || (first >= 0 && is_useless(first)) ||
+                   (second >= 0 && is_useless(second));
+        });
         // With few left, a new inverse is quicker than eliminating the rest.
         const bool is_most = 3 * places.size() > branch.open.size();
         for (const std::size_t place : places) {
@@ -207,20 +224,12 @@ private:
     }
 
     void descend(const Branch& branch, int x) {
-        parents_.push_back(x);
-        earnings_.push(x);
-        family_->push(x, terms_.size());
-        given_->push(x, terms_.size());
-        supply_.work += 300 + 10 * earnings_.cuts() + terms_.size() * (3 + parents_.size() / 2);
-        if (branches_.size() == parents_.size()) branches_.emplace_back();
-        Branch& below = branches_[parents_.size()];
-        below.score = score();
-        below.rival = std::max(branch.rival, below.score);
-        if (below.score > branch.rival && below.score >= least_by_duals() &&
-            std::ssize(parents_) > demand_.listed_size) {
-            supply_.add(parents_, terms_.size(), below.score, earnings_.total());
-        }
-        if (below.score > -kInfinity && std::ssize(parents_) < demand_.most_parents) {
+        if (branches_.size() == ++depth_) branches_.emplace_back();
+        Branch& below = branches_[depth_];
+        below.rival = branch.rival;
+        if (!is_term(x)) take_parent(x, below);
+        const bool may_grow = std::ssize(parents_) < demand_.most_parents;
+        if (is_term(x) || (below.score > -kInfinity && may_grow)) {
             supply_.work += (2 + widths_[x]) * work_of_a_step(branch);
             below.open = branch.open;
             below.covariance.copy(branch.covariance);
@@ -230,12 +239,49 @@ private:
                 below.covariance.eliminate(place);
                 below.precision.remove(place);
             }
+            if (!regression_.needs.empty()) {
+                const double fit = branch.covariance.factorise_corner(responses_, factor_) -
+                                   below.covariance.factorise_corner(responses_, factor_);
+                below.score = branch.score + regression_.slope * fit - regression_.costs[x];
+            }
             visit(below);
         }
+        if (!is_term(x)) drop_parent();
+        --depth_;
+    }
+
+    // Scores the new set, and supplies it if it is wanted.
+    void take_parent(int x, Branch& below) {
+        parents_.push_back(x);
+        is_parent_[x] = true;
+        earnings_.push(x);
+        family_->push(x, terms_.size());
+        given_->push(x, terms_.size());
+        supply_.work += 300 + 10 * earnings_.cuts() + terms_.size() * (3 + parents_.size() / 2);
+        supply_.work += gains_.has_terms(demand_.child) * kWorkOfCurves * parents_.size();
+        below.score = score() + gains_(demand_.child, parents_);
+        if (below.score > below.rival && below.score >= least_by_duals() &&
+            std::ssize(parents_) > demand_.listed_size) {
+            supply_.add(parents_, terms_.size(), below.score, earnings_.total());
+        }
+        below.rival = std::max(below.rival, below.score);
+    }
+
+    void drop_parent() {
+        is_parent_[parents_.back()] = false;
         parents_.pop_back();
         earnings_.pop();
         family_->pop();
         given_->pop();
+    }
+
+    bool is_term(int x) const { return x >= terms_.size(); }
+    // The parents of a term that are still open, and otherwise -1.
+    std::array<int, 2> lacks(int x) const {
+        if (!is_term(x)) return {-1, -1};
+        auto needs = regression_.needs[x - terms_.size()];
+        for (int& parent : needs) parent = is_parent_[parent] ? -1 : parent;
+        return needs;
     }
 
     const Terms& terms_;
@@ -246,14 +292,16 @@ private:
     Perspective perspective_;
     const std::unique_ptr<Cursor> family_, given_;
     Values values_;
+    CurveGains gains_;
+    std::vector<char> is_parent_;
     std::vector<int> parents_;
     // By variable.
     std::vector<int> widths_;
     std::vector<double> surpluses_;
-    std::size_t responses_ = 0;
+    std::size_t responses_ = 0, depth_ = 0;
     std::vector<std::size_t> places_;
     std::vector<double> factor_;
-    // By the number of parents. A deque, because each visit holds its own.
+    // By depth. A deque, because each visit holds its own.
     std::deque<Branch> branches_;
     Supply supply_;
 };

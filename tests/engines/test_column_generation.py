@@ -1,6 +1,7 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations_with_replacement
 from unittest import mock
 
 import numpy as np
@@ -24,9 +25,14 @@ from exactpgm.engines.scores.effort import Effort
 from exactpgm.engines.scores.scope import Scope
 from exactpgm.errors import InputError
 from exactpgm.knowledge.constraints import AtMost, Edge
+from exactpgm.prepare.family_terms import FamilyTerms
+from exactpgm.prepare.forms import Columns, straight_encoding
 from exactpgm.scores.listing import parent_sets
 from exactpgm.scores.listing.parent_sets import list_parent_sets
+from exactpgm.scores.posterior.curves import Term
 from exactpgm.scores.posterior.encoding import Encoding
+from exactpgm.scores.posterior.score import Posterior
+from exactpgm.scores.priors import PRIORS
 from tests.engines.network_problems import best_score
 from tests.scores.score_tables import random_table
 from tests.statements.samples import table_of
@@ -124,13 +130,33 @@ def score_of_features(rng, size):
     return replace(scored(table, "posterior", transform="none"), encoding=encoding)
 
 
-@pytest.mark.parametrize("score", [gaussian_score, score_of_features])
-@pytest.mark.parametrize("seed", range(4))
+def curved_score(rng, size):
+    """Curves and products act, and some of them are on offer, among others that do not act."""
+    rows = int(rng.choice([80, 1000]))
+    values = rng.normal(size=(rows, size))
+    for child in range(1, size):
+        a, b, c = values[:, rng.integers(child, size=3)].T
+        values[:, child] += rng.normal(size=3) @ [a, np.cos(2 * b), np.tanh(a) * np.tanh(c)]
+        values[:, child] /= values[:, child].std()
+    table = table_of({f"v{place}": column for place, column in enumerate(values.T)})
+    columns = Columns.of(table, "none", Budget())
+    terms = FamilyTerms(columns, slice(None), 1, Budget())
+    every = [Term(*p, k) for p in combinations_with_replacement(range(size), 2) for k in (0, 1)]
+    offers = [
+        [own for own in every if terms.may_have(v, own) and rng.random() < 0.3] for v in range(size)
+    ]
+    encoding = replace(straight_encoding(columns, {}, Budget()), curves=terms.curves(offers))
+    encoding = encoding.reordered(columns.places, columns.rows)
+    return Posterior("posterior", table, PRIORS["sparse"](size), encoding)
+
+
+@pytest.mark.parametrize("score", [gaussian_score, score_of_features, curved_score])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(k, marks=pytest.mark.slow) for k in (1, 2))])
 def test_the_bounds_of_a_regression_lose_no_set(score, seed):
     """At real prices, a child's search finds each unbeaten set that is near the best."""
     rng, searches = np.random.default_rng(seed), 0
     for _ in range(15):
-        size = int(rng.integers(5, 12))
+        size = int(rng.integers(5, 8 if score is curved_score else 12))
         source = score(rng, size)
         every = list_parent_sets(source, ScoreProblem("dag", (), source).rules, Budget())
         cut = determinant_cut(source, every) if rng.random() < 0.6 else None
@@ -189,7 +215,10 @@ def test_bounds_hold_when_the_work_runs_out(seed, monkeypatch):
     monkeypatch.setattr(column_generation, "_WORK_ON_DUALS", 1e5)
     rng, unproved = np.random.default_rng(seed), 0
     for _ in range(20):
-        source = gaussian_score(rng, int(rng.integers(6, 11)))
+        is_curved = rng.random() < 0.15
+        source = (
+            curved_score(rng, 6) if is_curved else gaussian_score(rng, int(rng.integers(6, 11)))
+        )
         problem = ScoreProblem("dag", (), source)
         optimum = best_score(as_families(list_parent_sets(source, problem.rules, Budget())))
         generation = Generation(source, problem.rules, Budget())

@@ -108,6 +108,16 @@ def test_the_best_arrangements_under_knowledge_are_those_of_brute_force(seed):
         verify(problem, graph, value)
 
 
+@pytest.mark.parametrize("number", [0, 3, 4])
+def test_no_family_gains_more_than_its_offer_allows(number):
+    source = curved_score(number)
+    straight, offers = source.straightened(), source.encoding.curves.offers
+    gains = [(v, source.family(v, own) - straight.family(v, own)) for v, own in families(5)]
+    assert all(gain <= offers[v].most_gain() for v, gain in gains if gain > 0)
+    best = _scores(ScoreProblem("dag", (), source), graph_space("dag", 5)).max()
+    assert best < source.ceiling()
+
+
 @pytest.mark.parametrize("number", [0, 1, 3, 4])
 def test_generated_sets_hold_the_optimum_and_have_their_curves(number):
     problem = ScoreProblem("dag", (), curved_score(number))

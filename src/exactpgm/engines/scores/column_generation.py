@@ -86,8 +86,11 @@ class Generation:
         self.source, self.rules, self.size = source, rules, len(source.names)
         self.terms, self.offsets = terms_by_child(source), offsets_by_child(source)
         self.allowed = allowed_parents(source, rules)
+        self.budget = budget
         self.has_tight_bounds = all(
-            not budget.spent() and own.is_regression(v) for v, own in enumerate(self.terms)
+            self._each(
+                lambda v: not budget.spent() and self.terms[v].is_regression(v), range(self.size)
+            )
         )
         self.work_of_a_count = 10 * self.size
         if source.counted:

@@ -25,6 +25,10 @@ class Effort(NamedTuple):
     order_work: float = 1.5e9
     order_work_a_column: float = 2e7
     last_searches: int = 1
+    # Between these widths a last search over measurements is so quick that it has this many times
+    # the work. On bfi, with 28 columns, about one fresh search in four ends at the best graph.
+    columns_for_more_searches: tuple[int, int] = (16, 32)
+    more_searches: int = 12
     # A search over orders leaves the rest to the proof that follows it.
     order_share: float = 0.5
     # Trials in a row that gain nothing, for each column: before a proof, and where there is none.
@@ -133,7 +137,12 @@ class Effort(NamedTuple):
 COUNTED = Effort()
 # A resample gets a good graph, and a proof only if that is quick.
 RESAMPLED = Effort(
-    proof_work=2e8, order_work=3e8, order_work_a_column=1e7, confirmations=0, climbing_rounds=2
+    more_searches=0,
+    proof_work=2e8,
+    order_work=3e8,
+    order_work_a_column=1e7,
+    confirmations=0,
+    climbing_rounds=2,
 )
 # Time that is given goes mostly to the widest proof.
 TIMED = Effort(

@@ -25,6 +25,8 @@ from exactpgm.scores.table_score import TableScore, offsets_by_child, terms_by_c
 
 # For each child, where only the sets near a graph are listed.
 _SETS_NEAR = 30_000
+# So that runs with neighbouring seeds share no search.
+_SEARCHES_A_SEED = 1_000_003
 
 Take = Callable[[Solution], None]
 
@@ -80,6 +82,9 @@ class OrderSearch:
     def _last(self, start: Graph, budget: Budget) -> Solution | None:
         """Where no proof follows, the search goes on for longer."""
         length, self._work = self._effort.last_searches, 0.0
+        fewest, most = self._effort.columns_for_more_searches
+        if fewest < self._size <= most and not self.source.counted:
+            length = max(length, self._effort.more_searches)
         recombined = self._recombined(start, budget, length) if self._recombines else None
         start = recombined.graph if recombined else start
         # No recombining follows, so the long searches need not list their families.
@@ -156,7 +161,7 @@ class OrderSearch:
             orders.Effort(
                 patience,
                 length * self._most_work,
-                seed=budget.seed + self._searches,
+                seed=(budget.seed * _SEARCHES_A_SEED + self._searches) % 2**64,
                 lists_families=bool(self._met),
             ),
             budget,

@@ -52,6 +52,14 @@ class Offer(NamedTuple):
     costs: tuple[float, ...]
     cross: Matrix
 
+    def most_gain(self) -> float:
+        """What terms tell of a child given its parents is at most what they tell of all lines."""
+        lines, size = self.lines.matrix, len(self.lines.matrix)
+        shared, own = self.cross[:, :size], self.cross[:, size:]
+        sign, whole = np.linalg.slogdet(np.block([[lines, shared.T], [shared, own]]))
+        apart = np.linalg.slogdet(lines)[1] + np.linalg.slogdet(own)[1]
+        return float(self.lines.rows / 2 * (apart - whole)) if sign > 0 else np.inf
+
     def without(self, gone: Collection[Term]) -> "Offer":
         stays = [term not in gone for term in self.terms]
         rows = np.repeat(stays, self.widths)

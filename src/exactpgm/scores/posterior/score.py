@@ -168,9 +168,12 @@ class Posterior(TableScore):
         return limits
 
     def saturated(self) -> float | None:
-        if self.counted or self.is_curved or self.encoding.is_wide:
+        own = self.encoding
+        if self.counted or own.is_wide or (most := saturated_gain(own.matrix, own.rows)) is None:
             return None
-        return saturated_gain(self.encoding.matrix, self.encoding.rows)
+        if own.curves:
+            most += sum(offer.most_gain() for offer in own.curves.offers.values())
+        return most if math.isfinite(most) else None
 
 
 build = Posterior

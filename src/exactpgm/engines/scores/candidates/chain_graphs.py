@@ -159,10 +159,12 @@ class Families(Space):
         return Listing(scope, partial(search.run, known))
 
     def _is_too_dense(self, limits: Limits) -> bool:
-        """Whether the best graph has far raised the default limit, and sets can be generated."""
+        """Whether column generation is the likelier way to a proof than a list."""
         source = self.problem.table
         subsets = enumeration_work(source, len(source.names), limits.parents)
-        is_plain = not self.problem.knowledge and not source.counted and not source.is_curved
+        # Curves are fitted for each member of a subset, at about the cost of a subset.
+        subsets *= 1 + source.is_curved * (limits.parents + 1)
+        is_plain = not self.problem.knowledge and not source.counted
         return is_plain and subsets > self.effort.subsets_to_list and bool(self._best_as_dag())
 
     def _generated(self, scope: Scope) -> Listing:
