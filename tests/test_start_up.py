@@ -41,6 +41,7 @@ def test_learning_loads_no_large_library(name, tmp_path):
     (tmp_path / "table.csv").write_text((EXAMPLES / "simulated.csv").read_text())
     modules = loaded("learn", tmp_path / name)
     assert packages(modules) <= {*TO_READ, "psutil"}
+    assert (name == "table.csv") == ("exactpgm.prepare.features" in modules)
     assert [m for m in modules if m.removeprefix("exactpgm.").startswith(NEVER)] == []
 
 

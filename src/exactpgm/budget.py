@@ -1,11 +1,14 @@
 """What a run may spend, and where it reports its progress."""
 
+import ctypes
 import gc
 import math
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Literal
 
 from exactpgm.errors import LimitReached, MemoryRefused
@@ -18,12 +21,12 @@ NUMBERS_A_PART = 1 << 16
 
 def resident(trim: bool = False) -> int:
     """The bytes that this process holds. glibc keeps what was freed, until it is told to `trim`."""
-    import ctypes
-
+    if sys.platform == "linux":  # Importing psutil is a tenth of a small run.
+        if trim and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+            libc.malloc_trim(0)
+        return int(Path("/proc/self/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     import psutil
 
-    if trim and sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
-        libc.malloc_trim(0)
     return int(psutil.Process().memory_info().rss)
 
 

@@ -1,6 +1,7 @@
 """Turning the options into a budget on this machine, and Ctrl-C into a request to stop."""
 
 import os
+import re
 import signal
 import threading
 import time
@@ -8,8 +9,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 from exactpgm.budget import Budget, resident
 from exactpgm.data.limits import MAX_VARIABLES, is_wide, too_wide
@@ -19,6 +18,7 @@ from exactpgm.io.sources import Input, read_input
 from exactpgm.options import LimitOptions, SeedOptions, ThreadOptions
 from exactpgm.stage_log import is_wanted
 
+_MEMORY = Path("/proc/meminfo")
 _MEMBERSHIPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # By a membership's controllers, which version 2 of cgroups leaves empty: its folder and its file.
 _MEMORY_LIMITS = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
@@ -103,6 +103,11 @@ def _cores() -> int:
 def _available(in_use: int) -> int:
     limits = (path.read_text().strip() for path in _limit_files() if path.exists())
     left = [int(limit) - in_use for limit in limits if limit.isdigit()]
+    free = re.search(r"MemAvailable: *(\d+) kB", _MEMORY.read_text()) if _MEMORY.exists() else None
+    if free:
+        return min([int(free[1]) << 10, *left])
+    import psutil
+
     return min([int(psutil.virtual_memory().available), *left])
 
 

@@ -119,7 +119,7 @@ def _about_order(origin: str, every: Sequence[Column], columns: Sequence[Column]
     are_drifting = (memories > _LEAST_DRIFT) & (np.maximum(*far) > _WANDERING * near)
     # A value that stands for a run of rows belongs to a group, and not to a time.
     are_drifting &= (np.diff(values) == 0).mean(axis=1) < _MOST_REPEATS
-    if 2 * are_drifting.sum() <= max(len(values), 2) or any(map(_orders_rows, every)):
+    if 2 * are_drifting.sum() <= max(len(values), 2) or any(map(_is_sorted, every)):
         return None
     return doubt(
         "series",
@@ -130,12 +130,6 @@ def _about_order(origin: str, every: Sequence[Column], columns: Sequence[Column]
             _INDEPENDENT: {"independent_rows": True},
         },
     )
-
-
-def _orders_rows(column: Column) -> bool:
-    """Whether the rows may have been sorted or grouped by it."""
-    runs = 1 + int(np.count_nonzero(np.diff(column.values)))
-    return _is_monotone(column.numbers) or 2 < runs <= len(column.levels)
 
 
 def _loses_no_row(table: Table) -> bool:
@@ -277,6 +271,7 @@ def _is_monotone(values: NDArray[np.float64]) -> bool:
 
 
 def _is_sorted(column: Column) -> bool:
+    """Whether the rows may have been sorted or grouped by it."""
     runs = 1 + int(np.count_nonzero(np.diff(column.values)))
     return 1 < runs <= len(column.levels) or _is_monotone(column.numbers)
 

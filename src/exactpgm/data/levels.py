@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from exactpgm.data.cells import Cells
 from exactpgm.data.limits import MAX_LEVELS
-from exactpgm.data.messages import listed
+from exactpgm.data.messages import listed, sources
 from exactpgm.data.numerals import plain_number, spelled
 from exactpgm.data.profiles import Profile
 from exactpgm.data.roles import holds_labels
@@ -118,3 +118,10 @@ def _as_level(text: str, levels: Sequence[str]) -> str:
     text = normalize("NFC", text.strip())
     number = plain_number(text)
     return text if number is None or text in levels else spelled(number)
+
+
+def question_levels(origin: str, columns: Sequence[Column], most: int, where: str) -> None:
+    """Raise a doubt about the columns that have more levels than a design can take."""
+    if names := [column.name for column in columns if len(column.levels) > most]:
+        cause = f"{where}, at most {most} levels can be compared in {listed(names)}"
+        raise doubt("levels", origin, cause, {"": {"drop": sources(names)}})

@@ -2,19 +2,21 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from exactpgm.budget import Budget
 from exactpgm.engines.problem import Problem
 from exactpgm.graphs.graph import ENDS, End, Graph, Pair
 from exactpgm.graphs.structure import gathered, heads, with_arrows, with_ends
-from exactpgm.inference.associations import Associations
 from exactpgm.knowledge.rules import ANY_EDGE, BACKWARD, FORWARD, SYMMETRIC
 from exactpgm.models.narrowing import class_of_dags, narrowed
 from exactpgm.models.pag import is_visible, partial_graph
 from exactpgm.models.registry import model_named
 from exactpgm.results.findings import FIRM, Direction, EdgeFinding, Lean
 from exactpgm.results.learnt import Learnt
+
+if TYPE_CHECKING:
+    from exactpgm.inference.associations import Associations
 
 R = TypeVar("R", bound=Learnt)
 
@@ -45,7 +47,7 @@ class Directions:
         has_data = result.run and result.run.data
         return self._stated(result, set() if has_data else heads(self._shown), {}, None)
 
-    def measured(self, result: R, associations: Associations, budget: Budget) -> R:
+    def measured(self, result: R, associations: "Associations", budget: Budget) -> R:
         if not self._shown.directed and heads(self._shown) <= self._given:
             return result
         from exactpgm.inference.support.measure import measured

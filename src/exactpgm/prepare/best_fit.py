@@ -102,9 +102,8 @@ class BestFit:
         rows, curves = sample.scored_rows(child), self._curved.curves
         kept = curves.kept(child, parents) if curves else []
         design, lines = sample.design(parents, kept)[rows], sample.encoding.features(parents)
-        factors = np.hstack(
-            [design[:, :0], *(sample.factor(u)[rows] for u in parents[: 9 * (len(parents) > 1)])]
-        )
+        spreading = parents[:9] if len(parents) > 1 and sample.is_ordered(child) else ()
+        factors = np.vstack([design.T[:0], *(sample.factor(u)[rows].T for u in spreading)]).T
         evidence = worth * len(design) / sample.count
         each = parameter_penalty(worth) / evidence
         cost = sum(sample.cost(child, sample.encoding.widths[u]) for u in parents)

@@ -76,23 +76,26 @@ class Classified:
             return_counts=True,
         )
         self._contrasts, self._levels = contrasts, contrasts[firsts]
-        self._priors = np.log(counts / counts.sum())
+        self._shares = counts / counts.sum()
+        self._covariance = np.atleast_2d(np.cov(contrasts, rowvar=False, bias=True))
+        self._seen = self._codes * len(contrasts) + np.arange(len(contrasts))
 
     def gain(self, design: Matrix, factors: Matrix, cost: float) -> float:
         rows, width = self._contrasts.shape
-        fitted = design @ coefficients(design, self._contrasts)
-        fitted -= fitted.mean(axis=0)
-        explained = fitted.T @ fitted / rows
-        left = np.cov(self._contrasts - fitted, rowvar=False, bias=True) + np.eye(width) / rows
-        slopes = np.linalg.solve(left, self._levels.T).T
-        odds = slopes @ fitted.T - ((slopes @ explained) * self._levels).sum(1, keepdims=True) / 2
-        best = 0.0
-        for tempering in _TEMPERINGS:
-            logits = tempering * odds + self._priors[:, None]
-            logits -= logits.max(axis=0)
-            own = logits[self._codes, np.arange(rows)] - np.log(np.exp(logits).sum(axis=0))
-            best = max(best, float(own.mean() - self._priors[self._codes].mean()))
-        return best
+        fitted = coefficients(design, self._contrasts).T @ design.T
+        fitted -= fitted.mean(axis=1, keepdims=True)
+        explained = fitted @ fitted.T / rows
+        slopes = np.linalg.solve(
+            self._covariance - explained + np.eye(width) / rows, self._levels.T
+        ).T
+        odds = slopes @ fitted if width > 1 else slopes * fitted
+        odds -= ((slopes @ explained) * self._levels).sum(1, keepdims=True) / 2
+        odds -= odds.max(axis=0)
+        seen = float(odds.take(self._seen).mean())
+        totals = (float(np.log(self._shares @ np.exp(own * odds)).mean()) for own in _TEMPERINGS)
+        return max(
+            0.0, *(own * seen - total for own, total in zip(_TEMPERINGS, totals, strict=True))
+        )
 
 
 def _untied(values: Matrix) -> Matrix:

@@ -134,7 +134,8 @@ class FamilyTerms:
         return np.hstack([_products(bent_a, b), _products(a, bent_b), _products(bent_a, bent_b)])
 
     def design(self, parents: Iterable[int], terms: Iterable[Term]) -> Matrix:
-        return np.hstack([np.ones((self.count, 1)), *map(self.line, parents), *map(self.of, terms)])
+        blocks = (*map(self.line, parents), *map(self.of, terms))
+        return np.vstack([np.ones(self.count), *(own[:].T for own in blocks)]).T
 
     def scored_rows(self, child: int) -> Rows:
         marks = self.encoding.set_rows[child]

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Table
+from exactpgm.data.table import Column, Table
+from exactpgm.prepare.outliers import typical
 
 _FEWEST_COLUMNS, _FEWEST_ROWS, _MOST_SHARE = 3, 50, 0.05
 # In deviations, as the quartiles give them. A Gaussian table has no row so far in most columns.
@@ -19,20 +20,27 @@ def glitches_of(table: Table, budget: Budget) -> dict[str, NDArray[np.intp]]:
     measured = [column for column in table.columns if not column.levels and not column.follow_up]
     if len(measured) < _FEWEST_COLUMNS or table.rows < _FEWEST_ROWS or table.interventions:
         return {}
-    distances = np.zeros((len(measured), table.rows), np.float32)
-    for line, column in zip(distances, measured, strict=True):
+    far_in = np.zeros(table.rows, np.int32)
+    for column in measured:
         budget.check()
-        known = ~column.missing
-        apart = np.abs(column.values[known] / 2 - np.median(column.values[known] / 2))
-        line[known] = (_QUARTILE * apart / (np.median(apart) or np.inf)).clip(max=1e30)
-    is_far = (distances > _FAR).sum(axis=0) >= max(_MOSTLY * len(measured), _FEWEST_COLUMNS)
+        far_in += _distances(column) > _FAR
+    is_far = far_in >= max(_MOSTLY * len(measured), _FEWEST_COLUMNS)
     if not 1 < is_far.sum() <= _MOST_SHARE * table.rows:
         return {}
-    typical = np.median(distances, axis=0)
-    if typical[~is_far].max() > min(typical[is_far].min() / _GAP, _FAR - 1):
+    usual = np.median([_distances(column) for column in measured], axis=0)
+    if usual[~is_far].max() > min(usual[is_far].min() / _GAP, _FAR - 1):
         return {}
     for column in (column for column in table.columns if column.levels):
         shares = np.bincount(column.values + 1, is_far) / np.bincount(column.values + 1).clip(1)
         if np.mean(shares[column.values[is_far] + 1] > 0.5) > 0.5:
             return {}
     return {column.name: np.flatnonzero(is_far & ~column.missing) for column in measured}
+
+
+def _distances(column: Column) -> NDArray[np.float32]:
+    """From the median, in deviations. A missing value has 0."""
+    known = ~column.missing
+    apart = column.values / 2
+    apart = np.abs(apart - typical(apart[known]), out=apart)
+    apart = np.fmax(_QUARTILE * apart / (typical(apart[known]) or np.inf), 0)
+    return np.asarray(apart.clip(max=1e30), np.float32)

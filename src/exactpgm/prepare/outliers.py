@@ -9,6 +9,7 @@ from exactpgm.budget import Budget
 from exactpgm.data.table import Table
 
 _FEWEST_TO_JUDGE, _ROWS_AN_OUTLIER = 20, 500
+_ROWS_FOR_A_MEDIAN = 100_000
 
 
 def outliers_of(table: Table, budget: Budget) -> dict[str, NDArray[np.intp]]:
@@ -22,14 +23,19 @@ def outliers_of(table: Table, budget: Budget) -> dict[str, NDArray[np.intp]]:
     found = {}
     for column in (column for column in table.columns if not column.levels):
         budget.check()
-        rows = np.flatnonzero(~is_set & ~column.missing)
-        if len(rows) and len(far := rows[_are_far(column.values[rows])]):
-            found[column.name] = far
+        is_used = ~(is_set | column.missing)
+        if is_used.any() and (are_far := _are_far(column.values[is_used])).any():
+            found[column.name] = np.flatnonzero(is_used)[are_far]
     return found
 
 
+def typical(values: NDArray[np.float64]) -> float:
+    """The median. For a long column, that of evenly spaced rows is within 1% of a deviation."""
+    return float(np.median(values[:: 1 + len(values) // _ROWS_FOR_A_MEDIAN]))
+
+
 def _are_far(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    distances = np.abs(values / 2 - np.median(values / 2))
+    distances = np.abs(values / 2 - typical(values / 2))
     if (count := np.count_nonzero(distances)) < _FEWEST_TO_JUDGE:
         return np.zeros(len(values), bool)
     most = 1 + count // _ROWS_AN_OUTLIER

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.groups import PLAIN, group_effects, is_constant_within
+from exactpgm.data.levels import question_levels
 from exactpgm.data.limits import MEMORY_ADVICE
-from exactpgm.data.messages import listed, sources
+from exactpgm.data.messages import sources
 from exactpgm.data.table import Column, Design
 from exactpgm.names import earlier_name
 from exactpgm.prepare.lag_bias import ShortSeries
@@ -165,9 +166,7 @@ class Panel:
 
 
 def _require_room(origin: str, design: Design, budget: Budget) -> None:
-    if large := [column.name for column in design.columns if len(column.levels) > _MOST_LEVELS]:
-        cause = f"in this design, at most {_MOST_LEVELS} levels can be compared in {listed(large)}"
-        raise doubt("levels", origin, cause, {"": {"drop": sources(large)}})
+    question_levels(origin, design.columns, _MOST_LEVELS, "in this design")
     terms = sum(len(column.levels) or 1 for column in design.columns)
     size = _BYTES_A_TERM * len(design.columns[0].values) * terms
     budget.require_memory(size, "allowing for the design", MEMORY_ADVICE)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,6 +75,12 @@ def search_orders(
             poll=poll,
         )
     )
+
+
+def states_of(allowed: NDArray[np.bool_], absent: NDArray[Any] | int = ABSENT) -> NDArray[np.uint8]:
+    """In `allowed`, rows are children and columns are the parents that they may have."""
+    arrows = allowed.view(np.uint8)
+    return np.ascontiguousarray(absent | arrows * BACKWARD | arrows.T * FORWARD, np.uint8)
 
 
 def edge_count(network: Parents) -> int:

@@ -18,7 +18,7 @@ from exactpgm.engines.scores.effort import Effort
 from exactpgm.engines.scores.incumbent import Incumbent
 from exactpgm.engines.scores.recombination import MetFamilies
 from exactpgm.graphs.graph import Graph
-from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
+from exactpgm.knowledge.rules import ABSENT, Rules
 from exactpgm.scores import orders
 from exactpgm.scores.listing.parent_sets import allowed_parents
 from exactpgm.scores.table_score import TableScore, offsets_by_child, terms_by_child
@@ -182,9 +182,7 @@ class OrderSearch:
 
 def states_for_search(source: TableScore, rules: Rules) -> States:
     """What the rules and the score leave to each pair, among DAGs."""
-    allowed = allowed_parents(source, rules).view(np.uint8)
-    states = rules.states & ABSENT | allowed * BACKWARD | allowed.T * FORWARD
-    return np.ascontiguousarray(states, np.uint8)
+    return orders.states_of(allowed_parents(source, rules), rules.states & ABSENT)
 
 
 def most_parents(graph: Graph) -> int:

@@ -17,6 +17,7 @@ from exactpgm.data.frames import read_object, with_index
 from exactpgm.data.groups import groups_in
 from exactpgm.data.indicators import with_indicators_joined
 from exactpgm.data.interventions import refuse_targets, set_rows
+from exactpgm.data.levels import question_levels
 from exactpgm.data.limits import MAX_WIDE_VARIABLES
 from exactpgm.data.messages import listed
 from exactpgm.data.options import ReadOptions
@@ -180,18 +181,13 @@ def _to_table(raw: RawTable, options: ReadOptions, budget: Budget) -> Table:
             most=MAX_WIDE_VARIABLES,
         )
         if not sampling.is_simple:
-            _question_levels(raw.origin, table)
+            from exactpgm.prepare.forms import most_levels  # Its score has no full tables.
+
+            unordered = [column for column in table.columns if column.order == "none"]
+            question_levels(
+                raw.origin, unordered, most_levels(table.rows), "with clusters or weights"
+            )
     return replace(table, notes=(*raw.notes, *read.notes, *table.notes))
-
-
-def _question_levels(origin: str, table: Table) -> None:
-    """The score of a complex sample has no full tables."""
-    from exactpgm.prepare.forms import most_levels
-
-    most = most_levels(table.rows)
-    if names := [c.name for c in table.columns if c.order == "none" and len(c.levels) > most]:
-        cause = f"with clusters or weights, these rows allow {most} levels, which is too few for "
-        raise doubt("levels", origin, cause + listed(names), {"": {"drop": names}})
 
 
 def _require_parts(raw: RawTable, options: ReadOptions) -> None:

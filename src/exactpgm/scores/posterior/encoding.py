@@ -14,10 +14,9 @@ from exactpgm import _scoring
 from exactpgm.budget import Budget
 from exactpgm.data.lazy_rows import Numbers, by_rows
 from exactpgm.data.table import unset_rows_by_group
-from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD
 from exactpgm.scores.gaussian import Matrix, regression_terms
 from exactpgm.scores.interventions import parentless_terms
-from exactpgm.scores.orders import Effort, Parents, search_orders
+from exactpgm.scores.orders import Effort, Parents, search_orders, states_of
 from exactpgm.scores.posterior.cells import Cells
 from exactpgm.scores.posterior.curves import Curves
 from exactpgm.scores.posterior.factors import Factors
@@ -240,8 +239,7 @@ class Encoding:
                 terms[place[v]] = part
         rules = None
         if allowed is not None:
-            arrows = allowed[np.ix_(used, used)].view(np.uint8)
-            states = np.ascontiguousarray(ABSENT | arrows * BACKWARD | arrows.T * FORWARD, np.uint8)
+            states = states_of(allowed[np.ix_(used, used)])
             rules = states, np.full(len(used), len(used), np.int32)
         # The first descent needs most of the work, and a pilot with patience starts after one.
         work = _WORK_OF_A_PILOT / (10 if patience else 1)
