@@ -125,6 +125,24 @@ void bind_local_search(nb::module_& module) {
         "score"_a, "rules"_a, "starts"_a, "patience"_a, "most_work"_a, "memory"_a, "threads"_a,
         "seed"_a, "poll"_a);
 
+    module.def("losses_with", [](const Score& score, const Rules& rules, const Coded& edges,
+                                 const Coded& others, int threads, const nb::callable& poll) {
+        const std::vector<Edge> tried = decoded(others);
+        std::vector<double> losses(tried.size(), kInfinity);
+        run_supervised(poll, [&](Monitor& monitor) {
+            // Each part has its own memory of districts, so threads do not change the losses.
+            constexpr std::size_t kParts = 4;
+            monitor.share_out(threads, kParts, [&](int, std::size_t part) {
+                Climber climber(score, rules, 1e7, monitor);
+                if (!climber.restart(MixedGraph(rules.size(), decoded(edges)))) return;
+                const std::size_t end = tried.size() * (part + 1) / kParts;
+                for (auto at = tried.size() * part / kParts; at < end && !monitor.stopped(); ++at)
+                    losses[at] = climber.loss_with(tried[at]);
+            });
+        });
+        return losses;
+    });
+
     module.def("neighbours", [](const Score& score, const Rules& rules, const Coded& edges,
                                 std::size_t most, const nb::callable& poll) {
         std::vector<Coded> graphs;

@@ -66,6 +66,52 @@ bool Climber::settle(const Mark& mark) {
     return false;
 }
 
+bool Climber::kick(const Edge& edge, State cut) {
+    const Mark before = mark();
+    if (has_head_at_first(edge.state)) cut_paths(edge.a, edge.b, cut);
+    if (has_head_at_first(mirrored(edge.state))) cut_paths(edge.b, edge.a, cut);
+    turn(edge.a, edge.b, edge.state);
+    if (!settle(before)) return false;
+    descend(before, Reach::kRemovals, edge);
+    return true;
+}
+
+double Climber::loss_with(const Edge& edge) {
+    const Mark before = mark();
+    double best = -kInfinity;
+    for (const State cut : {kBackward, kBidirected}) {
+        if (!(rules_.allowed(edge.a, edge.b) & edge.state) || !kick(edge, cut)) continue;
+        descend(before, Reach::kNear, edge);
+        if (!standing_.violations && graph_.state(edge.a, edge.b) == edge.state)
+            best = std::max(best, standing_.score);
+        go_back(before);
+    }
+    return before.standing.score - best;
+}
+
+void Climber::cut_paths(int a, int b, State cut) {
+    for (const int child : ancestry_.order()) {
+        if (child != b && graph_.state(a, child) == kForward && ancestry_.leads(child, b))
+            turn(a, child, cut);
+    }
+}
+
+// Where a mark changes, whatever points into that end comes to point into the other end too.
+void Climber::turn(int a, int b, State state) {
+    const State old = graph_.state(a, b);
+    if (!change(a, b, state) || old == kAbsent || state == kAbsent) return;
+    const auto cover = [&](int end, int other) {
+        others_ = graph_.parents(end);
+        others_.insert(others_.end(), graph_.spouses(end).begin(), graph_.spouses(end).end());
+        for (const int u : others_) {
+            if (u != other && graph_.state(u, other) == kAbsent)
+                change(u, other, graph_.state(u, end));
+        }
+    };
+    if (has_head_at_first(old) != has_head_at_first(state)) cover(a, b);
+    if (has_head_at_first(mirrored(old)) != has_head_at_first(mirrored(state))) cover(b, a);
+}
+
 template <class Take>
 void Climber::try_pair(int a, int b, int states, const Standing& rival, Take&& take) {
     const State old = graph_.state(a, b);

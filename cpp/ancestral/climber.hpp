@@ -53,6 +53,13 @@ public:
     // leaves no ancestral graph with a score, it goes back to the mark and returns false.
     bool settle(const Mark& mark);
 
+    // One changed mark seldom gains by itself. So a kick adds the edges that keep the graph's
+    // dependences, and then removes those that are no longer needed. Where a path of arrows would
+    // lead from a new head, its first arrow gets the state `cut`. False if nothing came of it.
+    bool kick(const Edge& edge, State cut);
+    // What the best graph nearby loses if it must have this edge. Infinite if none is found.
+    double loss_with(const Edge& edge);
+
     // Until nothing improves at the nodes that changed since the mark, or at any node for `kAll`.
     // The pair of `held` stays as it is.
     void descend(const Mark& since, Reach reach, const Edge& held = {0, 0, kAbsent});
@@ -65,6 +72,8 @@ private:
     // Calls `take` for each of the pair's other states, among `states`, that beats `rival`.
     template <class Take>
     void try_pair(int a, int b, int states, const Standing& rival, Take&& take);
+    void cut_paths(int a, int b, State cut);
+    void turn(int a, int b, State state);
     void activate(int v);
 
     const Rules& rules_;

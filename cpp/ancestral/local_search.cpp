@@ -35,12 +35,8 @@ public:
             if (monitor_.stopped() || climber.work().total() > most_work) break;
             const auto before = climber.mark();
             const double least_gain = kHeat * edge_cost_ * std::log(uniform());
-            const auto kicked = kick(centre);
-            if (!climber.settle(before) || !kicked) {
-                climber.go_back(before);
-                continue;
-            }
-            climber.descend(before, Reach::kRemovals, *kicked);
+            const auto kicked = choose_kick(centre);
+            if (!kicked || !climber.kick(*kicked, below(2) ? kBackward : kBidirected)) continue;
             if (climber.standing().score > before.standing.score - kHopeless * edge_cost_ ||
                 before.standing.violations) {
                 climber.descend(before, Reach::kNear, *kicked);
@@ -60,8 +56,8 @@ private:
     std::size_t below(std::size_t end) { return random_() % end; }
     double uniform() { return ((random_() >> 11) + 1) * 0x1p-53; }
 
-    // Changes a pair near the centre, and returns it.
-    std::optional<Edge> kick(int centre) {
+    // A pair near the centre, with another state.
+    std::optional<Edge> choose_kick(int centre) {
         const MixedGraph& graph = climber.graph();
         adjacent(centre, nodes_);
         nodes_.push_back(centre);
@@ -83,44 +79,12 @@ private:
         }
         if (nodes_.empty()) return {};
         const auto state = static_cast<State>(nodes_[below(nodes_.size())]);
-        if (has_head_at_first(state)) cut_paths(a, b);
-        if (has_head_at_first(mirrored(state))) cut_paths(b, a);
-        turn(a, b, state);
         return Edge{a, b, state};
     }
 
     void adjacent(int v, std::vector<int>& nodes) const {
         nodes.clear();
         climber.graph().for_each_adjacent(v, [&](int u) { nodes.push_back(u); });
-    }
-
-    // Puts a head at a on each arrow by which a is an indirect ancestor of b.
-    void cut_paths(int a, int b) {
-        const Ancestry& ancestry = climber.ancestry();
-        if (!ancestry.leads_indirectly(climber.graph(), a, b)) return;
-        const State state = below(2) ? kBackward : kBidirected;
-        for (const int child : ancestry.order()) {
-            if (child != b && climber.graph().state(a, child) == kForward &&
-                ancestry.leads(child, b))
-                turn(a, child, state);
-        }
-    }
-
-    // Where a mark changes, whatever points into that end comes to point into the other end too.
-    void turn(int a, int b, State state) {
-        const MixedGraph& graph = climber.graph();
-        const State old = graph.state(a, b);
-        if (!climber.change(a, b, state) || old == kAbsent || state == kAbsent) return;
-        const auto cover = [&](int end, int other) {
-            adjacent(end, nodes_);
-            for (const int u : nodes_) {
-                if (u != other && has_head_at_first(graph.state(end, u)) &&
-                    graph.state(u, other) == kAbsent)
-                    climber.change(u, other, graph.state(u, end));
-            }
-        };
-        if (has_head_at_first(old) != has_head_at_first(state)) cover(a, b);
-        if (has_head_at_first(mirrored(old)) != has_head_at_first(mirrored(state))) cover(b, a);
     }
 
     const Rules& rules_;

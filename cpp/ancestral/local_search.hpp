@@ -1,8 +1,7 @@
 // Iterated local search for a good maximal ancestral graph.
 //
-// One changed mark seldom gains by itself. So a kick also adds the edges that keep the old graph's
-// dependences, and the descent that follows removes those that are no longer needed. Several chains
-// search side by side, and after each round the best takes over what the others have gained.
+// A chain kicks the graph and descends again, around one node after another. Several chains search
+// side by side, and after each round the best takes over what the others have gained.
 #pragma once
 
 #include "ancestral/climber.hpp"

@@ -77,6 +77,15 @@ def search_locally(
     seed: int,
     poll: _Poll,
 ) -> tuple[list[int] | None, float]: ...
+def losses_with(
+    score: Score,
+    rules: Rules,
+    edges: Sequence[int],
+    others: Sequence[int],
+    threads: int,
+    poll: _Poll,
+    /,
+) -> list[float]: ...
 def neighbours(
     score: Score, rules: Rules, edges: Sequence[int], most: int, poll: _Poll, /
 ) -> list[list[int]]: ...

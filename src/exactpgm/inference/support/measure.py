@@ -24,6 +24,9 @@ from exactpgm.scores.table_score import TableScore
 
 # On simulated tables, arrows with log odds over 5 are right 98 times in 100. This makes them firm.
 _LOG_ODDS_SCALE = 7.0
+_FIRM_LOG_ODDS = _LOG_ODDS_SCALE * math.log(2)
+# A margin cannot pass the cost of an edge or two. Half as much again as is firm is right 99 in 100.
+_STEEPNESS = 4
 # A logistic regression of being right on the balance, over the real tables used for tuning.
 _INTERCEPT, _SLOPE = 0.2, 1.75
 # What a head without any witness loses of those log odds.
@@ -66,6 +69,17 @@ def measured(
     }
     known = by_experiment | dict.fromkeys(given, math.inf)
     log_odds = witnesses.for_heads(heads(shown) | heads(dags or shown), known)
+    arrows = shown.directed if model_named(result.model).is_ancestral else ()
+    of_tails = {pair: witnesses.for_tail(*pair, log_odds) for pair in arrows}
+    if score and isinstance(problem, ScoreProblem) and "<->" in model_named(result.model).edges:
+        from exactpgm.inference.support.margins import margins
+
+        found = margins(problem, graph, heads(shown), budget)
+        for own, by_score in ((log_odds, found.heads), (of_tails, found.tails)):
+            # A curve prefers one direction by its shape, which is not to be trusted.
+            for pair in own.keys() & by_score.keys():
+                odds = _FIRM_LOG_ODDS * by_score[pair] ** _STEEPNESS
+                own[pair] = min(own[pair], odds) if score.is_curved else odds
     fixed = set(data.given if isinstance(data, Table) else ())
     exact = chance_of_exact_fit(separations, tests, fixed, budget)
     # Where the fit is surely exact, the balance could not move the support's second digit.
@@ -91,8 +105,7 @@ def measured(
         return min(observed, _if_exact(max(own, 0))) if own < DOUBTFUL_GAIN else observed
 
     # A tail says that an independence is exact, so a rough fit gives it no support.
-    arrows = shown.directed if model_named(result.model).is_ancestral else ()
-    tails = {pair: exact * _if_exact(witnesses.for_tail(*pair, log_odds)) for pair in arrows}
+    tails = {pair: exact * _if_exact(own) for pair, own in of_tails.items()}
     return Support({pair: round(min(for_head(pair), _MOST), 2) for pair in wanted}, tails)
 
 
