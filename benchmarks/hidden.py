@@ -1,20 +1,25 @@
-"""Maximal ancestral graphs: accuracy beside causal-learn's FCI, false alarms, and times."""
+"""Maximal ancestral graphs: accuracy, false alarms and times.
+
+`accuracy`, `alarms`, `proofs` and `times` are of the default score, on the tables of ../shared/truth.
+`oracle` and `chance` are of the search over statements.
+"""
 
 import argparse
 import contextlib
+import csv
 import io
+import logging
 import statistics
 import sys
 import tempfile
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from harness import learn, print_header, print_row
-from scipy.stats import sem, t
+from harness import SHARED, learn, print_header, print_row
 
 import exactpgm
 from exactpgm import Graph
@@ -29,7 +34,13 @@ from exactpgm.models.mag import margin
 from exactpgm.models.pag import partial_graph
 from exactpgm.statements.statements import Statements
 
-LEVELS = (0.001, 0.01, 0.05, 0.1)
+sys.path.insert(0, str(SHARED / "truth"))
+import hidden as confounded
+import tables as plain
+
+PEERS = ("boss_pag", "boss_fci", "fcit")
+# Columns, degree and rows.
+WITH_NOTHING_HIDDEN = ("8-2-200", "12-3-1000", "20-2-5000")
 # For each pair, the marks at its two ends.
 Marks = dict[tuple[str, str], tuple[str, str]]
 
@@ -61,10 +72,6 @@ def fci(table: pd.DataFrame, **settings: Any) -> Marks:
 
 def distance(first: Marks, second: Marks) -> int:
     return sum(first.get(pair) != second.get(pair) for pair in first.keys() | second.keys())
-
-
-def interval(values: Any) -> str:
-    return f"{np.mean(values):.1f} ± {t.ppf(0.975, len(values) - 1) * sem(values):.1f}"
 
 
 def best_with(facts: Knowledge, names: tuple[str, ...]) -> Graph | None:
@@ -103,22 +110,73 @@ def oracle(arguments: argparse.Namespace) -> None:
 
 
 def accuracy(arguments: argparse.Namespace) -> None:
-    print_header("Observed", "Rows", "Proved", "exactpgm", "FCI", "Its best level", "Difference")
-    for nodes, rows in ((n, r) for n in arguments.nodes or (8, 10) for r in (500, 5000)):
-        ours, theirs, proved = [], [], 0
-        for table, _, truth in tables(nodes, rows, 2, arguments.tables):
-            result = exactpgm.learn(
-                table, model="mag", time_limit=arguments.cap, threads=arguments.threads
+    """A stated mark is right if the true MAG has it, and a stated <-> if the true class has it."""
+    print_header("Setting", "Best peer", "Class", "Ratio", "Stated marks", "Ratio")
+    ratios, right = [], {"head": [], "tail": [], "<->": []}
+    with (SHARED / "truth/hidden.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    for row in rows:
+        distances = []
+        for seed in range(arguments.seed, arguments.seed + int(row["tables"])):
+            frame, fields = confounded.table(row["setting"], seed)
+            result = exactpgm.learn(frame, model="mag", threads=arguments.threads)
+            truth, stated = Graph.from_dict(fields), result.narrowed_class
+            true_class = partial_graph(truth)
+            found = (result.equivalence_class, stated)
+            distances.append([distance(marks(true_class), marks(own)) for own in found])
+            right["<->"] += [pair in true_class.bidirected for pair in stated.bidirected]
+            for pair, ends in marks(stated).items():
+                for end, true in zip(ends, marks(truth).get(pair, (None, None)), strict=True):
+                    right.get(end, []).append(end == true)
+        peer, ours = min(float(row[name]) for name in PEERS), np.mean(distances, axis=0)
+        ratios.append((ours + 1) / (peer + 1))
+        print_row(row["setting"], peer, *np.ravel([ours, ratios[-1]], "F").round(2))
+    print("Geometric means:", *np.exp(np.log(ratios).mean(axis=0)).round(2))
+    print(*(f"{name}: {sum(own)} of {len(own)} right." for name, own in right.items()))
+
+
+def alarms(arguments: argparse.Namespace) -> None:
+    print_header("Kind", "Tables", "Called evidence", "With a stated <->", "Hinted under lwf")
+    for kind in plain.KINDS:
+        found = []
+        for sizes, number in product(WITH_NOTHING_HIDDEN, range(arguments.tables)):
+            frame, _ = plain.table(f"{kind}-{sizes}", arguments.seed + number)
+            result, usual = (
+                exactpgm.learn(frame, model=model, threads=arguments.threads)
+                for model in ("mag", "lwf")
             )
-            assert result.equivalence_class
-            proved += result.status == "optimal"
-            ours.append(distance(marks(truth), marks(result.equivalence_class)))
-            theirs.append([distance(marks(truth), fci(table, alpha=level)) for level in LEVELS])
-        best = int(np.mean(theirs, axis=0).argmin())
-        peer = np.array(theirs)[:, best]
-        print_row(
-            nodes, rows, proved, interval(ours), interval(peer), LEVELS[best], interval(ours - peer)
-        )
+            found.append(
+                (
+                    result.statistics["needs_hidden_causes"] or bool(result.factors),
+                    bool(result.narrowed_class.bidirected),
+                    "gain_of_hidden_causes" in usual.statistics,
+                )
+            )
+        print_row(kind, len(found), *np.sum(found, axis=0))
+
+
+def timed(arguments: argparse.Namespace, sizes: tuple[int, ...], *options: object) -> None:
+    print_header("Columns", "Proved", "Median seconds", "Most seconds", "MiB")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        for size in arguments.nodes or sizes:
+            runs = []
+            for seed in range(arguments.seed, arguments.seed + arguments.tables):
+                frame, _ = confounded.table(f"even-{size}-2-5000-{size // 5}", seed)
+                frame.to_csv(path, index=False)
+                runs.append(learn(path, "--model", "mag", "--threads", arguments.threads, *options))
+            proved = sum(run.result["status"] == "optimal" for run in runs)
+            seconds, most = [run.seconds for run in runs], max(run.peak_mib for run in runs)
+            figures = statistics.median(seconds), max(seconds), round(most)
+            print_row(size, f"{proved} of {len(runs)}", *figures)
+
+
+def proofs(arguments: argparse.Namespace) -> None:
+    timed(arguments, (20, 30, 40), "--max-block", 3, "--max-parents", 3)
+
+
+def times(arguments: argparse.Namespace) -> None:
+    timed(arguments, (10, 20, 50, 200))
 
 
 def chance(arguments: argparse.Namespace) -> None:
@@ -126,40 +184,26 @@ def chance(arguments: argparse.Namespace) -> None:
     for nodes, rows in ((5, 500), (7, 200), (7, 500), (7, 5000)):
         for hidden in (0, 2):
             called = [
-                exactpgm.learn(table, model="mag").statistics.get("needs_hidden_causes", False)
+                exactpgm.learn(table, model="mag", objective="weight").statistics.get(
+                    "needs_hidden_causes", False
+                )
                 for table, _, truth in tables(nodes, rows, hidden, 40)
                 if truth.bidirected or not hidden
             ]
             print_row(nodes, rows, hidden, len(called), sum(called))
 
 
-def times(arguments: argparse.Namespace) -> None:
-    print_header("Observed", "Proved", "Median seconds", "MiB")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "table.csv"
-        for nodes in arguments.nodes or (8, 9, 10):
-            runs = []
-            for table, _, _ in tables(nodes, 500, 2, arguments.tables):
-                table.to_csv(path, index=False)
-                limits = "--threads", arguments.threads, "--time-limit", arguments.cap
-                runs.append(learn(path, "--model", "mag", *limits))
-            proved = sum(run.result["status"] == "optimal" for run in runs)
-            median = statistics.median(run.result["seconds"] for run in runs)
-            print_row(
-                nodes, f"{proved} of {len(runs)}", median, round(max(r.peak_mib for r in runs))
-            )
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (oracle, accuracy, chance, times)}
+    parts = {part.__name__: part for part in (accuracy, alarms, proofs, times, oracle, chance)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=["times"])
     parser.add_argument("--causal-learn", help="the folder that holds the package causallearn")
     parser.add_argument("--nodes", nargs="+", type=int)
     parser.add_argument("--tables", type=int, default=10)
-    parser.add_argument("--cap", type=float, default=5, help="seconds for each search")
+    parser.add_argument("--seed", type=int, default=0, help="of the first table")
     parser.add_argument("--threads", type=int, default=2)
     arguments = parser.parse_args()
+    logging.disable()
     sys.path += filter(None, [arguments.causal_learn])
     for name in arguments.parts:
         parts[name](arguments)
