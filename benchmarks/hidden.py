@@ -1,6 +1,6 @@
 """Maximal ancestral graphs: accuracy, false alarms and times.
 
-`accuracy`, `alarms`, `proofs` and `times` are of the default score, on the tables of ../shared/truth.
+`accuracy`, `alarms`, `proofs` and `times` are of the default score, on tables of ../shared/truth.
 `oracle` and `chance` are of the search over statements.
 """
 
@@ -166,7 +166,7 @@ def timed(arguments: argparse.Namespace, sizes: tuple[int, ...], *options: objec
                 frame.to_csv(path, index=False)
                 runs.append(learn(path, "--model", "mag", "--threads", arguments.threads, *options))
             proved = sum(run.result["status"] == "optimal" for run in runs)
-            seconds, most = [run.seconds for run in runs], max(run.peak_mib for run in runs)
+            seconds, most = [run.wall for run in runs], max(run.peak_mib for run in runs)
             figures = statistics.median(seconds), max(seconds), round(most)
             print_row(size, f"{proved} of {len(runs)}", *figures)
 

@@ -48,6 +48,7 @@ void bind_score(nb::module_& module) {
             },
             "terms"_a, "offsets"_a, "covariance"_a, "starts"_a, "rows"_a, "most_width"_a,
             "parameter_cost"_a, "hidden_cost"_a, nb::keep_alive<1, 2>())
+        .def_prop_ro("least_cost", &Score::least_cost)
         .def("of",
              [](const Score& score, const Coded& edges) {
                  const Monitor monitor(nullptr);

@@ -71,7 +71,7 @@ public:
           monitor_(monitor),
           size_(size),
           margin_(margin),
-          least_cost_(score.terms->edge_cost + score.parameter_cost),
+          least_cost_(score.least_cost()),
           judge_(rules),
           graph_(rules.size()),
           inner_(size),

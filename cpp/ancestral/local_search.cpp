@@ -26,7 +26,7 @@ public:
         : climber(score, rules, memory, monitor),
           rules_(rules),
           monitor_(monitor),
-          edge_cost_(score.terms->edge_cost + score.parameter_cost),
+          edge_cost_(score.least_cost()),
           random_(seed) {}
 
     void walk_around(int centre, double most_work) {

@@ -20,6 +20,8 @@ struct Score {
     // What a bidirected edge costs beyond an arrow.
     double hidden_cost;
 
+    // Of an edge with one parameter.
+    double least_cost() const { return terms->edge_cost + parameter_cost; }
     double cost(int u, int v) const {
         return terms->edge_cost + parameter_cost * features.width(u) * features.width(v);
     }

@@ -7,6 +7,7 @@ from scipy.linalg import block_diag
 
 import exactpgm
 from exactpgm import Graph
+from exactpgm.api import hidden_cause_hint
 from exactpgm.errors import InputError
 
 CLASS = Graph(
@@ -49,6 +50,18 @@ def test_the_comparison_with_the_best_dag(table, objective):
     assert "evidence of something hidden" in " ".join(str(result).split())
     plain = exactpgm.learn(table[list("cdefg")], model="mag", objective=objective, threads=1)
     assert "no sign of anything hidden" in str(plain)
+
+
+@pytest.mark.parametrize("model", ["lwf", "dag"])
+def test_a_model_with_nothing_hidden_hints_at_what_is(table, model, monkeypatch):
+    monkeypatch.setattr(hidden_cause_hint, "_LEAST_SECONDS", 60)
+    rng = np.random.default_rng(1)
+    more = dict(zip("hi", rng.standard_normal((2, 2000)), strict=True))
+    wider = table.assign(**more, b=table.b + more["h"], c=table.c + more["i"]).drop(columns="e")
+    said = " ".join(str(exactpgm.learn(wider, model=model, threads=1)).split())
+    assert "a hidden common cause of b and c fits clearly better; try" in said
+    triangle = table[list("acd")].assign(x=table.c + table.d + rng.standard_normal(2000))
+    assert "Hidden?" not in str(exactpgm.learn(triangle, model=model, threads=1))
 
 
 def test_tiers_allow_a_hidden_cause_between_them(table):
@@ -110,12 +123,17 @@ def test_effects(table, result):
     assert "not identified" in str(unknown)
 
 
-def test_an_effect_keeps_incomplete_rows_and_allows_for_the_choice_of_the_graph(table):
+def test_an_effect_keeps_incomplete_rows(table):
     holed = table.assign(d=table.d.mask(table.e > 1))
     result = exactpgm.learn(holed, model="mag", threads=1)
     assert (result.rows, result.equivalence_class) == (2000, CLASS)
-    found = exactpgm.effect(holed, result, "c", "e", resamples=20, threads=1)
+    found = exactpgm.effect(holed, result, "c", "e")
     assert found.effects[0].low < 0.7 < found.effects[0].high
+    assert "cannot serve" not in str(found)
+
+
+def test_an_effect_allows_for_the_choice_of_the_graph(table, result):
+    found = exactpgm.effect(table, result, "c", "e", resamples=20, threads=1)
     assert 0.6 < found.relearnt[0].low < found.relearnt[0].high < 0.8
 
 

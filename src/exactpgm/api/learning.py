@@ -121,8 +121,13 @@ class Learning:
         self._update(described(self._with_run(result), self._budget))
         if self._task and self._task.data and result.objective == DEFAULT_SCORE.name:
             from exactpgm.api.factor_findings import with_factors
+            from exactpgm.api.hidden_cause_hint import with_hint
 
-            self._update(with_factors(self._result, time.monotonic() - begun, self._budget))
+            seconds = time.monotonic() - begun
+            self._update(with_hint(self._result, seconds, self._budget))
+            # The two hints share one part of the run's time.
+            rest = max(0, seconds - 4 * (time.monotonic() - begun - seconds))
+            self._update(with_factors(self._result, rest, self._budget))
         return replace(self._result, interrupted=self._budget.interrupted)
 
     def _prepare(self) -> Task:

@@ -17,7 +17,7 @@ from exactpgm.display.wording import (
     some,
 )
 from exactpgm.engines.problem import SCORE_TOLERANCE
-from exactpgm.models.registry import model_named
+from exactpgm.models.registry import ANCESTRAL_MODEL, model_named
 from exactpgm.names import is_earlier
 from exactpgm.results.learnt import Learnt
 
@@ -122,6 +122,10 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
     if touched := result.statistics.get("touched_by_hidden_factors"):
         better = f"hidden factors of {len(touched):,} columns fit clearly better"
         yield "Hidden?", f"{better}; try --factors auto"
+    elif pairs := result.statistics.get("confounded_pairs"):
+        more = f", and of {len(pairs) - 1:,} more," * (len(pairs) > 1)
+        better = f"a hidden common cause of {' and '.join(map(shown, pairs[0]))}{more} fits"
+        yield "Hidden?", f"{better} clearly better; try --model {ANCESTRAL_MODEL}"
     elif "gain_of_factors" in result.statistics and not result.factors:
         yield "Factors", "no hidden cause of many columns was found"
 

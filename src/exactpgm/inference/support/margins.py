@@ -16,7 +16,6 @@ from exactpgm.engines.scores.scope import Scope
 from exactpgm.graphs.graph import Graph, Pair
 from exactpgm.knowledge.rules import BACKWARD, SYMMETRIC
 from exactpgm.scores.posterior.districts import coded, district_score
-from exactpgm.scores.posterior.score import Posterior
 
 # Another edge or two can always stand in for a mark, so margins are in units of an edge's cost.
 # From these, simulated marks are firm (docs/methods/hidden-causes.md gives the rates).
@@ -35,15 +34,14 @@ class Margins(NamedTuple):
 
 def margins(problem: ScoreProblem, graph: Graph, heads: Set[Pair], budget: Budget) -> Margins:
     """Of these heads of the graph, and of the tails behind them."""
-    source, arrows, index = problem.source, set(graph.directed), graph.index
-    assert isinstance(source, Posterior)
+    score, arrows, index = district_score(problem.table), set(graph.directed), graph.index
     rivals = [
         (a, b, state)
         for a, b in sorted(heads)
         for state in ((BACKWARD, SYMMETRIC) if (a, b) in arrows else (BACKWARD,))
     ]
     losses = _ancestral.losses_with(
-        district_score(source),
+        score,
         compiled_rules(problem, Scope()),
         coded(graph),
         [x for a, b, state in rivals for x in (index[a], index[b], state)],
@@ -51,7 +49,7 @@ def margins(problem: ScoreProblem, graph: Graph, heads: Set[Pair], budget: Budge
         lambda *_: budget.spent(),
     )
     budget.check()
-    edge, hidden = source.edge_cost + source.parameter_cost, source.prior.hidden
+    edge, hidden = score.least_cost, problem.table.prior.hidden
     found, reversal = Margins({}, {}), {}
     for (a, b, state), loss in zip(rivals, losses, strict=True):
         if state == BACKWARD:

@@ -24,6 +24,8 @@ from exactpgm.knowledge.constraints import Constraint, Edge
 _WORK_OF_A_CANDIDATE = {2: 150, 3: 400, 4: 2e5, 5: 3e7}
 # A larger block can hold a family, whose curves or tables would pass the listing's bounds.
 _MOST_NODES_WITH_CURVES = 3
+# In units of an edge's cost. Tables from DAGs gain as much about once in fifty.
+_BEYOND_CHANCE = 0.7
 
 
 class BestDag(Space):
@@ -133,7 +135,7 @@ class AncestralGraphs(Space):
             statistics = {
                 "gain_over_dag": gain,
                 "best_dag_proved": dags.status == "optimal",
-                "needs_hidden_causes": gain > 0,
+                "needs_hidden_causes": gain > _BEYOND_CHANCE * self._local.score.least_cost,
             }
         return replace(
             outcome, solutions=solutions, restrictions=restrictions, statistics=statistics
