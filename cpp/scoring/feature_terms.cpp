@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <mutex>
 #include <numeric>
 #include <utility>
 
@@ -12,6 +13,16 @@
 
 namespace exactpgm::scoring {
 namespace {
+
+// All that a set of tabled variables adds to any subset: its own term, and the features' covariance
+// within its cells. Where such sets are few, each is summed once, and then no term reads the rows.
+struct Summary {
+    std::once_flag once;
+    double table = 0;
+    std::vector<double> matrix;
+};
+// For all the summaries together: a third of a second, and 16 MiB.
+constexpr double kMostSummaryWork = 5e8, kMostSummaryNumbers = 1 << 21;
 
 class FeatureTerms : public Terms {
 public:
@@ -35,6 +46,12 @@ public:
             traits.back().arity = features.arities[v];
         }
         width = starts.back();
+        const double sets = std::pow(2.0, columns.size()), numbers = double(width * width);
+        const double work = weights.size() * (4.0 * columns.size() + width) +
+                            std::min<double>(weights.size(), 1000) * numbers / 4;
+        if (tables && sets * work <= kMostSummaryWork &&
+            sets * (numbers + 8) <= kMostSummaryNumbers)
+            summaries = std::vector<Summary>(std::size_t{1} << columns.size());
     }
 
     std::unique_ptr<Cursor> cursor() const override;
@@ -50,8 +67,10 @@ public:
     }
     double work_of_a_step(std::size_t parents) const override {
         const double held = (parents + 1.0) * width / size();
-        return 2000 + width * (30 + held * held) +
-               weights.size() * (columns.size() * (4 + 3 * held) + width);
+        const double for_tables = summaries.empty()
+                                      ? weights.size() * (columns.size() * (4 + 3 * held) + width)
+                                      : columns.size() * (200 + 10 * held * held);
+        return 2000 + width * (30 + held * held) + for_tables;
     }
 
     const Terms* tables;
@@ -64,14 +83,19 @@ public:
     std::vector<RareRows> columns;
     std::size_t width;
     LazyCovariances covariances;
+    // By the bits of the tabled variables' places. Empty if they would be too many.
+    mutable std::vector<Summary> summaries;
 };
 
 // The features' covariance within the cells of a partition.
 class Within {
 public:
     // For some of the features only, which are then numbered by their place in the list.
-    void reset(const FeatureTerms& terms, Partition* partition, std::span<const int> features) {
+    // Without a partition, it is just what `matrix` has.
+    void reset(const FeatureTerms& terms, const double* matrix, Partition* partition,
+               std::span<const int> features) {
         terms_ = &terms;
+        matrix_ = matrix;
         features_.assign(features.begin(), features.end());
         const std::size_t size = features_.size();
         sums_.assign(partition ? partition->cells() * size : 0, 0);
@@ -92,7 +116,7 @@ public:
 
     // The covariances of one feature with `count` others, from `first` on.
     void fill(std::size_t feature, std::size_t first, std::size_t count, double* out) const {
-        const double* total = &terms_->matrix[features_[feature] * terms_->width];
+        const double* total = matrix_ + features_[feature] * terms_->width;
         for (std::size_t x = 0; x < count; ++x) out[x] = total[features_[first + x]];
         for (std::size_t cell = 0; cell < sums_.size(); cell += size()) {
             const double own = sums_[cell + feature];
@@ -102,6 +126,7 @@ public:
 
 private:
     const FeatureTerms* terms_ = nullptr;
+    const double* matrix_ = nullptr;
     std::vector<int> features_;
     std::vector<double> sums_;
 };
@@ -156,14 +181,16 @@ private:
 
 class FeatureCursor : public Cursor {
 public:
-    explicit FeatureCursor(const FeatureTerms& terms)
+    FeatureCursor(const FeatureTerms& terms, bool uses_summaries)
         : terms_(terms),
-          tables_(terms.tables ? terms.tables->cursor() : nullptr),
+          summariser_(uses_summaries ? std::make_unique<FeatureCursor>(terms, false) : nullptr),
+          tables_(terms.tables && !uses_summaries ? terms.tables->cursor() : nullptr),
           levels_(1),
           every_(terms.width) {
         std::iota(every_.begin(), every_.end(), 0);
-        levels_[0].partition.reset(terms.weights);
-        levels_[0].table = table_term();
+        if (tables_) levels_[0].partition.reset(terms.weights);
+        levels_[0].matrix = terms.matrix.data();
+        levels_[0].table = summariser_ ? summariser_->levels_[0].table : table_term();
     }
 
     void push(int variable, int) override {
@@ -175,9 +202,18 @@ public:
         if (place < 0) return;
         if (++depth_ == levels_.size()) levels_.emplace_back();
         Level &before = levels_[depth_ - 1], &level = levels_[depth_];
-        level.partition.refine(before.partition, terms_.columns[place]);
         level.cells = before.cells * terms_.traits[variable].arity;
         level.is_ready = false;
+        if (summariser_) {
+            level.places = before.places | std::size_t{1} << place;
+            Summary& summary = terms_.summaries[level.places];
+            std::call_once(summary.once, [&] { summariser_->summarise(level.places, summary); });
+            level.table = summary.table;
+            level.matrix = summary.matrix.data();
+            return;
+        }
+        level.matrix = before.matrix;
+        level.partition.refine(before.partition, terms_.columns[place]);
         tables_->push(place, 0);
         level.table = table_term();
     }
@@ -188,12 +224,13 @@ public:
         features_.resize(features_.size() - width(variable));
         inner_pairs_ -= width(variable) * (width(variable) - 1) / 2;
         if (terms_.places[variable] < 0) return;
-        tables_->pop();
+        if (tables_) tables_->pop();
         --depth_;
     }
 
     void evaluate(Values& out, int slot) override {
-        own_.reset(terms_, features_.empty() ? nullptr : partition(), features_);
+        own_.reset(terms_, levels_[depth_].matrix, features_.empty() ? nullptr : partition(),
+                   features_);
         alone_.select(own_, std::span(every_).first(features_.size()), true);
         out.set(slot, term(alone_.log_determinant(), 0));
     }
@@ -210,7 +247,7 @@ public:
             }
             if (!std::exchange(is_selected, true)) {
                 const bool afresh = !std::exchange(level.is_ready, true);
-                if (afresh) level.within.reset(terms_, partition(), every_);
+                if (afresh) level.within.reset(terms_, level.matrix, partition(), every_);
                 level.elimination.select(level.within, features_, afresh);
             }
             out.set(x, term(level.elimination.log_determinant_with(level.within, terms_.starts[x],
@@ -223,13 +260,28 @@ private:
     struct Level {
         Partition partition;
         double cells = 1, table = 0;
+        std::size_t places = 0;
+        const double* matrix = nullptr;
         bool is_ready = false;
         Within within;
         Elimination elimination;
     };
 
     int width(int variable) const { return terms_.starts[variable + 1] - terms_.starts[variable]; }
-    Partition* partition() { return depth_ ? &levels_[depth_].partition : nullptr; }
+    Partition* partition() { return depth_ && tables_ ? &levels_[depth_].partition : nullptr; }
+
+    // From the empty subset, and always in one order, so that every thread would get the same.
+    void summarise(std::size_t places, Summary& summary) {
+        for (int v = 0; v < terms_.size(); ++v) {
+            if (terms_.places[v] >= 0 && places >> terms_.places[v] & 1) push(v, 0);
+        }
+        const std::size_t size = terms_.width;
+        summary.table = levels_[depth_].table;
+        summary.matrix.resize(size * size);
+        own_.reset(terms_, terms_.matrix.data(), partition(), every_);
+        for (std::size_t x = 0; x < size; ++x) own_.fill(x, 0, size, &summary.matrix[x * size]);
+        while (depth_) pop();
+    }
 
     double table_term() {
         if (!tables_) return 0;
@@ -249,6 +301,7 @@ private:
     }
 
     const FeatureTerms& terms_;
+    const std::unique_ptr<FeatureCursor> summariser_;
     const std::unique_ptr<Cursor> tables_;
     Values slot_{1, 1};
     // One for each tabled variable of the subset. A partition points to the one before it.
@@ -261,7 +314,7 @@ private:
 };
 
 std::unique_ptr<Cursor> FeatureTerms::cursor() const {
-    return std::make_unique<FeatureCursor>(*this);
+    return std::make_unique<FeatureCursor>(*this, !summaries.empty());
 }
 
 }  // namespace

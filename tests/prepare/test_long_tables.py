@@ -1,16 +1,22 @@
 """A long table's features are made a part at a time, and must give what a short table's do."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import exactpgm
 from exactpgm.budget import Budget
+from exactpgm.check.scores import family_score
 from exactpgm.data import lazy_rows
 from exactpgm.data.frames import read_object
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Column, Table
+from exactpgm.prepare.features import encoded
 from exactpgm.prepare.outliers import outliers_of
+from exactpgm.scores.posterior.score import Posterior
+from exactpgm.scores.priors import PRIORS
 
 ROWS = 1200
 
@@ -60,6 +66,24 @@ def test_the_result_is_the_same_from_parts(case, monkeypatch):
     assert lazy.value == pytest.approx(held.value, rel=1e-8)
     for own, other in zip(lazy.edges, held.edges, strict=True):
         assert own.strength == pytest.approx(other.strength, abs=1e-5)
+
+
+@pytest.mark.compiled
+@pytest.mark.parametrize("tabled", [3, 22])
+def test_sums_by_cell_give_the_checkers_scores(tabled):
+    """Three columns have full cells and a summary for each set of them, and 22 have neither."""
+    rng, size = np.random.default_rng(tabled), tabled + 2
+    codes = (rng.random((tabled, 3000)) < 0.2).astype(np.int32)
+    values = rng.normal(size=(3000, 3)) + codes[:3].T * codes[1, :, None]
+    features = encoded(values - values.mean(axis=0), (2, 1), np.full(2, 1e-7), Budget())
+    encoding = replace(features, widths=(2, 1, *[0] * tabled), codes=(None, None, *codes))
+    columns = (Column(f"v{v:02}", "continuous", values[:, 0]) for v in range(size))
+    score = Posterior("posterior", Table(tuple(columns), 3000), PRIORS["sparse"](size), encoding)
+    terms = score.terms(range(size))
+    for _ in range(30):
+        child, *parents = rng.permutation([*range(4), size - 1])[: rng.integers(1, 6)].tolist()
+        found = terms.family(child, sorted(parents)) + score.offsets[child]
+        assert found == pytest.approx(family_score(score, child, parents), abs=1e-7)
 
 
 def test_a_long_tail_holds_no_outliers():
