@@ -1,6 +1,7 @@
 """Tables that are not straight, and straight ones that could be taken for such."""
 
 import pickle
+import runpy
 
 import numpy as np
 import pandas as pd
@@ -230,3 +231,13 @@ def test_round_off_does_not_show_among_giants():
     matrix = result.run.problem.source.encoding.matrix
     assert (matrix == matrix.T).all()
     assert exactpgm.score(frame, result).value == pytest.approx(result.value, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("setting", "seed"), [("lopsided-14-3-4000", 7157), ("lopsided-12-3-30000", 7005)]
+)
+def test_lines_with_skewed_noise_get_no_ranks_and_no_curves(setting, seed, shared):
+    """Fitted backwards, the first table looks better by ranks, and the second with curves."""
+    frame, arrows = runpy.run_path(shared / "truth/tables.py")["table"](setting, seed)
+    found = exactpgm.learn(frame, model="dag")
+    assert pairs(found) == {"".join(sorted(own)) for own in arrows}

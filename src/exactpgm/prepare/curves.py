@@ -221,8 +221,16 @@ class _Trial:
         return -1 if any(pairs[pair] for pair in dropped) else None
 
     def has_straight_member(self, encoding: Encoding) -> bool:
-        """Whether the case fails once skewed noise has turned the straight network's arrows."""
-        member = BestFit(self.sample, self.sample.encoding, self._budget).network([self.straight])
+        """Whether the case fails once skewed noise has turned the straight network's arrows.
+
+        It does if that member fits better than the network with curves, or needs none itself.
+        """
+        lines = BestFit(self.sample, self.sample.encoding, self._budget)
+        member = lines.network([self.straight])
+        if lines.value(member) > BestFit(self.sample, self._curved, self._budget).value(
+            self.network
+        ):
+            return True
         other = _Trial(self.sample, member, self._budget)
         if (joined(other.straight) == joined(member)).all():
             other.straight = other.network = member

@@ -198,7 +198,8 @@ class Columns:
         """Take logarithms, or values as they stand, if that explains an edge away.
 
         Ratios and products are straight in logarithms, and an effect of an amount that is often
-        zero may be straight in the amount. Normal scores bend both a little.
+        zero may be straight in the amount. So may any effect where the noise is skewed, though a
+        line that is fitted backwards hides that. Normal scores bend them all a little.
         """
         logs, plain = dict[int, tuple[Form, Numbers]](), dict[int, tuple[Form, Numbers]]()
         for v, own in self.plain.items():
@@ -206,9 +207,10 @@ class Columns:
                 continue
             if np.nanmin(column.values) > 0:
                 logs[v] = "logs", as_it_stands(mapped(column.values, np.log))
-            if self.forms[v] == "ranks" and has_pile(column.values) and has_light_tails(own):
+            if self.forms[v] == "ranks" and has_light_tails(own):
                 plain[v] = "plain", own
-        for forms, least in ((logs, _FIRM_EDGE), (plain, 0)):
+        piled = {v: own for v, own in plain.items() if has_pile(self.table.columns[v].values)}
+        for forms, least in ((logs, _FIRM_EDGE), (piled, 0), (plain, _FIRM_EDGE)):
             if not forms:
                 continue
             rival = self.with_forms(forms)
