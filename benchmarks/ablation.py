@@ -1,11 +1,11 @@
 """What is lost when a technique is switched off, or a constant is halved.
 
     python benchmarks/ablation.py search [CHANGE ... [--only PATTERN]]
-    python benchmarks/ablation.py score [--only PATTERN] [--tables N] [NAME ...]
+    python benchmarks/ablation.py score|curves [--only PATTERN] [--tables N] [NAME ...]
 
 `search` changes the options of cpp/network/options.hpp. A change is NAME=VALUE, or NAME to halve
-it; commas join several. `score` changes the constants and steps of the posterior score. Without
-names, each runs all of its ablations.
+it; commas join several. `score` changes the constants and steps of the posterior score, and
+`curves` those that choose its curves. Without names, each runs all of its ablations.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 from harness import SHARED, print_header, print_row
 
@@ -144,12 +145,34 @@ SETTINGS = (
     "gaps-12-3-500",
     "counts-12-2-500",
     "cohort-12-2-500",
+    "curved-10-2-500",
+)
+CURVED_SETTINGS = (
+    "curved-10-2-300",
+    "tangled-10-2-1000",
+    "cohort-12-2-1000",
+    "lopsided-12-3-3000",
+    "counts-12-2-1000",
+)
+CURVE_CONSTANTS = (
+    "_MARGIN_A_ROW",
+    "_CLEAR_BEND",
+    "_SURE_BEND",
+    "_FLAT",
+    "_MOST_PARENTS_PAIRED",
+    "_MOST_CURVES",
+    "_MOST_PRODUCTS",
+    "_FACTOR_LIMIT",
+    "_MOST_NEIGHBOURS",
+    "_SETS_OF_A_SIZE",
+    "_ROUNDS",
+    "_BANDWIDTH",
 )
 CONSTANTS = (
     "_ROWS_A_PARAMETER",
     "_WORK_OF_A_PILOT",
     "_MOST_ROUNDED",
-    "_MOST_CONTRASTS",
+    "MOST_CONTRASTS",
     "_MISSED_BY_ORDER",
     "_MOST_MISSING_IN_A_TABLE",
     "_SETTLED",
@@ -179,6 +202,12 @@ def giving(value: Any) -> Callable[[Any], Callable[..., Any]]:
     return lambda _: lambda *_: value
 
 
+def random_donors(_: Any, missing: list[np.ndarray], *__: Any) -> list[np.ndarray]:
+    rng = np.random.default_rng(0)
+    donors = (rng.choice(np.flatnonzero(~own), len(own)) for own in missing)
+    return [np.where(own, next(donors), np.arange(len(own))) for own in missing]
+
+
 # For each function of the score, what makes its replacement from it.
 STEPS: dict[str, Callable[[Any], Any]] = {
     "parameter_penalty": halved,
@@ -194,6 +223,19 @@ STEPS: dict[str, Callable[[Any], Any]] = {
     "_best_pairs": giving(()),
     "_acting_together": giving(()),
     "expected_features": lambda _: lambda _, encoding, *__: encoding,
+    "try_scales": giving(None),
+    "undo_limits": giving(None),
+}
+CURVE_STEPS: dict[str, Callable[[Any], Any]] = {
+    "with_curves": lambda _: lambda _, straight, *__: straight,
+    "case_for_curves": giving(math.inf),
+    "has_straight_member": giving(False),
+    "better_ranked": giving({}),
+    "drawn_donors": lambda _: random_donors,
+    "_upholding": lambda _: lambda _, __, curves, *___: curves,
+    "_steps": giving(()),
+    "_pool": lambda _: lambda _, child, pilots: {(), *(tuple(own[child]) for own in pilots)},
+    "_TEMPERINGS": lambda _: (1.0,),
 }
 
 
@@ -301,16 +343,16 @@ def with_changed(name: str) -> ExitStack:
             stack.enter_context(mock.patch.object(module, "verify"))
     for owner in owners:
         usual = vars(owner)[name]
-        if name in STEPS:
-            changed = STEPS[name](usual)
+        if step := (STEPS | CURVE_STEPS).get(name):
+            changed = step(usual)
         else:
             changed = usual // 2 if isinstance(usual, int) else usual / 2
         stack.enter_context(mock.patch.object(owner, name, changed))
     return stack
 
 
-def ablate_score(names: list[str], only: str, count: int) -> None:
-    settings = [setting for setting in SETTINGS if re.search(only, setting)]
+def ablate_score(names: list[str], among: tuple[str, ...], only: str, count: int) -> None:
+    settings = [setting for setting in among if re.search(only, setting)]
     drawn = [table(setting, FIRST_SEED + k) for setting in settings for k in range(count)]
 
     def distances() -> list[float]:
@@ -341,14 +383,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=("search", "score"))
+    parser.add_argument("part", choices=("search", "score", "curves"))
     parser.add_argument("changes", nargs="*")
     parser.add_argument("--only", default="", help="a pattern for groups, instances or settings")
-    parser.add_argument("--tables", type=int, default=10, help="for each setting of `score`")
+    parser.add_argument("--tables", type=int, default=10, help="for each setting")
     arguments = parser.parse_intermixed_args()
     logging.disable(logging.WARNING)
     if arguments.part == "score":
-        ablate_score(arguments.changes or [*STEPS, *CONSTANTS], arguments.only, arguments.tables)
+        names = arguments.changes or [*STEPS, *CONSTANTS]
+        ablate_score(names, SETTINGS, arguments.only, arguments.tables)
+    elif arguments.part == "curves":
+        names = arguments.changes or [*CURVE_STEPS, *CURVE_CONSTANTS]
+        ablate_score(names, CURVED_SETTINGS, arguments.only, arguments.tables)
     elif arguments.changes:
         ablate_search(arguments.only, arguments.changes)
     else:
