@@ -32,9 +32,8 @@ _LIKELY_SHOCKS = 2.5
 _FEWEST_CYCLES, _FINER_FREQUENCIES, _MOST_MULTIPLE = 4, 8, 3
 _BEYOND_CHANCE = 4
 _JUMP_FACTOR, _LONG_MEMORY, _IMITATION = 4, 0.9, 3
-# A line through a random walk gains about 3 in deviance: the mean square of Dickey and Fuller's t
-# rises so much when a trend joins the level.
-_ROWS_AN_OWN_TREND, _GAIN_OF_A_WALK = 8, 4
+# In deviance. A line through a random walk gains a little over 3, give or take about 3.
+_ROWS_AN_OWN_TREND, _GAIN_OF_A_WALK, _SPREAD_OF_A_WALK = 8, 4, 3
 # In standard errors. A link that gets so far has passed two stricter tests.
 _STILL_THERE = 2.5
 _RIDGE = 1e-9
@@ -135,7 +134,8 @@ class _Choice:
             products = values.T @ values
             costs.append([self._sparse_fit(products, v)[1] for v in range(self._width)])
         gains = np.subtract(costs[0], costs[1])[self._is_measured]
-        return bool((gains > self._price + _GAIN_OF_A_WALK * (count - 1)).any())
+        by_chance = _GAIN_OF_A_WALK * (count - 1) + 2 * _SPREAD_OF_A_WALK * math.sqrt(count - 1)
+        return bool((gains > self._price + by_chance).any())
 
     def grown(self) -> list[Term]:
         """Forward selection, given each variable's own past alone. It takes too many."""
