@@ -5,6 +5,9 @@ serves. A network scores at most the sum of its reduced scores, less each dual v
 rank. With every variable at its best, that is the Lagrangian bound. A family that falls short of
 its variable's best by more than the bound's lead over a known network is then in no better one.
 That holds for any dual values. They are refreshed as sets are added, only to narrow the lead.
+
+Where dependences are strong, a log-determinant cut joins in. The dual values are then quick to find
+and exact pricing is slow, so that is left until heuristic pricing finds little.
 """
 
 import math
@@ -58,7 +61,11 @@ _TRUSTS, _GUESSED, _FOR_A_GUESS = (0.9, 0.6), 4.0, 0.2
 # takes 7 to 18 times the work of the last guess, and adds a few units to the lead.
 _SMALL_LEAD, _EXACT_OVER_GUESS, _MISSED = 5.0, 7, 4.0
 # A lead that is too small to be worth a further round of it, and the most work for one child.
-_FINAL_LEAD, _FOR_A_CHILD = 10.0, 0.4
+_FINAL_LEAD, _FOR_A_CHILD = 10.0, 0.6
+# The last round begins when this share of the work is left, with heuristic pricing or without.
+_RESERVE_FOR_EXACT, _RESERVE = 0.45, 0.25
+# With heuristic pricing, a table is given up if it still has this lead when this share is left.
+_HOPELESS_LEAD, _HOPELESS = 60, 0.75
 
 _Result = TypeVar("_Result")
 
@@ -133,8 +140,8 @@ class Generation:
     def bound(self, budget: Budget) -> float | None:
         """What no network passes, however many parents it has. After a failure it costs work."""
         if self.has_tight_bounds and len(self.best) and self.open:
-            self.budget, self.work_left = budget, math.inf
-            limit = min(budget.work / self.size / 2, 10 * _FIRST_LIMIT)
+            self.budget = budget
+            limit = max(self.work_left / self.size / len(_ALLOWANCES), _FIRST_LIMIT)
 
             def ceiling(child: int) -> tuple[float, float]:
                 work = 0.0
@@ -205,15 +212,18 @@ class Generation:
                 return duals
 
     def _generate(self) -> LocalScores:
-        work_on_duals = _WORK_ON_DUALS
-        reserve = self.work_left * (0.6 if self.determinant else 0.25)
+        work_on_duals, allowed = _WORK_ON_DUALS, self.work_left
+        lead = math.inf
         for rounds_left in reversed(range(_MOST_ROUNDS)):
             listed, duals = self.listed, self._duals(work_on_duals)
             listed_lead, self.supplied = self._lead(), []
             # The lead at which better dual values are not worth another round.
             stalled = listed_lead / (1 - _SETTLED) if duals.settled else 0
+            reserve = allowed * (_RESERVE_FOR_EXACT if self.determinant else _RESERVE)
             enough = stalled if self.work_left >= reserve and rounds_left else math.inf
             if self.determinant:
+                if self.work_left < _HOPELESS * allowed and lead > _HOPELESS_LEAD:
+                    raise _GivenUp
                 slack, enough = (
                     self._price_with_guesses(self.determinant.weight, enough),
                     max(enough, _FINAL_LEAD),

@@ -51,7 +51,7 @@ class Effort(NamedTuple):
     # Column generation: its share of the time, and the most that it uses up of the proofs' work.
     # With tight bounds it soon sees whether it can finish, so it may do this many times theirs.
     generating_share: float = 0.7
-    generating_work_multiple: float = 1.8
+    generating_work_multiple: float = 2.4
     # Under lwf, sets are generated at once if a listing would go through more subsets than this.
     subsets_to_list: float = 3e6
     # What it has with weak bounds.
