@@ -288,7 +288,7 @@ def test_a_narrow_table_is_listed_whole_if_generation_fails(monkeypatch):
 def test_a_cap_that_stays_covers_the_best_graph(monkeypatch):
     """With no work to lift it, the default limit narrows the proof and not the answer."""
     monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)
-    request = Request(effort=Effort(generating_work_multiple=1e-6))
+    request = Request(effort=Effort(generating_work_share=1e-6, more_generating_multiple=0))
     outcome = solve(ScoreProblem("dag", (), with_a_hub(12, 5)), request, Budget())
     assert (outcome.status, outcome.restrictions) == ("optimal", {"max_parents": 5})
     assert max(map(len, outcome.solutions[0].graph.parents.values())) == 5

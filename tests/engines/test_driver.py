@@ -87,7 +87,7 @@ def efforts(draw):
 STARVED = [
     "listing_share",
     "wide_listing_share",
-    "generating_work_multiple",
+    "generating_work_share",
     "work_to_lift_the_limit",
     "order_share",
 ]

@@ -119,10 +119,12 @@ class Generation:
         budget: Budget,
         most_work: float,
         start: Sequence[Family] = (),
+        more_work: float = 0,
     ) -> LocalScores | None:
         """The list with every larger set that an optimal network can need, or None at a limit.
 
         `listed` is finished up to `listed_size` parents. `start` is a good network.
+        There is `more_work` if that network gives a log-determinant cut.
         """
         budget.report("generating parent sets")
         self.listed, self.listed_size, self.budget = listed, listed_size, budget
@@ -133,6 +135,7 @@ class Generation:
             if start:
                 self.listed = with_families(listed, self.source, start)
                 self._aim_at(start, math.fsum(self.source.family(*family) for family in start))
+            self.work_left += more_work if self.determinant else 0
             return self._generate()
         except _GivenUp:
             return None
@@ -141,12 +144,11 @@ class Generation:
         """What no network passes, however many parents it has. After a failure it costs work."""
         if self.has_tight_bounds and len(self.best) and self.open:
             self.budget = budget
-            limit = max(self.work_left / self.size / len(_ALLOWANCES), _FIRST_LIMIT)
 
             def ceiling(child: int) -> tuple[float, float]:
                 work = 0.0
                 for allowance in _ALLOWANCES:
-                    supply = self._search(child, -allowance, limit)
+                    supply = self._search(child, -allowance, _FIRST_LIMIT)
                     work += supply.work
                     if supply.finished:
                         return supply.best + allowance, work
@@ -264,7 +266,7 @@ class Generation:
                 return 0
             if self._lead() > _WIDE_LEAD or _EXACT_OVER_GUESS * self.works.sum() > self.work_left:
                 raise _GivenUp
-        slack = self._lead() + _MISSED
+        slack = max(self._lead(), _NEAR) + _MISSED
         self._add_all_sets(slack)
         return slack
 

@@ -48,10 +48,11 @@ class Effort(NamedTuple):
     # A listing leaves the rest to the search over its list.
     listing_share: float = 0.7
     listing_memory: float = 0.5
-    # Column generation: its share of the time, and the most that it uses up of the proofs' work.
-    # With tight bounds it soon sees whether it can finish, so it may do this many times theirs.
+    # Column generation: its share of the time and of the work. With a log-determinant cut it soon
+    # sees whether it can finish, so it may also do this many times the proofs' work, for free.
     generating_share: float = 0.7
-    generating_work_multiple: float = 2.4
+    generating_work_share: float = 0.6
+    more_generating_multiple: float = 2.1
     # Under lwf, sets are generated at once if a listing would go through more subsets than this.
     subsets_to_list: float = 3e6
     # What it has with weak bounds.
@@ -129,9 +130,11 @@ class Effort(NamedTuple):
         if self.is_timed:
             seconds = self.generating_share * budget.seconds_left()
             return max(usual, _WORK_A_SECOND * budget.threads * seconds)
-        if has_tight_bounds:
-            return self.generating_work_multiple * self.proof_work
-        return min(usual, self.generating_share * budget.work)
+        most = self.generating_work_share * budget.work
+        return most if has_tight_bounds else min(usual, most)
+
+    def more_generating_work(self) -> float:
+        return 0 if self.is_timed else self.more_generating_multiple * self.proof_work
 
 
 COUNTED = Effort()

@@ -18,7 +18,7 @@ from exactpgm.engines.scores.blocks.feasible_classes import ClassSearch
 from exactpgm.engines.scores.blocks.gains import comparison
 from exactpgm.engines.scores.blocks.relaxed_knowledge import relaxed
 from exactpgm.engines.scores.blocks.windows import windows
-from exactpgm.engines.scores.candidates.parent_sets import Lister
+from exactpgm.engines.scores.candidates.parent_sets import Lister, is_listable
 from exactpgm.engines.scores.default_limits import default_block, default_parents, given_parents
 from exactpgm.engines.scores.incumbent import Attempt
 from exactpgm.engines.scores.order_search import OrderSearch, most_parents
@@ -28,7 +28,6 @@ from exactpgm.errors import LimitReached
 from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
 from exactpgm.graphs.blocks import Block
 from exactpgm.graphs.graph import Graph
-from exactpgm.scores.listing.parent_sets import enumeration_work
 from exactpgm.scores.table_score import total_score
 
 
@@ -161,11 +160,8 @@ class Families(Space):
     def _is_too_dense(self, limits: Limits) -> bool:
         """Whether column generation is the likelier way to a proof than a list."""
         source = self.problem.table
-        subsets = enumeration_work(source, len(source.names), limits.parents)
-        # Curves are fitted for each member of a subset, at about the cost of a subset.
-        subsets *= 1 + source.is_curved * (limits.parents + 1)
-        is_plain = not self.problem.knowledge and not source.counted
-        return is_plain and subsets > self.effort.subsets_to_list and bool(self._best_as_dag())
+        is_plain = not self.problem.knowledge and not source.counted and bool(self._best_as_dag())
+        return is_plain and not is_listable(source, limits.parents, self.effort)
 
     def _generated(self, scope: Scope) -> Listing:
         """For families that are too many to list."""

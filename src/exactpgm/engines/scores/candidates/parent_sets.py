@@ -9,6 +9,7 @@ from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import Family, families_of, with_families, with_first_members
 from exactpgm.engines.problem import Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.scores.default_limits import default_parents
+from exactpgm.engines.scores.effort import Effort
 from exactpgm.engines.scores.order_search import OrderSearch, most_parents, near
 from exactpgm.engines.scores.pruning import PrunedSearch, direct_links
 from exactpgm.engines.scores.scope import Bound, Scope
@@ -17,6 +18,7 @@ from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import ABSENT, Rules
 from exactpgm.scores.listing import parent_sets
 from exactpgm.scores.local_scores import LocalScores
+from exactpgm.scores.table_score import TableScore
 
 # The work of a subset in column generation and in a listing, and that of a long listing.
 _WORK_OF_A_SUBSET, _WORK_OF_A_LISTED_SUBSET, _LONG_WORK = 10, 200, 3e8
@@ -116,16 +118,22 @@ class Lister:
         generation = Generation(source, rules, self.budget)
         is_tight = generation.has_tight_bounds
         work = effort.work_to_lift_the_limit if is_default else _WORK_OF_A_SUBSET * subsets
-        work = effort.generating_work(self.budget, work, is_tight)
+        # Curves can make pricing slow, which must not hold up a proof over a short list.
+        is_keen = is_tight and not (source.is_curved and is_listable(source, usual, effort))
+        work = effort.generating_work(self.budget, work, is_keen)
         # On a narrow, dense table it is quicker to list every set than to find good dual values.
-        can_list_all = is_tight and 2 * _WORK_OF_A_LISTED_SUBSET * subsets < work
+        is_plain = is_tight and not source.is_curved
+        can_list_all = is_plain and 2 * _WORK_OF_A_LISTED_SUBSET * subsets < work
         work = _WORK_OF_A_LISTED_SUBSET * subsets if can_list_all else work
+        more = effort.more_generating_work() if is_keen and not can_list_all else 0
         size = min(usual, _FIRST_SIZE) if is_tight else usual
         is_scope = size == scope.max_parents
         small = narrowed if is_scope else Scope(max_parents=size).narrow(self.problem).rules
         listed, whole = self._list(small), None
         if listed.finished:
-            whole = self._generated(partial(generation.needed_sets, listed, size), work)
+            whole = self._generated(
+                partial(generation.needed_sets, listed, size, more_work=more), work
+            )
             bound = generation.bound(self.budget.share(effort.bounding_share))
             self.incumbent.add_bound(Bound(bound, scope._replace(max_parents=None)))
         if not whole and can_list_all and is_default:
@@ -172,6 +180,13 @@ def _listed(
     listed = parent_sets.list_parent_sets(problem.table, rules, share, margin)
     extra = [*direct_links(rules), *(families_of(request.start) if request.start else ())]
     return with_families(listed, problem.table, extra)
+
+
+def is_listable(source: TableScore, limit: int, effort: Effort) -> bool:
+    """Whether a list within this limit on parents is a likelier way to a proof than generation."""
+    subsets = parent_sets.enumeration_work(source, len(source.names), limit)
+    # Curves are fitted for each member of a subset, at about the cost of a subset.
+    return subsets * (1 + source.is_curved * (limit + 1)) <= effort.subsets_to_list
 
 
 def _score_of(problem: ScoreProblem, graph: Graph) -> float:
