@@ -226,10 +226,8 @@ class Generation:
             if self.determinant:
                 if self.work_left < _HOPELESS * allowed and lead > _HOPELESS_LEAD:
                     raise _GivenUp
-                slack, enough = (
-                    self._price_with_guesses(self.determinant.weight, enough),
-                    max(enough, _FINAL_LEAD),
-                )
+                slack = self._price_with_guesses(self.determinant.weight, enough)
+                enough = max(enough, _FINAL_LEAD)
             else:
                 slack, enough = _NEAR, max(enough, _NEAR)
                 self._add_sets(slack)
@@ -248,6 +246,8 @@ class Generation:
         if lead <= slack:
             self._list(self.supplied)
             return self.listed
+        if self.determinant and self.works.sum() * lead / slack > self.work_left:
+            raise _GivenUp
         self.open = list(range(self.size))
         try:
             self._add_all_sets(lead)
@@ -264,9 +264,9 @@ class Generation:
             self._take(self._each(guess, self.open), self.open)
             if self._lead() > max(enough, _SMALL_LEAD):
                 return 0
-            if self._lead() > _WIDE_LEAD or _EXACT_OVER_GUESS * self.works.sum() > self.work_left:
+            if _EXACT_OVER_GUESS * self.works.sum() > self.work_left:
                 raise _GivenUp
-        slack = max(self._lead(), _NEAR) + _MISSED
+        slack = min(max(self._lead(), _NEAR), _FINAL_LEAD) + _MISSED
         self._add_all_sets(slack)
         return slack
 

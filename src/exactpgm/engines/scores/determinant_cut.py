@@ -20,7 +20,7 @@ from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.pairwise import Pairwise
 
 # The dual value leaves the network this many times the cost of its edges in likelihood, if it can.
-_LEFT_OVER, _MOST_WEIGHT = 5, 0.999
+_LEFT_OVER, _MOST_WEIGHT = 5, 0.9
 # Towards a rival's covariance. If it is still lifted after these, the dual value falls.
 _MOST_STEPS = 10
 # It always falls a little, so that rivals cannot take turns for ever.
