@@ -134,7 +134,7 @@ class _Choice:
             products = values.T @ values
             costs.append([self._sparse_fit(products, v)[1] for v in range(self._width)])
         gains = np.subtract(costs[0], costs[1])[self._is_measured]
-        by_chance = _GAIN_OF_A_WALK * (count - 1) + 2 * _SPREAD_OF_A_WALK * math.sqrt(count - 1)
+        by_chance = _GAIN_OF_A_WALK * (count - 1) + _SPREAD_OF_A_WALK * math.sqrt(count - 1)
         return bool((gains > self._price + by_chance).any())
 
     def grown(self) -> list[Term]:
