@@ -260,3 +260,12 @@ def test_numbered_diets_stay_levels():
     frame = clinics(0, True)
     found = answer(frame.assign(x=frame["who"] % 4 + 1), subject="who", tier="x<y")
     assert [each.contrast.end for each in found.effects] == ["2", "3", "4"]
+
+
+def test_among_many_covariates_there_is_room_for_curves_and_for_products():
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame(rng.normal(size=(2000, 80))).add_prefix("w")
+    pull = frame["w0"] + frame["w1"] + frame["w0"] * frame["w1"] + frame["w1"] ** 2
+    frame["x"], frame["y"] = (pull + rng.normal(size=2000) for _ in range(2))
+    (found,) = answer(frame).effects
+    assert found.low < 0 < found.high

@@ -29,6 +29,8 @@ from exactpgm.inference.factors.terms import Input, Term, Terms
 # These bound the time and memory of choosing, at about a second and 100 MB.
 _MOST_TERMS, _MOST_NUMBERS, _MOST_ROWS = 300, 10_000_000, 30_000
 _WIDEST_PRODUCT, _MOST_LEVELS = 12, 10
+# So many variables' curves take half of the pool, and leave the rest to products.
+_MOST_CURVED, _MOST_PAIRED = 32, 150
 _ROWS_A_TERM = 5
 # A chance below this share of its level's frequency would give one row the weight of 25.
 _LEAST_CHANCE = 0.04
@@ -108,8 +110,8 @@ def _pool(sample: Sample, terms: Terms) -> Pool:
     """The covariates come in the order of their importance, so the last are the first to go."""
     named = [v for v, own in terms.inputs.items() if own.column.name]
     has_few = len(np.unique(sample.cause.values[:: 1 + sample.rows // _MOST_ROWS])) <= FEW_VALUES
-    products = list(filter(None, products_of(terms, named, _WIDEST_PRODUCT)))
-    nests = [*curves_of(terms, named[has_few:]), *products]
+    products = list(filter(None, products_of(terms, named[:_MOST_PAIRED], _WIDEST_PRODUCT)))
+    nests = [*curves_of(terms, named[has_few:_MOST_CURVED]), *products]
     return Pool(terms, sorted(nests, key=lambda own: not own or CAUSE not in own[0].variables))
 
 

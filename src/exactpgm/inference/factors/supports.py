@@ -35,7 +35,7 @@ class Support(NamedTuple):
     @classmethod
     def of(cls, values: Array) -> "Support":
         distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-        is_whole = bool((distinct % 1 == 0).all())
+        is_whole = bool((np.rint(distinct) == distinct).all())
 
         def is_pile(place: int, share: float) -> bool:
             near = counts[max(place - _NEIGHBOURS, 0) : place + _NEIGHBOURS + 1]
