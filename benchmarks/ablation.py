@@ -163,8 +163,6 @@ CURVE_CONSTANTS = (
     "_MOST_CURVES",
     "_MOST_PRODUCTS",
     "_FACTOR_LIMIT",
-    "_MOST_NEIGHBOURS",
-    "_SETS_OF_A_SIZE",
     "_ROUNDS",
     "_BANDWIDTH",
 )
@@ -234,8 +232,6 @@ CURVE_STEPS: dict[str, Callable[[Any], Any]] = {
     "drawn_donors": lambda _: random_donors,
     "_upholding": lambda _: lambda _, __, curves, *___: curves,
     "_steps": giving(()),
-    "_pool": lambda _: lambda _, child, pilots: {(), *(tuple(own[child]) for own in pilots)},
-    "_TEMPERINGS": lambda _: (1.0,),
 }
 
 

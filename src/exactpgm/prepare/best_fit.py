@@ -6,16 +6,16 @@ from functools import cache
 
 import numpy as np
 
-from exactpgm import _network, _scoring
+from exactpgm import _network
 from exactpgm.budget import Budget
 from exactpgm.prepare.densities import Classified, Measured
 from exactpgm.prepare.family_terms import FamilyTerms
-from exactpgm.scores.local_scores import members, packed
+from exactpgm.scores.local_scores import packed
 from exactpgm.scores.orders import Parents
 from exactpgm.scores.posterior.curves import Term
 from exactpgm.scores.posterior.encoding import Encoding, parameter_penalty
 
-_MOST_NEIGHBOURS, _SETS_OF_A_SIZE, _ROUNDS = 10, 6, 4
+_ROUNDS = 4
 _WORK_OF_THE_SEARCH = 3e8
 
 
@@ -31,7 +31,7 @@ class BestFit:
 
     def network(self, pilots: Sequence[Parents]) -> Parents:
         """The pool of families grows by those that are a step from the best network so far."""
-        pools = [self._pool(child, pilots) for child in range(self._sample.size)]
+        pools = [{(), *map(tuple, own)} for own in zip(*pilots, strict=True)]
         best = max(pilots, key=self.value)
         for _ in range(_ROUNDS):
             for pilot in pilots:
@@ -73,25 +73,6 @@ class BestFit:
         )  # fmt: skip
         budget.check()
         return [list(families[row][1]) for row in answer.networks[0]] if answer.networks else start
-
-    def _pool(self, child: int, pilots: Sequence[Parents]) -> set[tuple[int, ...]]:
-        """The pilots' families, and the best sets of neighbours that no subset beats."""
-        pool = {(), *(tuple(pilot[child]) for pilot in pilots)}
-        near = [u for pilot in pilots for u in pilot[child]]
-        near += [v for pilot in pilots for v, own in enumerate(pilot) if child in own]
-        near = [u for u in dict.fromkeys(near) if self._sample.allowed[child, u]][:_MOST_NEIGHBOURS]
-        if not near:
-            return pool
-        count = len(near)
-        sets, scores = _scoring.list_parent_sets(
-            self._curved.pilot_terms([*near, child]), np.array([-1] * count + [count], np.int32),
-            ~np.eye(count + 1, dtype=bool), 0, np.arange(count + 1, dtype=np.int32), 1,
-            self._budget.memory, math.inf, 1, lambda *_: self._budget.spent(),
-        )[0][-1]  # fmt: skip
-        by_score = np.argsort(-scores, kind="stable")
-        sizes = np.bitwise_count(sets[by_score])
-        best = [row for size in range(1, 6) for row in by_score[sizes == size][:_SETS_OF_A_SIZE]]
-        return pool | {tuple(sorted(near[i] for i in members(sets[[row]]))) for row in best}
 
     def _fitted(self, child: int, parents: tuple[int, ...]) -> tuple[float, list[Term]]:
         """The family's score, with its terms or without them, and the terms that it then has."""

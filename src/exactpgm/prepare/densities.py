@@ -17,8 +17,6 @@ _BANDWIDTH, _WIDEST, _BINS_A_BANDWIDTH = 0.12, 0.165, 3
 _KERNEL = np.exp(-((np.arange(-9, 10) / _BINS_A_BANDWIDTH) ** 2) / 2)
 _KERNEL /= _KERNEL.sum()
 _RIDGE = 1e-5
-# Factors on the log odds of a discriminant, which is too sure where its inputs are not Gaussian.
-_TEMPERINGS = (0.6, 0.8, 1.0)
 
 
 def some_rows(count: int) -> NDArray[np.intp] | slice:
@@ -92,10 +90,7 @@ class Classified:
         odds -= ((slopes @ explained) * self._levels).sum(1, keepdims=True) / 2
         odds -= odds.max(axis=0)
         seen = float(odds.take(self._seen).mean())
-        totals = (float(np.log(self._shares @ np.exp(own * odds)).mean()) for own in _TEMPERINGS)
-        return max(
-            0.0, *(own * seen - total for own, total in zip(_TEMPERINGS, totals, strict=True))
-        )
+        return max(0.0, seen - float(np.log(self._shares @ np.exp(odds)).mean()))
 
 
 def _untied(values: Matrix) -> Matrix:
