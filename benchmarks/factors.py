@@ -54,29 +54,27 @@ def apart(graph, arrows, hidden) -> int:
 
 
 def remaining(arguments, seeds) -> None:
-    print("| Kind | In the table | Ignored | `--factors auto` | Two found | Seconds | Arrows |")
-    print("| --- " * 7 + "|")
+    print("| Kind | In the table | Ignored | `--factors auto` | Two found | Seconds |")
+    print("| --- " * 6 + "|")
     options = {"model": "dag", "threads": 1}
     for kind in arguments.kinds:
-        figures, stated = [], []
+        figures = []
         for seed in seeds:
             frame, hidden, arrows = with_factors(kind, seed, arguments.share)
             seen, started = frame.drop(columns=hidden), time.process_time()
-            given = exactpgm.learn(seen, factors="auto", time_limit=30, **options)
+            given = exactpgm.learn(seen, factors="auto", time_limit=60, **options)
             seconds = time.process_time() - started
             # The proofs of these two can take minutes, long after their graphs are found.
             known, ignored = (
                 exactpgm.learn(own, factors=0, time_limit=limit, **options)
-                for own, limit in ((frame, 8), (seen, 3))
+                for own, limit in ((frame, 15), (seen, 15))
             )
             results = known, ignored, given
             distances = [apart(result.graph, arrows, hidden) for result in results]
             figures.append((*distances, len(given.factors) == 2, seconds))
-            stated += [arrow in arrows for arrow in given.narrowed_class.directed]
         *means, two, seconds = np.mean(figures, axis=0)
         cells = " | ".join(f"{mean:.1f}" for mean in means)
-        right = f"{sum(stated)} of {len(stated)} right"
-        print(f"| {kind} | {cells} | {two:.0%} | {seconds:.1f} | {right} |", flush=True)
+        print(f"| {kind} | {cells} | {two:.0%} | {seconds:.1f} |", flush=True)
 
 
 def alarms(arguments, seeds) -> None:

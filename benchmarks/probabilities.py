@@ -27,8 +27,10 @@ from scipy.special import softmax
 import exactpgm
 from exactpgm import Graph
 from exactpgm.graphs.structure import components
+from exactpgm.inference import dag_sampling
 from exactpgm.io.score_files import read_scores
 from exactpgm.models.validity import why_invalid
+from exactpgm.results.edge_probabilities import CONVERGED_ERROR
 
 BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.001)
 ROWS, ESS = 100, 4.0
@@ -69,7 +71,7 @@ def gaussian_table(graph: Graph, rng: np.random.Generator) -> pd.DataFrame:
 def calibration(tables: int, nodes: int) -> None:
     print_header("Score", "Probability", "Pairs", "Mean", "Adjacent", "Arrows", "Mean", "True")
     # Calibration averages over many pairs, so each needs little precision.
-    limit = {"time_limit": 6} if nodes > 20 else {}
+    dag_sampling._WANTED_ERROR, dag_sampling._MOST_WORK = CONVERGED_ERROR, 2e9
     for name, draw, options in (
         ("bdeu", binary_table, {"objective": "bdeu", "ess": ESS, "edge_cost": math.log(nodes)}),
         ("posterior", gaussian_table, {}),
@@ -77,7 +79,7 @@ def calibration(tables: int, nodes: int) -> None:
         rng, pairs, arrows, converged = np.random.default_rng(0), [], [], 0
         for _ in range(tables):
             graph = dag_from_the_prior(rng, nodes)
-            found = exactpgm.probabilities(draw(graph, rng), threads=1, **options, **limit)
+            found = exactpgm.probabilities(draw(graph, rng), threads=1, **options)
             converged += found.converged
             for a, b, adjacent, forward, backward, *_ in found.edges:
                 pairs.append((adjacent, b in graph.adjacent[a]))

@@ -163,6 +163,16 @@ def test_what_cannot_be_done_is_refused(options, words):
         exactpgm.learn(table(200), **options)
 
 
+def test_estimated_factors_do_not_vouch_for_an_arrow():
+    """On real tables they made the fit look exact, and girths were said to cause age."""
+    frame = table()
+    frame["k"] = np.random.default_rng(1).normal(size=1000)
+    frame["j"] += frame["k"]
+    result = exactpgm.learn(frame, factors="auto", model="dag")
+    assert ("k", "j") in result.equivalence_class.directed
+    assert result.factors and not result.narrowed_class.directed
+
+
 def test_many_rows_do_not_hide_the_factor_behind_edges():
     result = exactpgm.learn(table(60_000), factors="auto", model="dag")
     assert len(result.factors) == 1 and pairs(result) == EDGES

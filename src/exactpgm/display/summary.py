@@ -112,7 +112,7 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
     if result.status == "optimal":
         yield "Ties", _ties(result)
     if "<->" in model_named(result.model).edges and "gain_over_dag" in result.statistics:
-        yield "Or a DAG?", _hidden_or_not(result.statistics, result.minimised)
+        yield "Or a DAG?", _hidden_or_not(result)
     elif (
         result.statistics.get("gain_over_dag") is not None
         and result.restrictions.get("max_block") != 1
@@ -181,18 +181,19 @@ def _comparison_with_dag(statistics: Mapping[str, Any]) -> Iterator[str]:
         yield f"{more:,} more blocks gain less"
 
 
-def _hidden_or_not(statistics: Mapping[str, Any], is_a_cost: bool) -> str:
+def _hidden_or_not(result: Learnt) -> str:
+    statistics, hidden = result.statistics, "else hidden" if result.factors else "hidden"
     dag = "the best DAG" if statistics["best_dag_proved"] else "the best DAG found"
     if statistics["gain_over_dag"] <= 0:
-        return f"{dag} fits as well, so the data show no sign of anything hidden"
+        return f"{dag} fits as well, so the data show no sign of anything {hidden}"
     verdicts = {
-        True: ", which is more than chance gives: evidence of something hidden",
-        False: ", which chance can give: the edges <-> are no evidence of anything hidden",
+        True: f", which is more than chance gives: evidence of something {hidden}",
+        False: f", which chance can give: the edges <-> are no evidence of anything {hidden}",
         None: "; whether chance could give that is not judged",
     }
     verdict = verdicts[statistics.get("needs_hidden_causes")]
     gain = number(round(statistics["gain_over_dag"], 2))
-    lead = f"costs {gain} less" if is_a_cost else f"scores {gain} more"
+    lead = f"costs {gain} less" if result.minimised else f"scores {gain} more"
     return f"this graph {lead} than {dag}{verdict}"
 
 

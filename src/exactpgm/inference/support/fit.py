@@ -13,6 +13,7 @@ from exactpgm.inference.support.separations import Separations
 OVERDISPERSION = 2.5
 # About one real table in ten shows none.
 _PRIOR_LOG_ODDS = -2.0
+PRIOR_CHANCE = 1 / (1 + math.exp(-_PRIOR_LOG_ODDS))
 # One missed edge is no sign of a rough fit, so a chi-square counts for no more than this.
 _LARGEST = 9.0
 # These settle the matter, at any width.

@@ -12,7 +12,7 @@ from exactpgm.graphs.structure import heads
 from exactpgm.inference.associations import Associations
 from exactpgm.inference.support.balance import balances
 from exactpgm.inference.support.dependences import Dependences
-from exactpgm.inference.support.fit import OVERDISPERSION, chance_of_exact_fit
+from exactpgm.inference.support.fit import OVERDISPERSION, PRIOR_CHANCE, chance_of_exact_fit
 from exactpgm.inference.support.separations import Separations
 from exactpgm.inference.support.witnesses import Witnesses
 from exactpgm.models.equivalence import cut_arrows
@@ -81,11 +81,13 @@ def measured(
                 odds = _FIRM_LOG_ODDS * by_score[pair] ** _STEEPNESS
                 own[pair] = min(own[pair], odds) if score.is_curved else odds
     fixed = set(data.given if isinstance(data, Table) else ())
-    exact = chance_of_exact_fit(separations, tests, fixed, budget)
-    # Where the fit is surely exact, the balance could not move the support's second digit.
-    # Beside estimated factors it misleads, as taking them out itself makes columns dependent.
-    has_balance = exact < 0.999 and not (score and score.encoding.factor_count)
-    balance = balances(wanted, witnesses, tests, budget) if has_balance else {}
+    if score and score.encoding.factor_count:
+        # Factors are fitted to make the independences hold, and taking them out fakes colliders.
+        exact, balance = PRIOR_CHANCE, {}
+    else:
+        exact = chance_of_exact_fit(separations, tests, fixed, budget)
+        # Where the fit is surely exact, the balance could not move the support's second digit.
+        balance = balances(wanted, witnesses, tests, budget) if exact < 0.999 else {}
 
     def gain(a: str, b: str) -> float:
         if not isinstance(source, TableScore) or witnesses.for_edge(a, b) > _BEYOND_DOUBT:

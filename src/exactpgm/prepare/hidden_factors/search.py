@@ -59,7 +59,7 @@ class FactorSearch:
         return self._against_none(best.refined(self._budget, self._size))
 
     def improvements(self) -> Iterator[Found]:
-        """Each is better than the one before, and clearly better than no factor."""
+        """Each is better than the one before, and clearly so if it has more factors."""
         best = self._none
 
         def grown() -> Iterator[FactorModel]:
@@ -71,12 +71,17 @@ class FactorSearch:
             if _triangles(best).sum() >= 6 * FEWEST_CHILDREN:
                 yield from map(self._at_once, _likely_counts(self._lines))
 
-        for model in chain(self._from_fewer_rows(None), grown(), together()):
-            if self._merit(model) > self._merit(best):
-                found = self._against_none(model.refined(self._budget, self._size))
-                if self._merit(found.model) > max(map(self._merit, (best, self._none))):
-                    best = found.model
-                    yield found
+        def is_better(model: FactorModel) -> bool:
+            return _is_broad(model) and all(
+                model.value - rival.value > margin(self._lines) * (model.count > rival.count)
+                for rival in (best, self._none)
+            )
+
+        for model in filter(is_better, chain(self._from_fewer_rows(None), grown(), together())):
+            found = self._against_none(model.refined(self._budget, self._size))
+            if is_better(found.model):
+                best = found.model
+                yield found
 
     def _from_fewer_rows(self, count: int | None) -> Iterator[FactorModel]:
         """The same correlations, counted as fewer rows: a tempered search.
@@ -91,10 +96,6 @@ class FactorSearch:
                 model = replace(model, observed=self._lines)
                 yield model.beside(model.remaining, self._budget, closely=True).fitted(self._budget)
 
-    def _merit(self, model: FactorModel) -> float:
-        is_broad = all(len(model.children(f)) >= FEWEST_CHILDREN for f in range(model.count))
-        return model.value - bool(model.count) * margin(self._lines) if is_broad else -np.inf
-
     def _against_none(self, model: FactorModel) -> Found:
         """The factors must not get the credit for what a longer search finds without them."""
         networks = self._none.network, model.remaining
@@ -105,7 +106,7 @@ class FactorSearch:
 
     def _one_more(self, model: FactorModel) -> FactorModel:
         tried = (model.with_factor(start).fitted(self._budget) for start in _starts(model))
-        return max(tried, key=lambda own: (self._merit(own), own.value))
+        return max(tried, key=lambda own: (_is_broad(own), own.value))
 
     def _at_once(self, count: int) -> FactorModel:
         """From a plain factor analysis. Of overlapping traits, no single one may pay."""
@@ -113,6 +114,10 @@ class FactorSearch:
         for component in np.linalg.eigh(self._lines.matrix)[1].T[: -count - 1 : -1]:
             model = model.with_factor(component)
         return model.beside(model.remaining, self._budget).rotated().refined(self._budget)
+
+
+def _is_broad(model: FactorModel) -> bool:
+    return all(len(model.children(f)) >= FEWEST_CHILDREN for f in range(model.count))
 
 
 def _likely_counts(lines: Encoding) -> list[int]:
