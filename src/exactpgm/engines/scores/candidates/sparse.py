@@ -15,8 +15,9 @@ from exactpgm.scores.orders import Effort, Parents
 from exactpgm.scores.posterior.score import Posterior
 from exactpgm.scores.posterior.wide import CANDIDATES, search_candidates
 
-# For each round, the work of its trials for each variable. The first lists are too poor for any.
-_WORK_A_VARIABLE = (0, 0, 3e6, 3e6)
+# For each round, the work of its trials. The first lists are too poor for any. At 6,000 variables
+# nearly all the gain came with a tenth of this, and a trial's work grows with the width.
+_WORK_OF_TRIALS = (0, 0, 2e10, 5e9)
 _NOTE = (
     "The table is too wide for a proof. Each variable took its parents from {count} candidates. No "
     "blocks, limits of measurement, hidden factors or missed dependences were sought, and a "
@@ -35,9 +36,9 @@ class SparseCandidates(Space):
         parents: Parents | None = None
         budget.report("looking for a good graph")
         with self.incumbent.surviving_limits():
-            for number, work in enumerate(_WORK_A_VARIABLE):
+            for number, work in enumerate(_WORK_OF_TRIALS):
                 with self.incumbent.stage("local search among candidates", self.incumbent.stated):
-                    patience, most = (8 * len(names), work * len(names)) if work else (0, math.inf)
+                    patience, most = (8 * len(names), work) if work else (0, math.inf)
                     effort = Effort(patience, most, seed=budget.seed + number)
                     found = search_candidates(
                         score.encoding, score.terms, parents, effort, budget, limits
