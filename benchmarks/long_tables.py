@@ -14,12 +14,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from harness import exactpgm, measure, print_header, print_row
+from harness import exactpgm, measure, median_run, print_header, print_row
 
 KINDS = {"normal": 8, "skew": 3, "count": 2, "binary": 3, "text": 3, "scale": 1}
 WORDS = ["north", "east", "south", "west"]
 ONE_PASS = """
-import sys, numpy as np, pyarrow as pa, pyarrow.parquet as pq
+import os, sys
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+import numpy as np, pyarrow as pa, pyarrow.parquet as pq
 sums = 0
 for batch in pq.ParquetFile(sys.argv[1]).iter_batches():
     lines = [np.ones(len(batch))]
@@ -78,7 +80,7 @@ def main() -> None:
         measure([sys.executable, *sys.argv, "--write", path])
         first, *_, last = (name for name in pq.read_schema(path).names if "normal" in name)
         runs = {
-            "one pass": measure([sys.executable, "-c", ONE_PASS, path]),
+            "one pass": median_run(lambda: measure([sys.executable, "-c", ONE_PASS, path])),
             "learn": exactpgm("learn", path, "-o", result),
             "fit": exactpgm("fit", path, result),
             "query": exactpgm("query", path, result, last, "--given", f"{first}=1"),

@@ -5,11 +5,12 @@ import pytest
 
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import marks_of
-from exactpgm.inference.consensus import consensus
+from exactpgm.inference.consensus import consensus, firm_part
 from exactpgm.inference.frequencies import edge_frequencies
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.models.equivalence import equivalent, representative
 from exactpgm.models.validity import why_invalid
+from exactpgm.results.strengths import EdgeFrequency
 from tests.support.random_problems import random_graph
 
 
@@ -71,3 +72,14 @@ def test_no_class_against_its_frequencies():
         for edge in edges:
             rarer = "->" if edge.forward < edge.backward else "<-"
             assert edge.forward == edge.backward or marks.get((edge.a, edge.b)) != rarer
+
+
+@pytest.mark.parametrize(("backward", "arrows"), [(0.2, (("a", "b"),)), (0.45, ())])
+def test_an_arrow_that_resamples_often_reverse_is_not_stated(backward, arrows):
+    graph = Graph("ab", ["ab"])
+    edges = [EdgeFrequency("a", "b", 1, 1 - backward, backward, 0, 0)]
+    assert firm_part(graph, graph, edges, "dag").directed == arrows
+    assert (
+        firm_part(graph, None, edges, "mag").edges()
+        == Graph.from_edges("ab", [("a", "o-o", "b")]).edges()
+    )

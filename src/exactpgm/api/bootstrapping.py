@@ -169,7 +169,7 @@ class Bootstrapping:
             if contrary := [f"{a} -> {b}" for a, b in contrary_arrows(graph, edges)]:
                 self._note(
                     f"To be one valid graph of its class, the consensus has {listed(contrary)}, "
-                    "which the resamples had more often the other way round."
+                    "which the resamples had more often the other way round. Those are shown open."
                 )
         return Bootstrap(
             task.model,

@@ -16,6 +16,7 @@ from exactpgm.models.equivalence import Targets, representative
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
 from exactpgm.models.validity import why_invalid
+from exactpgm.results.findings import FIRM
 from exactpgm.results.strengths import MARKS, EdgeFrequency
 
 
@@ -87,9 +88,16 @@ def firm_part(
     """The consensus with only the directions that the whole table's result has `stated` too.
 
     A frequency cannot make a direction firm: resamples share the table's chance cancellations.
+    But it can put one in doubt.
     """
     is_open = "o-o" if model_named(model).is_ancestral else "--"
-    agreed = heads(graph) - contrary_arrows(graph, edges).keys()
+    agreed = heads(graph)
+    for e in edges:
+        against = {
+            (e.a, e.b): e.backward + e.partly_backward,
+            (e.b, e.a): e.forward + e.partly_forward,
+        }
+        agreed -= {head for head, share in against.items() if share > (1 - FIRM) * e.adjacent}
     marks = dict.fromkeys(marks_of(graph), is_open)
     for (a, b), mark in marks_of(stated).items() if stated else ():
         own = heads(Graph.from_edges((a, b), [(a, mark, b)]))
