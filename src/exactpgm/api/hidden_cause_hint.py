@@ -27,6 +27,8 @@ def with_hint(result: Result, seconds: float, budget: Budget) -> Result:
     is_asked = "->" in edges and "<->" not in edges and not budget.spent()
     if not (is_asked and isinstance(source, Posterior)) or source.parts or size > _MOST_COLUMNS:
         return result
+    if source.encoding.is_wide:
+        return result
     graph = result.graph.with_nodes(problem.names)
     # A DAG stands in for a bidirected edge by a triangle, and a chain graph by a block.
     dag = equivalent_dag(graph)

@@ -16,6 +16,7 @@ _PERIOD = re.compile(r"(?i)(\d{4})[- ]?([hqmw])(\d\d?)")
 _PERIODS_A_YEAR = {"h": 2, "q": 4, "m": 12, "w": 52.18}
 _NUMBERED = re.compile(r"(\D*)(\d+)(\D*)")
 _OTHER_FORMS = ("%H:%M", "%H:%M:%S", "%d%b%Y", "%d-%b-%y", "%b-%y", "%Y %b", "%b %Y", "%Y %B")
+_DIGIT_OR_MONTH = re.compile(r"(?i)\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec")
 _WORDS_TRIED = 20
 DAYS_A_YEAR = 365.2425
 # Months and years differ a little in length.
@@ -106,6 +107,8 @@ def _readings(cells: Cells) -> tuple[list[_Times], bool]:
 
 
 def _as_dates(words: Sequence[str]) -> list[_Times]:
+    if not _DIGIT_OR_MONTH.search(words[0]):  # Importing pandas would double a small run.
+        return []
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 
