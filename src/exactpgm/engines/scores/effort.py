@@ -95,6 +95,8 @@ class Effort(NamedTuple):
     climbing_work: float = 2e9
     climbing_work_a_column: float = 2e8
     climbing_rounds: int = 4
+    # Of the work, for the proof of the DAG that it starts from.
+    first_dag_share: float = 0.15
     # The nodes and parents of a block, and the most columns that get them.
     ancestral_ladder: tuple[tuple[int, int, int], ...] = (
         (5, 5, 5),

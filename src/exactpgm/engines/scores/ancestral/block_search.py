@@ -112,6 +112,8 @@ class BlockSearch(PrunedSearch):
                 if rules.allow(edges)
             )
             classes = one_of_each_class(problem, [*known, *feasible])
+            if classes:
+                budget.report("searching", classes[0].value, graph=classes[0].graph)
             unseen = found[-1][1] if len(found) >= count else -math.inf
             unseen = unseen if graphs.is_proved and sees_all else graphs.bound
             is_complete = _leaves_no_room(unseen, classes, request)

@@ -56,7 +56,7 @@ class BestDag(Space):
         request, share = replace(self.request, start=None), 1.0
         if self.allows_blocks:
             share, effort = self.effort.dag_share, COUNTED if self.effort.is_timed else self.effort
-            effort = effort._replace(proof_work=share * effort.proof_work)
+            effort = effort._replace(proof_work=effort.first_dag_share * effort.proof_work)
             request = replace(request.for_one(), effort=effort)
         budget = self.incumbent.watch(self.budget.share(share), Scope(max_block=1))
         self.found = self._driver(self.dags, request, budget, self.solver)
