@@ -8,7 +8,14 @@ from scipy.linalg import block_diag
 import exactpgm
 from exactpgm import Graph
 from exactpgm.api import hidden_cause_hint
+from exactpgm.budget import Budget
+from exactpgm.engines.problem import ScoreProblem
 from exactpgm.errors import InputError
+from exactpgm.graphs.blocks import Block
+from exactpgm.inference.factors.districts import fit_districts
+from exactpgm.inference.support.margins import margins
+from tests.engines.ancestral_problems import source_of
+from tests.support.tables import load
 
 CLASS = Graph(
     "abcdefg",
@@ -169,6 +176,33 @@ def test_the_fit_of_two_seemingly_unrelated_regressions(table, result):
     assert (fitted.df, fitted.graph) == (21 - 5, result.graph) and fitted.p_value > 0.01
     assert fitted.covariance()[0, 2] == pytest.approx(0, abs=1e-9)
     assert fitted.sample(20_000).cov().to_numpy() == pytest.approx(table.cov().to_numpy(), abs=0.2)
+
+
+def test_the_errors_of_a_district_with_an_arrow_inside_are_those_of_repeated_samples():
+    graph = Graph("abcd", [("a", "c"), ("d", "b")], bidirected=[("a", "b"), ("b", "c")])
+    fits = []
+    for seed in range(150):
+        first, second, a, b, c, d = np.random.default_rng(seed).standard_normal((6, 600))
+        a = a + first
+        frame = pd.DataFrame({"a": a, "b": b + first + second + d, "c": c + second + a + 5, "d": d})
+        own = fit_districts(load(frame), Block((0, 1, 2), (3,), ()), graph).coefficients()
+        fits.append([(each.estimate, each.error) for each in own])
+    estimates, errors = np.transpose(fits)
+    assert errors.mean(axis=1) == pytest.approx(estimates.std(axis=1), rel=0.2)
+    roots = np.sqrt([2, 3, 2])
+    truth = [0, roots[0], 1, 0, roots[1], 1, 1, 1, 5, roots[2], 1, 1]
+    assert estimates.mean(axis=1) == pytest.approx(truth, abs=0.04)
+
+
+@pytest.mark.parametrize(("slope", "is_firm"), [(0.8, True), (0.05, False)])
+def test_a_tail_needs_instruments_whose_effect_on_the_outcome_shows(slope, is_firm):
+    """Nothing else tells x -> y from a hidden cause of the two."""
+    z, w, x, y = np.random.default_rng(0).standard_normal((4, 6000))
+    x = x + 0.25 * (z + w)
+    frame = pd.DataFrame({"z": z, "w": w, "x": x, "y": y + slope * x})
+    graph = Graph("wxyz", [("z", "x"), ("w", "x"), ("x", "y")])
+    found = margins(ScoreProblem("mag", (), source_of(frame)), graph, {("x", "y")}, Budget())
+    assert (found.tails["x", "y"] >= 1) == is_firm
 
 
 def test_a_block_with_a_category_is_fitted_for_prediction(table, result):

@@ -6,7 +6,7 @@ from exactpgm.check.moral import separated_in, separates
 from exactpgm.graphs.structure import ancestors, common_ends, heads
 from exactpgm.inference.simulate import random_dag_with_hidden
 from exactpgm.models.equivalence import equivalent
-from exactpgm.models.mag import MAG, margin
+from exactpgm.models.mag import MAG, covering_dag, margin
 from exactpgm.models.narrowing import member_of
 from exactpgm.models.pag import partial_graph
 from exactpgm.models.validity import why_invalid
@@ -71,3 +71,12 @@ def test_given_heads_add_only_marks_that_all_such_members_share(seed):
         shown = partial_graph(mag, dict.fromkeys(given, "head"))
         for a, others in shown.ends.items():
             assert all(mark in ("circle", shared.ends[a][b][0]) for b, (mark, _) in others.items())
+
+
+def test_a_covering_dag_has_no_separation_that_its_graph_lacks():
+    space, names = graph_space("mag", 5), tuple("abcde")
+    for number in np.random.default_rng(0).choice(space.count, 150):
+        dag = covering_dag(space.graph(number, names))
+        for (x, y, given), is_separated in space.separated.items():
+            held = [v for place, v in enumerate(names) if given >> place & 1]
+            assert is_separated[number] or not separates(dag, "dag", names[x], names[y], held)

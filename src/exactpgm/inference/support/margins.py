@@ -1,7 +1,7 @@
 """The evidence for each mark of an ancestral graph: what the best graph with the other mark loses.
 
 That is a max-marginal of the score, found by local search. Unlike a witness, it allows that a faint
-edge was missed, which hidden causes often induce.
+edge was missed, which hidden causes often induce. With few rows it is too bold by itself.
 """
 
 import math

@@ -76,10 +76,8 @@ def measured(
 
         found = margins(problem, graph, heads(shown), budget)
         for own, by_score in ((log_odds, found.heads), (of_tails, found.tails)):
-            # A curve prefers one direction by its shape, which is not to be trusted.
             for pair in own.keys() & by_score.keys():
-                odds = _FIRM_LOG_ODDS * by_score[pair] ** _STEEPNESS
-                own[pair] = min(own[pair], odds) if score.is_curved else odds
+                own[pair] = min(own[pair], _FIRM_LOG_ODDS * by_score[pair] ** _STEEPNESS)
     fixed = set(data.given if isinstance(data, Table) else ())
     if score and score.encoding.factor_count:
         # Factors are fitted to make the independences hold, and taking them out fakes colliders.
