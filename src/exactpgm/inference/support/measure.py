@@ -101,8 +101,9 @@ def measured(
         if pair in by_experiment:
             observed = max(observed, _if_exact(by_experiment[pair] / OVERDISPERSION))
         # An arrow also says that the edge is there.
-        own = gain(*pair)
-        return min(observed, _if_exact(max(own, 0))) if own < DOUBTFUL_GAIN else observed
+        own = max(gain(*pair), 0)
+        observed /= 1 + math.exp(-own)
+        return min(observed, _if_exact(own)) if own < DOUBTFUL_GAIN else observed
 
     # A tail says that an independence is exact, so a rough fit gives it no support.
     tails = {pair: exact * _if_exact(own) for pair, own in of_tails.items()}
