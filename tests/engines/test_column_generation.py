@@ -221,7 +221,7 @@ def test_bounds_hold_when_the_work_runs_out(seed, monkeypatch):
         )
         problem = ScoreProblem("dag", (), source)
         optimum = best_score(as_families(list_parent_sets(source, problem.rules, Budget())))
-        generation = Generation(source, problem.rules, Budget())
+        generation = Generation(source, problem.rules, Budget(), is_timed=rng.random() < 0.5)
         first = list_parent_sets(source, Scope(max_parents=1).narrow(problem).rules, Budget())
         work, start = 10 ** rng.uniform(5.5, 8), best_of(first) * int(rng.random() < 0.7)
         needed = generation.needed_sets(first, 1, Budget(), work, start)

@@ -89,7 +89,10 @@ class Generation:
     Work is roughly in nanoseconds, and does not depend on the threads or the seed.
     """
 
-    def __init__(self, source: TableScore, rules: Rules, budget: Budget) -> None:
+    def __init__(
+        self, source: TableScore, rules: Rules, budget: Budget, is_timed: bool = False
+    ) -> None:
+        self.is_timed = is_timed
         self.source, self.rules, self.size = source, rules, len(source.names)
         self.terms, self.offsets = terms_by_child(source), offsets_by_child(source)
         self.allowed = allowed_parents(source, rules)
@@ -246,7 +249,7 @@ class Generation:
         if lead <= slack:
             self._list(self.supplied)
             return self.listed
-        if self.determinant and self.works.sum() * lead / slack > self.work_left:
+        if self.determinant and self.works.sum() * lead / max(slack, _NEAR) > self.work_left:
             raise _GivenUp
         self.open = list(range(self.size))
         try:
@@ -267,6 +270,8 @@ class Generation:
             if _EXACT_OVER_GUESS * self.works.sum() > self.work_left:
                 raise _GivenUp
         slack = min(max(self._lead(), _NEAR), _FINAL_LEAD) + _MISSED
+        # A clock can cut off a round with slack, so a quicker one without it gives a bound first.
+        slack *= not self.is_timed
         self._add_all_sets(slack)
         return slack
 

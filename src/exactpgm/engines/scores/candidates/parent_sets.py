@@ -115,7 +115,7 @@ class Lister:
             return self._list(narrowed), False
         from exactpgm.engines.scores.column_generation import Generation
 
-        generation = Generation(source, rules, self.budget)
+        generation = Generation(source, rules, self.budget, effort.is_timed)
         is_tight = generation.has_tight_bounds
         work = effort.work_to_lift_the_limit if is_default else _WORK_OF_A_SUBSET * subsets
         # Curves can make pricing slow, which must not hold up a proof over a short list.
