@@ -280,7 +280,7 @@ def test_a_wide_table_is_proved_with_no_cap(knowledge):
 @pytest.mark.slow
 def test_a_narrow_table_is_listed_whole_if_generation_fails(monkeypatch):
     monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)
-    monkeypatch.setattr(Generation, "needed_sets", lambda *_: None)
+    monkeypatch.setattr(Generation, "needed_sets", lambda *_, **__: None)
     outcome = solve(ScoreProblem("dag", (), with_a_hub(12, 5)), Request(), Budget())
     assert (outcome.status, outcome.restrictions) == ("optimal", {})
 
