@@ -137,7 +137,7 @@ def accuracy(arguments: argparse.Namespace) -> None:
 
 def alarms(arguments: argparse.Namespace) -> None:
     print_header("Kind", "Tables", "Called evidence", "With a stated <->", "Hinted under lwf")
-    for kind in plain.KINDS:
+    for kind in arguments.kinds:
         found = []
         for sizes, number in product(WITH_NOTHING_HIDDEN, range(arguments.tables)):
             frame, _ = plain.table(f"{kind}-{sizes}", arguments.seed + number)
@@ -198,6 +198,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=["times"])
     parser.add_argument("--causal-learn", help="the folder that holds the package causallearn")
+    parser.add_argument("--kinds", nargs="+", choices=plain.KINDS, default=plain.KINDS)
     parser.add_argument("--nodes", nargs="+", type=int)
     parser.add_argument("--tables", type=int, default=10)
     parser.add_argument("--seed", type=int, default=0, help="of the first table")

@@ -96,7 +96,9 @@ def facts(result: Learnt) -> Iterator[tuple[str, str]]:
     if result.status == "limit":
         if result.bound is None or result.gap is None:
             advice = "; a longer --time-limit lets the proof go on"
-            yield "Bound", "none is proved" + advice * (not is_wide(len(result.columns)))
+            may_help = "<->" not in model_named(result.model).edges or result.minimised
+            may_help &= not is_wide(len(result.columns))
+            yield "Bound", "none is proved" + advice * may_help
         else:
             yield (
                 "Bound",
