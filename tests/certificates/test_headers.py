@@ -49,6 +49,7 @@ OTHER_OPTIONS = {
     "distinct_rows": (True,),
     "composition": ("a,b,c,d",),
     "trend": ("none",),
+    "factors": (0, 1, "auto"),
     "totals": ("skip", "keep"),
     "missing": ("rows", "model", "testwise"),
     "na": ("a=0.5",),
