@@ -1,6 +1,6 @@
 """An input's nodes, the knowledge about them, and how a user's graph fits them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import get_args
 
 from exactpgm.data.table import Table
@@ -29,6 +29,15 @@ def knowledge_of(evidence: Input, options: Options, model: ModelName) -> Knowled
     knowledge = without_isolated(stated, set(nodes).difference(evidence.names))
     require_consistent_ancestry(knowledge, evidence.names, model)
     return knowledge
+
+
+def is_in_knowledge(name: str, names: Collection[str], options: Options) -> bool:
+    """Whether the knowledge cannot be read without this one of the columns."""
+    try:
+        gather_knowledge(options, set(names) - {name}, options.encoding)
+    except InputError:
+        return True
+    return False
 
 
 def searched_part(graph: Graph, evidence: Input, model: ModelName, where: str) -> Graph:

@@ -18,7 +18,6 @@ from exactpgm.inference.factors.factor import all_columns, levels_of
 from exactpgm.inference.queries import Conditionals, answer
 from exactpgm.inference.readings import Alike, open_pairs
 from exactpgm.inference.values import value_in
-from exactpgm.names import require_known
 from exactpgm.option_values import declaration, option, several
 from exactpgm.options import KnowledgeOptions, Options
 from exactpgm.results.predictions import Prediction, Predictions
@@ -134,7 +133,7 @@ def pairs_of(values: Any, study: Study, where: str) -> dict[str, str]:
             pairs.append(next((cut for cut in cuts[::-1] if cut[0] in study.nodes), cuts[0]))
     found: dict[str, str] = {}
     for name, value in pairs:
-        require_known(name, study.nodes, where)
+        study.require_node(name, where)
         if found.setdefault(name, value) != value:
             raise InputError(f"{where} gives {name!r} two values: {found[name]!r} and {value!r}")
     return found

@@ -5,7 +5,7 @@ import re
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -84,12 +84,13 @@ def read_within(
     require_usable: Callable[[Table], None],
     reading: Mapping[str, Any] | None = None,
     may_be_wide: bool = False,
+    is_needed: Callable[[str, Collection[str]], bool] | None = None,
 ) -> Input:
     """The readers count what they hold themselves, so the ceiling comes down only after them."""
     limits = {"seconds": f"{budget.seconds_left():.0f}", "MiB": budget.memory >> 20}
     budget.log.write("limits", limits | {"threads": budget.threads})
     with charged_to(budget):
-        evidence = read_input(source, options, budget, require_usable, reading)
+        evidence = read_input(source, options, budget, require_usable, reading, is_needed)
     if isinstance(evidence, Table) and is_wide(len(evidence.columns)) and not may_be_wide:
         raise too_wide("the table", len(evidence.columns), MAX_VARIABLES, " except for learn")
     budget.report("preparing the data")

@@ -81,7 +81,12 @@ class Study:
             transform=options.transform or reading.get("transform"),
         )
         data = read_within(
-            source, options, budget, lambda t: require_nodes(drawn, t.names), reading
+            source,
+            options,
+            budget,
+            lambda table: require_nodes(drawn, table.names),
+            reading,
+            is_needed=lambda name, _: name in drawn.index,
         )
         if not isinstance(data, Table | Covariance):
             raise InputError("a graph is fitted to a table of cases or a covariance matrix")
@@ -149,8 +154,14 @@ class Study:
         arrows = frozenset(self.drawn.directed)
         return Candidates(self.graph, arrows, rules, is_chain_graph, self.model == "undirected")
 
-    def index(self, name: str, where: str) -> int:
+    def require_node(self, name: str, where: str) -> None:
+        if name in self.data.reading.get("drop", ()):
+            advice = "learn it again, with that column in --continuous or --discrete"
+            raise InputError(f"{where}: the graph leaves {name!r} out; {advice}", "unknown-name")
         require_known(name, self.nodes, where)
+
+    def index(self, name: str, where: str) -> int:
+        self.require_node(name, where)
         if name not in self.graph.index:
             raise InputError(f"{where}: {name!r} has just one value in the data")
         return self.graph.index[name]

@@ -1,12 +1,12 @@
 """From an input and options to the problem that an engine is given."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from exactpgm.api.nodes import knowledge_of, nodes_of, require_nodes, searched_part
+from exactpgm.api.nodes import is_in_knowledge, knowledge_of, nodes_of, require_nodes, searched_part
 from exactpgm.api.objectives import statement_problem
 from exactpgm.api.resources import read_within
 from exactpgm.api.settings import choose, require_supported, unused_options, why_no_factors
@@ -57,12 +57,18 @@ def read_evidence(
         if graph:
             require_nodes(graph, table.names)
 
+    def is_needed(name: str, names: Collection[str]) -> bool:
+        if graph:
+            return name in graph.index
+        return not finds_curves or is_in_knowledge(name, names, options)
+
     score = SCORES.get(choose(options, None)[1])
-    missing = options.missing or ("model" if score and score.takes_features else None)
+    takes_features = bool(score and score.takes_features)
+    finds_curves = takes_features and options.transform in (None, "auto")
+    missing = options.missing or ("model" if takes_features else None)
     reading = with_lags_of(graph.nodes, reading or {}, options) if graph else reading
-    return read_within(
-        source, replace(options, missing=missing), budget, require_usable, reading, may_be_wide
-    )
+    read = replace(options, missing=missing)
+    return read_within(source, read, budget, require_usable, reading, may_be_wide, is_needed)
 
 
 @dataclass

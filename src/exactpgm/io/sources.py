@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exactpgm.budget import Budget
 from exactpgm.data.options import ReadOptions
@@ -11,6 +11,9 @@ from exactpgm.io.files import extension
 from exactpgm.io.formats import extensions_of
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.statements.statements import Statements
+
+if TYPE_CHECKING:
+    from exactpgm.data.twins import IsNeeded
 
 Input = Data | LocalScores | Statements
 
@@ -26,6 +29,7 @@ def read_input(
     budget: Budget,
     require_usable: Callable[[Table], None] | None = None,
     reading: Mapping[str, Any] | None = None,
+    is_needed: "IsNeeded | None" = None,
 ) -> Input:
     """Read a file by its extension, or take a frame or an array as a table.
 
@@ -51,4 +55,4 @@ def read_input(
         return read_statement_table(source, options, budget)
     from exactpgm.io.tables.loading import load_data
 
-    return load_data(source, options, budget, require_usable, reading)
+    return load_data(source, options, budget, require_usable, reading, is_needed)

@@ -23,6 +23,7 @@ from exactpgm.data.messages import listed
 from exactpgm.data.options import ReadOptions
 from exactpgm.data.table import Column, Covariance, Data, Sampling, Table
 from exactpgm.data.totals import without_totals
+from exactpgm.data.twins import IsNeeded, question_twins
 from exactpgm.data.variables import read_variables
 from exactpgm.data.weights import as_cases, question_counts, with_sampling_weights
 from exactpgm.errors import InputError
@@ -46,8 +47,11 @@ def load_data(
     budget: Budget,
     require_usable: Callable[[Table], None] | None = None,
     reading: Reading | None = None,
+    is_needed: IsNeeded | None = None,
 ) -> Data:
     """Read, type and validate a table or a covariance matrix. See docs/reference/inputs.md.
+
+    With `is_needed`, a column that another repeats on a new scale stays only if it is asked for.
 
     >>> table = load_data({"b": [0.5, 2.5, 1.0], "a": ["no", "yes", "no"]}, ReadOptions(), Budget())
     >>> [(column.name, column.kind) for column in table.columns]
@@ -85,7 +89,7 @@ def load_data(
         if tried.covariance or stated_rows:
             data = to_covariance(_labelled(raw, source), tried.rows or stated_rows, tried)
         else:
-            data = _to_table(raw, tried, budget)
+            data = _to_table(raw, tried, is_needed, budget)
             if require_usable and data.design and given != options:
                 require_usable(data)
             if data.design and data.design.timing:
@@ -108,7 +112,9 @@ def _labelled(raw: RawTable, source: Any) -> RawTable:
     return replace(raw, columns=[by_name[label] for label in labels])
 
 
-def _to_table(raw: RawTable, options: ReadOptions, budget: Budget) -> Table:
+def _to_table(
+    raw: RawTable, options: ReadOptions, is_needed: IsNeeded | None, budget: Budget
+) -> Table:
     if options.rows:
         raise InputError("--rows is the number of cases behind a matrix: give --covariance too")
     if looks_like_covariance(raw):
@@ -139,7 +145,8 @@ def _to_table(raw: RawTable, options: ReadOptions, budget: Budget) -> Table:
         if len(rows := first_rows([*read.columns, *keys], budget)) < len(raw.places):
             count = len(raw.places)
             note = f"Copies of other rows are left out: {count - len(rows):,} of {count:,}."
-            return _to_table(replace(raw, notes=[*raw.notes, note]).take(rows), options, budget)
+            raw = replace(raw, notes=[*raw.notes, note]).take(rows)
+            return _to_table(raw, options, is_needed, budget)
     read.notes += notes_on_censored_times(read.columns, named)
     if options.survival:
         column, note = survival_column(raw, options)
@@ -156,6 +163,11 @@ def _to_table(raw: RawTable, options: ReadOptions, budget: Budget) -> Table:
     if "all" not in named:
         read.columns, notes = with_indicators_joined(read.columns, named, budget)
         read.notes += notes
+        if is_needed:
+            kept = {*named, *shares}
+            question_twins(
+                raw.origin, read.columns, lambda v, names: v in kept or is_needed(v, names), budget
+            )
         if not options.parts():
             question_counts(raw.origin, read.columns, named)
     if shares:
