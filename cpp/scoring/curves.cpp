@@ -6,52 +6,101 @@
 #include <numeric>
 
 #include "common/dense.hpp"
+#include "common/simd.hpp"
 #include "scoring/steps.hpp"
 
 namespace exactpgm::scoring {
 
 // A Cholesky factor that grows by a feature at a time, with what it leaves of the child's lines.
+// Each feature that may come has a column, and each that is held a row, so that a step serves many
+// features at once. One at a time, each sum would wait for the last.
 class Curves::Regression {
 public:
-    Regression(const Curves& curves, int child, std::size_t most, Scratch& scratch)
+    Regression(const Curves& curves, int child, Scratch& scratch)
         : curves_(curves),
           child_(curves.children_[child]),
           table_(curves.lines_[child_.lines]),
           width_(curves.width_),
           first_(curves.starts_[child]),
           responses_(curves.widths_[child]),
-          most_(most),
           s_(scratch) {
-        s_.held.resize(most);
-        s_.factor.resize(most * most);
-        s_.loadings.resize(most * responses_);
+        s_.features.clear();
+        s_.offered.clear();
+    }
+
+    // Gives columns to these variables' lines, and then to the wanted terms.
+    Group lay_out(std::span<const int> variables, bool has_terms, const auto& is_wanted) {
+        Group group{.start = s_.features.size(), .first_term = s_.offered.size()};
+        const auto add = [&](int feature, int width) {
+            for (int x = 0; x < width; ++x) s_.features.push_back(feature + x);
+        };
+        for (const int v : variables) {
+            add(curves_.starts_[v], curves_.widths_[v]);
+            group.lacks_lines |= !curves_.widths_[v];
+        }
+        group.end_of_lines = s_.features.size();
+        int feature = static_cast<int>(width_);
+        for (std::size_t place = 0; has_terms && place < child_.terms.size(); ++place) {
+            const Term& term = child_.terms[place];
+            if (is_wanted(term)) {
+                s_.offered.push_back(static_cast<int>(place));
+                add(feature, term.width);
+            }
+            feature += term.width;
+        }
+        group.end = s_.features.size();
+        group.end_of_terms = s_.offered.size();
+        return group;
+    }
+
+    // The same for the parents, with the terms that they suffice for.
+    Group lay_out(std::span<const int> parents) {
+        s_.kept.clear();
+        s_.is_parent.assign(curves_.widths_.size(), false);
+        for (const int parent : parents) s_.is_parent[parent] = true;
+        return lay_out(parents, true, [&](const Term& term) {
+            return s_.is_parent[term.first] & s_.is_parent[term.second];
+        });
+    }
+
+    void start(std::size_t most_held, std::size_t most_columns) {
+        stride_ = most_columns + kLanes;
+        const auto make_room = [](auto& own, std::size_t size) {
+            if (own.size() < size) own.resize(size);
+        };
+        make_room(s_.held, most_held);
+        make_room(s_.scales, most_held);
+        make_room(s_.factor, most_held * stride_);
+        make_room(s_.loadings, most_held * responses_);
         s_.left.resize(responses_ * responses_);
         for (std::size_t i = 0; i < responses_; ++i)
             std::copy_n(row_of(first_ + i) + first_, responses_, &s_.left[i * responses_]);
     }
 
-    bool push_lines(int variable) {
-        for (int x = 0; x < curves_.widths_[variable]; ++x) {
-            if (!push(curves_.starts_[variable] + x)) return false;
+    bool push_lines(const Group& group) {
+        for (std::size_t column = group.start; column < group.end_of_lines; ++column) {
+            if (!push(column, group.end)) return false;
         }
-        return curves_.widths_[variable] > 0;
+        return !group.lacks_lines;
     }
 
-    // Tries the wanted terms in turn, and returns what those that it keeps gain.
-    double push_terms(const auto& is_wanted) {
-        double total = 0, before = likelihood();
-        std::size_t end = width_;
-        for (const Term& term : child_.terms) {
+    // Tries the terms in turn, and returns what those that it keeps gain.
+    double push_terms(const Group& group, double before) {
+        double total = 0;
+        std::size_t end = group.end_of_lines;
+        for (std::size_t place = group.first_term; place < group.end_of_terms; ++place) {
+            const Term& term = child_.terms[s_.offered[place]];
             end += term.width;
-            if (!is_wanted(term) || size_ + term.width + responses_ > table_.most_width) continue;
+            if (size_ + term.width + responses_ > table_.most_width) continue;
             const std::size_t held = mark(s_.before_term);
-            std::size_t feature = end - term.width;
-            while (feature < end && push(feature)) ++feature;
+            std::size_t column = end - term.width;
+            while (column < end && push(column, end)) ++column;
             const double after = likelihood(), net = after - before - term.cost;
-            if (feature == end && net > 0 && std::isfinite(net)) {
+            if (column == end && net > 0 && std::isfinite(net)) {
                 total += net;
                 before = after;
-                s_.kept.push_back(static_cast<int>(&term - child_.terms.data()));
+                s_.kept.push_back(s_.offered[place]);
+                extend(held, end, group.end);
             } else {
                 go_back(held, s_.before_term);
             }
@@ -59,43 +108,21 @@ public:
         return total;
     }
 
-    // What a variable's lines and then the wanted terms would gain. Nothing of them is kept.
-    double trial(int variable, bool has_terms, const auto& is_wanted) {
+    // What a group's lines and then its terms would add to `before`. Nothing of them is kept.
+    double trial(const Group& group, double before) {
         const std::size_t held = mark(s_.before_trial);
-        double gain = -likelihood();
-        gain += push_lines(variable) ? likelihood() : std::nan("");
-        if (has_terms) gain += push_terms(is_wanted);
+        const double after = push_lines(group) ? likelihood() : std::nan("");
+        const double gain = after - before + (std::isnan(after) ? 0 : push_terms(group, after));
         go_back(held, s_.before_trial);
         return gain;
     }
 
-private:
-    // False if round-off leaves nothing of the feature.
-    bool push(std::size_t feature) {
-        const double* covariances = row_of(feature);
-        double* __restrict own = &s_.factor[size_ * most_];
-        double left = covariances[feature];
-        for (std::size_t j = 0; j < size_; ++j) {
-            const double* earlier = &s_.factor[j * most_];
-            // Only a term's row has its covariance with a line.
-            const std::size_t other = s_.held[j];
-            double sum = other < feature ? covariances[other] : row_of(other)[feature];
-            for (std::size_t k = 0; k < j; ++k) sum -= own[k] * earlier[k];
-            own[j] = sum * earlier[j];
-            left -= own[j] * own[j];
+    // Fills these columns of the rows from `row` on.
+    void extend(std::size_t row, std::size_t start, std::size_t end) {
+        for (; row < size_; ++row) {
+            double* own = remainders(row, start, end);
+            for (std::size_t column = start; column < end; ++column) own[column] *= s_.scales[row];
         }
-        if (!(left > 0)) return false;
-        own[size_] = 1 / std::sqrt(left);
-        double* loadings = &s_.loadings[size_ * responses_];
-        for (std::size_t i = 0; i < responses_; ++i) {
-            double sum = covariances[first_ + i];
-            for (std::size_t k = 0; k < size_; ++k) sum -= own[k] * s_.loadings[k * responses_ + i];
-            loadings[i] = sum * own[size_];
-            for (std::size_t j = 0; j <= i; ++j)
-                s_.left[i * responses_ + j] -= loadings[i] * loadings[j];
-        }
-        s_.held[size_++] = static_cast<int>(feature);
-        return true;
     }
 
     double likelihood() {
@@ -115,6 +142,51 @@ private:
         s_.left = saved;
     }
 
+private:
+    static constexpr std::size_t kLanes = 8;
+
+    // The covariances of a row's feature with some columns, given the earlier rows.
+    double* remainders(std::size_t row, std::size_t start, std::size_t end) {
+        const std::size_t pivot = s_.held[row], feature = s_.features[pivot];
+        double* own = &s_.factor[row * stride_];
+        for (std::size_t column = start; column < end; column += kLanes) {
+            double sums[kLanes] = {};
+            for (const double* above = s_.factor.data(); above != own; above += stride_) {
+                for (std::size_t i = 0; i < kLanes; ++i)
+                    sums[i] -= above[pivot] * above[column + i];
+            }
+            std::copy_n(sums, kLanes, own + column);
+        }
+        const double* covariances = row_of(feature);
+        for (std::size_t column = start; column < end; ++column) {
+            // Only a term's row has its covariance with a line.
+            const std::size_t other = s_.features[column];
+            const bool is_in_row = feature >= width_ || other < width_;
+            own[column] += is_in_row ? covariances[other] : row_of(other)[feature];
+        }
+        return own;
+    }
+
+    // False if round-off leaves nothing of the feature.
+    bool push(std::size_t column, std::size_t end) {
+        s_.held[size_] = static_cast<int>(column);
+        double* own = remainders(size_, column, end);
+        if (!(own[column] > 0)) return false;
+        const double scale = s_.scales[size_] = 1 / std::sqrt(own[column]);
+        for (std::size_t later = column + 1; later < end; ++later) own[later] *= scale;
+        double* loadings = &s_.loadings[size_ * responses_];
+        for (std::size_t i = 0; i < responses_; ++i) {
+            double sum = row_of(s_.features[column])[first_ + i];
+            for (std::size_t k = 0; k < size_; ++k)
+                sum -= s_.factor[k * stride_ + column] * s_.loadings[k * responses_ + i];
+            loadings[i] = sum * scale;
+            for (std::size_t j = 0; j <= i; ++j)
+                s_.left[i * responses_ + j] -= loadings[i] * loadings[j];
+        }
+        ++size_;
+        return true;
+    }
+
     const double* row_of(std::size_t feature) const {
         return feature < width_ ? &table_.matrix[feature * width_]
                                 : &child_.cross[(feature - width_) * child_.stride];
@@ -123,8 +195,8 @@ private:
     const Curves& curves_;
     const Child& child_;
     const Lines& table_;
-    const std::size_t width_, first_, responses_, most_;
-    std::size_t size_ = 0;
+    const std::size_t width_, first_, responses_;
+    std::size_t size_ = 0, stride_ = 0;
     Scratch& s_;
 };
 
@@ -163,57 +235,58 @@ std::vector<double> Curves::covariance(int child, std::span<const int> variables
 }
 
 double Curves::gain(int child, std::span<const int> parents, Scratch& scratch) const {
-    std::size_t lines = note_parents(parents, scratch), features = 0;
-    const auto is_open = [&](const Term& term) {
-        return scratch.is_parent[term.first] & scratch.is_parent[term.second];
-    };
-    for (const Term& term : terms(child)) features += is_open(term) * term.width;
-    if (!features) return 0;
-    Regression regression(*this, child, lines + features, scratch);
-    for (const int parent : parents) {
-        if (!regression.push_lines(parent)) return 0;
-    }
-    return regression.push_terms(is_open);
+    return vectorised<Width>([&]<class>() {
+        Regression regression(*this, child, scratch);
+        const Group family = regression.lay_out(parents);
+        if (family.end == family.end_of_lines) return 0.0;
+        regression.start(family.end, family.end);
+        if (!regression.push_lines(family)) return 0.0;
+        return regression.push_terms(family, regression.likelihood());
+    });
 }
 
 double Curves::additions(int child, std::span<const int> parents, std::span<const int> candidates,
-                         std::span<double> changes, Scratch& scratch, Scratch& other) const {
+                         std::span<double> changes, Scratch& scratch) const {
     std::ranges::fill(changes, 0);
-    const std::size_t lines = note_parents(parents, scratch) + std::ranges::max(widths_);
-    std::vector<char>& is_parent = scratch.is_parent;
-    Regression curved(*this, child, lines + children_[child].stride - width_, scratch);
-    Regression straight(*this, child, lines, other);
-    for (const int parent : parents) {
-        if (!curved.push_lines(parent) || !straight.push_lines(parent)) return 0;
-    }
-    const double own = curved.push_terms(
-        [&](const Term& term) { return is_parent[term.first] & is_parent[term.second]; });
-    other.is_parent.assign(widths_.size(), false);
-    std::vector<char>& opens_a_term = other.is_parent;
-    for (const Term& term : terms(child)) {
-        opens_a_term[term.first] |= is_parent[term.second] || term.first == term.second;
-        opens_a_term[term.second] |= is_parent[term.first];
-    }
-    for (std::size_t place = 0; place < candidates.size(); ++place) {
-        const int x = candidates[place];
-        if (!(own > 0 || opens_a_term[x])) continue;
-        const auto is_new = [&](const Term& term) {
-            return (term.first == x && (term.second == x || is_parent[term.second])) ||
-                   (term.second == x && is_parent[term.first]);
-        };
-        const double change =
-            curved.trial(x, opens_a_term[x], is_new) - straight.trial(x, false, is_new);
-        changes[place] = std::isfinite(change) ? std::max(change, -own) : -own;
-    }
-    return own;
-}
+    return vectorised<Width>([&]<class>() {
+        Regression regression(*this, child, scratch);
+        const Group family = regression.lay_out(parents);
+        const std::size_t columns = children_[child].stride;
+        regression.start(family.end_of_lines + std::ranges::max(widths_) + columns - width_,
+                         columns);
+        if (!regression.push_lines(family)) return 0.0;
+        const std::size_t lines = regression.mark(scratch.before_terms);
+        const double straight = regression.likelihood();
+        const double own = regression.push_terms(family, straight);
 
-std::size_t Curves::note_parents(std::span<const int> parents, Scratch& scratch) const {
-    scratch.kept.clear();
-    scratch.is_parent.assign(widths_.size(), false);
-    std::size_t lines = 0;
-    for (const int parent : parents) scratch.is_parent[parent] = true, lines += widths_[parent];
-    return lines;
+        std::vector<char>&is_parent = scratch.is_parent, &opens_a_term = scratch.opens_a_term;
+        opens_a_term.assign(widths_.size(), false);
+        for (const Term& term : terms(child)) {
+            opens_a_term[term.first] |= is_parent[term.second] || term.first == term.second;
+            opens_a_term[term.second] |= is_parent[term.first];
+        }
+        auto& tried = scratch.tried;
+        tried.clear();
+        for (std::size_t place = 0; place < candidates.size(); ++place) {
+            const int x = candidates[place];
+            if (!(own > 0 || opens_a_term[x])) continue;
+            const auto is_new = [&](const Term& term) {
+                return (term.first == x && (term.second == x || is_parent[term.second])) ||
+                       (term.second == x && is_parent[term.first]);
+            };
+            tried.emplace_back(place, regression.lay_out({&x, 1}, opens_a_term[x], is_new));
+        }
+        regression.extend(0, family.end, scratch.features.size());
+        const double curved = regression.likelihood();
+        for (const auto& [place, group] : tried) changes[place] = regression.trial(group, curved);
+        regression.go_back(lines, scratch.before_terms);
+        for (auto [place, group] : tried) {
+            group.end = group.end_of_lines, group.end_of_terms = group.first_term;
+            const double change = changes[place] - regression.trial(group, straight);
+            changes[place] = std::isfinite(change) ? std::max(change, -own) : -own;
+        }
+        return own;
+    });
 }
 
 double Curves::work(int child, std::size_t parents) const {
@@ -280,7 +353,7 @@ private:
         for (const int x : candidates_) family_.push_back(variables[x]);
         const std::span all(family_);
         return terms_.curves->additions(variables[child], all.first(parents.size()),
-                                        all.subspan(parents.size()), changes_, scratch_, other_);
+                                        all.subspan(parents.size()), changes_, scratch_);
     }
 
     // Two candidates that gain only together get the least merit, so that they are tried last.
@@ -305,7 +378,7 @@ private:
     std::vector<int> places_;
     CursorSteps straight_;
     CurveGains gains_;
-    Curves::Scratch scratch_, other_;
+    Curves::Scratch scratch_;
     std::vector<int> candidates_, family_;
     std::vector<double> changes_;
 };

@@ -7,6 +7,7 @@
 
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "scoring/terms.hpp"
@@ -20,11 +21,18 @@ public:
         int first, second, width;
         double cost;
     };
+    // The columns of some lines and then of some terms, and those terms' places in `offered`.
+    struct Group {
+        std::size_t start = 0, end_of_lines = 0, end = 0, first_term = 0, end_of_terms = 0;
+        bool lacks_lines = false;
+    };
     // Each thread has its own. `kept` has the places of the terms that the last family kept.
     struct Scratch {
-        std::vector<char> is_parent;
-        std::vector<int> held, kept;
-        std::vector<double> factor, loadings, left, before_term, before_trial, root;
+        std::vector<char> is_parent, opens_a_term;
+        std::vector<int> features, offered, held, kept;
+        std::vector<std::pair<std::size_t, Group>> tried;
+        std::vector<double> factor, scales, loadings, left, root;
+        std::vector<double> before_term, before_terms, before_trial;
     };
 
     // Variable v has `widths[v]` lines, from `starts[v]` on. A family with a parent that has none
@@ -46,7 +54,7 @@ public:
     double gain(int child, std::span<const int> parents, Scratch& scratch) const;
     // The same, and roughly how each candidate would change it: the kept terms are not tried anew.
     double additions(int child, std::span<const int> parents, std::span<const int> candidates,
-                     std::span<double> changes, Scratch& scratch, Scratch& other) const;
+                     std::span<double> changes, Scratch& scratch) const;
     // Roughly the nanoseconds that those two take. For the first, parents are taken at random.
     double work(int child, std::size_t parents) const;
     double work_of_additions(int child, std::size_t parents) const;
@@ -63,9 +71,6 @@ private:
         std::vector<double> cross;
     };
     class Regression;
-
-    // Returns the number of their lines.
-    std::size_t note_parents(std::span<const int> parents, Scratch& scratch) const;
 
     std::vector<int> starts_, widths_;
     std::size_t width_ = 0;

@@ -123,13 +123,16 @@ def _upholding(best: Parents, table: FamilyTerms, curves: Curves, budget: Budget
     found = best
     for _ in range(_MOST_WITHDRAWALS):
         encoding = replace(table.encoding, curves=curves)
-        networks = [
-            encoding.pilot(budget, start, table.allowed, _PATIENCE * table.size)
-            for start in ([best] if found is best else [best, found])
-        ]
-        found = max(networks, key=encoding.value)
-        misleading = [_strays(curves.kept(v, own), best[v]) for v, own in enumerate(found)]
-        if not any(misleading):
+        # A network that has strayed mostly does so again, and then one search is enough.
+        starts, most = [best] if found is best else [found, best], -math.inf
+        for start in starts:
+            other = encoding.pilot(budget, start, table.allowed, _PATIENCE * table.size)
+            if (value := encoding.value(other)) > most:
+                found, most = other, value
+            misleading = [_strays(curves.kept(v, own), best[v]) for v, own in enumerate(found)]
+            if any(misleading):
+                break
+        else:
             return curves
         curves = curves.without(misleading)
     # What is left for an edge turned round stays, since knowledge may call for it.
