@@ -20,6 +20,7 @@ from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.engines.scores.column_generation import Generation
 from exactpgm.inference.simulate import sample_gaussian
 from exactpgm.knowledge.constraints import AtMost
+from exactpgm.prepare.densities import Measured
 from exactpgm.scores.listing.parent_sets import list_parent_sets
 from exactpgm.scores.orders import Effort, search_orders
 from exactpgm.scores.table_score import terms_by_child
@@ -96,6 +97,19 @@ def probabilities():
     return exactpgm.probabilities(measurements(10), threads=1).to_dict()["edges"]
 
 
+def curves():
+    frame = measurements(6)
+    frame["bent"] = frame.iloc[:, 0] ** 2 + frame.iloc[:, 1] * frame.iloc[:, 2]
+    frame["bent"] += np.random.default_rng(0).normal(size=len(frame))
+    score, values = (
+        scored(table_of(frame), "posterior"),
+        frame.to_numpy(),
+    )
+    assert score.is_curved
+    fit = Measured(values[:, -1]).gain(values[:, :-1], np.tanh(values[:, :2]), 1e-3)
+    return fit, search_orders(terms_by_child(score), Effort(20), Budget()).scores
+
+
 TASKS = [
     *(
         partial(statement_search, model, method, objective)
@@ -110,6 +124,7 @@ TASKS = [
         for kind in ("plain", "levels", "table")
     ),
     partial(probabilities),
+    partial(curves),
 ]
 
 

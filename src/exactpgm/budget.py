@@ -6,10 +6,12 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from threading import Thread
+from typing import Literal, TypeVar
 
 from exactpgm.errors import LimitReached, MemoryRefused
 from exactpgm.graphs.graph import Graph
@@ -17,6 +19,11 @@ from exactpgm.stage_log import StageLog
 
 # The numbers in one part of the rows. At half a MiB, a step's arrays stay in the cache.
 NUMBERS_A_PART = 1 << 16
+# A good part of any step is Python's, which runs on one thread at a time.
+_MOST_PYTHON_THREADS, _LEAST_NUMBERS_A_THREAD = 4, 1 << 15
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def resident(trim: bool = False) -> int:
@@ -28,6 +35,30 @@ def resident(trim: bool = False) -> int:
     import psutil
 
     return int(psutil.Process().memory_info().rss)
+
+
+def _side_by_side(work: Callable[[T], R], items: list[T], threads: int) -> list[R]:
+    """This thread works too. The error that is raised is the one that a plain loop would meet."""
+    waiting, found, errors = enumerate(items), dict[int, R](), dict[int, BaseException]()
+
+    def serve() -> None:
+        for place, item in waiting:
+            try:
+                found[place] = work(item)
+            except BaseException as error:
+                errors[place] = error
+            if errors:
+                return
+
+    others = [Thread(target=copy_context().run, args=[serve]) for _ in range(threads - 1)]
+    for other in others:
+        other.start()
+    serve()
+    for other in others:
+        other.join()
+    if errors:
+        raise errors[min(errors)]
+    return [found[place] for place in range(len(items))]
 
 
 @dataclass(frozen=True)
@@ -104,6 +135,24 @@ class Budget:
         for start in range(0, rows, step):
             self.check()
             yield slice(start, min(start + step, rows))
+
+    def map(self, work: Callable[[T], R], items: Iterable[T], numbers: int) -> list[R]:
+        """`work` on each item, on several threads if it holds enough `numbers` at once to pay.
+
+        It should spend its time in NumPy or C++, and must not depend on the other items' work.
+        """
+        items = list(items)
+        threads = min(self.threads, _MOST_PYTHON_THREADS, len(items))
+        if threads > 1 and numbers >= _LEAST_NUMBERS_A_THREAD:
+            threads = min(threads, self.room() // (8 * numbers))
+        else:
+            threads = 1
+
+        def checked(item: T) -> R:
+            self.check()
+            return work(item)
+
+        return _side_by_side(checked, items, threads)
 
     def share(
         self,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from exactpgm.scores.posterior.curves import Term
 from exactpgm.scores.posterior.encoding import Encoding, parameter_penalty
 
 _ROUNDS = 4
+# Families come child by child, and share their terms.
+_TERMS_HELD = 64
 _WORK_OF_THE_SEARCH = 3e8
 
 
@@ -25,6 +27,7 @@ class BestFit:
     def __init__(self, sample: FamilyTerms, curved: Encoding, budget: Budget) -> None:
         self._sample, self._curved, self._budget = sample, curved, budget
         self.family, self._child = cache(self._fitted), cache(self._made_child)
+        self._term, self._constant = lru_cache(_TERMS_HELD)(sample.of), np.ones((1, sample.count))
 
     def value(self, network: Parents) -> float:
         return math.fsum(self.family(v, tuple(own))[0] for v, own in enumerate(network))
@@ -59,7 +62,8 @@ class BestFit:
         flags = np.zeros((len(families), size), bool)
         for row, (_, parents) in enumerate(families):
             flags[row, list(parents)] = True
-        sets, scores = packed(flags), np.array([self.family(*own)[0] for own in families])
+        fits = budget.map(lambda own: self.family(*own)[0], families, 16 * self._sample.count)
+        sets, scores = packed(flags), np.array(fits)
         rows = {family: row for row, family in enumerate(families)}
         answer = _network.search(
             np.cumsum([0, *map(len, pools)]), sets, scores,
@@ -82,21 +86,19 @@ class BestFit:
         sample, worth = self._sample, self._curved.rows
         rows, curves = sample.scored_rows(child), self._curved.curves
         kept = curves.kept(child, parents) if curves else []
-        design, lines = sample.design(parents, kept)[rows], sample.encoding.features(parents)
+        lines = [self._constant[:, rows], *(sample.line(u)[rows].T for u in parents)]
         spreading = parents[:9] if len(parents) > 1 and sample.is_ordered(child) else ()
-        factors = np.vstack([design.T[:0], *(sample.factor(u)[rows].T for u in spreading)]).T
-        evidence = worth * len(design) / sample.count
+        factors = [sample.factor(u)[rows].T for u in spreading]
+        evidence = worth * lines[0].size / sample.count
         each = parameter_penalty(worth) / evidence
         cost = sum(sample.cost(child, sample.encoding.widths[u]) for u in parents)
         cost += len(parents) * math.log(sample.size)
         model = self._child(child)
-        best: tuple[float, list[Term]] = (
-            evidence * model.gain(design[:, : 1 + len(lines)], factors, each) - cost,
-            [],
-        )
+        best = evidence * model.gain_of(lines, factors, each) - cost, list[Term]()
         if kept:
             cost += sum(sample.cost(child, sample.width(term)) for term in kept)
-            best = max(best, (evidence * model.gain(design, factors, each) - cost, kept))
+            design = [*lines, *(self._term(term)[rows].T for term in kept)]
+            best = max(best, (evidence * model.gain_of(design, factors, each) - cost, kept))
         return best
 
     def _made_child(self, child: int) -> Measured | Classified:

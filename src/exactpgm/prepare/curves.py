@@ -79,11 +79,13 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     trial.search()
     if (best := trial.best_fit(most_added)) is None:
         return straight
-    terms = trial.listed
+    terms, sample = trial.listed, trial.sample
     del trial
     codes = {v: own for v, own in enumerate(straight.codes) if own is not None}
     encoding = straight if columns is given else _straight(columns, codes, budget)
-    whole = FamilyTerms(columns, slice(None), encoding.rows / table.rows, budget)
+    whole = sample
+    if sample.count < table.rows or sample.encoding.rows != encoding.rows:
+        whole = FamilyTerms(columns, slice(None), encoding.rows / table.rows, budget)
     curves = whole.curves(terms, table.sampling.weights)
     curves = _upholding(best, whole, curves, budget)
     given.forms = columns.forms

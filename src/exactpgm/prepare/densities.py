@@ -4,18 +4,18 @@ A Gaussian likelihood rewards whatever makes the noise look Gaussian: a transfor
 arrow turned round. This one does not, but it reads every row, so it serves pilots alone.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm import _densities
 from exactpgm.scores.gaussian import Matrix
 
+# Each has a line of numbers for each of some features.
+Blocks = Sequence[Matrix]
 # Shapes are judged on so many rows, where a correlation of 0.1 has z = 7.
 MOST_ROWS = 5000
-# The bandwidth of a density at 1,000 rows, where the noise has a spread near 0.6. It shrinks
-# fast, since what it blurs off a sharp edge grows with the rows and can turn an arrow round.
-_BANDWIDTH, _WIDEST, _BINS_A_BANDWIDTH = 0.12, 0.165, 3
-_KERNEL = np.exp(-((np.arange(-9, 10) / _BINS_A_BANDWIDTH) ** 2) / 2)
-_KERNEL /= _KERNEL.sum()
 _RIDGE = 1e-5
 
 
@@ -41,26 +41,18 @@ class Measured:
 
     def __init__(self, line: Matrix) -> None:
         self._values = _untied(line.ravel())
-        self._alone = _entropy(self._values)
+        self._alone = _densities.entropy(self._values)
 
     def gain(self, design: Matrix, factors: Matrix, cost: float) -> float:
         """The log-likelihood of a row, less that with no parents.
 
         The spread may follow the mean and the `factors`, at this `cost` for each parameter.
         """
-        fitted = design @ coefficients(design, self._values)
-        noise = self._values - fitted
-        least = _entropy(noise)
-        mean = np.tanh((fitted - fitted.mean()) / (2 * fitted.std() + _RIDGE))
-        drivers = np.vstack([mean, mean * mean, factors.T])
-        drivers -= drivers.mean(axis=1, keepdims=True)
-        sizes = np.abs(noise)
-        logs = coefficients(drivers.T, sizes / (sizes.mean() + _RIDGE)) @ drivers
-        charge = cost * (len(drivers) + 1)
-        # A spread that varies so little could not pay.
-        if logs @ logs > charge * len(logs) / 2:
-            least = min(least, _entropy(noise * np.exp(-logs.clip(-5, 5))) + charge)
-        return self._alone - least
+        return self.gain_of([design.T], [factors.T], cost)
+
+    def gain_of(self, design: Blocks, factors: Blocks, cost: float) -> float:
+        """The same, with no copy of the features."""
+        return self._alone - _densities.entropy_of_noise(self._values, design, factors, cost)
 
 
 class Classified:
@@ -77,6 +69,9 @@ class Classified:
         self._shares = counts / counts.sum()
         self._covariance = np.atleast_2d(np.cov(contrasts, rowvar=False, bias=True))
         self._seen = self._codes * len(contrasts) + np.arange(len(contrasts))
+
+    def gain_of(self, design: Blocks, factors: Blocks, cost: float) -> float:
+        return self.gain(np.vstack(design).T, np.empty(0), cost)
 
     def gain(self, design: Matrix, factors: Matrix, cost: float) -> float:
         rows, width = self._contrasts.shape
@@ -104,20 +99,3 @@ def _untied(values: Matrix) -> Matrix:
     if values[np.abs(values).argmax()] < 0:
         draws = 1 - draws
     return np.asarray(values - below + draws * (below + above))
-
-
-def _entropy(values: Matrix) -> float:
-    """By a binned kernel density, on a scale that draws the tails in."""
-    values = values - values.mean()
-    spread = 2 * np.abs(values).mean() + _RIDGE
-    scaled = values / spread
-    stretches = np.sqrt(1 + scaled * scaled)
-    step = min(_BANDWIDTH * (len(values) / 1000) ** -0.6, _WIDEST) / _BINS_A_BANDWIDTH
-    places = np.copysign(np.log(np.abs(scaled) + stretches), scaled) / step
-    places -= np.floor(places.min())
-    bins = places.astype(np.intp)
-    over = np.bincount(bins, places - bins)
-    counts = np.append(np.bincount(bins) - over, 0) + np.append(0, over)
-    shares = np.convolve(counts / len(values), _KERNEL)
-    shares = shares[shares > 0]
-    return float(np.log(step * spread) + np.log(stretches).mean() - shares @ np.log(shares))

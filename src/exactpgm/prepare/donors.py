@@ -123,4 +123,5 @@ class _Family:
         self, taken: dict[int, Rows], parents: Sequence[int], terms: Sequence[Term]
     ) -> list[Matrix]:
         lines = [self._table.line(u)[taken[u]] for u in parents]
-        return [*lines, *map(self._table.terms_on(taken.__getitem__), terms)]
+        made = self._table.on_rows(taken.__getitem__)
+        return [*lines, *(made.features([term]).T for term in terms)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,6 +59,8 @@ class FamilyTerms:
         self._spline, self.factor = cache(self._made_spline), cache(self._made_factor)
         self.line = cache(self._line)
         self._curve, self.width = cache(self._curve_on), cache(self._width)
+        self._whole, self._on_none = (self.on_rows(_same(own)) for own in (slice(None), slice(0)))
+        self._offered: dict[int, Offer] = {}
 
     def _line(self, v: int) -> Numbers:
         whole = self.encoding
@@ -93,7 +96,7 @@ class FamilyTerms:
         ]
 
     def _width(self, term: Term) -> int:
-        return int(self.of(term, slice(0)).shape[1])
+        return len(self._on_none.pairs(term))
 
     def cost(self, child: int, width: int, rows: int | None = None) -> float:
         """A term is charged for its evidence as an edge is, and for its parameters."""
@@ -101,41 +104,22 @@ class FamilyTerms:
         parameters = width * self.encoding.widths[child]
         return edge_penalty(rows, self.size) + parameter_penalty(rows) * parameters
 
-    def of(self, term: Term, rows: Rows = slice(None)) -> Matrix:
-        """The features on some of these rows. They are not centred."""
-        if self.count <= MOST_ROWS:
-            return self._made(term, lambda v: self._curve(v)[rows], lambda v: self.factor(v)[rows])
-        return self.terms_on(lambda _: rows)(term)
+    def of(self, term: Term) -> Matrix:
+        """Its features, which are not centred."""
+        return self._whole.features([term]).T
 
-    def terms_on(self, rows_of: Callable[[int], Rows]) -> Callable[[Term], Matrix]:
-        """The same, with each parent on rows of its own. Terms share its spline and its factor."""
+    def on_rows(self, rows_of: Callable[[int], Rows]) -> "_TermsOnRows":
+        """With each parent on rows of its own."""
 
         def curve(v: int) -> Matrix:
             rows = rows_of(v)
             return self._curve_on(v, rows) if self.count > MOST_ROWS else self._curve(v)[rows]
 
-        return partial(
-            self._made, curve=cache(curve), factor=cache(lambda v: self.factor(v)[rows_of(v)])
-        )
-
-    def _made(
-        self, term: Term, curve: Callable[[int], Matrix], factor: Callable[[int], Matrix]
-    ) -> Matrix:
-        if not term.is_product:
-            start, end = _SPLINE_STARTS[term.degree : term.degree + 2]
-            return curve(term.first)[:, start:end]
-        a, b = factor(term.first), factor(term.second)
-        if not term.degree:
-            return _products(a, b)
-        bent_a, bent_b = (
-            (own * own - 1)[:, : self._spline(v).width]
-            for own, v in ((a, term.first), (b, term.second))
-        )
-        return np.hstack([_products(bent_a, b), _products(a, bent_b), _products(bent_a, bent_b)])
+        return _TermsOnRows(curve, lambda v: self.factor(v)[rows_of(v)], self._spline)
 
     def design(self, parents: Iterable[int], terms: Iterable[Term]) -> Matrix:
-        blocks = (*map(self.line, parents), *map(self.of, terms))
-        return np.vstack([np.ones(self.count), *(own[:].T for own in blocks)]).T
+        lines = [np.ones((1, self.count)), *(self.line(u)[:].T for u in parents)]
+        return self._whole.features(terms, lines).T
 
     def scored_rows(self, child: int) -> Rows:
         marks = self.encoding.set_rows[child]
@@ -188,33 +172,47 @@ class FamilyTerms:
         whole, size = self.encoding, len(self.encoding.matrix)
         scored = np.arange(self.count)[rows]
         worth = max(FEWEST_ROWS, round(whole.rows * len(scored) / self.count))
-        shares = np.ones(len(scored)) if weights is None else weights[scored]
-        roots = np.sqrt(shares / shares.sum())[:, None]
+        roots = None if weights is None else np.sqrt(weights[scored] / weights[scored].mean())
+        # Trials list more and more terms, but seldom for every child.
+        known = self._offered if weights is None else {}
+        new = [v for v, own in terms.items() if v not in known or set(own) - set(known[v].terms)]
+        most = max((sum(map(widths.__getitem__, terms[child])) for child in new), default=0)
+
+        def products(made: _TermsOnRows, values: Matrix, part: slice, child: int) -> Matrix:
+            features = made.features(terms[child])
+            if roots is not None:
+                features *= roots[part]
+            return np.hstack([features @ values, features @ features.T]) / len(scored)
+
         # The first column is a constant, whose products are the means.
         of_lines = np.zeros((1 + size, 1 + size))
-        of_terms: dict[int, Matrix] = dict.fromkeys(terms, np.zeros(()))
+        of_terms: dict[int, Matrix] = dict.fromkeys(new, np.zeros(()))
         for start in range(0, len(scored), MOST_ROWS):
             part = slice(start, start + MOST_ROWS)
             taken = part if len(scored) == self.count else scored[part]
-            values = np.hstack([roots[part], whole.values[taken] * roots[part]])
-            of_lines += values.T @ values
-            made = self.terms_on(dict.fromkeys(range(self.size), taken).__getitem__)
-            for child, own in terms.items():
-                self._budget.check()
-                features = np.vstack([made(term).T for term in own])
-                features *= roots[part].T
-                sums = np.hstack([features @ values, features @ features.T])
+            values = np.vstack([np.ones(len(scored[part])), whole.values[taken].T]).T
+            if roots is not None:
+                values *= roots[part, None]
+            of_lines += values.T @ values / len(scored)
+            of_child = partial(products, self.on_rows(_same(taken)), values, part)
+            found = self._budget.map(of_child, new, most * len(values))
+            for child, sums in zip(new, found, strict=True):
                 of_terms[child] = of_terms[child] + sums
         means, noise = of_lines[0, 1:], np.repeat(self._columns.noise(), whole.widths)
         matrix = of_lines[1:, 1:] - np.outer(means, means) + np.diag(noise)
-        lines, offers = Lines(matrix, worth, replace(whole, rows=worth).most_width), {}
-        for child, own in terms.items():
-            sums, sizes = of_terms.pop(child), tuple(widths[term] for term in own)
+        lines = Lines(matrix, worth, replace(whole, rows=worth).most_width)
+        for child in new:
+            sums, sizes = of_terms.pop(child), tuple(widths[term] for term in terms[child])
             cross = sums[:, 1:] - np.outer(sums[:, 0], np.append(means, sums[:, 0]))
             cross[:, size:] += np.diag(_RIDGE + _RELATIVE_RIDGE * cross[:, size:].diagonal())
-            costs = tuple(self.cost(child, width, worth) for width in sizes)
-            offers[child] = Offer(lines, tuple(own), sizes, costs, cross)
-        return offers
+            costs = {width: self.cost(child, width, worth) for width in set(sizes)}
+            known[child] = Offer(
+                lines, tuple(terms[child]), sizes, tuple(map(costs.__getitem__, sizes)), cross
+            )
+        return {
+            child: known[child].without(set(known[child].terms) - set(own))._replace(lines=lines)
+            for child, own in terms.items()
+        }
 
     def _made_spline(self, v: int) -> Spline:
         values = np.asarray(self._features[v]) if self.is_ordered(v) else np.zeros(1)
@@ -249,6 +247,37 @@ def _centred(features: Sequence[Numbers]) -> Numbers:
     return mapped(values, lambda own: np.subtract(own, mean, out=own))
 
 
-def _products(first: Matrix, second: Matrix) -> Matrix:
-    width = first.shape[1] * second.shape[1]
-    return (first.T[:, None] * second.T).reshape(width, len(first)).T
+def _same(rows: Rows) -> Callable[[int], Rows]:
+    return lambda _: rows
+
+
+class _TermsOnRows:
+    """Terms share each parent's spline and its factor. Here a feature is a line of numbers."""
+
+    def __init__(
+        self,
+        curve: Callable[[int], Matrix],
+        factor: Callable[[int], Matrix],
+        spline: Callable[[int], Spline],
+    ) -> None:
+        self._curve = cache(lambda v: list(curve(v).T))
+        self._factor = lines = cache(lambda v: list(factor(v).T))
+        self._bent = cache(lambda v: [own * own - 1 for own in lines(v)[: spline(v).width]])
+
+    def pairs(self, term: Term) -> list[tuple[Matrix, Matrix | int]]:
+        """Each feature is the product of a pair."""
+        a, b, degree = term
+        if not term.is_product:
+            return [(own, 1) for own in self._curve(a)[slice(*_SPLINE_STARTS[degree : degree + 2])]]
+        straight, bent = self._factor, self._bent
+        kinds = [(bent, straight), (straight, bent), (bent, bent)] if degree else [(straight,) * 2]
+        return [pair for first, second in kinds for pair in product(first(a), second(b))]
+
+    def features(self, terms: Iterable[Term], lines: Sequence[Matrix] = ()) -> Matrix:
+        """The `lines`, and then those of the terms."""
+        pairs: list[tuple[Matrix, Matrix | int]] = [(own, 1) for block in lines for own in block]
+        pairs += [pair for term in terms for pair in self.pairs(term)]
+        made = np.empty((len(pairs), len(pairs[0][0]) if pairs else 0))
+        for line, pair in zip(made, pairs, strict=True):
+            np.multiply(*pair, out=line)
+        return made

@@ -61,6 +61,8 @@ class Offer(NamedTuple):
         return float(self.lines.rows / 2 * (apart - whole)) if sign > 0 else np.inf
 
     def without(self, gone: Collection[Term]) -> "Offer":
+        if not gone:
+            return self
         stays = [term not in gone for term in self.terms]
         rows = np.repeat(stays, self.widths)
         columns = np.append(np.ones(len(self.lines.matrix), bool), rows)
@@ -91,7 +93,7 @@ class Curves:
 
     def without(self, gone: Sequence[Collection[Term]]) -> "Curves":
         """Less these terms of each child."""
-        offers = {v: own.without(gone[v]) if gone[v] else own for v, own in self.offers.items()}
+        offers = {v: own.without(gone[v]) for v, own in self.offers.items()}
         return replace(self, offers={v: own for v, own in offers.items() if own.terms})
 
     def added_to(self, straight: _scoring.Terms, variables: Sequence[int]) -> _scoring.Terms:
