@@ -1,19 +1,12 @@
 // Ancestral graphs by score, as Python sees them. engines/scores/ancestral/ calls this. A graph is
 // a list with each edge's two nodes and its state.
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/tuple.h>
-
 #include <numeric>
 
 #include "ancestral/block_listing.hpp"
 #include "ancestral/enumeration.hpp"
 #include "ancestral/local_search.hpp"
-#include "common/python_arrays.hpp"
-#include "common/python_poll.hpp"
+#include "common/python.hpp"
 
-namespace nb = nanobind;
-using namespace nb::literals;
 using namespace exactpgm;
 using namespace exactpgm::ancestral;
 
@@ -26,11 +19,6 @@ std::vector<Edge> decoded(const Coded& numbers) {
     for (std::size_t at = 0; at + 2 < numbers.size(); at += 3)
         edges.push_back({numbers[at], numbers[at + 1], static_cast<State>(numbers[at + 2])});
     return edges;
-}
-
-template <class T>
-std::vector<T> copied(const Array<T>& array) {
-    return {array.data(), array.data() + array.size()};
 }
 
 void bind_score(nb::module_& module) {
@@ -62,7 +50,7 @@ void bind_score(nb::module_& module) {
                 MixedGraph graph(score.terms->size(), decoded(edges));
                 for (const auto [a, b, state] : decoded(edges)) {
                     const double with = scorer.around(graph, a, b);
-                    graph.set(a, b, kAbsent);
+                    graph.set(a, b, State::kAbsent);
                     const double without = scorer.around(graph, a, b);
                     graph.set(a, b, state);
                     if (monitor.stopped()) break;
@@ -91,17 +79,10 @@ void bind_rules(nb::module_& module) {
     nb::class_<Rules>(module, "Rules")
         .def(
             "__init__",
-            [](Rules* self, const Array<std::uint8_t>& states, std::vector<int> max_parents,
-               std::vector<int> max_spouses, decltype(Rules::ancestry) ancestry,
-               decltype(Rules::no_immoralities) no_immoralities,
-               decltype(Rules::separations) separations, bool is_chain, int max_block,
-               int max_block_parents) {
-                new (self) Rules{copied(states), max_parents,     max_spouses,
-                                 ancestry,       no_immoralities, separations,
-                                 is_chain,       max_block,       max_block_parents};
+            [](Rules* self, nb::handle rules, bool is_chain, int max_block, int max_block_parents) {
+                new (self) Rules{knowledge_of(rules), is_chain, max_block, max_block_parents};
             },
-            "states"_a, "max_parents"_a, "max_spouses"_a, "ancestry"_a, "no_immoralities"_a,
-            "separations"_a, "is_chain"_a, "max_block"_a, "max_block_parents"_a)
+            "rules"_a, "is_chain"_a, "max_block"_a, "max_block_parents"_a)
         .def("allow", [](const Rules& rules, const Coded& edges) {
             return Judge(rules).violations(MixedGraph(rules.size(), decoded(edges))) == 0;
         });
@@ -115,10 +96,9 @@ void bind_local_search(nb::module_& module) {
            const nb::callable& poll) {
             std::vector<std::vector<Edge>> graphs;
             for (const Coded& start : starts) graphs.push_back(decoded(start));
-            Found found;
-            run_supervised(poll, [&](Monitor& monitor) {
-                found = search_locally(score, rules, graphs,
-                                       {patience, most_work, memory, threads, seed}, monitor);
+            const Found found = run_supervised(poll, [&](Monitor& monitor) {
+                return search_locally(score, rules, graphs,
+                                      {patience, most_work, memory, threads, seed}, monitor);
             });
             return std::pair(found.edges ? std::optional(coded(*found.edges)) : std::nullopt,
                              found.work);
@@ -181,15 +161,13 @@ void bind_pieces(nb::module_& module) {
             "list_blocks",
             [](Pieces& pieces, const Score& score, const Rules& rules, double margin,
                double most_blocks, double most_work, int threads, const nb::callable& poll) {
-                Listed listed;
-                double work = 0;
-                run_supervised(poll, [&](Monitor& monitor) {
+                return run_supervised(poll, [&](Monitor& monitor) {
                     monitor.limit_work(most_work);
-                    listed =
+                    const Listed listed =
                         list_blocks(score, rules, margin, most_blocks, threads, pieces, monitor);
-                    work = monitor.out_of_work() ? most_work : monitor.work();
+                    const double work = monitor.out_of_work() ? most_work : monitor.work();
+                    return std::tuple(listed.nodes, listed.met_singular, work);
                 });
-                return std::tuple(listed.nodes, listed.met_singular, work);
             },
             "score"_a, "rules"_a, "margin"_a, "most_blocks"_a, "most_work"_a, "threads"_a, "poll"_a)
         .def("blocks",
@@ -219,13 +197,11 @@ void bind_pieces(nb::module_& module) {
             "enumerate",
             [](const Pieces& pieces, const Rules& rules, std::size_t most, double cutoff,
                double most_work, const nb::callable& poll) {
-                std::tuple<std::vector<std::vector<int>>, bool, double> answer;
-                run_supervised(poll, [&](Monitor& monitor) {
+                return run_supervised(poll, [&](Monitor& monitor) {
                     monitor.limit_work(most_work);
                     auto graphs = enumerate(pieces, rules, most, cutoff, monitor);
-                    answer = {std::move(graphs), !monitor.stopped(), monitor.work()};
+                    return std::tuple(std::move(graphs), !monitor.stopped(), monitor.work());
                 });
-                return answer;
             },
             "rules"_a, "most"_a, "cutoff"_a, "most_work"_a, "poll"_a);
 }

@@ -227,7 +227,7 @@ private:
     }
 
     double joint_gain(Word variables) {
-        auto& [held, gain] = gains_[variables * 0x9e3779b97f4a7c15 >> (64 - kBitsOfAPlace)];
+        auto& [held, gain] = gains_[variables * kGoldenRatio >> (64 - kBitsOfAPlace)];
         if (std::exchange(held, variables) != variables) gain = scratch_.of(variables);
         scorer.work += 6;
         return gain;
@@ -336,7 +336,7 @@ private:
         if (piece.parents != parents_) return;
         set_edges(piece.edges, true);
         const auto has_room = [&](int v) {
-            return std::ssize(graph_.spouses(v)) <= rules_.max_spouses[v];
+            return std::ssize(graph_.spouses(v)) <= rules_.max_neighbours[v];
         };
         if (judge_.is_one_block(inner_)) {
             Word scored = 0;

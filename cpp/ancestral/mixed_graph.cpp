@@ -6,12 +6,8 @@
 namespace exactpgm::ancestral {
 namespace {
 
-// The finaliser of SplitMix64.
 std::uint64_t hash_of(std::uint64_t node, std::uint64_t other, State state) {
-    std::uint64_t x = (node << 34 | other << 4 | state) * 0x9e3779b97f4a7c15;
-    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-    x = (x ^ x >> 27) * 0x94d049bb133111eb;
-    return x ^ x >> 31;
+    return scrambled((node << 34 | other << 4 | state) * kGoldenRatio);
 }
 
 void toggle_member(std::vector<int>& set, int member) {

@@ -33,7 +33,7 @@ std::optional<int> Judge::violations(const MixedGraph& graph) {
     int count = inseparable_pairs(graph) + broken_knowledge(graph, everything_);
     for (int v = 0; v < graph.size(); ++v) {
         count += excess(graph.parents(v).size(), rules_.max_parents[v]) +
-                 excess(graph.spouses(v).size(), rules_.max_spouses[v]);
+                 excess(graph.spouses(v).size(), rules_.max_neighbours[v]);
     }
     return count + (limits_blocks_ ? beyond_blocks(graph) : 0);
 }

@@ -5,27 +5,18 @@
 #pragma once
 
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include "ancestral/mixed_graph.hpp"
+#include "common/knowledge.hpp"
 
 namespace exactpgm::ancestral {
 
-// The first six are as in knowledge/rules.py.
-struct Rules {
-    std::vector<std::uint8_t> states;
-    std::vector<int> max_parents, max_spouses;
-    std::vector<std::tuple<int, int, bool>> ancestry;
-    std::vector<std::tuple<int, int, int>> no_immoralities;
-    std::vector<std::tuple<int, int, std::vector<int>, bool>> separations;
+struct Rules : Knowledge {
     // Whether no arrow may lie within a block, as in an MVR chain graph.
     bool is_chain;
     // For a block of several nodes.
     int max_block, max_block_parents;
-
-    int size() const { return static_cast<int>(max_parents.size()); }
-    std::uint8_t allowed(int a, int b) const { return states[a * max_parents.size() + b]; }
 };
 
 // Counts what a graph breaks, so that a search can mend one thing after another. Of the pairs'

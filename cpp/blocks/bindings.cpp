@@ -1,12 +1,7 @@
 // The listing of blocks as Python sees it. scores/listing/blocks.py calls it.
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/unique_ptr.h>
-
 #include "blocks/listing.hpp"
-#include "common/python_arrays.hpp"
-#include "common/python_poll.hpp"
+#include "common/python.hpp"
 
-namespace nb = nanobind;
 using namespace exactpgm;
 using namespace exactpgm::blocks;
 
@@ -64,8 +59,7 @@ NB_MODULE(_blocks, module) {
                         double most_work, int threads, const nb::callable& poll) {
             const Task task{flat(states), flat(limits), flat(required), max_nodes, max_parents,
                             margin,       memory,       most_work,      threads};
-            Listing listing;
-            run_supervised(poll, [&](Monitor& monitor) { listing = lister.list(task, monitor); });
-            return listing;
+            return run_supervised(poll,
+                                  [&](Monitor& monitor) { return lister.list(task, monitor); });
         });
 }

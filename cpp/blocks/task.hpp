@@ -6,14 +6,12 @@
 #include <vector>
 
 #include "blocks/shape.hpp"
+#include "common/knowledge.hpp"
 #include "scoring/terms.hpp"
 
 namespace exactpgm::blocks {
 
 using scoring::kInfinity;
-
-// The states of an ordered pair, as in knowledge/rules.py.
-inline constexpr std::uint8_t kAbsent = 1, kForward = 2, kBackward = 4, kLine = 8;
 
 struct Task {
     int variables() const { return static_cast<int>(limits.size()); }

@@ -1,18 +1,10 @@
 // Converts arrays to the search's types and back. Which search runs when is decided in Python.
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/unique_ptr.h>
-
 #include "chain/certificate.hpp"
 #include "chain/faces.hpp"
 #include "chain/growth/search.hpp"
 #include "chain/pair_search.hpp"
-#include "common/python_arrays.hpp"
+#include "common/python.hpp"
 #include "common/python_kernels.hpp"
-#include "common/python_poll.hpp"
-
-namespace nb = nanobind;
-using namespace nb::literals;
 
 namespace exactpgm::chain {
 namespace {
@@ -26,9 +18,8 @@ StatementList viewed(const StatementArrays& arrays) {
 }
 
 Rules make_rules(Model model, const std::vector<std::vector<States>>& states,
-                 std::vector<int> max_parents, std::vector<int> max_lines,
-                 decltype(Rules::ancestry) ancestry,
-                 decltype(Rules::no_immoralities) immoralities) {
+                 std::vector<int> max_parents, std::vector<int> max_lines, AncestryRules ancestry,
+                 NoImmoralities immoralities) {
     Domains allowed{{static_cast<int>(states.size())}};
     for (int u = 0; u < allowed.size(); ++u) {
         for (int v : Members(allowed.possible.nodes() & ~bit(u))) {
@@ -45,70 +36,56 @@ Rules make_rules(Model model, const std::vector<std::vector<States>>& states,
 }
 
 Lanes index_statements(int size, const StatementArrays& statements, const nb::callable& poll) {
-    std::optional<Lanes> lanes;
-    run_supervised(poll,
-                   [&](Monitor& monitor) { lanes.emplace(size, viewed(statements), monitor); });
-    return std::move(*lanes);
+    return run_supervised(
+        poll, [&](Monitor& monitor) { return Lanes(size, viewed(statements), monitor); });
 }
 
 Problem make_problem(const Lanes& lanes, const StatementArrays& statements, const Rules& rules,
                      Cost edge_cost, Techniques techniques, const nb::callable& poll) {
-    std::optional<Evidence> evidence;
-    run_supervised(poll,
-                   [&](Monitor& monitor) { evidence.emplace(lanes, viewed(statements), monitor); });
-    return {std::move(*evidence), rules, edge_cost, techniques};
+    return run_supervised(poll, [&](Monitor& monitor) {
+        return Problem{Evidence(lanes, viewed(statements), monitor), rules, edge_cost, techniques};
+    });
 }
 
 Ranked improve(const Problem& problem, Wanted wanted, const std::vector<EdgeList>& starts,
                int descents, std::uint64_t seed, const nb::callable& poll) {
-    Ranked ranked;
-    run_supervised(poll, [&](Monitor& monitor) {
+    return run_supervised(poll, [&](Monitor& monitor) {
         Pool pool(wanted, problem.rules.model, monitor);
         LocalSearch local(problem, pool, monitor, seed);
         for (const EdgeList& start : starts) local.consider(graph_from(problem.size(), start));
         local.run(descents);
-        ranked = pool.contents();
+        return pool.contents();
     });
-    return ranked;
 }
 
 std::tuple<Ranked, std::optional<Cost>, std::uint64_t, Method> run_search(
     const Problem& problem, Method method, Wanted wanted, const Ranked& known, Resources resources,
     const nb::callable& poll) {
-    Ranked ranked;
-    Proof proof;
-    run_supervised(poll, [&](Monitor& monitor) {
+    return run_supervised(poll, [&](Monitor& monitor) {
         Pool pool(wanted, problem.rules.model, monitor);
         for (const auto& [cost, edges] : known) pool.offer(graph_from(problem.size(), edges), cost);
-        proof = search(problem, method, pool, monitor, resources);
-        ranked = pool.contents();
+        const Proof proof = search(problem, method, pool, monitor, resources);
+        return std::tuple(pool.contents(), proof.bound, proof.nodes, proof.method);
     });
-    return {ranked, proof.bound, proof.nodes, proof.method};
 }
 
 std::tuple<Ranked, OpenNodes, Work> go_on(const Problem& problem, Wanted wanted, OpenNodes nodes,
                                           Resources resources, double work,
                                           const nb::callable& poll) {
-    Ranked ranked;
-    Work set_up = 0;
-    run_supervised(poll, [&](Monitor& monitor) {
+    return run_supervised(poll, [&](Monitor& monitor) {
         Pool pool(wanted, problem.rules.model, monitor);
         PairSearch search(problem, pool, monitor, resources);
-        set_up = search.confine_to(nodes);
+        const Work set_up = search.confine_to(nodes);
         search.run(static_cast<Work>(std::min(work, 1e18)));
-        nodes = search.open_nodes();
-        ranked = pool.contents();
+        return std::tuple(pool.contents(), search.open_nodes(), set_up);
     });
-    return {ranked, nodes, set_up};
 }
 
 std::optional<std::tuple<std::string, Cost>> certified(const Problem& problem, Cost target,
                                                        std::size_t most_characters,
                                                        const nb::callable& poll) {
-    std::optional<Certified> result;
-    run_supervised(poll, [&](Monitor& monitor) {
-        result = certify(problem, target, most_characters, monitor);
-    });
+    auto result = run_supervised(
+        poll, [&](Monitor& monitor) { return certify(problem, target, most_characters, monitor); });
     if (!result) return std::nullopt;
     return std::tuple(std::move(result->steps), result->bound);
 }

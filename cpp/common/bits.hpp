@@ -49,6 +49,16 @@ private:
     Word rest_;
 };
 
+// 2^64 over the golden ratio: a step that visits all words, and spreads them evenly.
+inline constexpr Word kGoldenRatio = 0x9e3779b97f4a7c15;
+
+// A bijection that makes neighbouring numbers look unrelated: the finaliser of SplitMix64.
+constexpr Word scrambled(Word x) {
+    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
+    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
+    return x ^ (x >> 31);
+}
+
 constexpr int words_for(int bits) { return (bits + 63) / 64; }
 
 // Visits the members of a set of several words in rising order, until `visit` returns false.

@@ -67,7 +67,8 @@ public:
     }
 
     // Runs `work` on another thread and polls until it ends. Rethrows what either side throws.
-    void supervise(const std::function<void()>& work) {
+    template <class Work>
+    auto supervise(const Work& work) {
         auto done = std::async(std::launch::async, work);
         try {
             while (done.wait_for(kPollInterval) != std::future_status::ready) {
@@ -77,7 +78,7 @@ public:
             stop_ = true;
             throw;
         }
-        done.get();
+        return done.get();
     }
 
     // Runs `work(0)` to `work(threads - 1)` side by side. If one throws, the rest are told to stop.

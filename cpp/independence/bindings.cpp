@@ -1,12 +1,9 @@
 // exactpgm._independence: tests and weights for statements that involve a discrete variable.
-#include <nanobind/ndarray.h>
-
-#include "common/python_poll.hpp"
+#include "common/python.hpp"
 #include "independence/chi_square.hpp"
 #include "independence/dirichlet.hpp"
 #include "independence/stratified.hpp"
 
-namespace nb = nanobind;
 using namespace exactpgm;
 using namespace exactpgm::independence;
 

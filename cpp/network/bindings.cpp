@@ -1,19 +1,12 @@
 // Converts arrays, runs the search without the GIL, and converts back.
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/tuple.h>
-
-#include "common/python_arrays.hpp"
+#include "common/python.hpp"
 #include "common/python_kernels.hpp"
-#include "common/python_poll.hpp"
 #include "network/certificate.hpp"
 #include "network/crew.hpp"
 #include "network/cut_duals.hpp"
 #include "network/listing.hpp"
 #include "network/options.hpp"
 #include "network/solver.hpp"
-
-namespace nb = nanobind;
-using namespace nb::literals;
 
 namespace exactpgm::network {
 namespace {
@@ -116,13 +109,11 @@ Certified certified(Array<std::int64_t, 1> starts, Array<Word, 2> parents, Array
     table.listed.block_children = block_children.data();
     table.listed.block_parents = block_parents.data();
     table.listed.block_scores = block_scores.data();
-    Certified result;
-    run_supervised(poll, [&](Monitor& monitor) {
+    return run_supervised(poll, [&](Monitor& monitor) {
         monitor.limit_work(most_work);
         Resources resources{monitor, threads, memory, 0, Method::automatic};
-        result = certify(Listing(table.listed, slack), reached, slack, trial_work, resources);
+        return certify(Listing(table.listed, slack), reached, slack, trial_work, resources);
     });
-    return result;
 }
 
 }  // namespace

@@ -24,13 +24,6 @@ using Network = std::vector<int>;
 
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// A bijection that makes neighbouring numbers look unrelated.
-inline Word scrambled(Word x) {
-    x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-    x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-    return x ^ (x >> 31);
-}
-
 template <class T>
 std::size_t bytes_of(const std::vector<T>& items) {
     return items.capacity() * sizeof(T);

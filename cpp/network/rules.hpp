@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "common/knowledge.hpp"
 #include "network/families.hpp"
 #include "network/row.hpp"
 
@@ -24,10 +25,9 @@ struct Rules {
     std::optional<Clause> broken_by(const Families& families, const Network& network) const;
 
     std::vector<std::tuple<int, int>> adjacencies;
-    // (a, b, required), (a, child, b) and (x, y, given, independent)
-    std::vector<std::tuple<int, int, bool>> ancestry;
-    std::vector<std::tuple<int, int, int>> no_immoralities;
-    std::vector<std::tuple<int, int, std::vector<int>, bool>> separations;
+    AncestryRules ancestry;
+    NoImmoralities no_immoralities;
+    Separations separations;
     // For each variable, or for none: a number that it shares with those set on the same rows.
     std::vector<int> regimes = {};
 };

@@ -15,12 +15,10 @@
 #include <utility>
 #include <vector>
 
+#include "common/knowledge.hpp"
 #include "scoring/steps.hpp"
 
 namespace exactpgm::orders {
-
-// The states of an ordered pair, as in knowledge/rules.py.
-inline constexpr std::uint8_t kAbsent = 1, kForward = 2, kBackward = 4;
 
 using TermsByChild = std::span<const scoring::Terms* const>;
 

@@ -264,7 +264,7 @@ private:
             for (int v = 0; v < rules_.size(); ++v)
                 network_.families[v] = workers_[0].mover.find(v, kept[v]);
         }
-        return !monitor_.stopped() && work() < effort_.most_work && best_score_ < effort_.goal;
+        return !monitor_.stopped() && work() < effort_.most_work;
     }
 
     const Rules& rules_;

@@ -19,8 +19,6 @@ using ParentLists = std::vector<std::vector<int>>;
 struct Effort {
     // The search ends after so many trials in a row that gain nothing, or after so much work.
     double patience, most_work;
-    // It also ends on reaching this score.
-    double goal;
     double memory;
     int threads;
     std::uint64_t seed;

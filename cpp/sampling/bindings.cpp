@@ -1,30 +1,18 @@
 // The sampler of DAGs as Python sees it. inference/dag_sampling.py steers it and judges its errors.
-#include <nanobind/stl/tuple.h>
-
 #include <deque>
 
 #include "common/bits.hpp"
-#include "common/python_arrays.hpp"
-#include "common/python_poll.hpp"
+#include "common/python.hpp"
 #include "sampling/chain.hpp"
 
-namespace nb = nanobind;
 using namespace exactpgm;
 using namespace exactpgm::sampling;
 
 namespace {
 
 struct Sampler {
-    Sampler(std::vector<const scoring::Terms*> terms, const Array<std::uint8_t>& states,
-            std::vector<int> limits, decltype(Knowledge::ancestry) ancestry,
-            decltype(Knowledge::no_immoralities) no_immoralities,
-            decltype(Knowledge::separations) separations)
-        : posterior(std::move(terms), {{states.data(), states.data() + states.size()},
-                                       std::move(limits),
-                                       std::move(ancestry),
-                                       std::move(no_immoralities),
-                                       std::move(separations)}),
-          promising(posterior.size()) {}
+    Sampler(std::vector<const scoring::Terms*> terms, nb::handle rules)
+        : posterior(std::move(terms), knowledge_of(rules)), promising(posterior.size()) {}
     Sampler(const Sampler&) = delete;
 
     // A listed family is promising if it loses by giving up any one parent.
@@ -70,10 +58,7 @@ struct Sampler {
 NB_MODULE(_sampling, module) {
     nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     nb::class_<Sampler>(module, "Sampler")
-        .def(nb::init<std::vector<const scoring::Terms*>, const Array<std::uint8_t>&,
-                      std::vector<int>, decltype(Knowledge::ancestry),
-                      decltype(Knowledge::no_immoralities), decltype(Knowledge::separations)>(),
-             nb::keep_alive<1, 2>())
+        .def(nb::init<std::vector<const scoring::Terms*>, nb::handle>(), nb::keep_alive<1, 2>())
         .def("list", &Sampler::list, nb::call_guard<nb::gil_scoped_release>())
         .def("suggest",
              [](Sampler& self, int child, Parents parents) {
@@ -85,14 +70,12 @@ NB_MODULE(_sampling, module) {
                  const std::size_t first = self.chains.size();
                  for (const std::uint64_t seed : seeds)
                      self.chains.emplace_back(self.posterior, seed, memory);
-                 bool is_whole = false;
-                 run_supervised(poll, [&](Monitor& monitor) {
+                 return run_supervised(poll, [&](Monitor& monitor) {
                      monitor.parallel(static_cast<int>(seeds.size()), [&](int chain) {
                          self.chains[first + chain].warm_up(start, self.promising, monitor);
                      });
-                     is_whole = !monitor.stopped();
+                     return !monitor.stopped();
                  });
-                 return is_whole;
              })
         .def("learn_moves", &Sampler::learn_moves, nb::call_guard<nb::gil_scoped_release>())
         .def("run", [](Sampler& self, int sweeps,

@@ -7,7 +7,6 @@
 namespace exactpgm::sampling {
 namespace {
 
-constexpr std::uint8_t kAbsent = 1, kForward = 2, kBackward = 4;
 // Roughly in nanoseconds.
 constexpr double kWorkOfALookUp = 60, kWorkOfAScore = 500;
 
@@ -65,7 +64,7 @@ Posterior::Posterior(std::vector<const scoring::Terms*> terms, Knowledge knowled
     : terms_(std::move(terms)), knowledge_(std::move(knowledge)), required_(size()) {
     for (int v = 0; v < size(); ++v) {
         for (int u = 0; u < size(); ++u) {
-            const std::uint8_t state = knowledge_.states[std::size_t(v) * size() + u];
+            const std::uint8_t state = knowledge_.allowed(v, u);
             if (!(state & (kAbsent | kForward))) required_[v].push_back(u);
             if (u < v && !(state & kAbsent)) adjacent_.emplace_back(u, v);
         }
@@ -80,7 +79,7 @@ void Posterior::list(int child, std::span<const int> parents, double score) {
 
 bool Posterior::allows(int child, std::span<const int> parents) const {
     const std::uint8_t* states = &knowledge_.states[std::size_t(child) * size()];
-    return std::ssize(parents) <= knowledge_.limits[child] &&
+    return std::ssize(parents) <= knowledge_.max_parents[child] &&
            std::ranges::all_of(parents, [&](int u) { return states[u] & kBackward; }) &&
            std::ranges::includes(parents, required_[child]);
 }

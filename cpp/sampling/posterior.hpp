@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
+#include "common/knowledge.hpp"
 #include "scoring/steps.hpp"
 
 namespace exactpgm::sampling {
@@ -18,12 +18,7 @@ using Parents = std::vector<int>;
 using Dag = std::vector<Parents>;
 
 // A family's key is the exclusive or of its child's and its parents'. It is never 0 in practice.
-constexpr Key mixed(Key x) {
-    x = (x + 1) * 0x9E3779B97F4A7C15;
-    x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9;
-    x = (x ^ (x >> 27)) * 0x94D049BB133111EB;
-    return x ^ (x >> 31);
-}
+constexpr Key mixed(Key x) { return scrambled((x + 1) * kGoldenRatio); }
 constexpr Key parent_key(int parent) { return mixed(2 * static_cast<Key>(parent)); }
 inline Key key_of(int child, std::span<const int> parents) {
     Key key = mixed(2 * static_cast<Key>(child) + 1);
@@ -56,15 +51,6 @@ private:
     std::size_t count_ = 0;
 };
 
-// As in knowledge/rules.py.
-struct Knowledge {
-    std::vector<std::uint8_t> states;
-    std::vector<int> limits;
-    std::vector<std::tuple<int, int, bool>> ancestry;
-    std::vector<std::tuple<int, int, int>> no_immoralities;
-    std::vector<std::tuple<int, int, std::vector<int>, bool>> separations;
-};
-
 class Posterior {
 public:
     // With no `terms`, only the families that are then listed are possible.
@@ -75,7 +61,7 @@ public:
         return score ? *score : -scoring::kInfinity;
     }
 
-    int size() const { return static_cast<int>(knowledge_.limits.size()); }
+    int size() const { return knowledge_.size(); }
     bool allows(int child, std::span<const int> parents) const;
     // The knowledge that no one family can break.
     bool allows(const Dag& dag) const;

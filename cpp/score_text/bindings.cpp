@@ -1,6 +1,5 @@
 // The inner loops of reading a file of local scores. io/score_files.py knows the formats.
 #include <nanobind/stl/string_view.h>
-#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <array>
@@ -10,9 +9,8 @@
 #include <unordered_map>
 
 #include "common/bits.hpp"
-#include "common/python_arrays.hpp"
+#include "common/python.hpp"
 
-namespace nb = nanobind;
 using namespace exactpgm;
 
 namespace {

@@ -1,12 +1,6 @@
 // The scorer as Python sees it. scores/ builds the terms, and lists parent sets with them.
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/unique_ptr.h>
-
-#include "common/python_arrays.hpp"
+#include "common/python.hpp"
 #include "common/python_kernels.hpp"
-#include "common/python_poll.hpp"
 #include "scoring/curves.hpp"
 #include "scoring/discrete_terms.hpp"
 #include "scoring/feature_terms.hpp"
@@ -15,8 +9,6 @@
 #include "scoring/mixed_terms.hpp"
 #include "scoring/pricing.hpp"
 
-namespace nb = nanobind;
-using namespace nb::literals;
 using namespace exactpgm;
 using namespace exactpgm::scoring;
 
@@ -115,9 +107,8 @@ NB_MODULE(_scoring, module) {
                   double most_work, int threads, const nb::callable& poll) {
                    const Task task{flat(limits), flat(allowed), margin,    flat(bits),
                                    words,        memory,        most_work, threads};
-                   Listing listing;
-                   run_supervised(poll, [&](Monitor& monitor) {
-                       listing = list_parent_sets(terms, task, monitor);
+                   Listing listing = run_supervised(poll, [&](Monitor& monitor) {
+                       return list_parent_sets(terms, task, monitor);
                    });
                    nb::list children;
                    for (ParentSets& sets : listing.children) {
@@ -144,10 +135,9 @@ NB_MODULE(_scoring, module) {
     module.def("generate_parent_sets", [](const Terms& terms, const std::vector<SpanCut>& cuts,
                                           std::optional<const DeterminantCut*> determinant,
                                           const Demand& demand, const nb::callable& poll) {
-        Supply supply;
-        run_supervised(poll, [&](Monitor& monitor) {
-            supply =
-                generate_parent_sets(terms, {cuts, determinant.value_or(nullptr)}, demand, monitor);
+        Supply supply = run_supervised(poll, [&](Monitor& monitor) {
+            return generate_parent_sets(terms, {cuts, determinant.value_or(nullptr)}, demand,
+                                        monitor);
         });
         return nb::make_tuple(owned(std::move(supply.sets.parents)),
                               owned(std::move(supply.sets.scores)), supply.best, supply.work,

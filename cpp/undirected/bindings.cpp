@@ -1,14 +1,7 @@
 // Undirected graphs as Python sees them. A graph is the ends of its edges, one pair after another.
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/tuple.h>
-
-#include "common/python_arrays.hpp"
-#include "common/python_poll.hpp"
+#include "common/python.hpp"
 #include "undirected/branching.hpp"
 #include "undirected/local_search.hpp"
-
-namespace nb = nanobind;
-using namespace nb::literals;
 
 namespace exactpgm::undirected {
 namespace {
@@ -34,13 +27,11 @@ bool is_feasible(const Problem& problem, const States& graph) {
 nb::tuple search(const Array<double>& sample, const std::vector<int>& starts, double rows,
                  double penalty, double edge_cost, const Array<std::uint8_t>& allowed,
                  const std::vector<int>& most_neighbours, int most_features,
-                 const std::vector<Separation>& separations, const std::vector<Ends>& first_graphs,
+                 const Separations& separations, const std::vector<Ends>& first_graphs,
                  std::size_t top, std::size_t most, double tie, double cutoff, double local_work,
                  double most_work, const nb::callable& poll) {
-    const Problem problem{
-        flat(sample),    starts,        rows,
-        penalty,         edge_cost,     {allowed.data(), allowed.data() + allowed.size()},
-        most_neighbours, most_features, separations};
+    const Problem problem{flat(sample),    starts,          rows,          penalty,    edge_cost,
+                          copied(allowed), most_neighbours, most_features, separations};
     Ranking ranking{top, most, tie, cutoff};
     Proof proof;
     double work = 0;

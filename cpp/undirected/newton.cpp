@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "common/dense.hpp"
+
 namespace exactpgm::undirected {
 namespace {
 
@@ -14,29 +16,13 @@ struct Factor {
         : lower(std::move(matrix)), size(order) {
         monitor.spend(std::pow(size, 3) / 4);
         for (std::size_t i = 0; i < size; ++i) {
-            for (std::size_t j = 0; j <= i; ++j) {
-                double rest = at(i, j);
-                for (std::size_t k = 0; k < j; ++k) rest -= at(i, k) * at(j, k);
-                if (j == i && (!(rest > 0) || monitor.stopped())) return;
-                lower[i * size + j] = j < i ? rest / at(j, j) : std::sqrt(rest);
-            }
-            log_determinant += 2 * std::log(at(i, i));
+            if (!factorise_row(lower, size, i, 0) || monitor.stopped()) return;
+            log_determinant += 2 * std::log(lower[i * size + i]);
         }
         is_whole = true;
     }
 
-    double at(std::size_t i, std::size_t j) const { return lower[i * size + j]; }
-
-    void solve(double* vector) const {
-        for (std::size_t i = 0; i < size; ++i) {
-            for (std::size_t k = 0; k < i; ++k) vector[i] -= at(i, k) * vector[k];
-            vector[i] /= at(i, i);
-        }
-        for (std::size_t i = size; i-- > 0;) {
-            vector[i] /= at(i, i);
-            for (std::size_t k = 0; k < i; ++k) vector[k] -= at(i, k) * vector[i];
-        }
-    }
+    void solve(double* vector) const { solve_factored(lower, size, vector); }
 
     std::vector<double> lower;
     std::size_t size;

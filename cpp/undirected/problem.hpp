@@ -6,9 +6,10 @@
 #include <cstdint>
 #include <limits>
 #include <span>
-#include <tuple>
 #include <utility>
 #include <vector>
+
+#include "common/knowledge.hpp"
 
 namespace exactpgm::undirected {
 
@@ -18,8 +19,6 @@ enum State : std::uint8_t { kOut, kIn, kOpen };
 // A state for each ordered pair of variables, by rows. A graph has no open pair.
 using States = std::vector<std::uint8_t>;
 using Pair = std::pair<int, int>;
-// (x, y, given, independent)
-using Separation = std::tuple<int, int, std::vector<int>, bool>;
 
 struct Problem {
     int size() const { return static_cast<int>(starts.size()) - 1; }
@@ -49,7 +48,7 @@ struct Problem {
     std::vector<int> most_neighbours = {};
     // For a variable that has neighbours, and those neighbours, together.
     int most_features = 0;
-    std::vector<Separation> separations = {};
+    Separations separations = {};
 };
 
 }  // namespace exactpgm::undirected

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm._scoring import Terms
+from exactpgm.knowledge.rules import Rules as Knowledge
 
 _Poll = Callable[[str, float | None, float | None, list[int] | None], bool]
 
@@ -28,16 +29,7 @@ class Score:
 
 class Rules:
     def __init__(
-        self,
-        states: NDArray[np.uint8],
-        max_parents: Sequence[int],
-        max_spouses: Sequence[int],
-        ancestry: Sequence[tuple[int, int, bool]],
-        no_immoralities: Sequence[tuple[int, int, int]],
-        separations: Sequence[tuple[int, int, Sequence[int], bool]],
-        is_chain: bool,
-        max_block: int,
-        max_block_parents: int,
+        self, rules: Knowledge, is_chain: bool, max_block: int, max_block_parents: int
     ) -> None: ...
     def allow(self, edges: Sequence[int], /) -> bool: ...
 

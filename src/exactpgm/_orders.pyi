@@ -13,7 +13,6 @@ def search(
     start: Sequence[Sequence[int]],
     patience: float,
     most_work: float,
-    goal: float,
     memory: float,
     threads: int,
     seed: int,

@@ -4,18 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm._scoring import Terms
+from exactpgm.knowledge.rules import Rules
 
 class Sampler:
-    def __init__(
-        self,
-        terms: Sequence[Terms],
-        states: NDArray[np.uint8],
-        limits: Sequence[int],
-        ancestry: Sequence[tuple[int, int, bool]],
-        no_immoralities: Sequence[tuple[int, int, int]],
-        separations: Sequence[tuple[int, int, Sequence[int], bool]],
-        /,
-    ) -> None: ...
+    def __init__(self, terms: Sequence[Terms], rules: Rules, /) -> None: ...
     def list(
         self, child: int, sets: NDArray[np.uint64], scores: NDArray[np.float64], /
     ) -> None: ...

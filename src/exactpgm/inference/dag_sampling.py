@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -97,11 +98,11 @@ def sampled_probabilities(
 def _sampler(
     source: LocalScores | TableScore, rules: Rules, promising: Families, budget: Budget
 ) -> _sampling.Sampler:
-    terms, states = [], rules.states
+    terms = []
     if isinstance(source, TableScore):
-        terms, states = terms_by_child(source), states_for_search(source, rules)
-    knowledge = rules.ancestry, rules.no_immoralities, rules.separations
-    sampler = _sampling.Sampler(terms, states, rules.max_parents.tolist(), *knowledge)
+        terms = terms_by_child(source)
+        rules = replace(rules, states=states_for_search(source, rules))
+    sampler = _sampling.Sampler(terms, rules)
     for child, parents, _ in promising:
         sampler.suggest(child, parents)
     if isinstance(source, LocalScores):

@@ -21,7 +21,6 @@ class Effort(NamedTuple):
 
     patience: float
     most_work: float = math.inf
-    goal: float = math.inf
     seed: int = 0
     lists_families: bool = False
 

@@ -26,12 +26,7 @@ _NEIGHBOURS_A_CLASS = 8
 def compiled_rules(problem: ScoreProblem, scope: Scope) -> _ancestral.Rules:
     rules, size = scope.narrow(problem).rules, len(problem.names)
     return _ancestral.Rules(
-        rules.states,
-        rules.max_parents.tolist(),
-        rules.max_neighbours.tolist(),
-        rules.ancestry,
-        rules.no_immoralities,
-        rules.separations,
+        rules,
         is_chain=not model_named(problem.model).is_ancestral,
         max_block=size if scope.max_block is None else scope.max_block,
         max_block_parents=size if scope.max_block_parents is None else scope.max_block_parents,
