@@ -1,11 +1,10 @@
 // The fits with a kernel density as Python sees them. prepare/densities.py calls them.
 #include <nanobind/stl/vector.h>
 
-#include "common/python_arrays.hpp"
+#include "common/python.hpp"
 #include "common/python_kernels.hpp"
 #include "densities/kernel_fit.hpp"
 
-namespace nb = nanobind;
 using namespace exactpgm;
 using Blocks = std::vector<Array<double>>;
 
