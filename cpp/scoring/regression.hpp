@@ -22,6 +22,8 @@ struct Covariances {
 // Most terms are never asked for them, so they are made on first use.
 class LazyCovariances {
 public:
+    static constexpr std::size_t kMostFeatures = 200;
+
     // Variable v has `widths[v]` features. Null if they are too many, or too nearly collinear.
     const Covariances* get(std::span<const double> matrix, std::span<const int> widths) const {
         std::call_once(once_, [&] { make(matrix, widths); });
@@ -29,7 +31,6 @@ public:
     }
 
 private:
-    static constexpr std::size_t kMostFeatures = 200;
     // Beyond this sum of variance inflation factors, round-off could spoil a bound.
     static constexpr double kMostInflation = 2e6;
 

@@ -1,9 +1,11 @@
 #include "scoring/regression_pricing.hpp"
 
 #include <algorithm>
+#include <bitset>
 #include <cmath>
 #include <deque>
 #include <numeric>
+#include <unordered_map>
 #include <utility>
 
 #include "scoring/curves.hpp"
@@ -19,7 +21,13 @@ constexpr double kRoundOff = 2e-6;
 constexpr double kStrong = 8;
 constexpr double kLeastShare = 1e-3;
 constexpr double kWorkOfCurves = 400;
+// A split on a term tightens the bounds, but leaves the same sets on both sides. Unchecked, a real
+// table's search met each set 2,000 times. On nine tables, 4 and 8 did alike, and 2 lost a proof.
+constexpr int kRepeatsASet = 7;
+constexpr std::size_t kMostKnownGains = 1 << 16;
 constexpr int kNoBranch = -1;
+
+using Parents = std::bitset<LazyCovariances::kMostFeatures>;
 
 class Search {
 public:
@@ -34,7 +42,6 @@ public:
           given_(terms.cursor()),
           values_(2, terms.kinds),
           gains_(terms),
-          is_parent_(terms.size()),
           widths_(regression.costs.size()),
           surpluses_(regression.costs.size()) {
         supply_.best = demand.best;
@@ -134,6 +141,8 @@ private:
         double most = -1;
         for (std::size_t place = responses_; place < branch.open.size(); ++place) {
             const Regressor& own = branch.open[place];
+            const bool has_its_parents = std::ranges::max(lacks(own.variable)) < 0;
+            if (repeats_left_ < 0 && is_term(own.variable) && has_its_parents) continue;
             const double share = is_plain ? 1 : own.share + kLeastShare;
             const double merit = share * worth(branch, place) * cost(branch, own.variable);
             if (chosen == kNoBranch || merit > most) most = merit, chosen = own.variable;
@@ -258,13 +267,24 @@ private:
         family_->push(x, terms_.size());
         given_->push(x, terms_.size());
         supply_.work += 300 + 10 * earnings_.cuts() + terms_.size() * (3 + parents_.size() / 2);
-        supply_.work += gains_.has_terms(demand_.child) * kWorkOfCurves * parents_.size();
-        below.score = score() + gains_(demand_.child, parents_);
+        below.score = score() + gain_of_curves();
         if (below.score > below.rival && below.score >= least_by_duals() &&
             std::ssize(parents_) > demand_.listed_size) {
             supply_.add(parents_, terms_.size(), below.score, earnings_.total());
         }
         below.rival = std::max(below.rival, below.score);
+    }
+
+    double gain_of_curves() {
+        if (!gains_.has_terms(demand_.child)) return 0;
+        if (known_gains_.size() == kMostKnownGains) known_gains_.clear();
+        const auto [known, is_new] = known_gains_.try_emplace(is_parent_);
+        repeats_left_ += is_new ? kRepeatsASet : -1;
+        if (is_new) {
+            supply_.work += kWorkOfCurves * parents_.size();
+            known->second = gains_(demand_.child, parents_);
+        }
+        return known->second;
     }
 
     void drop_parent() {
@@ -293,7 +313,9 @@ private:
     const std::unique_ptr<Cursor> family_, given_;
     Values values_;
     CurveGains gains_;
-    std::vector<char> is_parent_;
+    Parents is_parent_;
+    std::unordered_map<Parents, double> known_gains_;
+    std::int64_t repeats_left_ = 0;
     std::vector<int> parents_;
     // By variable.
     std::vector<int> widths_;
