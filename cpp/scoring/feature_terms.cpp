@@ -10,6 +10,7 @@
 
 #include "common/dense.hpp"
 #include "common/partition.hpp"
+#include "common/simd.hpp"
 
 namespace exactpgm::scoring {
 namespace {
@@ -131,7 +132,63 @@ private:
     std::vector<double> sums_;
 };
 
-// The log determinant of some features, alone and with any run of others.
+// A determinant takes one logarithm, since one for each pivot would outweigh the elimination.
+class Determinant {
+public:
+    Determinant times(double pivot) const {
+        Determinant next{*this};
+        next.product_ *= pivot > 0 ? pivot : std::nan("");
+        if (next.product_ < 1e-200) next.logs_ += std::log(std::exchange(next.product_, 1));
+        return next;
+    }
+    double log() const { return logs_ + std::log(product_); }
+
+private:
+    double product_ = 1, logs_ = 0;
+};
+
+// The determinant of some features alone.
+class Triangle {
+public:
+    // Of all that `within` has. The start that the features share with the last ones is kept, if
+    // both have the same `source`, which is then not null.
+    Determinant of(const Within& within, std::span<const int> features, const double* source) {
+        const bool is_same = std::exchange(source_, source) == source && source;
+        const std::size_t shared =
+            is_same ? std::ranges::mismatch(held_, features).in1 - held_.begin() : 0;
+        const std::size_t size = features.size();
+        held_.assign(features.begin(), features.end());
+        if (determinants_.size() <= size) {
+            determinants_.resize(size + 1);
+            rows_.resize(size * (size + 1) / 2);
+            left_.resize(size);
+        }
+        for (std::size_t i = shared; i < size; ++i) {
+            within.fill(i, 0, i + 1, left_.data());
+            double *own = &rows_[i * (i + 1) / 2], pivot = left_[i];
+            const double* above = rows_.data();
+            for (std::size_t j = 0; j < i; above += ++j) {
+                double left = left_[j];
+                for (std::size_t k = 0; k < j; ++k) left -= left_[k] * above[k];
+                left_[j] = left;
+                own[j] = left * above[j];
+                pivot -= left * own[j];
+            }
+            own[i] = 1 / pivot;
+            determinants_[i + 1] = determinants_[i].times(pivot);
+        }
+        return determinants_[size];
+    }
+
+private:
+    const double* source_ = nullptr;
+    std::vector<int> held_;
+    // L of LDL', with the inverse of D on its diagonal.
+    std::vector<double> rows_, left_;
+    std::vector<Determinant> determinants_{1};
+};
+
+// The determinant of some features with any run of others.
 class Elimination {
 public:
     // Keeps the work on the start that the features share with the last ones, unless `afresh`.
@@ -140,43 +197,59 @@ public:
         const std::size_t shared =
             afresh ? 0 : std::ranges::mismatch(held_, features).in1 - held_.begin();
         held_.assign(features.begin(), features.end());
-        logs_.resize(held_.size() + 1);
-        loadings_.resize(held_.size() * size);
+        if (determinants_.size() <= held_.size()) {
+            determinants_.resize(held_.size() + 1);
+            loadings_.resize(held_.size() * size);
+            variances_.resize((held_.size() + 1) * size);
+        }
+        for (std::size_t x = 0; afresh && x < size; ++x) within.fill(x, x, 1, &variances_[x]);
         for (std::size_t step = shared; step < held_.size(); ++step) {
-            double* own = &loadings_[step * size];
-            within.fill(held_[step], 0, size, own);
-            for (const double* row = loadings_.data(); row != own; row += size) {
-                const double weight = row[held_[step]];
-                for (std::size_t x = 0; x < size; ++x) own[x] -= weight * row[x];
-            }
-            const double left = own[held_[step]], scale = 1 / std::sqrt(left);
-            logs_[step + 1] = logs_[step] + std::log(left);
-            for (std::size_t x = 0; x < size; ++x) own[x] *= scale;
+            within.fill(held_[step], 0, size, &loadings_[step * size]);
+            const double pivot = at_full_width<&Elimination::eliminate>(this, step, size);
+            determinants_[step + 1] = determinants_[step].times(pivot);
         }
     }
 
-    double log_determinant() const { return logs_.back(); }
-
-    double log_determinant_with(const Within& within, std::size_t first, std::size_t count) {
+    Determinant with(const Within& within, std::size_t first, std::size_t count) {
+        const std::size_t size = within.size(), end = held_.size() * size;
+        Determinant own = determinants_[held_.size()];
+        if (count == 1) return own.times(variances_[end + first]);
         block_.resize(count * count);
-        double product = 1, logs = log_determinant();
         for (std::size_t i = 0; i < count; ++i) {
-            double* own = &block_[i * count];
-            within.fill(first + i, first, i + 1, own);
-            for (std::size_t row = first; row < loadings_.size(); row += within.size()) {
+            double* left = &block_[i * count];
+            within.fill(first + i, first, i + 1, left);
+            for (std::size_t row = first; row < end; row += size) {
                 for (std::size_t j = 0; j <= i; ++j)
-                    own[j] -= loadings_[row + i] * loadings_[row + j];
+                    left[j] -= loadings_[row + i] * loadings_[row + j];
             }
-            if (!factorise_row(block_, count, i, 0)) return kInfinity;
-            product *= own[i] * own[i];
-            if (product < 1e-200) logs += std::log(std::exchange(product, 1));
+            if (!factorise_row(block_, count, i, 0)) return own.times(0);
+            own = own.times(left[i] * left[i]);
         }
-        return logs + std::log(product);
+        return own;
     }
 
 private:
+    // Turns a step's covariances into its loadings, and returns its pivot.
+    EXACTPGM_IN_KERNEL double eliminate(std::size_t step, std::size_t size) {
+        double* __restrict own = &loadings_[step * size];
+        for (std::size_t earlier = 0; earlier < step; ++earlier) {
+            const double *row = &loadings_[earlier * size], weight = row[held_[step]];
+            for (std::size_t x = 0; x < size; ++x) own[x] -= weight * row[x];
+        }
+        const double pivot = own[held_[step]], scale = 1 / std::sqrt(pivot);
+        const double* before = &variances_[step * size];
+        double* __restrict after = &variances_[(step + 1) * size];
+        for (std::size_t x = 0; x < size; ++x) {
+            own[x] *= scale;
+            after[x] = before[x] - own[x] * own[x];
+        }
+        return pivot;
+    }
+
     std::vector<int> held_;
-    std::vector<double> logs_{0}, loadings_, block_;
+    // Each has a row for each step. The variances are those that the earlier steps leave.
+    std::vector<double> loadings_, variances_, block_;
+    std::vector<Determinant> determinants_;
 };
 
 class FeatureCursor : public Cursor {
@@ -186,7 +259,8 @@ public:
           summariser_(uses_summaries ? std::make_unique<FeatureCursor>(terms, false) : nullptr),
           tables_(terms.tables && !uses_summaries ? terms.tables->cursor() : nullptr),
           levels_(1),
-          every_(terms.width) {
+          every_(terms.width),
+          triangles_(terms.columns.size() + 1) {
         std::iota(every_.begin(), every_.end(), 0);
         if (tables_) levels_[0].partition.reset(terms.weights);
         levels_[0].matrix = terms.matrix.data();
@@ -204,6 +278,7 @@ public:
         Level &before = levels_[depth_ - 1], &level = levels_[depth_];
         level.cells = before.cells * terms_.traits[variable].arity;
         level.is_ready = false;
+        level.last = place;
         if (summariser_) {
             level.places = before.places | std::size_t{1} << place;
             Summary& summary = terms_.summaries[level.places];
@@ -229,10 +304,10 @@ public:
     }
 
     void evaluate(Values& out, int slot) override {
-        own_.reset(terms_, levels_[depth_].matrix, features_.empty() ? nullptr : partition(),
-                   features_);
-        alone_.select(own_, std::span(every_).first(features_.size()), true);
-        out.set(slot, term(alone_.log_determinant(), 0));
+        const Level& level = levels_[depth_];
+        own_.reset(terms_, level.matrix, features_.empty() ? nullptr : partition(), features_);
+        const double* source = partition() ? nullptr : level.matrix;
+        out.set(slot, term(triangles_[level.last + 1].of(own_, features_, source).log(), 0));
     }
 
     void sweep(std::span<const int> variables, bool, Values& out) override {
@@ -250,9 +325,9 @@ public:
                 if (afresh) level.within.reset(terms_, level.matrix, partition(), every_);
                 level.elimination.select(level.within, features_, afresh);
             }
-            out.set(x, term(level.elimination.log_determinant_with(level.within, terms_.starts[x],
-                                                                   width(x)),
-                            width(x)));
+            const Determinant own =
+                level.elimination.with(level.within, terms_.starts[x], width(x));
+            out.set(x, term(own.log(), width(x)));
         }
     }
 
@@ -262,6 +337,7 @@ private:
         double cells = 1, table = 0;
         std::size_t places = 0;
         const double* matrix = nullptr;
+        int last = -1;
         bool is_ready = false;
         Within within;
         Elimination elimination;
@@ -310,7 +386,8 @@ private:
     std::vector<int> every_, subset_, features_;
     double inner_pairs_ = 0;
     Within own_;
-    Elimination alone_;
+    // By the last tabled variable, which is the one that a sweep varies.
+    std::vector<Triangle> triangles_;
 };
 
 std::unique_ptr<Cursor> FeatureTerms::cursor() const {
