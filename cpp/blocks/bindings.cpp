@@ -29,6 +29,15 @@ nb::tuple arrays_of(const Listing& listing, std::size_t width) {
 NB_MODULE(_blocks, module) {
     nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
     module.attr("MOST_MEMBERS") = kMostMembers;
+    nb::class_<Techniques>(module, "Techniques")
+        .def_rw("ceiling", &Techniques::ceiling)
+        .def_rw("covers", &Techniques::covers)
+        .def_rw("triangulation", &Techniques::triangulation)
+        .def_rw("look_ahead", &Techniques::look_ahead)
+        .def_rw("primality", &Techniques::primality)
+        .def_rw("edge_order", &Techniques::edge_order)
+        .def_rw("dual_bounds", &Techniques::dual_bounds);
+    module.attr("techniques") = nb::cast(&techniques, nb::rv_policy::reference);
     nb::class_<Model>(module, "Model")
         .def_rw("edge_cost", &Model::edge_cost)
         .def_rw("block_cost", &Model::block_cost);

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "blocks/model.hpp"
-#include "common/dense.hpp"
+#include "common/log_determinant.hpp"
 
 namespace exactpgm::blocks {
 namespace {
@@ -52,11 +52,11 @@ public:
     }
 
     Interval fit(const Shape& shape, double needed) override {
-        free_entries_.clear();
+        step_.free.clear();
         for (int i = 0; i < size_; ++i) {
             const Mask apart = (bit(owners_[i]) - 1) & ~shape.near[owners_[i]];
             for (int j = 0; j < i; ++j) {
-                if (apart & bit(owners_[j])) free_entries_.push_back({i, j});
+                if (apart & bit(owners_[j])) step_.free.emplace_back(i, j);
             }
         }
         completion_ = sample_;
@@ -66,20 +66,17 @@ public:
             if (!factorise(factor_, size_, kLeastPivot)) break;
             double root = 1;
             for (int i = 0; i < size_; ++i) root *= factor_[i * size_ + i];
-            const double inflation = inflation_of(factor_, size_, inverse_);
+            const double inflation = inflation_of(factor_, size_, scratch_);
             const bool trusted = inflation <= kMostTrustedInflation;
             known.upper = model_.rows * ((trusted ? 0 : kRoundOff * inflation) - std::log(root));
-            const double count = free_entries_.size();
+            const double count = step_.free.size();
             work += size_ * size_ * (size_ + 10.0) + count * count * (count / 4 + 8);
-            if (known.upper < needed || !find_step()) break;
-            const double shortfall = model_.rows / 2 * decrement_ * decrement_;
+            if (known.upper < needed || !step_.find(factor_, size_, {}, kRoundOff, kLeastPivot))
+                break;
+            const double shortfall = model_.rows / 2 * step_.decrement * step_.decrement;
             if (shortfall < kPrecision) return {trusted ? known.upper : known.lower, known.upper};
-            if (trusted && decrement_ < 0.68) known.lower = known.upper - shortfall;
-            const double length = decrement_ < 0.25 ? 1 : 1 / (1 + decrement_);
-            for (std::size_t g = 0; g < free_entries_.size(); ++g) {
-                completion_[free_entries_[g].row * size_ + free_entries_[g].column] +=
-                    length * step_[g];
-            }
+            if (trusted && step_.decrement < 0.68) known.lower = known.upper - shortfall;
+            step_.take(step_.decrement < 0.25 ? 1 : 1 / (1 + step_.decrement), completion_, size_);
         }
         return known;
     }
@@ -90,44 +87,13 @@ private:
     // A completion that is not trusted gives only a bound, raised by this for its round-off.
     static constexpr double kRoundOff = 1e-14;
 
-    struct FreeEntry {
-        int row, column;
-    };
-
-    bool find_step() {
-        inverse_.assign(size_ * size_, 0);
-        for (int i = 0; i < size_; ++i) {
-            inverse_[i * size_ + i] = 1;
-            solve_factored(factor_, size_, &inverse_[i * size_]);
-        }
-        const auto at = [&](int i, int j) { return inverse_[i * size_ + j]; };
-        step_.clear();
-        curvature_.clear();
-        for (const auto [i, j] : free_entries_) {
-            step_.push_back(at(i, j));
-            for (const auto [k, l] : free_entries_) {
-                curvature_.push_back(at(i, k) * at(j, l) + at(i, l) * at(j, k));
-            }
-        }
-        const int count = static_cast<int>(free_entries_.size());
-        for (int g = 0; g < count; ++g) curvature_[g * count + g] *= 1 + kRoundOff;
-        if (!factorise(curvature_, count, kLeastPivot)) return false;
-        solve_factored(curvature_, count, step_.data());
-        double gain = 0;
-        for (int g = 0; g < count; ++g)
-            gain += step_[g] * at(free_entries_[g].row, free_entries_[g].column);
-        decrement_ = std::sqrt(2 * std::max(gain, 0.0));
-        return true;
-    }
-
     const GaussianModel& model_;
     int size_ = 0;
-    double decrement_ = 0;
-    std::vector<FreeEntry> free_entries_;
+    LogDeterminantStep step_;
     // For each feature of the chosen variables: its place in the matrix, and its variable's in the
     // shape.
     std::vector<std::size_t> features_, owners_;
-    std::vector<double> sample_, completion_, factor_, inverse_, curvature_, step_;
+    std::vector<double> sample_, completion_, factor_, scratch_;
 };
 
 std::unique_ptr<Fitter> GaussianModel::fitter() const {

@@ -30,7 +30,10 @@ public:
         : arities(std::move(levels)),
           widths(std::move(features)),
           penalty(parameter_penalty),
-          own(own_parameters) {}
+          own(own_parameters) {
+        for (std::size_t v = widths.size(); v < arities.size(); ++v)
+            widths.push_back(arities[v] - 1);
+    }
     virtual ~Model() = default;
 
     // Each thread has its own.
@@ -42,8 +45,9 @@ public:
     double per_edge() const { return edge_cost / penalty; }
     double per_block() const { return block_cost / penalty; }
 
-    // A variable has levels, or else is some Gaussian features with `own` parameters.
-    const std::vector<int> arities, widths;
+    // A variable has levels, or else is some Gaussian features with `own` parameters. Its width
+    // counts those features, or its levels but one.
+    std::vector<int> arities, widths;
     const double penalty, own;
     double edge_cost = 0, block_cost = 0;
 };

@@ -34,7 +34,7 @@ double BlockIndex::best(const Scope& scope, Mask nodes, Mask needed, Mask allowe
 
 double Rivals::of_any(Mask nodes, std::span<const Block> own) {
     // The loops below triple with each node, and a weaker rival is still a true one.
-    if (size_of(nodes) > 12) return last_[nodes];
+    if (!techniques.covers || size_of(nodes) > 12) return last_[nodes];
     const Mask parents = scope_.all() ^ nodes;
     for (Mask part = next_subset(0, nodes); part; part = next_subset(part, nodes)) {
         double& best = covers_[part] = ending_in_family(part, parents);

@@ -59,7 +59,6 @@ public:
     }
     std::uint8_t state(int v, int u) const { return task.state(variables_[v], variables_[u]); }
     double width(int v) const { return model.widths[variables_[v]]; }
-    double arity(int v) const { return model.arities[variables_[v]]; }
 
     bool singular() const {
         for (const int v : Members{all_}) {

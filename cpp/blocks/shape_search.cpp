@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <utility>
 
 namespace exactpgm::blocks {
@@ -10,37 +9,20 @@ namespace {
 
 // Scores this close differ by round-off.
 constexpr double kRoundOff = 1e-8;
-constexpr std::size_t kMostWaiting = 256;
 
 }  // namespace
 
 double ShapeSearch::ceiling(Mask nodes) {
+    if (!techniques.ceiling) return kInfinity;
     const Mask parents = scope_.all() ^ nodes;
     const int size = size_of(nodes);
     // The nodes are connected, and each parent has an edge.
     const Model& model = scope_.model;
     const int edges = size - 1 + size_of(parents);
-    double dimension = 0;
-    if (!model.discrete()) {
-        double narrowest = kInfinity, features = 0;
-        for (const int v : Members{nodes}) narrowest = std::min(narrowest, scope_.width(v));
-        for (const int v : Members{scope_.all()}) features += scope_.width(v);
-        dimension = model.own * size + narrowest * (features - narrowest);
-    } else {
-        double least = kInfinity, product = 1, sum = 0, linear = 0;
-        for (const int v : Members{nodes}) {
-            least = std::min(least, scope_.arity(v) - 1);
-            product *= scope_.arity(v) - 1;
-            sum += scope_.arity(v) - 1;
-        }
-        for (const int u : Members{parents}) {
-            product *= scope_.arity(u);
-            linear += least * (scope_.arity(u) - 1);
-        }
-        // The nodes' tables given their parents multiply to at least `product`.
-        const double mean = size == 2 ? std::sqrt(product) : std::pow(product, 1.0 / size);
-        dimension = std::max(sum + linear, size * mean) + least * (sum - least);
-    }
+    double narrowest = kInfinity, features = 0;
+    for (const int v : Members{nodes}) narrowest = std::min(narrowest, scope_.width(v));
+    for (const int v : Members{scope_.all()}) features += scope_.width(v);
+    const double dimension = model.own * size + narrowest * (features - narrowest);
     return likelihood_ceiling(nodes) - model.penalty * dimension - model.edge_cost * edges -
            model.block_cost;
 }
@@ -69,10 +51,9 @@ void ShapeSearch::run(Mask nodes, double rival, std::vector<Block>& found, Listi
     if (eliminated_.size() <= nodes) eliminated_.resize(scope_.all() + 1);
     double dimension = scope_.model.per_block();
     for (const int v : Members{nodes})
-        dimension += scope_.model.discrete() ? scope_.arity(v) - 1 : scope_.model.own;
+        dimension += scope_.model.discrete() ? scope_.width(v) : scope_.model.own;
     kept_.clear();
     branch(0, std::min(likelihood_ceiling(nodes), triangulated()), dimension);
-    fit_waiting();
     for (Block& block : kept_) {
         const bool is_best = block.score.lower == rival_;
         if (is_best || block.score.upper > needed()) found.push_back(std::move(block));
@@ -96,6 +77,7 @@ bool ShapeSearch::list_edges() {
         }
         if (required < scope_.task.required_counts[scope_.variables()[v]]) return false;
     }
+    if (!techniques.edge_order) return true;
     std::ranges::sort(edges_, {}, [&](const Edge& e) { return scope_.unjoined(e.node, e.other); });
     return true;
 }
@@ -106,8 +88,7 @@ void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) 
     const double penalty = scope_.model.penalty * (dimension + dimension_to_come());
     if (likelihood - penalty <= needed() || must_stop()) return;
     if (next == edges_.size()) {
-        if (sure_.prime()) waiting_.push_back({sure_, likelihood - penalty, penalty});
-        if (waiting_.size() == kMostWaiting) fit_waiting();
+        if (sure_.prime()) keep_if_good(likelihood - penalty, penalty);
         return;
     }
     const auto [v, u] = edges_[next];
@@ -133,23 +114,17 @@ void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) 
     sure_.toggle(v, u);
 }
 
-// The most promising go first, so that their scores spare the others a fit.
-void ShapeSearch::fit_waiting() {
-    std::ranges::stable_sort(waiting_, std::greater{}, &Candidate::ceiling);
-    for (const auto& [shape, ceiling, penalty] : waiting_) {
-        if (ceiling <= needed() || must_stop()) break;
-        const Interval fitted = fit(shape, needed() + penalty);
-        if (fitted.upper == kInfinity && !scope_.model.discrete()) {
-            ++tally_->singular;
-            continue;
-        }
-        const double lower = fitted.lower - penalty;
-        const double upper = std::min(fitted.upper - penalty, std::max(ceiling, lower));
-        if (upper <= needed()) continue;
-        kept_.push_back({scope_.variables(), shape, {lower, upper}});
-        rival_ = std::max(rival_, lower);
+void ShapeSearch::keep_if_good(double ceiling, double penalty) {
+    const Interval fitted = fit(sure_, techniques.dual_bounds ? needed() + penalty : -kInfinity);
+    if (fitted.upper == kInfinity && !scope_.model.discrete()) {
+        ++tally_->singular;
+        return;
     }
-    waiting_.clear();
+    const double lower = fitted.lower - penalty;
+    const double upper = std::min(fitted.upper - penalty, std::max(ceiling, lower));
+    if (upper <= needed()) return;
+    kept_.push_back({scope_.variables(), sure_, {lower, upper}});
+    rival_ = std::max(rival_, lower);
 }
 
 // The log-likelihood given the parents.
@@ -166,6 +141,7 @@ Interval ShapeSearch::fit(const Shape& shape, double needed) {
 
 // The least likelihood over the orders in which the nodes of `possible_` can be eliminated.
 double ShapeSearch::triangulated() {
+    if (!techniques.triangulation) return kInfinity;
     const Mask nodes = possible_.nodes;
     tally_->work += 20.0 * bit(size_of(nodes));
     for (Mask part = next_subset(0, nodes); part; part = next_subset(part, nodes)) {
@@ -189,24 +165,23 @@ double ShapeSearch::triangulated() {
 // A discrete model has parameters for each complete set, so an edge brings one lot for each
 // complete set of the neighbours that its ends share.
 double ShapeSearch::added_dimension(int v, int u) const {
-    if (!scope_.model.discrete())
-        return scope_.model.per_edge() + scope_.width(v) * scope_.width(u);
-    return scope_.model.per_edge() + (scope_.arity(v) - 1) * (scope_.arity(u) - 1) *
-                                         complete_sets(sure_.near[v] & sure_.near[u]);
+    const double lots = scope_.model.discrete() ? complete_sets(sure_.near[v] & sure_.near[u]) : 1;
+    return scope_.model.per_edge() + scope_.width(v) * scope_.width(u) * lots;
 }
 
 double ShapeSearch::complete_sets(Mask among) const {
     double total = 1;
-    for (const int u : Members{among & sure_.parents}) total *= scope_.arity(u);
+    for (const int u : Members{among & sure_.parents}) total *= scope_.width(u) + 1;
     for (const int v : Members{among & sure_.nodes}) {
         among ^= bit(v);
-        total += (scope_.arity(v) - 1) * complete_sets(among & sure_.near[v]);
+        total += scope_.width(v) * complete_sets(among & sure_.near[v]);
     }
     return total;
 }
 
 // What it must still cost to give each parent an edge, and to connect the nodes.
 double ShapeSearch::dimension_to_come() const {
+    if (!techniques.look_ahead) return 0;
     double total = -1;
     for (Mask rest = sure_.nodes; rest; rest ^= sure_.piece(std::countr_zero(rest), rest)) ++total;
     total *= 1 + scope_.model.per_edge();
@@ -221,6 +196,7 @@ double ShapeSearch::dimension_to_come() const {
 }
 
 bool ShapeSearch::may_be_prime(const Edge& removed) const {
+    if (!techniques.primality) return true;
     const auto [v, u] = removed;
     const auto has_cycle = [&](int x) { return !sure_.complete(possible_.near[x]); };
     return has_cycle(v) && has_cycle(u) && possible_.piece(v, sure_.nodes) == sure_.nodes;

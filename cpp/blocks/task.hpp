@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "blocks/shape.hpp"
+#include "blocks/techniques.hpp"
 #include "common/knowledge.hpp"
 #include "scoring/terms.hpp"
 
