@@ -17,22 +17,20 @@ StatementList viewed(const StatementArrays& arrays) {
     return std::apply([](const auto&... array) { return StatementList{flat(array)...}; }, arrays);
 }
 
-Rules make_rules(Model model, const std::vector<std::vector<States>>& states,
-                 std::vector<int> max_parents, std::vector<int> max_lines, AncestryRules ancestry,
-                 NoImmoralities immoralities) {
-    Domains allowed{{static_cast<int>(states.size())}};
+Rules rules_of(Model model, const Knowledge& known) {
+    Domains allowed{{known.size()}};
     for (int u = 0; u < allowed.size(); ++u) {
         for (int v : Members(allowed.possible.nodes() & ~bit(u))) {
-            allowed.possible.set(u, v, states[u][v]);
-            if (states[u][v] & kAbsent) allowed.apart[u] |= bit(v);
+            allowed.possible.set(u, v, known.allowed(u, v));
+            if (known.allowed(u, v) & kAbsent) allowed.apart[u] |= bit(v);
         }
     }
     return {model,
             allowed,
-            std::move(max_parents),
-            std::move(max_lines),
-            std::move(ancestry),
-            std::move(immoralities)};
+            known.max_parents,
+            known.max_neighbours,
+            known.ancestry,
+            known.no_immoralities};
 }
 
 Lanes index_statements(int size, const StatementArrays& statements, const nb::callable& poll) {
@@ -40,8 +38,10 @@ Lanes index_statements(int size, const StatementArrays& statements, const nb::ca
         poll, [&](Monitor& monitor) { return Lanes(size, viewed(statements), monitor); });
 }
 
-Problem make_problem(const Lanes& lanes, const StatementArrays& statements, const Rules& rules,
-                     Cost edge_cost, Techniques techniques, const nb::callable& poll) {
+Problem make_problem(const Lanes& lanes, const StatementArrays& statements, Model model,
+                     nb::handle knowledge, Cost edge_cost, Techniques techniques,
+                     const nb::callable& poll) {
+    const Rules rules = rules_of(model, knowledge_of(knowledge));
     return run_supervised(poll, [&](Monitor& monitor) {
         return Problem{Evidence(lanes, viewed(statements), monitor), rules, edge_cost, techniques};
     });
@@ -127,10 +127,8 @@ NB_MODULE(_chain, module) {
     nb::class_<Lanes>(module, "Lanes")
         .def_prop_ro("slots", &Lanes::slots)
         .def_prop_ro("most_faces", &Faces::most_faces);
-    nb::class_<Rules>(module, "Rules");
     nb::class_<Problem>(module, "Problem")
         .def_prop_ro("favours_growth", &growth::Search::is_favoured);
-    module.def("make_rules", &make_rules);
     module.def("index_statements", &index_statements);
     module.def("make_problem", &make_problem);
     module.def("improve", &improve);

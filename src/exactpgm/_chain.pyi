@@ -4,6 +4,8 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
+from exactpgm.knowledge.rules import Rules
+
 # Triples (u, v, state of the pair), one for each edge, flattened.
 _Edges: TypeAlias = list[int]
 _Ranked: TypeAlias = list[tuple[int, _Edges]]
@@ -44,25 +46,15 @@ class Lanes:
     @property
     def most_faces(self) -> int: ...
 
-class Rules: ...
-
 class Problem:
     @property
     def favours_growth(self) -> bool: ...
 
-def make_rules(
-    model: Model,
-    states: Sequence[Sequence[int]],
-    max_parents: Sequence[int],
-    max_lines: Sequence[int],
-    ancestry: Sequence[tuple[int, int, bool]],
-    no_immoralities: Sequence[tuple[int, int, int]],
-    /,
-) -> Rules: ...
 def index_statements(size: int, statements: _Statements, poll: _Poll, /) -> Lanes: ...
 def make_problem(
     lanes: Lanes,
     statements: _Statements,
+    model: Model,
     rules: Rules,
     edge_cost: int,
     techniques: Techniques,

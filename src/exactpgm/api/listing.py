@@ -132,10 +132,10 @@ def _with_constants(scores: LocalScores, nodes: tuple[str, ...]) -> LocalScores:
     parents = packed(flags)
     counts = np.ones(len(nodes), np.int64)
     counts[places] = np.diff(scores.starts)
-    gaps = scores.starts[np.searchsorted(places, np.setdiff1d(np.arange(len(nodes)), places))]
+    slots = scores.starts[np.searchsorted(places, np.setdiff1d(np.arange(len(nodes)), places))]
     return LocalScores(
         nodes,
         np.cumsum([0, *counts]),
-        np.insert(parents, gaps, 0, axis=0),
-        np.insert(scores.scores, gaps, 0),
+        np.insert(parents, slots, 0, axis=0),
+        np.insert(scores.scores, slots, 0),
     )

@@ -11,7 +11,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import components
+from exactpgm.graphs.structure import components, reachable
 
 Adjacency = dict[int, set[int]]
 
@@ -129,11 +129,9 @@ def boundary_of(joined: Adjacency, piece: set[int]) -> set[int]:
 
 
 def connected_pieces(joined: Adjacency, nodes: set[int]) -> Iterator[set[int]]:
+    inside = nodes
     while nodes:
-        piece, pending = set(), {min(nodes)}
-        while pending:
-            piece |= pending
-            pending = boundary_of(joined, pending) & nodes - piece
+        piece = reachable([min(nodes)], lambda v: joined[v] & inside)
         nodes = nodes - piece
         yield piece
 

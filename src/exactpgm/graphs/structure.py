@@ -1,6 +1,6 @@
 """Who reaches whom: components, ancestors and anterior sets."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from exactpgm.graphs.graph import ENDS, End, Graph, Pair, mirrored
@@ -18,6 +18,19 @@ def reachable(starts: Iterable[T], steps: Callable[[T], Iterable[T]]) -> set[T]:
         found |= fresh
         pending.extend(fresh)
     return found
+
+
+def shortest_path(start: T, end: T, steps: Callable[[T], Iterable[T]]) -> tuple[T, ...]:
+    """Of those that tie, the one with the earliest steps. Empty if there is none."""
+    paths: dict[T, tuple[T, ...]] = {start: (start,)}
+    for node in (pending := [start]):
+        if end in paths:
+            break
+        for other in steps(node):
+            if other not in paths:
+                paths[other] = (*paths[node], other)
+                pending.append(other)
+    return paths.get(end, ())
 
 
 def ancestors(graph: Graph, nodes: Iterable[str]) -> set[str]:
@@ -63,20 +76,29 @@ def strong_components(
 
 def arrow_on_cycle(graph: Graph, symmetric_too: bool = True) -> Pair | None:
     """The first arrow on a cycle that follows arrows forwards, and perhaps symmetric edges."""
+    return next(arrows_on_cycles(graph, symmetric_too), None)
+
+
+def arrows_on_cycles(graph: Graph, symmetric_too: bool = True) -> Iterator[Pair]:
     groups = _groups(graph, symmetric_too)
     group_of = {node: place for place, group in enumerate(groups) for node in group}
-    return next(((a, b) for a, b in graph.directed if group_of[a] == group_of[b]), None)
+    return ((a, b) for a, b in graph.directed if group_of[a] == group_of[b])
 
 
-def gathered(graph: Graph, bits: Mapping[str, int], from_later: bool = False) -> dict[str, int]:
-    """For each node, the union of the bits of its anterior set, or of the nodes whose it is in."""
+def gathered(
+    graph: Graph, bits: Mapping[str, int] | None = None, from_later: bool = False
+) -> dict[str, int]:
+    """For each node, the union of the bits of its anterior set, or of the nodes whose it is in.
+
+    By default a node has the bit of its index.
+    """
     groups = _groups(graph, symmetric_too=True)
     sources = graph.children if from_later else graph.parents
     found: dict[str, int] = {}
     for group in reversed(groups) if from_later else groups:
         union = 0
         for node in group:
-            union |= bits.get(node, 0)
+            union |= 1 << graph.index[node] if bits is None else bits.get(node, 0)
             for source in sources[node]:
                 union |= found.get(source, 0)
         found.update(dict.fromkeys(group, union))
@@ -105,7 +127,7 @@ def components(graph: Graph) -> list[tuple[str, ...]]:
         if node not in seen:
             pieces.append(in_order(reachable([node], graph.neighbours.__getitem__)))
             seen.update(pieces[-1])
-    before = gathered(graph, {node: 1 << place for node, place in graph.index.items()})
+    before = gathered(graph)
     return sorted(pieces, key=lambda piece: before[piece[0]].bit_count() - len(piece))
 
 

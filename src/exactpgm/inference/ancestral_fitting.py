@@ -28,7 +28,7 @@ class AncestralFitter(Fitter):
         graph, joint = self._drawn, list(self._districts())
         taken = {v for own in joint for v in own.block.nodes}
         factors = [own for own in super().fit(forms).factors if own.block.nodes[0] not in taken]
-        before = gathered(graph, {v: 1 << place for v, place in graph.index.items()})
+        before = gathered(graph)
         return self.distribution(
             sorted(
                 [*factors, *joint],

@@ -61,9 +61,8 @@ class Directions:
         """With the heads of the class whose reversal would close a cycle."""
         if "<->" in self._model.edges or not arrows:
             return set(arrows)
-        bits = {v: 1 << place for v, place in self._shown.index.items()}
-        before = gathered(Graph(self._shown.nodes, arrows), bits)
-        return {(a, b) for a, b in self._shown.directed if before[b] & bits[a]}
+        before = gathered(Graph(self._shown.nodes, arrows))
+        return {(a, b) for a, b in self._shown.directed if before[b] >> self._shown.index[a] & 1}
 
     def _stated(
         self, result: R, firm: Set[Pair], support: Mapping[Pair, float], tails: Set[Pair] | None

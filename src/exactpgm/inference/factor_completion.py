@@ -142,8 +142,7 @@ class Completion:
 def _as_network(graph: Graph, also_joined: Iterable[Pair], widths: Sequence[int]) -> Parents:
     """A DAG with no independence that the graph lacks, on the variables that have features."""
     pieces = {v: reachable([v], graph.neighbours.__getitem__) for v in graph.nodes}
-    bits = {v: 1 << place for v, place in graph.index.items()}
-    before = gathered(Graph(graph.nodes, graph.directed, graph.undirected), bits)
+    before = gathered(Graph(graph.nodes, graph.directed, graph.undirected))
     rank = {v: (before[v].bit_count(), graph.index[v]) for v in graph.nodes}
     near = {v: own.union(*(graph.parents[u] for u in own)) for v, own in pieces.items()}
     for a, b in also_joined:

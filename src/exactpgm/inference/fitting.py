@@ -31,7 +31,7 @@ from exactpgm.inference.factors.factor import (
 )
 from exactpgm.inference.imputation import (
     MANY_ROWS,
-    Gaps,
+    MissingValues,
     completed_tables,
     pooled_error,
     roughly_filled,
@@ -52,7 +52,7 @@ class Distribution:
 
     data: Data
     factors: tuple[Factor, ...]
-    gaps: Gaps
+    missing: MissingValues
     completed: tuple[Table, ...] = ()
 
     @property
@@ -96,7 +96,7 @@ class Distribution:
         return means, matrix
 
     def _tables_of(self, factor: Factor) -> tuple[Table, ...]:
-        return self.completed if self.gaps.touch(factor.block) else ()
+        return self.completed if self.missing.touch(factor.block) else ()
 
     def _coefficients_of(self, factor: Factor) -> list[Coefficient]:
         """Estimates from all the completed tables, with errors that allow for the imputation."""
@@ -104,7 +104,7 @@ class Distribution:
         if not tables:
             return pooled
         if len(tables) == 1:  # The filled rows add no information, and some noise.
-            share = len(self.gaps.rows_of(factor.variables)) / self.data.rows
+            share = len(self.missing.rows_of(factor.variables)) / self.data.rows
             wider = math.sqrt(1 / (1 - share) + share)
             return [each._replace(error=each.error and each.error * wider) for each in pooled]
         refits = (refit(factor, table, Budget()).coefficients() for table in tables)
@@ -123,8 +123,8 @@ class Fitter:
     def __init__(self, data: Data, graph: Graph, budget: Budget, forms: Forms = "straight") -> None:
         self.data, self.graph, self.budget, self.forms = data, graph, budget, forms
         self._rng = np.random.default_rng(budget.seed)
-        self._gaps = gaps = Gaps(data)
-        self._rough = roughly_filled(data, gaps, self._rng) if isinstance(data, Table) else data
+        self._missing = missing = MissingValues(data)
+        self._rough = roughly_filled(data, missing, self._rng) if isinstance(data, Table) else data
         self._first_fit, self._final_fit = cache(self._chosen), cache(self._finished)
 
     @classmethod
@@ -163,12 +163,12 @@ class Fitter:
         variables are then filled in from the block's others, the node last.
         """
         data, own = self.data, (*block.parents, *block.nodes)
-        if data.rows < MANY_ROWS or interventions_of(data) or not self._gaps.touch(block):
+        if data.rows < MANY_ROWS or interventions_of(data) or not self._missing.touch(block):
             return self.factor(block, "family")
         assert isinstance(data, Table) and isinstance(self._rough, Table)
         columns = (data.columns[v] if v in own else c for v, c in enumerate(self._rough.columns))
-        order = sorted(own, key=self._gaps.by_column.__contains__)
-        pairs = ((u, v) for u, v in combinations(order, 2) if v in self._gaps.by_column)
+        order = sorted(own, key=self._missing.by_column.__contains__)
+        pairs = ((u, v) for u, v in combinations(order, 2) if v in self._missing.by_column)
         graph = Graph(self.graph.nodes, [(data.names[u], data.names[v]) for u, v in pairs])
         sampling = sampling_in(data)
         table = Table(tuple(columns), data.rows, sampling=sampling)
@@ -176,7 +176,9 @@ class Fitter:
 
     def distribution(self, factors: Sequence[Factor]) -> Distribution:
         """Of these factors alone."""
-        return Distribution(self.data, tuple(factors), self._gaps, vars(self).get("completed", ()))
+        return Distribution(
+            self.data, tuple(factors), self._missing, vars(self).get("completed", ())
+        )
 
     def blocks(self, graph: Graph) -> list[Block]:
         """Split so that all have textbook forms, if that can be done."""
@@ -186,7 +188,7 @@ class Fitter:
     def table_for(self, block: Block) -> Table:
         """Rows in which these variables are complete."""
         assert isinstance(self.data, Table) and isinstance(self._rough, Table)
-        return self._stacked if self._gaps.touch(block) else self._rough
+        return self._stacked if self._missing.touch(block) else self._rough
 
     @cached_property
     def completed(self) -> tuple[Table, ...]:
@@ -198,11 +200,13 @@ class Fitter:
         factors = [
             self._first_fit(block, self._allowed(block, self.forms))
             for block in found
-            if self._gaps.touch(block)
+            if self._missing.touch(block)
         ]
         is_straight = self.forms != "any"
         return tuple(
-            completed_tables(data, self._gaps, rough, factors, self._rng, self.budget, is_straight)
+            completed_tables(
+                data, self._missing, rough, factors, self._rng, self.budget, is_straight
+            )
         )
 
     @cached_property
@@ -220,8 +224,8 @@ class Fitter:
         """Random values in place of missing ones would pass for curves and heavy tails."""
         self.budget.report("fitting the graph")
         table = self._rough
-        if forms in ("any", "family") and isinstance(table, Table) and self._gaps.touch(block):
-            lacking = self._gaps.rows_of((*block.nodes, *block.parents))
+        if forms in ("any", "family") and isinstance(table, Table) and self._missing.touch(block):
+            lacking = self._missing.rows_of((*block.nodes, *block.parents))
             if table.rows - len(lacking) >= _ROWS_TO_CHOOSE:
                 with suppress(InputError):
                     complete = _cut_to(table, block, np.delete(np.arange(table.rows), lacking))
@@ -230,9 +234,9 @@ class Fitter:
         return fit_factor(self._rough, block, forms, self.budget)
 
     def _finished(self, block: Block, forms: Forms) -> Factor:
-        if not self._gaps.touch(block):
+        if not self._missing.touch(block):
             return self._first_fit(block, forms)
-        rows, lacking = self.data.rows, len(self._gaps.rows_of((*block.nodes, *block.parents)))
+        rows, lacking = self.data.rows, len(self._missing.rows_of((*block.nodes, *block.parents)))
         is_mostly_seen = lacking <= _FEW_INCOMPLETE * rows and rows - lacking >= _ROWS_TO_CHOOSE
         if forms in ("any", "family") and not is_mostly_seen:
             factor = fit_factor(self.completed[-1], block, forms, self.budget, is_draft=True)

@@ -33,7 +33,7 @@ _FORGOTTEN = 0.002
 MANY_ROWS, _LITTLE = 30_000, 0.1
 
 
-class Gaps:
+class MissingValues:
     """The rows that each incomplete column lacks."""
 
     def __init__(self, data: Data) -> None:
@@ -50,12 +50,12 @@ class Gaps:
         return reduce(np.union1d, each, np.empty(0, np.intp))
 
 
-def roughly_filled(table: Table, gaps: Gaps, rng: np.random.Generator) -> Table:
+def roughly_filled(table: Table, missing: MissingValues, rng: np.random.Generator) -> Table:
     """With random values of each column for the missing ones. A complete table stays as it is."""
-    if not gaps.by_column:
+    if not missing.by_column:
         return table
     values = values_of(table)
-    for v, lacking in gaps.by_column.items():
+    for v, lacking in missing.by_column.items():
         values[v] = values[v].copy()
         # The place of each chosen value among those that are there, and then among all the rows.
         chosen = rng.integers(table.rows - len(lacking), size=len(lacking))
@@ -66,7 +66,7 @@ def roughly_filled(table: Table, gaps: Gaps, rng: np.random.Generator) -> Table:
 
 def completed_tables(
     table: Table,
-    gaps: Gaps,
+    missing: MissingValues,
     start: Table,
     factors: Sequence[Factor],
     rng: np.random.Generator,
@@ -80,17 +80,17 @@ def completed_tables(
     """
     budget.report("filling in missing values")
     cliques = (clique for factor in factors for clique in factor.block.cliques)
-    share = min(0.9, max(len(gaps.rows_of(clique)) for clique in cliques) / table.rows)
+    share = min(0.9, max(len(missing.rows_of(clique)) for clique in cliques) / table.rows)
     settling = max(2, math.ceil(math.log(_FORGOTTEN) / math.log(share)))
     wanted, between = int(np.clip(50 * share, 5, 20)), 1 + int(3 * share)
     is_ample = not is_straight and table.rows >= MANY_ROWS and share < _LITTLE
     wanted = 1 if is_ample else wanted
     supports = {
         v: Support.of(column.values)
-        for v in gaps.by_column
+        for v in missing.by_column
         if not (is_straight or (column := table.columns[v]).levels)
     }
-    size = 16 * wanted * table.rows * len(gaps.by_column if is_ample else table.columns)
+    size = 16 * wanted * table.rows * len(missing.by_column if is_ample else table.columns)
     budget.require_memory(size, "filling in missing values", "use --missing rows")
     tables, current = list[Table](), start
     for sweep in range(-settling, wanted * between):
@@ -98,7 +98,7 @@ def completed_tables(
             resample = rows_of(current, rng.integers(table.rows, size=table.rows))
             factors = [refit(factor, resample, budget) for factor in factors]
         values = values_of(current)
-        for v, lacking in gaps.by_column.items():
+        for v, lacking in missing.by_column.items():
             if current is start or tables:  # Those tables are kept.
                 values[v] = values[v].copy()
             drawn = _redrawn(v, lacking, table, values, factors, rng)

@@ -71,8 +71,7 @@ def margin(dag: Graph, hidden: Iterable[str]) -> Graph:
 
 def covering_dag(graph: Graph) -> Graph:
     """A DAG with no independence that the graph lacks: each node on its earlier blanket."""
-    bits = {v: 1 << place for v, place in graph.index.items()}
-    anterior, above = gathered(graph, bits), gathered(Graph(graph.nodes, graph.directed), bits)
+    anterior, above = gathered(graph), gathered(Graph(graph.nodes, graph.directed))
     before: set[str] = set()
     arrows = []
     for v in sorted(graph.nodes, key=lambda v: (anterior[v].bit_count(), above[v].bit_count())):

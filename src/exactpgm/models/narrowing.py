@@ -7,7 +7,7 @@ from collections.abc import Set
 
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.graphs.structure import heads, strong_components, with_arrows
+from exactpgm.graphs.structure import arrows_on_cycles, heads, with_arrows
 from exactpgm.models.dag import extension
 from exactpgm.models.equivalence import equivalent, representative
 from exactpgm.models.lwf import covering
@@ -60,7 +60,7 @@ def member_of(shown: Graph, model: ModelName) -> Graph | None:
     if dag := extension(Graph(shown.nodes, shown.directed, shown.undirected)):
         member = Graph(shown.nodes, dag.directed, bidirected=shown.bidirected)
     elif model in ("lwf", "amp") and shown.undirected:
-        member = _without_cycles(shown)
+        member = with_arrows(shown, set(shown.directed) - set(arrows_on_cycles(shown)))
     else:
         return None
     is_faithful = why_invalid(member, model) is None and equivalent(member, shown, model)
@@ -108,13 +108,3 @@ def _without_new_flags(member: Graph, arrows: Set[Pair]) -> Graph:
     new = set(triplexes(shown)) - set(triplexes(member))
     onward = {(b, end) for a, b, c in new for end in (a, c) if end in member.children[b]}
     return _without_new_flags(member, arrows | onward) if onward else shown
-
-
-def _without_cycles(shown: Graph) -> Graph:
-    pieces = strong_components(
-        shown.nodes,
-        lambda node: shown.children[node] | shown.neighbours[node],
-        lambda node: shown.parents[node] | shown.neighbours[node],
-    )
-    piece_of = {node: place for place, piece in enumerate(pieces) for node in piece}
-    return with_arrows(shown, ((a, b) for a, b in shown.directed if piece_of[a] != piece_of[b]))

@@ -1,7 +1,7 @@
 """Choosing a study's lags and nuisance terms, by one regression for each variable.
 
-Each regression takes or leaves earlier values and terms of time, at about the price that the score
-asks of an edge. What any variable takes is then allowed to all. docs/methods/designs.md has more.
+Each regression takes or leaves earlier values and terms of time, at about the score's penalty for
+an edge. What any variable takes is then allowed to all. docs/methods/designs.md has more.
 """
 
 import math
@@ -107,7 +107,7 @@ class _Choice:
         self._own_lags = min(self._most, _OWN_LAGS)
         self._freedom = max(len(rows) - int(subjects.max()) - 1, 1)
         # Twice the log-likelihood that one parameter must gain, as under the default score.
-        self._price = math.log(len(rows)) + 2 * math.log(max(lagged.shape[1], 10))
+        self._penalty = math.log(len(rows)) + 2 * math.log(max(lagged.shape[1], 10))
         self.has_shocks = self.has_own_trends = False
         own = self._own_past(self._partialling([]))
         along = (own[0] * own[1:2]).sum(axis=(0, 2))
@@ -135,7 +135,7 @@ class _Choice:
             costs.append([self._sparse_fit(products, v)[1] for v in range(self._width)])
         gains = np.subtract(costs[0], costs[1])[self._is_measured]
         by_chance = _GAIN_OF_A_WALK * (count - 1) + _SPREAD_OF_A_WALK * math.sqrt(count - 1)
-        return bool((gains > self._price + by_chance).any())
+        return bool((gains > self._penalty + by_chance).any())
 
     def grown(self) -> list[Term]:
         """Forward selection, given each variable's own past alone. It takes too many."""
@@ -249,7 +249,7 @@ class _Choice:
             robust = parts.sum() ** 2 / (parts @ parts)
             own, effect = own[~is_far], effect[~is_far]
             rest = len(own) * (own @ effect) ** 2 / ((own @ own) * (effect @ effect) + 1e-300)
-            if is_far.any() and robust < self._price / 2 and rest < 2 * self._price:
+            if is_far.any() and robust < self._penalty / 2 and rest < 2 * self._penalty:
                 return self._moments[np.flatnonzero(is_far)]
         return np.empty(0, np.intp)
 
@@ -257,7 +257,7 @@ class _Choice:
         """By a test that allows for unequal variances, and which a few rows cannot pass."""
         products, links = values.T @ values, set()
         # One false link would lengthen the lags of all, so it pays for every variable's tries.
-        least = self._price + 2 * math.log(self._width)
+        least = self._penalty + 2 * math.log(self._width)
         for v in range(self._width):
             for cause, own, effect in self._links(values, products, v):
                 parts = own * effect
@@ -280,11 +280,11 @@ class _Choice:
     def _sparse_fit(
         self, products: _Matrix, v: int, with_present: bool = False
     ) -> tuple[list[int], float]:
-        """The causes of a variable by stepwise regression, and the deviance with their price."""
+        """The causes of a variable by stepwise regression, and the deviance with their penalty."""
         self._budget.check()
         causes, floor = list[int](), _RIDGE * len(self._rows)
         # Among the present values too, it must find all that the score might.
-        share = math.expm1(self._price / (1 + with_present) / self._freedom)
+        share = math.expm1(self._penalty / (1 + with_present) / self._freedom)
         for _ in range(2 * _MOST_CAUSES):
             across = products[causes]
             inverse = np.linalg.inv(across[:, causes])
@@ -295,7 +295,7 @@ class _Choice:
             spreads = products.diagonal() - (across * slopes).sum(axis=0)
             gains = shared**2 / np.where(spreads > 1000 * floor, spreads, np.inf)
             gains[[v] if with_present else slice(self._width)] = 0
-            cost = self._freedom * math.log(left) + self._price * len(causes)
+            cost = self._freedom * math.log(left) + self._penalty * len(causes)
             if causes and losses.min() < 0.999 * share * left:
                 del causes[losses.argmin()]
             elif len(causes) < _MOST_CAUSES and gains.max() > share * max(
@@ -354,12 +354,14 @@ class _Choice:
         """A term that was searched for pays for the search."""
         is_shift = term.name == SHIFT
         is_searched = is_shift or term.name.startswith("a cycle of")
-        price = self._price + 2 * (size - 1) + is_searched * 2 * math.log(len(self._clock.ticks))
+        penalty = (
+            self._penalty + 2 * (size - 1) + is_searched * 2 * math.log(len(self._clock.ticks))
+        )
         # A long memory imitates a trend, and then more harm is done by leaving a plain one out.
         # It imitates finer terms too, which would then be taken one after another.
         factor = _IMITATION if term.is_slowest else 1 if is_shift else 1 / 2
         gains = gains * np.where(self._memories > _LONG_MEMORY, factor, 1)
-        return float((gains - price)[self._is_measured | (not is_shift)].clip(0).sum())
+        return float((gains - penalty)[self._is_measured | (not is_shift)].clip(0).sum())
 
     def _own_past(self, partialling: Partialling) -> _Matrix:
         """By lag, variable and row."""

@@ -1,11 +1,10 @@
 """What `effect` found, and its JSON form."""
 
-import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from exactpgm.graphs.graph import Pair
-from exactpgm.results.learnt import FORMAT_VERSION
+from exactpgm.results.learnt import FORMAT_VERSION, plain
 
 
 class Contrast(NamedTuple):
@@ -83,20 +82,16 @@ class EffectsFound:
     allows_hidden_factors: bool = False
 
     def to_dict(self) -> dict[str, Any]:
-        lists = {
-            "effects": [_plain(each) for each in self.effects],
-            "settled_by": [list(pair) for pair in self.settled_by],
-            "relearnt": [_plain(each) for each in self.relearnt],
-            "overall": [_plain(each) for each in self.overall],
-            "curve": [point._asdict() for point in self.curve],
-            "notes": list(self.notes),
+        records = {
+            name: list(map(_flat, getattr(self, name)))
+            for name in ("effects", "relearnt", "overall")
         }
-        return {"format": FORMAT_VERSION, **vars(self), **lists}
+        return {"format": FORMAT_VERSION, **plain(vars(self) | records)}
 
 
-def _plain(record: Effect | RelearntInterval | Span) -> dict[str, Any]:
+def _flat(record: Effect | RelearntInterval | Span) -> dict[str, Any]:
     """A contrast's levels are left out where there are none."""
     levels = zip(("from", "to", "outcome"), record.contrast, strict=True)
     fields = {name: level for name, level in levels if level is not None} | record._asdict()
     del fields["contrast"]
-    return dict(json.loads(json.dumps(fields)))
+    return fields

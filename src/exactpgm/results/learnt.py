@@ -110,15 +110,16 @@ class Learnt:
         return None if self.value is None or self.bound is None else abs(self.value - self.bound)
 
     def to_dict(self) -> dict[str, Any]:
-        saved = {name: _plain(value) for name, value in vars(self).items() if name != "run"}
+        saved = {name: plain(value) for name, value in vars(self).items() if name != "run"}
         return {"format": FORMAT_VERSION, **saved}
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """As JSON holds it: records and graphs become objects, and tuples lists."""
     if isinstance(value, Graph):
         return value.to_dict()
-    if isinstance(value, RankedClass | EdgeFinding | Dependence | HiddenFactor):
-        return _plain(value._asdict())
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
     if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, tuple | list) else value

@@ -73,14 +73,8 @@ class Core:
         self._compiled = _chain.make_problem(
             lanes,
             arrays,
-            _chain.make_rules(
-                _chain.Model[model_named(problem.model).special_case_of or problem.model],
-                rules.states.tolist(),
-                rules.max_parents.tolist(),
-                rules.max_neighbours.tolist(),
-                rules.ancestry,
-                rules.no_immoralities,
-            ),
+            _chain.Model[model_named(problem.model).special_case_of or problem.model],
+            rules,
             problem.edge_cost,
             _chain.Techniques(settings.few_members, settings.separators, faces, settings.probing),
             self._poll(),

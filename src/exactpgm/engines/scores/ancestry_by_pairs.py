@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import ancestors, reachable
+from exactpgm.graphs.structure import ancestors, reachable, shortest_path
 from exactpgm.knowledge.rules import BACKWARD, FORWARD
 
 States = NDArray[np.uint8]
@@ -18,8 +18,13 @@ def remedies(states: States, graph: Graph, a: int, b: int, required: bool) -> It
     above = ancestors(graph, [graph.nodes[b]])
     if (graph.nodes[a] in above) == required:
         return
+
+    def onwards(v: int) -> list[int]:
+        near = sorted(graph.index[node] for node in graph.adjacent[graph.nodes[v]])
+        return [u for u in near if states[v, u] & FORWARD]
+
     if required:
-        for path in dict.fromkeys([(a, b), _shortest_path(states, graph, a, b)]):
+        for path in dict.fromkeys([(a, b), shortest_path(a, b, onwards)]):
             if path:
                 narrowed = states.copy()
                 for tail, head in pairwise(path):
@@ -35,15 +40,3 @@ def remedies(states: States, graph: Graph, a: int, b: int, required: bool) -> It
         narrowed[np.ix_(is_inside, ~is_inside)] &= ~np.uint8(FORWARD)
         narrowed[np.ix_(~is_inside, is_inside)] &= ~np.uint8(BACKWARD)
         yield narrowed
-
-
-def _shortest_path(states: States, graph: Graph, a: int, b: int) -> tuple[int, ...]:
-    """Along edges of the graph that may point towards b. Empty if there is none."""
-    paths: dict[int, tuple[int, ...]] = {a: (a,)}
-    ends = [a]
-    for end in ends:
-        for other in sorted(graph.index[node] for node in graph.adjacent[graph.nodes[end]]):
-            if other not in paths and states[end, other] & FORWARD:
-                paths[other] = (*paths[end], other)
-                ends.append(other)
-    return paths.get(b, ())

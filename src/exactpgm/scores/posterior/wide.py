@@ -69,7 +69,6 @@ def search_candidates(
     effort: Effort,
     budget: Budget,
     limits: NDArray[np.int32] | None = None,
-    on_progress: Callable[[float, list[int]], None] | None = None,
 ) -> Network:
     """One round: the lists for the network `start`, and a search from there within them."""
     size, (rows, features) = len(encoding.starts) - 1, encoding.values.shape
@@ -82,7 +81,7 @@ def search_candidates(
         budget.check()
         terms.append(terms_of(own))
     rules = np.empty(0, np.uint8), np.full(size, size, np.int32) if limits is None else limits
-    return search_orders(terms, effort, budget, rules, start, on_progress, candidates)
+    return search_orders(terms, effort, budget, rules, start, None, candidates)
 
 
 def _candidates(encoding: Features, network: Parents, budget: Budget) -> NDArray[np.int32]:

@@ -5,14 +5,13 @@ starts there. Each fault names the few arrows of which any feasible member must 
 mended by trying them in turn; a fault that more arrows cannot mend names none.
 """
 
-from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, pairwise
 
 from exactpgm.budget import Budget
 from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.graphs.structure import anterior, with_arrows
+from exactpgm.graphs.structure import anterior, shortest_path, with_arrows
 from exactpgm.knowledge.rules import FORWARD, SYMMETRIC, Rules
 from exactpgm.models.lwf import complexes, largest_chain_graph
 from exactpgm.models.separation import separated
@@ -161,18 +160,7 @@ def _misshapen(graph: Graph, kept: set[tuple[str, ...]]) -> Iterator[list[Pair]]
 def _cutting(graph: Graph, barred: Sequence[Pair]) -> Iterator[list[Pair]]:
     """The arrows that could cut a path, for each pair that must have none."""
     for start, end in barred:
-        if path := _shortest_path(graph, start, end):
+        if path := shortest_path(
+            start, end, lambda v: sorted(graph.children[v] | graph.neighbours[v])
+        ):
             yield list(pairwise(path[::-1]))
-
-
-def _shortest_path(graph: Graph, start: str, end: str) -> tuple[str, ...] | None:
-    """Along lines, and arrows forwards."""
-    paths: dict[str, tuple[str, ...]] = {start: (start,)}
-    pending = deque([start])
-    while pending and end not in paths:
-        node = pending.popleft()
-        for other in sorted(graph.children[node] | graph.neighbours[node]):
-            if other not in paths:
-                paths[other] = (*paths[node], other)
-                pending.append(other)
-    return paths.get(end)
