@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from exactpgm.budget import Budget
 from exactpgm.data import assembly
+from exactpgm.data.table import Column
 from exactpgm.errors import InputError, LimitReached
 from exactpgm.io.tables.loading import load_data
 from exactpgm.options import Options
@@ -162,3 +163,19 @@ def test_wide_table_of_counts(rows):
     tracemalloc.stop()
     assert len(table.columns) + len(table.constant) == 3000
     assert peak < 3000**2 * 2
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_order_of_mixed_rows_with_ties_and_gaps(seed):
+    rng = np.random.default_rng(seed)
+    cells = rng.integers(-1, 3, (30, 6))[rng.integers(0, 30, 80)]
+    columns = [
+        Column("", "continuous", np.where(own == 2, np.nan, own / 2))
+        if rng.random() < 0.5
+        else Column("", "discrete", own.astype(np.int32), ("a", "b", "c"))
+        for own in cells.T
+    ]
+    order, count = assembly.row_order(columns, len(cells), Budget())
+    assert sorted(order) == list(range(len(cells)))
+    assert cells[order].tolist() == sorted(cells.tolist())
+    assert count == len(np.unique(cells, axis=0))

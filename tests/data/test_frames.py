@@ -86,3 +86,14 @@ def test_wide_integers_and_decimals():
     prices = [Decimal("1.5"), Decimal("2.5"), Decimal(7), None]
     table = load(arrow.table({"large": [2**60, 2**61, 2**62, None], "price": prices}))
     assert [c.values.tolist() for c in table.columns] == [[2**60, 2**61, 2**62], [1.5, 2.5, 7]]
+
+
+def test_arrow_columns_in_pieces():
+    """Sliced and in chunks, with gaps and in narrow types."""
+    columns = COLUMNS | {"flag": [None, *(row % 3 == 0 for row in range(39))]}
+    columns["small"] = [*range(-20, 19), None]
+    whole = pa.table(columns | {"small": pa.array(columns["small"], pa.int8())})
+    pieces = pa.concat_tables([whole.slice(0, 3), whole.slice(3, 0), whole.slice(3)])
+    assert contents(load(pieces)) == contents(load(columns))
+    rest = {name: values[3:] for name, values in columns.items()}
+    assert contents(load(whole.slice(3))) == contents(load(rest))

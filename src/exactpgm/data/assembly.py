@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
 from exactpgm.data.collinearity import refuse_collinear, refuse_fixed_by_levels
+from exactpgm.data.lazy_rows import by_columns
 from exactpgm.data.limits import MAX_VARIABLES, too_wide
 from exactpgm.data.messages import left_out, listed, sources
 from exactpgm.data.table import Column, Sampling, Table
@@ -72,9 +73,11 @@ def assemble(
     sort = partial(row_order, [*varying, *ties], len(kept), budget)
     order, cases = sort() if len(kept) < _ROWS_SORTED_QUICKLY else _unless_spent(sort, budget)
     del sort  # It would keep the unsorted columns.
-    for place, column in enumerate(varying):
-        budget.check()
-        varying[place] = column.take(order)
+
+    def put_in_order(place: int) -> None:
+        varying[place] = varying[place].take(order)
+
+    by_columns(put_in_order, range(len(varying)), len(kept), budget)
     continuous = [column for column in varying if column.kind == "continuous"]
     refuse_collinear(origin, continuous, cases, budget)
     table = Table(tuple(varying), len(kept), tuple(constant), tuple(notes))
@@ -162,29 +165,32 @@ def _unless_spent(step: Callable[[], _Order], budget: Budget) -> _Order:
 def row_order(columns: Sequence[Column], rows: int, budget: Budget) -> _Order:
     """The rows in lexicographic order, and how many differ.
 
-    Columns are packed into one key, as many as fit, and the rest are skipped once all rows differ.
+    Columns are packed into one key, as many as fit. Only rows that still tie go on to the next.
     """
-    key, span = np.zeros(rows, dtype=np.int64), 1
     marks = [
         Column("", "discrete", column.set_rows.astype(np.int32), ("", ""))
         for column in columns
         if column.set_rows is not None
     ]
-    for column in (*columns, *marks):
-        budget.check()
-        if column.kind == "discrete":
-            ranks, size = column.values + 1, len(column.levels) + 1
-        else:
-            ranks, size = _ranks(column.values)
-        key, span = key * size + ranks, span * size
-        if span * max(rows, 1 << 16) >= 1 << 62 or column.kind == "continuous":
-            key, span = _ranks(key)
-            if span == rows:
+    waiting, order, repeats = [*columns, *marks], np.arange(rows), max(rows - 1, 0)
+    # The places in the order that tie, and the number of each one's group.
+    tied, key = order.copy(), np.zeros(rows, np.int64)
+    while waiting and len(tied):
+        taken, span = order[tied], int(key[-1]) + 1
+        while waiting and span * max(rows, 1 << 16) < 1 << 62:
+            budget.check()
+            values = (column := waiting.pop(0)).values[taken]
+            if column.kind == "continuous":
+                # NumPy sorts several times faster with no NaN.
+                values = np.where(np.isnan(values), np.inf, values)
+                distinct, ranks = np.unique(values, return_inverse=True)
+                key = key * len(distinct) + ranks
                 break
-    order = np.argsort(key)
-    return order, 1 + int(np.count_nonzero(np.diff(key[order])))
-
-
-def _ranks(values: NDArray[Any]) -> tuple[NDArray[Any], int]:
-    distinct, ranks = np.unique(values, return_inverse=True)
-    return ranks, len(distinct)
+            size = len(column.levels) + 1
+            key, span = key * size + values + 1, span * size
+        rising = np.argsort(key)
+        order[tied] = taken[rising]
+        is_new = np.diff(key[rising], prepend=-1) > 0
+        repeats, stays = len(tied) - int(is_new.sum()), ~(is_new & np.append(is_new[1:], True))
+        tied, key = tied[stays], np.cumsum(is_new[stays])
+    return order, rows - repeats

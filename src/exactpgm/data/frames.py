@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.arrow_columns import are_long, arrow_numbers, arrow_texts
 from exactpgm.data.cells import CellCollector, Cells, RawTable
 from exactpgm.data.limits import require_room
 from exactpgm.data.numerals import MARKS
@@ -38,7 +39,7 @@ def read_object(
         budget.check()
         some, places = _without_repeats(column)
         values = column_values(some)
-        if values.dtype.kind in "fiu" and not _are_long(values):
+        if values.dtype.kind in "fiu" and not are_long(values):
             columns.append(Cells.of_numbers(name, _floats(values)))
             continue
         is_text = any(isinstance(cell, str | int) for cell in values[:_FIRST_ROWS].tolist())
@@ -113,6 +114,8 @@ def _without_repeats(column: Any) -> tuple[Any, NDArray[np.intp] | None]:
 
     Python then reads no text twice. Any other column comes back whole.
     """
+    if texts := arrow_texts(column):
+        return texts
     if len(column) <= _FIRST_ROWS or isinstance(column, np.ndarray | list | tuple | range):
         return column, None
 
@@ -146,6 +149,8 @@ def column_values(column: Any) -> NDArray[Any]:
         return _objects(column)
     if isinstance(getattr(column, "dtype", None), np.dtype) and column.dtype.kind in "fiu":
         return np.asarray(column)
+    if (numbers := arrow_numbers(column)) is not None:
+        return numbers
 
     import narwhals as nw
 
@@ -154,7 +159,7 @@ def column_values(column: Any) -> NDArray[Any]:
         return _objects(list(column))
     if series.dtype == nw.Duration:
         series = series.dt.total_microseconds() / 1e6
-    if series.dtype.is_numeric() and not _are_long(series.drop_nulls().to_numpy()):
+    if series.dtype.is_numeric() and not are_long(series.drop_nulls().to_numpy()):
         return series.to_numpy().astype(np.float64, copy=False)
     values = _objects(series.to_list())
     values[series.is_null().to_numpy()] = None
@@ -180,11 +185,6 @@ def _categories(column: Any) -> tuple[tuple[str, ...], Order]:
     else:
         return in_order(map(str, series.drop_nulls().unique().to_list())), "none"
     return tuple(map(str, categories)), "stated" if is_ordered else "none"
-
-
-def _are_long(values: NDArray[Any]) -> bool:
-    """Whether whole numbers have more digits than a float holds."""
-    return values.dtype.kind in "iu" and bool(values.max(initial=0) > 2**53)
 
 
 def _floats(values: NDArray[Any]) -> NDArray[np.float64]:
@@ -216,7 +216,7 @@ def _frame_columns(source: Any) -> list[tuple[Any, Any]]:
     if hasattr(source, "column_names"):
         import pyarrow
 
-        table = pyarrow.table(source)
+        table = source if isinstance(source, pyarrow.Table) else pyarrow.table(source)
         return list(zip(table.column_names, table.columns, strict=True))
     frame = nw.from_native(source, pass_through=True)
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):

@@ -4,18 +4,24 @@ Its features would take more memory than the table itself, and each copy of them
 sums that they are for.
 """
 
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.budget import Budget
+
+T = TypeVar("T")
+R = TypeVar("R")
 Matrix = NDArray[np.float64]
 Rows = NDArray[Any] | slice
 # Up to here, 20 columns fit a processor's last cache.
 MOST_ROWS_HELD = 50_000
-# A part fits the second cache, and has enough rows to hide Python's cost for each column.
-_NUMBERS_A_PART, _LEAST_ROWS_A_PART = 1 << 17, 2048
+# A part stays in the cache, and has enough rows to hide Python's cost, which threads cannot share.
+_NUMBERS_A_PART, _LEAST_ROWS_A_PART = 1 << 18, 2048
+# For each row, while one column is ranked: measured on distinct values.
+NUMBERS_TO_SORT = 10
 
 
 class LazyRows:
@@ -69,6 +75,23 @@ def parts_of(numbers: Numbers, least: int = 0) -> Iterator[slice]:
     if not is_long(len(numbers)):
         return iter([slice(None)])
     return _parts(len(numbers), numbers.size // len(numbers), least)
+
+
+def summed(
+    work: Callable[[slice], Matrix], numbers: Numbers, size: int, budget: Budget, least: int = 0
+) -> Matrix:
+    """`work` gives `size` numbers for a part. Threads share the parts, which add up in order."""
+    parts, step = list(parts_of(numbers, least)), 1 + 8 * _NUMBERS_A_PART // max(size, 1)
+    total = work(parts[0])
+    for start in range(1, len(parts), step):
+        for own in budget.map(work, parts[start : start + step], size + 4 * _NUMBERS_A_PART):
+            total += own
+    return total
+
+
+def by_columns(work: Callable[[T], R], columns: Iterable[T], rows: int, budget: Budget) -> list[R]:
+    """`work` on each. The columns of a long table share the threads."""
+    return budget.map(work, columns, NUMBERS_TO_SORT * rows * is_long(rows))
 
 
 def _parts(count: int, width: int, least: int = 0) -> Iterator[slice]:

@@ -30,9 +30,19 @@ def as_it_stands(numbers: Numbers) -> Numbers:
     plain = standardised(values)
     if not is_long(len(values)):
         return plain
-    high, top = np.nanmax(values) / 2, np.nanmax(plain)
-    width, span = high - np.nanmin(values) / 2 or 1, top - np.nanmin(plain)
-    return mapped(numbers, lambda own: (own / 2 - high) / width * span + top)
+    high, top = float(np.nanmax(values)), np.nanmax(plain)
+    width = high - float(np.nanmin(values))
+    if not 1e-300 < width < 1e300:
+        return plain
+    scale = (top - np.nanmin(plain)) / width
+
+    def shifted(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+        own = rows - high
+        own *= scale
+        own += top
+        return own
+
+    return mapped(numbers, shifted)
 
 
 def correlations(covariance: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import by_columns
 from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.data.standardising import standardised
 from exactpgm.data.table import Column, Table
@@ -36,17 +37,13 @@ def canonical(table: Table, budget: Budget) -> tuple[Table, list[int], NDArray[n
         return table, list(range(len(table.columns))), np.arange(table.rows)
     size = table.rows * (_BYTES_A_CELL * len(table.columns) + _BYTES_A_ROW)
     budget.require_memory(size, "scoring this table", MEMORY_ADVICE)
-    groups, colours, shapes = [], [], []
-    for column in table.columns:
-        budget.check()
-        group, colour, shape = _first_colours(column)
-        groups.append(group)
-        colours.append(colour)
-        shapes.append(shape)
+    first = by_columns(_first_colours, table.columns, table.rows, budget)
+    groups, colours, shapes = map(list, zip(*first, strict=True))
+    del first
     columns, rows = _orders(groups, colours, shapes, budget)
     del groups, colours
-    taken = tuple(table.columns[v].take(rows) for v in columns)
-    ordered = replace(table, columns=taken, sampling=table.sampling.take(rows))
+    taken = by_columns(lambda v: table.columns[v].take(rows), columns, table.rows, budget)
+    ordered = replace(table, columns=tuple(taken), sampling=table.sampling.take(rows))
     return ordered, np.argsort(columns).tolist(), np.argsort(rows)
 
 

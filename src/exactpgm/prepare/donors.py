@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.lazy_rows import Numbers
+from exactpgm.data.lazy_rows import Numbers, by_columns
 from exactpgm.prepare.densities import coefficients
 from exactpgm.prepare.family_terms import FamilyTerms
 from exactpgm.scores.gaussian import Matrix
@@ -35,7 +35,10 @@ def drawn_donors(
     donors = [np.arange(table.count)] * table.size
     lacking = {v: np.flatnonzero(own) for v, own in enumerate(missing) if table.line(v).size}
     lacking = {v: rows for v, rows in lacking.items() if len(rows)}
-    ranked = {v: _by_rank(table.line(v), np.flatnonzero(~missing[v])) for v in lacking}
+    orders = by_columns(
+        lambda v: _by_rank(table.line(v), np.flatnonzero(~missing[v])), lacking, table.count, budget
+    )
+    ranked = dict(zip(lacking, orders, strict=True))
     ranks = {v: rng.integers(len(ranked[v]), size=len(rows)) for v, rows in lacking.items()}
     for v, rows in lacking.items():
         donors[v] = donors[v].copy()

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from exactpgm.budget import Budget
 from exactpgm.data.lazy_rows import Numbers, Rows, by_rows, mapped, parts_of
 from exactpgm.data.limits import is_wide
-from exactpgm.data.standardising import standardised
 from exactpgm.scores.gaussian import Matrix, products
 from exactpgm.scores.posterior.encoding import LEAST_NOISE, Encoding
 
@@ -22,8 +21,9 @@ _EXACT_QUANTILES = 25_000
 def normal_scores(numbers: Numbers) -> Matrix:
     """The Gaussian value of each rank, standardised. Tied values share their mean."""
     values = np.asarray(numbers)
-    present = np.flatnonzero(~np.isnan(values))
-    order = present[np.argsort(values[present])]
+    # NumPy sorts several times faster with no NaN.
+    is_missing = np.isnan(values)
+    order = np.argsort(np.where(is_missing, np.inf, values))[: np.count_nonzero(~is_missing)]
     scores = np.full(len(values), np.nan)
     scores[order] = rising_scores(values[order])
     return scores
@@ -33,9 +33,13 @@ def rising_scores(values: Matrix) -> Matrix:
     """The same, of sorted values with none missing."""
     is_new = np.append(True, values[1:] != values[:-1])
     if is_new.all():
-        return standardised(_quantiles(len(values)))
-    counts = np.diff(np.flatnonzero(is_new), append=len(values))
-    return standardised(_means(counts).repeat(counts))
+        scores = _quantiles(len(values))
+    else:
+        counts = np.diff(np.flatnonzero(is_new), append=len(values))
+        scores = _means(counts).repeat(counts)
+    # The quantiles are symmetric, so their mean is 0.
+    spread = np.sqrt(np.square(scores).mean())
+    return np.asarray(scores / spread if spread > 1e-9 else 0 * scores)
 
 
 def rounded_away(codes: NDArray[np.int32]) -> float:

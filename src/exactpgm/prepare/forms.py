@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.lazy_rows import Numbers, by_rows, is_long, mapped, parts_of
+from exactpgm.data.lazy_rows import (
+    NUMBERS_TO_SORT,
+    Numbers,
+    by_columns,
+    by_rows,
+    is_long,
+    mapped,
+    parts_of,
+)
 from exactpgm.data.limits import MAX_VARIABLES, MEMORY_ADVICE, is_wide, too_wide
 from exactpgm.data.standardising import as_it_stands
 from exactpgm.data.table import Column, Table
@@ -51,8 +59,6 @@ _FIRM_EDGE = 3
 _MISSED_BY_ORDER = 0.25
 # Beside features, a tabled column's missing values are drawn without regard to them.
 _MOST_MISSING_IN_A_TABLE = 0.1
-# For each row, while one column is ranked: measured on distinct values.
-_NUMBERS_TO_SORT = 10
 # Columns whose order is tested in one pass over the rows.
 _TESTED_AT_ONCE = 8
 
@@ -81,18 +87,22 @@ class Columns:
     ) -> "Columns":
         """`known` has forms that are not to be chosen again."""
         columns = cls(*canonical(table, budget))
-        for v, column in enumerate(columns.table.columns):
-            budget.check()
-            width = 0 if is_long(table.rows) else min(len(column.levels), MOST_CONTRASTS)
-            _require_room(table.rows, width + _NUMBERS_TO_SORT, budget)
-            form, features = columns._first_form(
-                v, column, transform, (known or {}).get(column.name)
-            )
+        every = columns.table.columns
+
+        def first_form(v: int) -> tuple[Form, Numbers]:
+            width = 0 if is_long(table.rows) else min(len(every[v].levels), MOST_CONTRASTS)
+            _require_room(table.rows, width + NUMBERS_TO_SORT, budget)
+            return columns._first_form(v, every[v], transform, (known or {}).get(every[v].name))
+
+        found = by_columns(first_form, range(len(every)), table.rows, budget)
+        columns.plain = dict(sorted(columns.plain.items()))
+        for column, (form, features) in zip(every, found, strict=True):
             if form == "table" and is_wide(len(table.columns)):
                 case = f" beside the {len(column.levels):,} unordered levels of {column.name!r}"
                 raise too_wide("the table", len(table.columns), MAX_VARIABLES, case)
             columns.forms.append(form)
             columns.features.append(features)
+        del found
         if known:
             return columns
         columns._test_orders(budget)
@@ -237,7 +247,7 @@ class Columns:
 
     def require_copies(self, copies: int, budget: Budget, rows: int | None = None) -> None:
         rows, width = rows or self.table.rows, sum(widths_of(self.features))
-        _require_room(rows, _NUMBERS_TO_SORT if is_long(rows) else copies * width, budget)
+        _require_room(rows, NUMBERS_TO_SORT if is_long(rows) else copies * width, budget)
 
     def noise(self) -> Matrix:
         """Categories can determine each other, and then get the doubt of one more row."""

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import by_columns
 from exactpgm.data.table import Column, Table
 from exactpgm.prepare.outliers import typical
 
@@ -20,10 +21,10 @@ def glitches_of(table: Table, budget: Budget) -> dict[str, NDArray[np.intp]]:
     measured = [column for column in table.columns if not column.levels and not column.follow_up]
     if len(measured) < _FEWEST_COLUMNS or table.rows < _FEWEST_ROWS or table.interventions:
         return {}
-    far_in = np.zeros(table.rows, np.int32)
-    for column in measured:
-        budget.check()
-        far_in += _distances(column) > _FAR
+    far = by_columns(
+        lambda own: np.flatnonzero(_distances(own) > _FAR), measured, table.rows, budget
+    )
+    far_in = np.bincount(np.concatenate(far), minlength=table.rows)
     is_far = far_in >= max(_MOSTLY * len(measured), _FEWEST_COLUMNS)
     if not 1 < is_far.sum() <= _MOST_SHARE * table.rows:
         return {}

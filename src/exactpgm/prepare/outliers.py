@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.table import Table
+from exactpgm.data.lazy_rows import by_columns
+from exactpgm.data.table import Column, Table
 
 _FEWEST_TO_JUDGE, _ROWS_AN_OUTLIER = 20, 500
 _ROWS_FOR_A_MEDIAN = 100_000
@@ -20,13 +21,14 @@ def outliers_of(table: Table, budget: Budget) -> dict[str, NDArray[np.intp]]:
     is_set = np.zeros(table.rows, bool)
     for column in table.columns:
         is_set |= column.set_rows is not None and column.set_rows
-    found = {}
-    for column in (column for column in table.columns if not column.levels):
-        budget.check()
-        is_used = ~(is_set | column.missing)
-        if is_used.any() and (are_far := _are_far(column.values[is_used])).any():
-            found[column.name] = np.flatnonzero(is_used)[are_far]
-    return found
+
+    def far_rows(column: Column) -> NDArray[np.intp]:
+        used = np.flatnonzero(~(is_set | column.missing))
+        return used[_are_far(column.values[used])] if len(used) else used
+
+    measured = [column for column in table.columns if not column.levels]
+    found = zip(measured, by_columns(far_rows, measured, table.rows, budget), strict=True)
+    return {column.name: rows for column, rows in found if len(rows)}
 
 
 def typical(values: NDArray[np.float64]) -> float:

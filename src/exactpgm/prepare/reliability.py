@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.data.lazy_rows import mapped, parts_of
+from exactpgm.data.lazy_rows import mapped, summed
 from exactpgm.data.limits import MEMORY_ADVICE
 from exactpgm.prepare.features import scale
 from exactpgm.scores.gaussian import Matrix
@@ -57,13 +57,15 @@ def without_coincidences(encoding: Encoding, budget: Budget) -> Encoding:
     rows, widths = encoding.rows, np.array(encoding.widths)
     used = np.flatnonzero(widths)
     starts, widths = np.array(encoding.starts)[used], widths[used]
-    excess = -1.0 * widths * (widths + 2)
-    for part in parts_of(encoding.values):
-        budget.check()
+
+    def fourth_powers(part: slice) -> Matrix:
         lengths = encoding.values[part] ** 2
         if len(starts) < lengths.shape[1]:
             lengths = np.array([own.sum(axis=0) for own in np.split(lengths.T, starts[1:])]).T
-        excess += np.einsum("ij,ij->j", lengths, lengths) / rows
+        return np.asarray(np.einsum("ij,ij->j", lengths, lengths))
+
+    excess = summed(fourth_powers, encoding.values, len(used), budget) / rows
+    excess -= widths * (widths + 2)
     least = threshold(rows, len(encoding.widths))
     heavy, trust = np.flatnonzero(excess > 1), np.ones(len(used))
     for place in heavy:

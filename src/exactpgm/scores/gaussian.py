@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from exactpgm import _scoring
 from exactpgm.budget import Budget
-from exactpgm.data.lazy_rows import LazyRows, Numbers, parts_of
+from exactpgm.data.lazy_rows import LazyRows, Numbers, summed
 from exactpgm.data.standardising import correlations, standardised
 from exactpgm.data.table import Covariance, Data, Table
 
@@ -88,11 +88,7 @@ def products(rows: Numbers, budget: Budget) -> Matrix:
         24 * size * size, "holding the correlations", "leave columns out with --drop"
     )
     if isinstance(rows, LazyRows):
-        total = np.zeros((size, size))
-        for part in parts_of(rows):
-            budget.check()
-            total += (block := rows[part]).T @ block
-        return total
+        return summed(lambda part: (block := rows[part]).T @ block, rows, size * size, budget)
     step = max(16, 10 * _BLOCK_WORK // max(rows.size, 1))
     if step >= size:
         return rows.T @ rows
