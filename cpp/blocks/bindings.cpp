@@ -31,6 +31,7 @@ NB_MODULE(_blocks, module) {
     module.attr("MOST_MEMBERS") = kMostMembers;
     nb::class_<Techniques>(module, "Techniques")
         .def_rw("ceiling", &Techniques::ceiling)
+        .def_rw("best_first", &Techniques::best_first)
         .def_rw("covers", &Techniques::covers)
         .def_rw("triangulation", &Techniques::triangulation)
         .def_rw("look_ahead", &Techniques::look_ahead)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 namespace exactpgm::blocks {
@@ -9,6 +10,7 @@ namespace {
 
 // Scores this close differ by round-off.
 constexpr double kRoundOff = 1e-8;
+constexpr std::size_t kMostWaiting = 256;
 
 }  // namespace
 
@@ -54,6 +56,7 @@ void ShapeSearch::run(Mask nodes, double rival, std::vector<Block>& found, Listi
         dimension += scope_.model.discrete() ? scope_.width(v) : scope_.model.own;
     kept_.clear();
     branch(0, std::min(likelihood_ceiling(nodes), triangulated()), dimension);
+    fit_waiting();
     for (Block& block : kept_) {
         const bool is_best = block.score.lower == rival_;
         if (is_best || block.score.upper > needed()) found.push_back(std::move(block));
@@ -88,7 +91,8 @@ void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) 
     const double penalty = scope_.model.penalty * (dimension + dimension_to_come());
     if (likelihood - penalty <= needed() || must_stop()) return;
     if (next == edges_.size()) {
-        if (sure_.prime()) keep_if_good(likelihood - penalty, penalty);
+        if (sure_.prime()) waiting_.push_back({sure_, likelihood - penalty, penalty});
+        if (waiting_.size() == kMostWaiting || !techniques.best_first) fit_waiting();
         return;
     }
     const auto [v, u] = edges_[next];
@@ -114,17 +118,24 @@ void ShapeSearch::branch(std::size_t next, double likelihood, double dimension) 
     sure_.toggle(v, u);
 }
 
-void ShapeSearch::keep_if_good(double ceiling, double penalty) {
-    const Interval fitted = fit(sure_, techniques.dual_bounds ? needed() + penalty : -kInfinity);
-    if (fitted.upper == kInfinity && !scope_.model.discrete()) {
-        ++tally_->singular;
-        return;
+// The most promising go first, so that their scores spare the others a fit.
+void ShapeSearch::fit_waiting() {
+    std::ranges::stable_sort(waiting_, std::greater{}, &Candidate::ceiling);
+    for (const auto& [shape, ceiling, penalty] : waiting_) {
+        if (ceiling <= needed() || must_stop()) break;
+        const Interval fitted =
+            fit(shape, techniques.dual_bounds ? needed() + penalty : -kInfinity);
+        if (fitted.upper == kInfinity && !scope_.model.discrete()) {
+            ++tally_->singular;
+            continue;
+        }
+        const double lower = fitted.lower - penalty;
+        const double upper = std::min(fitted.upper - penalty, std::max(ceiling, lower));
+        if (upper <= needed()) continue;
+        kept_.push_back({scope_.variables(), shape, {lower, upper}});
+        rival_ = std::max(rival_, lower);
     }
-    const double lower = fitted.lower - penalty;
-    const double upper = std::min(fitted.upper - penalty, std::max(ceiling, lower));
-    if (upper <= needed()) return;
-    kept_.push_back({scope_.variables(), sure_, {lower, upper}});
-    rival_ = std::max(rival_, lower);
+    waiting_.clear();
 }
 
 // The log-likelihood given the parents.

@@ -26,10 +26,15 @@ private:
         int node, other;
     };
 
+    struct Candidate {
+        Shape shape;
+        double ceiling, penalty;
+    };
+
     double likelihood_ceiling(Mask nodes);
     bool list_edges();
     void branch(std::size_t next, double likelihood, double dimension);
-    void keep_if_good(double ceiling, double penalty);
+    void fit_waiting();
     Interval fit(const Shape& shape, double needed);
     double triangulated();
     double added_dimension(int v, int u) const;
@@ -49,6 +54,7 @@ private:
     std::vector<Edge> edges_;
     std::vector<double> eliminated_;
     double rival_ = 0;
+    std::vector<Candidate> waiting_;
     std::vector<Block> kept_;
     Listing* tally_ = nullptr;
 };

@@ -6,7 +6,7 @@ namespace exactpgm::blocks {
 
 inline struct Techniques {
     bool ceiling = true, covers = true, triangulation = true, look_ahead = true;
-    bool primality = true, edge_order = true, dual_bounds = true;
+    bool primality = true, edge_order = true, dual_bounds = true, best_first = true;
 } techniques;
 
 }  // namespace exactpgm::blocks
