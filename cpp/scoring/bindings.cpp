@@ -3,6 +3,7 @@
 #include "common/python_kernels.hpp"
 #include "scoring/curves.hpp"
 #include "scoring/discrete_terms.hpp"
+#include "scoring/every_subset.hpp"
 #include "scoring/feature_terms.hpp"
 #include "scoring/gaussian_terms.hpp"
 #include "scoring/lattice.hpp"
@@ -11,6 +12,14 @@
 
 using namespace exactpgm;
 using namespace exactpgm::scoring;
+
+static nb::list as_arrays(std::vector<ParentSets> children) {
+    nb::list arrays;
+    for (ParentSets& sets : children)
+        arrays.append(
+            nb::make_tuple(owned(std::move(sets.parents)), owned(std::move(sets.scores))));
+    return arrays;
+}
 
 NB_MODULE(_scoring, module) {
     nb::set_leak_warnings(false);  // The command exits without collecting its garbage.
@@ -110,12 +119,22 @@ NB_MODULE(_scoring, module) {
                    Listing listing = run_supervised(poll, [&](Monitor& monitor) {
                        return list_parent_sets(terms, task, monitor);
                    });
-                   nb::list children;
-                   for (ParentSets& sets : listing.children) {
-                       children.append(nb::make_tuple(owned(std::move(sets.parents)),
-                                                      owned(std::move(sets.scores))));
-                   }
-                   return nb::make_tuple(children, listing.finished, listing.work);
+                   return nb::make_tuple(as_arrays(std::move(listing.children)), listing.finished,
+                                         listing.work);
+               });
+
+    module.def("needs_of_every_subset",
+               [](const std::vector<const Terms*>& terms, const Array<std::int32_t>& limits) {
+                   return needs_of_every_subset({terms, flat(limits)});
+               });
+    module.def("best_of_every_subset",
+               [](const std::vector<const Terms*>& terms, const Array<std::int32_t>& limits,
+                  const Array<std::uint64_t>& allowed, double margin, int threads,
+                  const nb::callable& poll) {
+                   return as_arrays(run_supervised(poll, [&](Monitor& monitor) {
+                       return best_of_every_subset({terms, flat(limits)}, flat(allowed), margin,
+                                                   threads, monitor);
+                   }));
                });
 
     nb::class_<Demand>(module, "Demand")

@@ -82,6 +82,18 @@ def list_parent_sets(
     poll: Callable[..., bool],
     /,
 ) -> tuple[list[tuple[NDArray[np.uint64], NDArray[np.float64]]], bool, float]: ...
+def needs_of_every_subset(
+    terms: Sequence[Terms], limits: NDArray[np.int32], /
+) -> tuple[float, float]: ...
+def best_of_every_subset(
+    terms: Sequence[Terms],
+    limits: NDArray[np.int32],
+    allowed: NDArray[np.uint64],
+    margin: float,
+    threads: int,
+    poll: Callable[..., bool],
+    /,
+) -> list[tuple[NDArray[np.uint64], NDArray[np.float64]]]: ...
 def generate_parent_sets(
     terms: Terms,
     cuts: Sequence[SpanCut],

@@ -7,7 +7,7 @@ from functools import partial
 
 from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import Family, families_of, with_families, with_first_members
-from exactpgm.engines.problem import Outcome, Request, ScoreProblem, Solution
+from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.scores.default_limits import default_parents
 from exactpgm.engines.scores.effort import Effort
 from exactpgm.engines.scores.order_search import OrderSearch, most_parents, near
@@ -17,11 +17,14 @@ from exactpgm.engines.scores.space import Listing, Run, Solver, Space, too_many
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.rules import ABSENT, Rules
 from exactpgm.scores.listing import parent_sets
+from exactpgm.scores.listing.every_subset import EverySubset
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.table_score import TableScore
 
-# The work of a subset in column generation and in a listing, and that of a long listing.
-_WORK_OF_A_SUBSET, _WORK_OF_A_LISTED_SUBSET, _LONG_WORK = 10, 200, 3e8
+# The work of a subset in column generation, and that of a long listing.
+_WORK_OF_A_SUBSET, _LONG_WORK = 10, 3e8
+# Of the work of trying every subset, for generation, which on a sparse table needs far less.
+_SHARE_BEFORE_EVERY_SUBSET = 0.25
 _FEW_SETS = 5000
 # Generation starts from the sets of this size, if it has tight bounds.
 _FIRST_SIZE = 2
@@ -121,11 +124,11 @@ class Lister:
         # Curves can make pricing slow, which must not hold up a proof over a short list.
         is_keen = is_tight and not (source.is_curved and is_listable(source, usual, effort))
         work = effort.generating_work(self.budget, work, is_keen)
-        # On a narrow, dense table it is quicker to list every set than to find good dual values.
-        is_plain = is_tight and not source.is_curved
-        can_list_all = is_plain and 2 * _WORK_OF_A_LISTED_SUBSET * subsets < work
-        work = _WORK_OF_A_LISTED_SUBSET * subsets if can_list_all else work
-        more = effort.more_generating_work() if is_keen and not can_list_all else 0
+        more = effort.more_generating_work() if is_keen else 0
+        # On a narrow, dense table it is quicker to try every set than to find good dual values.
+        every = EverySubset(source, rules, self.budget)
+        if can_try_all := every.work < work + more:
+            work, more = min(work, _SHARE_BEFORE_EVERY_SUBSET * every.work), 0
         size = min(usual, _FIRST_SIZE) if is_tight else usual
         is_scope = size == scope.max_parents
         small = narrowed if is_scope else Scope(max_parents=size).narrow(self.problem).rules
@@ -136,11 +139,13 @@ class Lister:
             )
             bound = generation.bound(self.budget.share(effort.bounding_share))
             self.incumbent.add_bound(Bound(bound, scope._replace(max_parents=None)))
-        if not whole and can_list_all and is_default:
-            whole = self._list(rules)
         # Weak bounds leave a long list, which could put a default proof out of reach.
         if whole and is_default and not is_tight:
             whole = whole if len(whole.scores) <= 2 * len(listed.scores) + _FEW_SETS else None
+        if not whole and can_try_all:
+            whole = every.needed_sets(SCORE_TOLERANCE, self.budget)
+            start = self.request.start
+            whole = whole and with_families(whole, source, families_of(start) if start else ())
         if whole and whole.finished:
             return whole, True
         return listed if is_scope else self._list(narrowed), False
