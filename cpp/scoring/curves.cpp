@@ -294,7 +294,7 @@ double Curves::work(int child, std::size_t parents) const {
     double features = 0;
     for (const Term& term : terms(child))
         features += term.width * (term.first == term.second ? share : share * share);
-    const double held = lines + features / 2, each = 15 + widths_[child] * held + held * held / 2;
+    const double held = lines + features / 2, each = 30 + held * (widths_[child] + held / 20) / 3;
     return 20 + terms(child).size() + (std::min(features, 1.0) * lines + features) * each;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <unordered_map>
 
@@ -160,13 +161,19 @@ void list_best_orders(std::vector<BestScores>& children, double margin, const Mo
     }
 }
 
-// Each object of terms once, with its children.
+// Each object of terms once, with its children. Those with the dearest curves come first, so that
+// the threads end together.
 std::vector<std::vector<int>> children_by_terms(const Children& children) {
     std::vector<std::vector<int>> groups;
     for (int v = 0; v < std::ssize(children.terms); ++v) {
         const auto group = std::ranges::find(
             groups, children.terms[v], [&](const auto& own) { return children.terms[own[0]]; });
         (group == groups.end() ? groups.emplace_back() : *group).push_back(v);
+    }
+    for (auto& group : groups) {
+        const CurveGains gains(*children.terms[group[0]]);
+        std::ranges::stable_sort(group, std::greater{},
+                                 [&](int v) { return gains.work(v, children.terms.size() / 2); });
     }
     return groups;
 }

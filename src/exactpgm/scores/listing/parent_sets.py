@@ -19,7 +19,7 @@ from exactpgm.scores.local_scores import LocalScores, words_for
 from exactpgm.scores.table_score import TableScore, offsets_by_child, terms_by_child
 
 _WIDE, _DEFAULT_WORK, _FEW_ROWS_A_COLUMN = 200, 1e8, 4
-_WORK_ON_CURVES = 1e9
+_WORK_ON_CURVES = 4e8
 
 
 class _Job(NamedTuple):
