@@ -219,7 +219,6 @@ STEPS: dict[str, Callable[[Any], Any]] = {
     "_test_orders": giving(None),
     "interacting": giving(frozenset()),
     "_best_pairs": giving(()),
-    "_acting_together": giving(()),
     "expected_features": lambda _: lambda _, encoding, *__: encoding,
     "try_scales": giving(None),
     "undo_limits": giving(None),
@@ -227,7 +226,6 @@ STEPS: dict[str, Callable[[Any], Any]] = {
 CURVE_STEPS: dict[str, Callable[[Any], Any]] = {
     "with_curves": lambda _: lambda _, straight, *__: straight,
     "case_for_curves": giving(math.inf),
-    "has_straight_member": giving(False),
     "better_ranked": giving({}),
     "drawn_donors": lambda _: random_donors,
     "_upholding": lambda _: lambda _, __, curves, *___: curves,

@@ -132,8 +132,18 @@ def test_two_causes_that_act_only_together_are_found(kinds):
     }
 
 
-def test_missing_values_of_a_curved_cause_do_not_join_its_effects():
-    rng = np.random.default_rng(3)
+def test_groups_that_interact_only_through_a_curve_get_no_table():
+    rng = np.random.default_rng(2)
+    a, b = rng.random((2, 8000)) < 0.5
+    c = 1.5 * a + 1.5 * b - 1.5 + 0.7 * rng.normal(size=8000)
+    d = np.abs(c) + 0.5 * rng.logistic(size=8000) > 1
+    result = exactpgm.learn({"a": a, "b": b, "c": c, "d": d})
+    assert pairs(result) == {"ac", "bc", "cd"} and "table" not in result.forms.values()
+
+
+@pytest.mark.parametrize("seed", [2, 3, 17, 37])
+def test_missing_values_of_a_curved_cause_do_not_join_its_effects(seed):
+    rng = np.random.default_rng(seed)
     frame = fork(rng, 2000)
     result = exactpgm.learn(frame.mask(rng.random(frame.shape) < 0.2))
     assert pairs(result) == FORK and result.restrictions["filled_values"] > 1500

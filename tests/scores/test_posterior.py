@@ -124,13 +124,25 @@ def test_a_measurement_can_cause_a_category():
 
 @pytest.mark.parametrize("child", ["category", "measurement"])
 @pytest.mark.parametrize("beside", [{}, {"w": np.random.default_rng(0).normal(size=800)}])
-def test_parents_that_act_only_together_get_a_table(child, beside):
+def test_parents_that_act_only_together_get_a_table_or_a_product(child, beside):
     rng = np.random.default_rng(7)
     a, b = rng.random((2, 800)) < 0.5
     y = (a ^ b) + 0.35 * rng.normal(size=800)
     result = exactpgm.learn({"a": a, "b": b, "y": y > 0.5 if child == "category" else y, **beside})
     assert len(result.graph.directed) == 2 and len({head for _, head in result.graph.directed}) == 1
-    assert result.forms["a"] == result.forms["b"] == "table"
+    if child == "category" and not beside:
+        assert result.forms["a"] == result.forms["b"] == "table"
+    else:
+        assert [edge.shape for edge in result.edges] == ["joint", "joint"]
+
+
+def test_a_rating_that_follows_two_groups_only_together_is_joined_to_them():
+    rng = np.random.default_rng(7)
+    a, b = rng.random((2, 800)) < 0.5
+    rating = np.digitize((a ^ b) + 0.5 * rng.normal(size=800), [-0.2, 0.3, 0.7, 1.2])
+    result = exactpgm.learn({"a": a, "b": b, "y": rating}, ordinal="y")
+    assert {frozenset((edge.a, edge.b)) for edge in result.edges} >= {frozenset("ay")}
+    assert len(result.edges) == 2
 
 
 def test_many_additive_causes_need_no_table():

@@ -18,7 +18,7 @@ from exactpgm.graphs.structure import reachable
 from exactpgm.prepare.best_fit import BestFit
 from exactpgm.prepare.curved_forms import better_ranked
 from exactpgm.prepare.densities import MOST_ROWS, some_rows
-from exactpgm.prepare.donors import drawn_donors
+from exactpgm.prepare.donors import borne_out, drawn_donors
 from exactpgm.prepare.family_terms import CURVE_DEGREES, PRODUCT_DEGREES, FamilyTerms
 from exactpgm.prepare.forms import Codes, Columns, straight_encoding
 from exactpgm.prepare.term_screens import Screen
@@ -55,7 +55,7 @@ def with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodin
 
 def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encoding:
     table = columns.table
-    if straight.rows < _FEWEST_ROWS or all(column.levels for column in table.columns):
+    if straight.rows < _FEWEST_ROWS or len(columns.categories()) == len(table.columns):
         return straight
     budget.report("looking for curves")
     worth, rows = straight.rows / table.rows, some_rows(table.rows)
@@ -67,19 +67,20 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     trial.search()
     # Curves that only buy directions buy them with many edges.
     is_suspect = edge_count(trial.network) > _BOUGHT * edge_count(trial.straight) + 2
-    if is_suspect and (most_added < math.inf or trial.has_straight_member(straight)):
+    if (best := trial.best_fit(most_added) if is_suspect else trial.network) is None:
         return straight
     given = columns
-    if forms := better_ranked(columns, trial.sample, rows, trial.network, trial.kept(), budget):
+    if forms := better_ranked(columns, trial.sample, rows, best, trial.kept(best), budget):
         columns = columns.with_forms(forms)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
     if columns.lacks_values():
         columns = _filled(columns, trial, worth, budget)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
-    trial.search()
-    if (best := trial.best_fit(most_added)) is None:
-        return straight
-    terms, sample = trial.listed, trial.sample
+    if not is_suspect or columns is not given:
+        trial.search()
+        if (best := trial.best_fit(most_added)) is None:
+            return straight
+    terms, sample = trial.fitted if is_suspect else trial.listed, trial.sample
     del trial
     codes = {v: own for v, own in enumerate(straight.codes) if own is not None}
     encoding = straight if columns is given else _straight(columns, codes, budget)
@@ -110,7 +111,12 @@ def _filled(columns: Columns, trial: "_Trial", worth: float, budget: Budget) -> 
     columns.require_copies(6, budget)
     missing = [column.missing for column in columns.table.columns]
     whole = FamilyTerms(columns, slice(None), worth, budget)
-    return columns.filled(drawn_donors(whole, missing, trial.network, trial.kept(), budget))
+    lacking = [own[some_rows(len(own))] for own in missing]
+    families = enumerate(zip(trial.network, trial.kept(trial.network), strict=True))
+    network, terms = zip(
+        *(borne_out(trial.sample, lacking, v, *own) for v, own in families), strict=True
+    )
+    return columns.filled(drawn_donors(whole, missing, network, terms, budget))
 
 
 def _straight(columns: Columns, codes: Codes, budget: Budget) -> Encoding:
@@ -145,12 +151,18 @@ def _upholding(best: Parents, table: FamilyTerms, curves: Curves, budget: Budget
 
 def _strays(terms: Iterable[Term], parents: Collection[int]) -> set[Term]:
     """Every degree of the terms that need other parents."""
-    strays = (term for term in terms if not term.parents.issubset(parents))
-    return {term._replace(degree=degree) for term in strays for degree in CURVE_DEGREES}
+    return _every_degree(term for term in terms if not term.parents.issubset(parents))
+
+
+def _every_degree(terms: Iterable[Term]) -> set[Term]:
+    return {term._replace(degree=degree) for term in terms for degree in CURVE_DEGREES}
 
 
 class _Trial:
-    """`listed` has the terms on trial for each child, and `network` is the best with them."""
+    """`listed` has the terms on trial for each child, and `network` is the best with them.
+
+    `fitted` has those that the last best fit kept.
+    """
 
     def __init__(
         self,
@@ -165,6 +177,7 @@ class _Trial:
         self.straight = sample.encoding.pilot(budget, start, sample.allowed)
         self.network: Parents = earlier.network if earlier else self.straight
         self.listed: list[set[Term]] = earlier.listed if earlier else [set() for _ in self.straight]
+        self.fitted: list[set[Term]] = []
         self._curved = sample.curved(self.listed) if earlier else sample.encoding
 
     def adopt(self, listed: list[set[Term]], start: Parents) -> None:
@@ -174,9 +187,9 @@ class _Trial:
         start = [[u for u in own if sample.allowed[v, u]] for v, own in enumerate(start)]
         self.network = self._curved.pilot(self._budget, start, sample.allowed)
 
-    def kept(self) -> list[list[Term]]:
+    def kept(self, network: Parents) -> list[list[Term]]:
         curves = self._curved.curves
-        return [curves.kept(v, own) if curves else [] for v, own in enumerate(self.network)]
+        return [curves.kept(v, own) if curves else [] for v, own in enumerate(network)]
 
     def case_for_curves(self, encoding: Encoding) -> float | None:
         """How many edges a network with curves may have beyond the straight one, if it may be.
@@ -225,22 +238,6 @@ class _Trial:
             pairs = joined(encoding.pilot(self._budget, straight))
         return -1 if any(pairs[pair] for pair in dropped) else None
 
-    def has_straight_member(self, encoding: Encoding) -> bool:
-        """Whether the case fails once skewed noise has turned the straight network's arrows.
-
-        It does if that member fits better than the network with curves, or needs none itself.
-        """
-        lines = BestFit(self.sample, self.sample.encoding, self._budget)
-        member = lines.network([self.straight])
-        if lines.value(member) > BestFit(self.sample, self._curved, self._budget).value(
-            self.network
-        ):
-            return True
-        other = _Trial(self.sample, member, self._budget)
-        if (joined(other.straight) == joined(member)).all():
-            other.straight = other.network = member
-        return other.case_for_curves(encoding) != math.inf
-
     def search(self) -> None:
         # A curve of a true parent can hide behind a sibling, and then shows with no parents.
         self._screened(is_marginal=self.network is self.straight)
@@ -254,13 +251,16 @@ class _Trial:
         self._extend()
         fits = BestFit(self.sample, self._curved, self._budget)
         best = fits.network([self.straight, self.network])
-        is_curved = any(fits.family(v, tuple(own))[1] for v, own in enumerate(best))
+        self.fitted = [
+            listed & _every_degree(fits.family(v, tuple(own))[1])
+            for v, (own, listed) in enumerate(zip(best, self.listed, strict=True))
+        ]
         added = edge_count(best) - edge_count(self.straight)
-        return best if is_curved and added <= most_added else None
+        return best if any(self.fitted) and added <= most_added else None
 
     def _screened(self, is_marginal: bool = False) -> list[tuple[int, Term, float]]:
         """The terms that would add to the network, with their gains. They go on trial."""
-        screen, network, kept = self._screen, self.network, self.kept()
+        screen, network, kept = self._screen, self.network, self.kept(self.network)
         if is_marginal:
             network, kept = [[] for _ in network], [[] for _ in network]
         left = {v: screen.left(v, network[v], kept[v]) for v in self._children}

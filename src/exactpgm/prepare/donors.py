@@ -4,7 +4,9 @@ Donors are drawn by Gibbs sampling. An expected value would not do, since a curv
 curve's expected value. A pair that the network does not join gains nothing from the draws.
 """
 
+import math
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,19 +16,20 @@ from exactpgm.data.lazy_rows import Numbers, by_columns
 from exactpgm.prepare.densities import coefficients
 from exactpgm.prepare.family_terms import FamilyTerms
 from exactpgm.scores.gaussian import Matrix
-from exactpgm.scores.orders import Parents
 from exactpgm.scores.posterior.curves import Term
 
 Rows = NDArray[np.intp]
 # A sweep chooses among rows at even steps of rank, which span these shares of the column.
 _SPANS, _CANDIDATES = (1, 1, 1 / 4, 1, 1 / 4, 1 / 16, 1 / 4, 1 / 64), 8
 _ROWS_TO_FIT = 5000
+# The share of its rows that must be whole for a family to be fitted on those alone.
+_FEWEST_WHOLE = 0.25
 
 
 def drawn_donors(
     table: FamilyTerms,
     missing: Sequence[NDArray[np.bool_]],
-    network: Parents,
+    network: Sequence[Sequence[int]],
     terms: Sequence[Sequence[Term]],
     budget: Budget,
 ) -> list[Rows]:
@@ -66,6 +69,43 @@ def drawn_donors(
     return donors
 
 
+def borne_out(
+    sample: FamilyTerms,
+    missing: Sequence[NDArray[np.bool_]],
+    child: int,
+    parents: Sequence[int],
+    terms: Sequence[Term],
+) -> tuple[Sequence[int], Sequence[Term]]:
+    """The family, less the parents that do not pay on the rows where none of it is missing.
+
+    A parent that is missing screens nothing off, and the draws would confirm the edges that gives.
+    """
+    rows = np.arange(sample.count)[sample.scored_rows(child)]
+    whole = rows[~np.any([missing[v][rows] for v in (child, *parents)], axis=0)]
+    if not _FEWEST_WHOLE * len(rows) < len(whole) < len(rows):
+        return parents, terms
+    design, line = sample.design(parents, terms)[whole], sample.line(child)[whole]
+    blocks = [({u}, sample.encoding.widths[u]) for u in parents]
+    blocks += [(term.parents, sample.width(term)) for term in terms]
+    widths = [1, *(width for _, width in blocks)]
+    evidence = sample.encoding.rows * len(whole) / sample.count
+    sums = np.cov(np.hstack([design, line]), rowvar=False)
+    sums += 1e-6 * np.eye(len(sums))
+
+    def score(kept: set[int]) -> float:
+        used = [needs <= kept for needs, _ in blocks]
+        inputs = np.flatnonzero(np.repeat([False, *used], widths))
+        both = np.append(inputs, range(sum(widths), len(sums)))
+        left, given = (np.linalg.slogdet(sums[np.ix_(own, own)])[1] for own in (both, inputs))
+        cost = sum(sample.cost(child, width) for _, width in compress(blocks, used))
+        return float(evidence / 2 * (given - left) - cost - len(kept) * math.log(sample.size))
+
+    kept = set(parents)
+    while (better := max([kept, *(kept - {u} for u in sorted(kept))], key=score)) != kept:
+        kept = better
+    return sorted(kept), [term for term in terms if term.parents <= kept]
+
+
 def _by_rank(line: Numbers, rows: Rows) -> Rows:
     """In an order that no sign and no name of a level changes."""
     values = line[rows]
@@ -88,7 +128,7 @@ class _Family:
         rows = np.flatnonzero(self.is_scored)
         if left_out:
             whole = rows[~np.any([left_out[v][rows] for v in self.members], axis=0)]
-            rows = whole if len(whole) > len(rows) / 4 else rows
+            rows = whole if len(whole) > _FEWEST_WHOLE * len(rows) else rows
         rows = rows[:: 1 + len(rows) // _ROWS_TO_FIT]
         taken = {v: donors[v][rows] for v in self.members}
         blocks = self._blocks(taken, self._parents, self._terms)

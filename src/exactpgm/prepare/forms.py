@@ -153,6 +153,14 @@ class Columns:
             return "levels", contrasts(column.values)
         return "table", np.empty((self.table.rows, 0))
 
+    def categories(self) -> list[int]:
+        """The columns that may get full tables."""
+        return [
+            v
+            for v, column in enumerate(self.table.columns)
+            if column.levels and (column.order != "stated" or self.forms[v] == "table")
+        ]
+
     def most_levels(self) -> int:
         return most_levels(self.table.rows)
 
@@ -351,11 +359,7 @@ def whole_codes(columns: Columns, tabled: list[int], budget: Budget) -> Codes:
 def _tabled(columns: Columns, budget: Budget) -> Codes:
     """The columns that get full tables, each with its missing values filled."""
     table, forms = columns.table, columns.forms
-    discrete = [
-        v
-        for v, column in enumerate(table.columns)
-        if column.levels and (column.order != "stated" or forms[v] == "table")
-    ]
+    discrete = columns.categories()
     if len(discrete) < 2 and "table" not in forms:
         return {}
     observed = [table.columns[v].values for v in discrete]
@@ -363,10 +367,8 @@ def _tabled(columns: Columns, budget: Budget) -> Codes:
     by_level = [
         _by_level(columns.features[v], own) for v, own in zip(discrete, observed, strict=True)
     ]
-    others = [own for v, own in enumerate(columns.features) if v not in set(discrete)]
-    measures = filled(others) if others else tables.values
     least = threshold(table.rows, len(forms))
-    chosen = interacting(tables, by_level, parents, measures, least, budget)
+    chosen = interacting(tables, by_level, parents, len(discrete) == len(forms), least, budget)
     if len(chosen) < len(forms):
         chosen = {
             place for place in chosen if np.mean(observed[place] < 0) <= _MOST_MISSING_IN_A_TABLE

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from numpy.typing import NDArray
 
 from exactpgm import _scoring
 from exactpgm.budget import Budget
-from exactpgm.data.lazy_rows import Numbers, mapped
 from exactpgm.prepare.features import by_level, encoded, side_by_side, widths_of
 from exactpgm.prepare.reliability import without_coincidences
 from exactpgm.regression.logistic import Logistic
@@ -31,6 +29,8 @@ _SLIGHT = 0.1
 _OF_ORDER = 0.5
 # A table of categories alone keeps its tables unless features lead by this share of their gain.
 _NEGLIGIBLE = 0.003
+# Of their gain. Tables led by up to 0.03 of it among the categories of 40 tables that only add up.
+_BY_OMISSION = 0.04
 # Pairs of columns, times columns and rows, for the search for parents that act only together.
 _WORK_ON_PAIRS = 3e9
 _MOST_COEFFICIENTS = 300
@@ -40,19 +40,20 @@ def interacting(
     tables: Encoding,
     features: Sequence[Matrix],
     parents: Parents,
-    measures: Numbers,
+    is_alone: bool,
     least: float,
     budget: Budget,
 ) -> set[int]:
     """Among the variables of `tables`, whose additive form is `features` and network `parents`.
 
-    `measures` are the other columns' features, and `least` is a gain that beats chance.
+    `least` is a gain that beats chance. Unless they are the table's only columns, a family among
+    them may interact just because it lacks a measurement. Products can tell, so it is left to them.
     """
     size = len(parents)
     gains = cache(lambda family: _gains(tables, features, family, budget))
     families = _families(parents)
     ordered = {v for v, own in enumerate(features) if 0 < own.shape[1] < len(own) - 1}
-    is_nominal = not (measures.size or ordered)
+    is_nominal = is_alone and not ordered
     if (
         is_nominal
         and sum(np.clip(gains(own).lead, -_LOUDEST_VOTE, _LOUDEST_VOTE) for own in families) >= 0
@@ -69,21 +70,20 @@ def interacting(
         sum(max(gains(own)) - cost * (len(own) - 1) for own in network)
         for network in (families, _families(rival))
     )
-    margin = (
-        -_NEGLIGIBLE * of_tables
-        if is_nominal
-        else least * (1 + size / 10) * (3 if measures.size else 1)
-    )
+    margin = -_NEGLIGIBLE * of_tables if is_nominal else least * (1 + size / 10)
+    if not is_alone:
+        margin = max(3 * margin, _BY_OMISSION * of_tables)
     if of_tables - of_features > margin:
         return set(range(size))
+    if not is_alone:
+        return set()
     strongest = dict.fromkeys(ordered, 0.0)
     for family in _families(rival):
         for v in ordered.intersection(family):
             strongest[v] = max(strongest[v], gains(family).additive)
     found: set[int] = set()
-    if size**2 / 2 * (size + measures.shape[1]) * len(tables.cells.counts) < _WORK_ON_PAIRS:
+    if size**3 / 2 * len(tables.cells.counts) < _WORK_ON_PAIRS:
         families += _best_pairs(tables, budget)
-        found.update(_acting_together(tables, measures, least, budget))
     for family in families:
         at_stake = max((strongest[v] for v in ordered.intersection(family)), default=0)
         if gains(family).lead > 2 * least + _SLIGHT * gains(family).table + _OF_ORDER * at_stake:
@@ -120,41 +120,6 @@ def _best_pairs(tables: Encoding, budget: Budget) -> Iterator[tuple[int, ...]]:
         pairs = np.flatnonzero(np.bitwise_count(bits).sum(axis=1) == 2)
         if len(pairs):
             yield *members(bits[pairs[scores[pairs].argmax()]]), child
-
-
-def _acting_together(
-    tables: Encoding, measures: Numbers, least: float, budget: Budget
-) -> Iterator[int]:
-    """The pairs in whose cells some measurement has means that are far from additive."""
-    rows, penalty = tables.rows, parameter_penalty(tables.rows)
-    if not measures.size:
-        return
-    # One far value in a small cell must not pass for an interaction.
-    codes, counts, totals = replace(
-        tables, values=mapped(measures, lambda own: own.clip(-2.5, 2.5))
-    ).cells
-    totals, arities = totals - np.outer(totals.sum(axis=1), counts / rows), tables.arities
-    for pair in combinations(range(len(codes)), 2):
-        budget.check()
-        shape = arities[pair[0]], arities[pair[1]]
-        extra = penalty * (shape[0] - 1) * (shape[1] - 1) + 3 * least
-        if extra > rows / 4:
-            continue
-        cells = codes[pair[0]] * shape[1] + codes[pair[1]]
-        roots = np.sqrt(np.bincount(cells, counts, math.prod(shape)))[:, None]
-        sums = np.array([np.bincount(cells, own, len(roots)) for own in totals]).T / roots.clip(1)
-        levels = np.indices(shape).reshape(2, -1)
-        design = (
-            np.hstack([np.eye(count)[own] for count, own in zip(shape, levels, strict=True)])
-            * roots
-        )
-        additive = design @ np.linalg.lstsq(design, sums, rcond=None)[0]
-        full, part = (
-            -rows / 2 * np.log((1 - (own**2).sum(axis=0) / rows).clip(1e-9))
-            for own in (sums, additive)
-        )
-        if (full - part > extra + 2 * _SLIGHT * full).any():
-            yield from pair
 
 
 def _gains(
