@@ -64,6 +64,19 @@ bool has_needless_edge(const Domains& domains) {
     return false;
 }
 
+// Under AMP, a node's lines can become arrows into it if its neighbours are adjacent to each other,
+// and their parents to the node. That keeps every triplex, so a member with the most arrows has no
+// such lines.
+void drop_needless_lines(Domains& domains) {
+    const Graph& possible = domains.possible;
+    for (int v = 0; v < domains.size(); ++v) {
+        const Set lines = possible.lines[v];
+        if (union_over(domains.apart, lines) & lines) continue;
+        if (union_over(possible.parents, lines) & domains.apart[v]) continue;
+        for (int u : Members(lines)) domains.keep(u, v, ~kLine);
+    }
+}
+
 // Backtracks over the edges of one skeleton, in an order that only the class decides.
 class MemberSearch {
 public:
@@ -195,6 +208,7 @@ ClassKey::ClassKey(const Graph& graph, Model model) : edges(graph.edge_count()) 
 bool drop_equivalent_members(Domains& domains, Model model, States edge_kinds) {
     if (edge_kinds == kLine) return true;
     if (model == Model::kMag) return !has_simpler_equivalent(domains);
+    if (model == Model::kAmp) drop_needless_lines(domains);
     if (model != Model::kLwf || edge_kinds == kArrows) return !has_needless_edge(domains);
     const Sets covering = protected_parents(domains.possible, domains.apart);
     for (int v = 0; v < domains.size(); ++v) {

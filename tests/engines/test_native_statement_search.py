@@ -8,11 +8,11 @@ from itertools import combinations, permutations
 import numpy as np
 import pytest
 
-from exactpgm._chain import Method
+from exactpgm._chain import Method, Wanted
 from exactpgm.api.objectives import statement_problem
 from exactpgm.budget import Budget
 from exactpgm.check import value_of, verify
-from exactpgm.engines.native.statement_core import Settings
+from exactpgm.engines.native.statement_core import Core, Settings
 from exactpgm.engines.native.statements import solve
 from exactpgm.engines.problem import Request, StatementProblem
 from exactpgm.engines.scores.effort import Effort
@@ -63,6 +63,21 @@ def test_no_rule_changes_the_optima(model, rule):
     settings = Settings(method=Method.pairs, local_search=False)
     plain = solve(problem, EVERY_OPTIMUM, Budget(), replace(settings, **{rule: False}))
     assert solve(problem, EVERY_OPTIMUM, Budget(), settings).solutions == plain.solutions
+
+
+@pytest.mark.parametrize("model", CHAIN_MODELS)
+@pytest.mark.slow
+def test_symmetry_breaking_leaves_every_class(model):
+    """At five variables, however badly a class fits, one of its members is searched."""
+    _, problem = noisy_problem(np.random.default_rng(4), model, 5)
+    few, every = (
+        Core(problem, Budget(), Settings(Method.pairs, few_members=few_members, faces=False))
+        .prove(Wanted(20_000), [])
+        .ranked
+        for few_members in (True, False)
+    )
+    assert 8782 < len(every) < 20_000  # So many classes have a DAG.
+    assert [cost for cost, _ in few] == [cost for cost, _ in every]
 
 
 def assert_the_relaxation_loses_nothing(rng, model, size, trial):
