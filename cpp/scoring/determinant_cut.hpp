@@ -13,8 +13,6 @@
 #include <span>
 #include <vector>
 
-#include "common/dense.hpp"
-
 namespace exactpgm::scoring {
 
 struct DeterminantCut {
@@ -50,38 +48,45 @@ public:
         loadings_.resize(loadings_.size() - features * cut_.starts.back());
     }
 
-    // With one more parent, unless that is -1.
-    double coefficient(int parent = -1) {
-        features_.clear();
-        for (const int v : {parent, child_}) {
-            if (v < 0) continue;
-            for (int x = cut_.starts[v]; x < cut_.starts[v + 1]; ++x) features_.push_back(x);
-        }
-        const std::size_t size = features_.size(), width = cut_.starts.back();
-        block_.resize(size * size);
+    double coefficient() {
+        const std::size_t width = cut_.starts.back();
+        std::size_t row = loadings_.size();
+        push(child_);
         double sum = 0;
-        for (std::size_t i = 0; i < size; ++i) {
-            const int x = features_[i];
-            for (std::size_t j = 0; j <= i; ++j) {
-                const int y = features_[j];
-                double left = cut_.matrix[x * width + y];
-                for (std::size_t row = 0; row < loadings_.size(); row += width)
-                    left -= loadings_[row + x] * loadings_[row + y];
-                block_[i * size + j] = left;
-            }
-            factorise_row(block_, size, i, 0);
-            if (x >= cut_.starts[child_] && x < cut_.starts[child_ + 1])
-                sum += 2 * std::log(block_[i * size + i]);
-        }
+        for (int x = cut_.starts[child_]; x < cut_.starts[child_ + 1]; ++x, row += width)
+            sum += 2 * std::log(loadings_[row + x]);
+        pop(child_);
         return sum;
+    }
+
+    // For each other variable, the least that it would lower the coefficient by as a parent. One
+    // feature whose squared correlation with the child is r lowers it by -log(1 - r).
+    void least_falls(std::vector<double>& falls) {
+        const std::size_t width = cut_.starts.back(), of_parents = loadings_.size();
+        push(child_);
+        left_.resize(width);
+        shared_.assign(width, 0);
+        for (std::size_t x = 0; x < width; ++x) left_[x] = cut_.matrix[x * width + x];
+        for (std::size_t row = 0; row < loadings_.size(); row += width) {
+            double* __restrict sums = (row < of_parents ? left_ : shared_).data();
+            const double* __restrict own = &loadings_[row];
+            for (std::size_t x = 0; x < width; ++x) sums[x] -= own[x] * own[x];
+        }
+        pop(child_);
+        falls.assign(cut_.starts.size() - 1, 0);
+        for (std::size_t v = 0; v < falls.size(); ++v) {
+            for (int x = cut_.starts[v]; x < cut_.starts[v + 1]; ++x) {
+                const double r = left_[x] > 0 ? -shared_[x] / left_[x] : 0;
+                falls[v] = std::max(falls[v], r * (1 + r * (0.5 + r / 3)));
+            }
+        }
     }
 
 private:
     const DeterminantCut& cut_;
     int child_;
     // A row of the Cholesky factor's transpose for each feature of the parents.
-    std::vector<double> loadings_, block_;
-    std::vector<int> features_;
+    std::vector<double> loadings_, left_, shared_;
 };
 
 // Of parent sets that are bits, each in as few words as hold all the variables.

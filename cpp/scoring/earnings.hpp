@@ -19,7 +19,10 @@ struct Cuts {
 
 class Earnings {
 public:
-    Earnings(const Cuts& cuts, int child, int variables) : child_(child), levels_(1) {
+    // `blended` is the part of the log-determinant cut's dual value that the caller bounds itself.
+    // Only `total` includes it.
+    Earnings(const Cuts& cuts, int child, int variables, double blended = 0)
+        : child_(child), levels_(1) {
         Level& first = levels_[0];
         first.losses.resize(variables);
         for (const SpanCut& cut : cuts.spans) {
@@ -34,23 +37,26 @@ public:
         if (cuts.determinant) {
             residuals_.emplace(*cuts.determinant, child);
             dual_ = cuts.determinant->dual;
+            if (blended) kept_ = 1 - blended / dual_;
         }
         begin(first);
     }
 
     std::size_t cuts() const { return levels_[depth_].served.size(); }
     double total() const { return levels_[depth_].total + levels_[depth_].by_determinant; }
-    // What one more parent would lose, alone or with any others.
+    double unblended() const {
+        return levels_[depth_].total + kept_ * levels_[depth_].by_determinant;
+    }
+    // The least that one more parent would lose, alone or with any others.
     double loss_of_spans(int parent) const { return levels_[depth_].losses[parent]; }
     double loss(int parent) {
         Level& level = levels_[depth_];
         if (!residuals_) return level.losses[parent];
-        double& fall = level.falls[parent];
-        if (std::isnan(fall)) {
-            fall = level.by_determinant - dual_ * residuals_->coefficient(parent);
-            work += 30 + 5 * depth_;
+        if (level.falls.empty()) {
+            residuals_->least_falls(level.falls);
+            work += level.losses.size() * (3 + depth_ / 2.0);
         }
-        return level.losses[parent] + fall;
+        return level.losses[parent] + kept_ * dual_ * level.falls[parent];
     }
 
     void push(int parent) {
@@ -92,14 +98,14 @@ private:
         std::vector<double> losses;
         double total = 0;
         int parent = -1;
-        // The same two for the log-determinant cut. A fall is not a number until it is asked for.
+        // The same two for the log-determinant cut. The falls are empty until they are asked for.
         std::vector<double> falls;
         double by_determinant = 0;
     };
 
     void begin(Level& level) {
         if (!residuals_) return;
-        level.falls.assign(level.losses.size(), std::nan(""));
+        level.falls.clear();
         level.by_determinant = dual_ * residuals_->coefficient();
         work += 50 + level.losses.size() * (1 + depth_ / 4.0);
     }
@@ -117,7 +123,7 @@ private:
     std::vector<Level> levels_;
     std::size_t depth_ = 0;
     std::optional<Residuals> residuals_;
-    double dual_ = 0;
+    double dual_ = 0, kept_ = 1;
 };
 
 }  // namespace exactpgm::scoring

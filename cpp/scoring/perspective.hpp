@@ -32,6 +32,8 @@ struct Regressor {
     double surplus = 0;
     // From the last bound: how much of it the relaxation takes, from 0 to 1.
     double share = 0;
+    // For the caller: what the fit of all the regressors loses without it.
+    double worth = 0;
 };
 
 class Perspective {

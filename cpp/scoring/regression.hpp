@@ -17,6 +17,21 @@ struct Covariances {
     std::vector<double> own_variances;
     // Each feature's variable.
     std::vector<int> owners;
+
+    // It has no own variances if the features are too nearly collinear.
+    static Covariances of(ShrinkingMatrix covariance, std::vector<int> owners) {
+        // Beyond this sum of variance inflation factors, round-off could spoil a bound.
+        constexpr double kMostInflation = 2e6;
+        ShrinkingMatrix precision = covariance;
+        if (!precision.invert()) return {};
+        double inflation = 0;
+        for (std::size_t x = 0; x < owners.size(); ++x) {
+            inflation += covariance[x][x] * precision[x][x];
+        }
+        if (!(inflation < kMostInflation)) return {};
+        std::vector<double> own = scoring::own_variances(covariance);
+        return {std::move(covariance), std::move(precision), std::move(own), std::move(owners)};
+    }
 };
 
 // Most terms are never asked for them, so they are made on first use.
@@ -31,21 +46,13 @@ public:
     }
 
 private:
-    // Beyond this sum of variance inflation factors, round-off could spoil a bound.
-    static constexpr double kMostInflation = 2e6;
-
     void make(std::span<const double> matrix, std::span<const int> widths) const {
-        auto& [covariance, precision, own, owners] = made_;
+        std::vector<int> owners;
         for (int v = 0; v < std::ssize(widths); ++v) owners.insert(owners.end(), widths[v], v);
         if (widths.size() < 2 || owners.size() >= kMostFeatures) return;
+        ShrinkingMatrix covariance;
         covariance.assign(matrix, owners.size());
-        precision.copy(covariance);
-        if (!precision.invert()) return;
-        double inflation = 0;
-        for (std::size_t x = 0; x < owners.size(); ++x) {
-            inflation += covariance[x][x] * precision[x][x];
-        }
-        if (inflation < kMostInflation) own = own_variances(covariance);
+        made_ = Covariances::of(std::move(covariance), std::move(owners));
     }
 
     mutable std::once_flag once_;

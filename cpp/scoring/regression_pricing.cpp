@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "scoring/blend.hpp"
 #include "scoring/curves.hpp"
 #include "scoring/earnings.hpp"
 #include "scoring/perspective.hpp"
@@ -37,7 +38,10 @@ public:
           regression_(regression),
           demand_(demand),
           monitor_(monitor),
-          earnings_(cuts, demand.child, terms.size()),
+          blend_(demand.optimism == 1 && cuts.determinant
+                     ? Blend::of(regression, *cuts.determinant, demand.child)
+                     : Blend{}),
+          earnings_(cuts, demand.child, terms.size(), blend_.share * regression.slope),
           family_(terms.cursor()),
           given_(terms.cursor()),
           values_(2, terms.kinds),
@@ -48,7 +52,7 @@ public:
     }
 
     Supply run() {
-        const Covariances& shared = *regression_.covariances;
+        const Covariances& shared = blend_.share ? blend_.rest : *regression_.covariances;
         std::vector<int> features(shared.owners.size());
         std::iota(features.begin(), features.end(), 0);
         std::stable_partition(features.begin(), features.end(),
@@ -60,13 +64,14 @@ public:
             root.open.push_back({shared.owners[x], shared.own_variances[x]});
         root.covariance.select(shared.covariance, features);
         root.precision.select(shared.precision, features);
-        supply_.work += 3.0 * features.size() * features.size();
+        supply_.work += 3.0 * features.size() * features.size() + blend_.work;
         rule_out_if(root, [&](int x) {
             return !is_term(x) &&
                    std::ranges::find(demand_.candidates, x) == demand_.candidates.end();
         });
         family_->push(demand_.child, terms_.size());
         root.rival = root.score = score();
+        root.score += blend_.offset;
         if (demand_.most_parents > demand_.listed_size) visit(root);
         return std::move(supply_);
     }
@@ -76,8 +81,9 @@ private:
     struct Branch {
         std::vector<Regressor> open;
         ShrinkingMatrix covariance, precision;
-        // Of the parents with the terms that were chosen, and of the best subset of the parents
-        // that has been seen, with the terms that it keeps.
+        // A bound for the parents with the terms that were chosen, and the score of the best subset
+        // of the parents that has been seen, with the terms that it keeps. Under a blend the first
+        // includes a share of the cut, so the two cannot be compared.
         double score, rival;
     };
 
@@ -98,12 +104,13 @@ private:
     }
 
     double slope() const {
-        return demand_.optimism * (regression_.slope + regression_.growth * parents_.size());
+        return demand_.optimism * (1 - blend_.share) *
+               (regression_.slope + regression_.growth * parents_.size());
     }
     // The least Lagrangian score that is wanted, less the dual values that the parents earn.
-    double least_by_duals() const { return supply_.best - demand_.slack - earnings_.total(); }
+    double least_by_duals() const { return supply_.best - demand_.slack - earnings_.unblended(); }
     double least_score(const Branch& branch) const {
-        return std::max(least_by_duals(), branch.rival);
+        return blend_.share ? least_by_duals() : std::max(least_by_duals(), branch.rival);
     }
     // How much higher the score of a wanted set must be if it has this candidate.
     double handicap(const Branch& branch, int x) {
@@ -131,8 +138,9 @@ private:
 
         bool is_plain = responses_ > kMostResponses;
         for (std::size_t place = responses_; place < branch.open.size(); ++place) {
-            is_plain |=
-                worth(branch, place) > kStrong * regression_.costs[branch.open[place].variable];
+            Regressor& own = branch.open[place];
+            own.worth = worth(branch, place);
+            is_plain |= own.worth > kStrong * regression_.costs[own.variable];
         }
         if (!is_plain && !survives_relaxation(branch, fit, allowed)) return kNoBranch;
 
@@ -144,7 +152,7 @@ private:
             const bool has_its_parents = std::ranges::max(lacks(own.variable)) < 0;
             if (repeats_left_ < 0 && is_term(own.variable) && has_its_parents) continue;
             const double share = is_plain ? 1 : own.share + kLeastShare;
-            const double merit = share * worth(branch, place) * cost(branch, own.variable);
+            const double merit = share * own.worth * cost(branch, own.variable);
             if (chosen == kNoBranch || merit > most) most = merit, chosen = own.variable;
         }
         // A term is split on only once it has its parents.
@@ -236,9 +244,9 @@ private:
         if (branches_.size() == ++depth_) branches_.emplace_back();
         Branch& below = branches_[depth_];
         below.rival = branch.rival;
-        if (!is_term(x)) take_parent(x, below);
-        const bool may_grow = std::ssize(parents_) < demand_.most_parents;
-        if (is_term(x) || (below.score > -kInfinity && may_grow)) {
+        const double slope = (1 - blend_.share) * regression_.slope;
+        if (!is_term(x)) take_parent(x);
+        if (is_term(x) || std::ssize(parents_) < demand_.most_parents) {
             supply_.work += (2 + widths_[x]) * work_of_a_step(branch);
             below.open = branch.open;
             below.covariance.copy(branch.covariance);
@@ -248,31 +256,34 @@ private:
                 below.covariance.eliminate(place);
                 below.precision.remove(place);
             }
-            if (!regression_.needs.empty()) {
-                const double fit = branch.covariance.factorise_corner(responses_, factor_) -
-                                   below.covariance.factorise_corner(responses_, factor_);
-                below.score = branch.score + regression_.slope * fit - regression_.costs[x];
-            }
-            visit(below);
+            const double fit = branch.covariance.factorise_corner(responses_, factor_) -
+                               below.covariance.factorise_corner(responses_, factor_);
+            below.score = branch.score + slope * fit - regression_.costs[x];
+            // Most sets are not worth scoring. A family's own curves are not yet in that bound.
+            const bool may_be_wanted =
+                regression_.growth || !regression_.needs.empty() ||
+                below.score + slope * responses_ * kRoundOff >= least_by_duals();
+            const double exact =
+                may_be_wanted && !is_term(x) ? supply_if_wanted(below) : below.score;
+            if (regression_.growth) below.score = exact;
+            if (exact > -kInfinity) visit(below);
+        } else {
+            supply_if_wanted(below);
         }
         if (!is_term(x)) drop_parent();
         --depth_;
     }
 
-    // Scores the new set, and supplies it if it is wanted.
-    void take_parent(int x, Branch& below) {
-        parents_.push_back(x);
-        is_parent_[x] = true;
-        earnings_.push(x);
-        family_->push(x, terms_.size());
-        given_->push(x, terms_.size());
-        supply_.work += 300 + 10 * earnings_.cuts() + terms_.size() * (3 + parents_.size() / 2);
-        below.score = score() + gain_of_curves();
-        if (below.score > below.rival && below.score >= least_by_duals() &&
+    // Returns the score of the parents, with the terms that they keep.
+    double supply_if_wanted(Branch& branch) {
+        supply_.work += 200 + 2 * terms_.size();
+        const double own = score() + gain_of_curves();
+        if (own > branch.rival && own + earnings_.total() >= supply_.best - demand_.slack &&
             std::ssize(parents_) > demand_.listed_size) {
-            supply_.add(parents_, terms_.size(), below.score, earnings_.total());
+            supply_.add(parents_, terms_.size(), own, earnings_.total());
         }
-        below.rival = std::max(below.rival, below.score);
+        branch.rival = std::max(branch.rival, own);
+        return own;
     }
 
     double gain_of_curves() {
@@ -285,6 +296,15 @@ private:
             known->second = gains_(demand_.child, parents_);
         }
         return known->second;
+    }
+
+    void take_parent(int x) {
+        parents_.push_back(x);
+        is_parent_[x] = true;
+        earnings_.push(x);
+        family_->push(x, terms_.size());
+        given_->push(x, terms_.size());
+        supply_.work += 100 + 10 * earnings_.cuts() + terms_.size() * (1 + parents_.size() / 2);
     }
 
     void drop_parent() {
@@ -308,6 +328,7 @@ private:
     const Regression& regression_;
     const Demand& demand_;
     const Monitor& monitor_;
+    const Blend blend_;
     Earnings earnings_;
     Perspective perspective_;
     const std::unique_ptr<Cursor> family_, given_;

@@ -58,8 +58,9 @@ _WORK_OF_A_CREDIT = 1000
 # lists the sets that are this close to the best, with at most this share of the work.
 _TRUSTS, _GUESSED, _FOR_A_GUESS = (0.9, 0.6), 4.0, 0.2
 # Exact pricing follows once the lead is this small. On simulated tables of 40 to 60 columns, it
-# takes 7 to 18 times the work of the last guess, and adds a few units to the lead.
-_SMALL_LEAD, _EXACT_OVER_GUESS, _MISSED = 5.0, 7, 4.0
+# takes about 5 times the work of the last guess, or more. It adds a few units to the lead, and more
+# the higher the cut's weight.
+_SMALL_LEAD, _EXACT_OVER_GUESS, _MISSED = 5.0, 5, 6.5
 # A lead that is too small to be worth a further round of it, and the most work for one child.
 _FINAL_LEAD, _FOR_A_CHILD = 10.0, 0.6
 # The last round begins when this share of the work is left, with heuristic pricing or without.
@@ -269,7 +270,7 @@ class Generation:
                 return 0
             if _EXACT_OVER_GUESS * self.works.sum() > self.work_left:
                 raise _GivenUp
-        slack = min(max(self._lead(), _NEAR), _FINAL_LEAD) + _MISSED
+        slack = min(max(self._lead(), _NEAR), _FINAL_LEAD) + _MISSED * weight
         # A clock can cut off a round with slack, so a quicker one without it gives a bound first.
         slack *= not self.is_timed
         self._add_all_sets(slack)
