@@ -45,9 +45,10 @@ query <- function(
   trend = "auto", independent_rows = FALSE, distinct_rows = FALSE, composition = NULL,
   totals = NULL, missing = NULL, na = NULL, encoding = NULL, sheet = NULL,
   decimal = NULL, header = NULL, covariance = FALSE, rows = NULL, statements = FALSE,
-  transform = NULL, time_limit = NULL, memory_limit = NULL, seed = 0, knowledge = NULL,
-  require = NULL, forbid = NULL, allow = NULL, tier = NULL, independent = NULL,
-  dependent = NULL, max_parents = NULL, max_neighbours = NULL, do = NULL, given = NULL
+  transform = NULL, time_limit = NULL, memory_limit = NULL, threads = NULL, seed = 0,
+  knowledge = NULL, require = NULL, forbid = NULL, allow = NULL, tier = NULL,
+  independent = NULL, dependent = NULL, max_parents = NULL, max_neighbours = NULL,
+  do = NULL, given = NULL
 ) {
   call_python("query", environment())
 }
@@ -60,9 +61,9 @@ predict.data.frame <- function(
   distinct_rows = FALSE, composition = NULL, totals = NULL, missing = NULL, na = NULL,
   encoding = NULL, sheet = NULL, decimal = NULL, header = NULL, covariance = FALSE,
   rows = NULL, statements = FALSE, transform = NULL, time_limit = NULL,
-  memory_limit = NULL, seed = 0, knowledge = NULL, require = NULL, forbid = NULL,
-  allow = NULL, tier = NULL, independent = NULL, dependent = NULL, max_parents = NULL,
-  max_neighbours = NULL, do = NULL, ...
+  memory_limit = NULL, threads = NULL, seed = 0, knowledge = NULL, require = NULL,
+  forbid = NULL, allow = NULL, tier = NULL, independent = NULL, dependent = NULL,
+  max_parents = NULL, max_neighbours = NULL, do = NULL, ...
 ) {
   chkDots(...)
   source <- object
@@ -77,7 +78,7 @@ fit <- function(
   trend = "auto", independent_rows = FALSE, distinct_rows = FALSE, composition = NULL,
   totals = NULL, missing = NULL, na = NULL, encoding = NULL, sheet = NULL,
   decimal = NULL, header = NULL, covariance = FALSE, rows = NULL, statements = FALSE,
-  transform = NULL, time_limit = NULL, memory_limit = NULL, seed = 0
+  transform = NULL, time_limit = NULL, memory_limit = NULL, threads = NULL, seed = 0
 ) {
   call_python("fit", environment())
 }

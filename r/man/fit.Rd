@@ -13,7 +13,7 @@ fit(
   trend = "auto", independent_rows = FALSE, distinct_rows = FALSE, composition = NULL,
   totals = NULL, missing = NULL, na = NULL, encoding = NULL, sheet = NULL,
   decimal = NULL, header = NULL, covariance = FALSE, rows = NULL, statements = FALSE,
-  transform = NULL, time_limit = NULL, memory_limit = NULL, seed = 0
+  transform = NULL, time_limit = NULL, memory_limit = NULL, threads = NULL, seed = 0
 )
 }
 \arguments{
@@ -50,6 +50,7 @@ fit(
 \item{transform}{One of auto, ranks, none: of measurements (default: auto; none for bic, aic, bge and a named \code{test})}
 \item{time_limit}{A positive number: for the whole run (default: 600, and a proof from a table ends sooner if out of reach)}
 \item{memory_limit}{A size such as 4G: such as 4G (default: 80\% of what is available)}
+\item{threads}{A whole number from 1 to 1024: (default: all cores)}
 \item{seed}{A whole number from 0 to 9223372036854775807: for every random choice}
 }
 \value{

@@ -15,9 +15,9 @@ One variable's distribution in each row of a new table, given whatever that row 
   distinct_rows = FALSE, composition = NULL, totals = NULL, missing = NULL, na = NULL,
   encoding = NULL, sheet = NULL, decimal = NULL, header = NULL, covariance = FALSE,
   rows = NULL, statements = FALSE, transform = NULL, time_limit = NULL,
-  memory_limit = NULL, seed = 0, knowledge = NULL, require = NULL, forbid = NULL,
-  allow = NULL, tier = NULL, independent = NULL, dependent = NULL, max_parents = NULL,
-  max_neighbours = NULL, do = NULL, ...
+  memory_limit = NULL, threads = NULL, seed = 0, knowledge = NULL, require = NULL,
+  forbid = NULL, allow = NULL, tier = NULL, independent = NULL, dependent = NULL,
+  max_parents = NULL, max_neighbours = NULL, do = NULL, ...
 )
 }
 \arguments{
@@ -56,6 +56,7 @@ One variable's distribution in each row of a new table, given whatever that row 
 \item{transform}{One of auto, ranks, none: of measurements (default: auto; none for bic, aic, bge and a named \code{test})}
 \item{time_limit}{A positive number: for the whole run (default: 600, and a proof from a table ends sooner if out of reach)}
 \item{memory_limit}{A size such as 4G: such as 4G (default: 80\% of what is available)}
+\item{threads}{A whole number from 1 to 1024: (default: all cores)}
 \item{seed}{A whole number from 0 to 9223372036854775807: for every random choice}
 \item{knowledge}{One FILE or a list of them: a file of constraints: exactpgm's, Tetrad's or GOBNILP's}
 \item{require}{One EDGE or a list of them: a->b, a--b, a<->b, a~b (any edge) or a~>b (a is an ancestor of b)}

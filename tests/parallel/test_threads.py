@@ -57,3 +57,12 @@ def test_a_long_curved_table_has_one_result():
     one, three = (exactpgm.learn(frame, threads=count, model="dag") for count in (1, 3))
     assert any(edge.shape == "curved" for edge in one.edges)
     assert (one.value, one.edges, one.forms) == (three.value, three.edges, three.forms)
+
+
+def test_a_long_table_with_gaps_has_one_fit():
+    rng = np.random.default_rng(0)
+    a, b, c = rng.normal(size=(3, 52_000)).cumsum(axis=0)
+    frame = pd.DataFrame({"a": a, "b": np.where(rng.random(len(b)) < 0.02, np.nan, b), "c": c > 0})
+    graph = exactpgm.Graph(list("abc"), [("a", "b"), ("b", "c")])
+    one, three = (exactpgm.fit(frame, graph, threads=count) for count in (1, 3))
+    assert one.coefficients == three.coefficients

@@ -20,7 +20,7 @@ from exactpgm.inference.factors.factor import Factor, all_columns
 from exactpgm.inference.fitting import Distribution, Fitter
 from exactpgm.inference.sampling import sample_of
 from exactpgm.option_values import declaration
-from exactpgm.options import LimitOptions, ObjectiveOptions, Options, SeedOptions
+from exactpgm.options import ObjectiveOptions, Options, SeedOptions, ThreadOptions
 from exactpgm.results.fits import Coefficient
 from exactpgm.results.learnt import FORMAT_VERSION
 from exactpgm.scores.options import TransformOptions
@@ -137,7 +137,7 @@ class Fit:
 
 
 @declaration
-class FitOptions(SeedOptions, LimitOptions, TransformOptions, ReadOptions, ObjectiveOptions):
+class FitOptions(SeedOptions, ThreadOptions, TransformOptions, ReadOptions, ObjectiveOptions):
     pass
 
 

@@ -1,7 +1,7 @@
 """The fitted distribution of a given LWF chain graph or DAG."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
+from exactpgm.data.lazy_rows import by_columns
 from exactpgm.data.table import Column, Data, Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block, blocks
@@ -44,6 +45,7 @@ from exactpgm.results.fits import Coefficient
 _ROWS_TO_CHOOSE = 50
 # It is chosen again once they are filled in, if over this share of its rows lack one.
 _FEW_INCOMPLETE = 0.1
+_PHASE = "fitting the graph"
 
 
 @dataclass(frozen=True)
@@ -147,7 +149,9 @@ class Fitter:
                     "discrete variable a continuous parent, and fit no mix of kinds jointly; use "
                     "--objective posterior"
                 )
-        return self.distribution([self.factor(block, forms) for block in found])
+        for block in filter(self._missing.touch, found):
+            self.table_for(block)  # Values are drawn before the threads need them.
+        return self.distribution(self._each(lambda block: self.factor(block, forms), found))
 
     def notes(self, fitted: Distribution) -> Iterator[str]:
         """Where the fit departs from the graph."""
@@ -197,11 +201,10 @@ class Fitter:
         if rough is data or not (isinstance(data, Table) and isinstance(rough, Table)):
             return ()
         found = self.blocks(with_given_joined(data, self.graph))
-        factors = [
-            self._first_fit(block, self._allowed(block, self.forms))
-            for block in found
-            if self._missing.touch(block)
-        ]
+        factors = self._each(
+            lambda block: self._first_fit(block, self._allowed(block, self.forms)),
+            filter(self._missing.touch, found),
+        )
         is_straight = self.forms != "any"
         return tuple(
             completed_tables(
@@ -220,9 +223,19 @@ class Fitter:
             return "straight"
         return "any" if forms == "family" and not levels_of(self.data, block.nodes[0]) else forms
 
+    def _each(self, fit: Callable[[Block], Factor], found: Iterable[Block]) -> list[Factor]:
+        self._report()
+        rows = self.data.rows if isinstance(self.data, Table) else 0
+        return by_columns(fit, found, rows, self.budget)
+
+    def _report(self) -> None:
+        """Only once, so that no listener is called from another thread."""
+        if self.budget.progress.phase != _PHASE:
+            self.budget.report(_PHASE)
+
     def _chosen(self, block: Block, forms: Forms) -> Factor:
         """Random values in place of missing ones would pass for curves and heavy tails."""
-        self.budget.report("fitting the graph")
+        self._report()
         table = self._rough
         if forms in ("any", "family") and isinstance(table, Table) and self._missing.touch(block):
             lacking = self._missing.rows_of((*block.nodes, *block.parents))
