@@ -36,6 +36,8 @@ _MANY_GROUPS, _SMALL_GROUP, _LARGE_GROUP = 30, 20, 200
 # The share of a measurement's variance that lies between dates.
 _ROWS_A_BATCH, _LEAST_OF_A_BATCH = 4, 0.2
 _ROWS_OF_A_BARE_SERIES, _LEAST_DRIFT, _WANDERING, _MOST_REPEATS = 35, 0.8, 2.5, 0.3
+# Ranking all of a longer table would be a tenth of reading it.
+_ROWS_TO_SEE_A_DRIFT = 1_000_000
 _INDEPENDENT = "to take the rows as independent"
 _Groups = tuple[str, NDArray[Any]]
 
@@ -112,7 +114,7 @@ def _about_order(origin: str, every: Sequence[Column], columns: Sequence[Column]
     measured = [column for column in columns if not column.levels]
     if len(measured) < 2 or len(measured[0].values) < _ROWS_OF_A_BARE_SERIES:
         return None
-    values = witnesses([column.values for column in measured])
+    values = witnesses([column.values[:_ROWS_TO_SEE_A_DRIFT] for column in measured])
     near, *far = (((values[:, k:] - values[:, :-k]) ** 2).mean(axis=1) for k in (1, 3, 5))
     memories = 1 - near / (2 * values.var(axis=1) + 1e-9)
     # In a sorted table, rows some way apart differ little more than neighbours do.

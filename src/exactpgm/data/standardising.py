@@ -1,9 +1,11 @@
 """Measurements without their units."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.data.lazy_rows import Numbers, is_long, mapped
+from exactpgm.data.lazy_rows import Numbers, is_long, mapped, parts_of
 
 # A standardised variable is determined by others if they leave it less variance than this.
 DETERMINED = 1e-12
@@ -27,19 +29,25 @@ def standardised(values: NDArray[np.float64]) -> NDArray[np.float64]:
 def as_it_stands(numbers: Numbers) -> Numbers:
     """One column, standardised. A long one takes no memory of its own."""
     values = np.asarray(numbers)
-    plain = standardised(values)
     if not is_long(len(values)):
-        return plain
-    high, top = float(np.nanmax(values)), np.nanmax(plain)
-    width = high - float(np.nanmin(values))
-    if not 1e-300 < width < 1e300:
-        return plain
-    scale = (top - np.nanmin(plain)) / width
+        return standardised(values)
+    high = float(np.fmax.reduce(values))
+    width = high - float(np.fmin.reduce(values))
+    if not 1e-290 < width < 1e300:
+        return standardised(values)
+
+    def shares() -> Iterator[NDArray[np.float64]]:
+        parts = ((values[part] - high) / width for part in parts_of(values))
+        return (own[~np.isnan(own)] for own in parts)
+
+    total, count = np.sum([(own.sum(), len(own)) for own in shares()], axis=0)
+    mean = total / count
+    spread = np.sqrt(sum(np.square(own - mean).sum() for own in shares()) / count)
 
     def shifted(rows: NDArray[np.float64]) -> NDArray[np.float64]:
         own = rows - high
-        own *= scale
-        own += top
+        own *= 1 / (width * spread)
+        own -= mean / spread
         return own
 
     return mapped(numbers, shifted)

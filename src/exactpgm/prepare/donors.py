@@ -6,12 +6,13 @@ curve's expected value. A pair that the network does not join gains nothing from
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactpgm.budget import Budget
+from exactpgm.budget import NUMBERS_A_PART, Budget
 from exactpgm.data.lazy_rows import Numbers, by_columns
 from exactpgm.prepare.densities import coefficients
 from exactpgm.prepare.family_terms import FamilyTerms
@@ -32,8 +33,8 @@ def drawn_donors(
     network: Sequence[Sequence[int]],
     terms: Sequence[Sequence[Term]],
     budget: Budget,
-) -> list[Rows]:
-    """For each column, the row whose value each row takes. `terms` are those of each family."""
+) -> dict[int, Rows]:
+    """For each incomplete column, the row whose value each row takes. `terms` go by family."""
     rng = np.random.default_rng(0)
     donors = [np.arange(table.count)] * table.size
     lacking = {v: np.flatnonzero(own) for v, own in enumerate(missing) if table.line(v).size}
@@ -47,7 +48,9 @@ def drawn_donors(
         donors[v] = donors[v].copy()
         donors[v][rows] = ranked[v][ranks[v]]
     families = [
-        _Family(table, child, own, terms[child]) for child, own in enumerate(network) if own
+        _Family(table, child, own, terms[child])
+        for child, own in enumerate(network)
+        if own and not lacking.keys().isdisjoint([child, *own])
     ]
     for sweep, span in enumerate(_SPANS):
         for family in families:
@@ -59,14 +62,28 @@ def drawn_donors(
             sizes = np.ceil(span * count / _CANDIDATES * rng.uniform(0.5, 1.5, (len(rows), 1)))
             tried = (ranks[v][:, None] + steps * sizes.astype(np.intp)) % count
             odds = rng.gumbel(size=tried.shape)
-            for family in (own for own in families if v in own.members):
-                for part in budget.parts(len(rows), 8 * _CANDIDATES):
-                    taken = {u: donors[u][rows[part]] for u in family.members}
-                    own = family.log_ratios(taken, v, ranked[v][tried[part]])
-                    odds[part] += own * family.is_scored[rows[part], None]
+            own = [family for family in families if v in family.members]
+            add = partial(_add_odds, odds, own, donors, v, rows, ranked[v][tried])
+            parts = list(budget.parts(len(rows), 2 * _CANDIDATES))
+            budget.map(add, parts, 8 * NUMBERS_A_PART)
             ranks[v] = tried[np.arange(len(rows)), odds.argmax(axis=1)]
             donors[v][rows] = ranked[v][ranks[v]]
-    return donors
+    return {v: donors[v] for v in lacking}
+
+
+def _add_odds(
+    odds: Matrix,
+    families: Sequence["_Family"],
+    donors: Sequence[Rows],
+    v: int,
+    rows: Rows,
+    candidates: Rows,
+    part: slice,
+) -> None:
+    for family in families:
+        taken = {u: donors[u][rows[part]] for u in family.members}
+        own = family.log_ratios(taken, v, candidates[part])
+        odds[part] += own * family.is_scored[rows[part], None]
 
 
 def borne_out(
@@ -110,7 +127,14 @@ def _by_rank(line: Numbers, rows: Rows) -> Rows:
     """In an order that no sign and no name of a level changes."""
     values = line[rows]
     keys = values @ values[np.abs(values[:, 0]).argmax() if values.shape[1] == 1 else 0]
-    return rows[np.argsort(keys.round(9), kind="stable")]
+    # NumPy's stable sort takes three times as long.
+    places = np.unique(keys.round(9), return_inverse=True)[1] * len(rows) + np.arange(len(rows))
+    return np.asarray(rows[np.sort(places) % len(rows)])
+
+
+def _some(marks: NDArray[np.bool_]) -> Rows:
+    rows = np.flatnonzero(marks)
+    return rows[:: 1 + len(rows) // _ROWS_TO_FIT].copy()
 
 
 class _Family:
@@ -122,14 +146,16 @@ class _Family:
         self._table, self._child, self._parents, self._terms = table, child, parents, terms
         self.members, self.is_scored = [*parents, child], np.zeros(table.count, bool)
         self.is_scored[table.scored_rows(child)] = True
+        self._rows = _some(self.is_scored)
 
     def fit(self, donors: Sequence[Rows], left_out: Sequence[NDArray[np.bool_]] | None) -> None:
         """The first donors are blind guesses, so the first fit is on whole rows if it can be."""
-        rows = np.flatnonzero(self.is_scored)
+        rows = self._rows
         if left_out:
-            whole = rows[~np.any([left_out[v][rows] for v in self.members], axis=0)]
-            rows = whole if len(whole) > _FEWEST_WHOLE * len(rows) else rows
-        rows = rows[:: 1 + len(rows) // _ROWS_TO_FIT]
+            is_whole = self.is_scored & ~np.any([left_out[v] for v in self.members], axis=0)
+            rows = (
+                _some(is_whole) if is_whole.sum() > _FEWEST_WHOLE * self.is_scored.sum() else rows
+            )
         taken = {v: donors[v][rows] for v in self.members}
         blocks = self._blocks(taken, self._parents, self._terms)
         design = np.hstack([*blocks, np.ones((len(rows), 1))])

@@ -22,24 +22,28 @@ def normal_scores(numbers: Numbers) -> Matrix:
     """The Gaussian value of each rank, standardised. Tied values share their mean."""
     values = np.asarray(numbers)
     # NumPy sorts several times faster with no NaN.
-    is_missing = np.isnan(values)
-    order = np.argsort(np.where(is_missing, np.inf, values))[: np.count_nonzero(~is_missing)]
+    if missing := np.count_nonzero(is_missing := np.isnan(values)):
+        values = np.where(is_missing, np.inf, values)
+    count = len(values) - missing
+    rising = rising_scores(np.sort(values)[:count])
+    order = np.argsort(values)[:count]
     scores = np.full(len(values), np.nan)
-    scores[order] = rising_scores(values[order])
+    scores[order] = rising
     return scores
 
 
 def rising_scores(values: Matrix) -> Matrix:
     """The same, of sorted values with none missing."""
     is_new = np.append(True, values[1:] != values[:-1])
-    if is_new.all():
-        scores = _quantiles(len(values))
-    else:
-        counts = np.diff(np.flatnonzero(is_new), append=len(values))
-        scores = _means(counts).repeat(counts)
     # The quantiles are symmetric, so their mean is 0.
-    spread = np.sqrt(np.square(scores).mean())
-    return np.asarray(scores / spread if spread > 1e-9 else 0 * scores)
+    if len(values) > 1 and is_new.all():
+        scores = _quantiles(len(values))
+        return np.asarray(scores / np.sqrt(np.einsum("i,i", scores, scores) / len(values)))
+    counts = np.diff(np.flatnonzero(is_new), append=len(values))
+    if len(counts) == 1:
+        return np.zeros(len(values))
+    means = _means(counts)
+    return np.asarray(means / np.sqrt((counts * means**2).sum() / len(values))).repeat(counts)
 
 
 def rounded_away(codes: NDArray[np.int32]) -> float:

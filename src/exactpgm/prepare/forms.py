@@ -1,6 +1,6 @@
 """Choosing the form in which each column enters the score, from the data alone."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Literal
@@ -242,12 +242,13 @@ class Columns:
             own.forms[v], own.features[v] = form, features
         return own
 
-    def filled(self, donors: Sequence[NDArray[np.intp]]) -> "Columns":
-        """With each row of each column given the value that this other row has."""
-        columns = zip(self.table.columns, donors, strict=True)
-        whole = tuple(replace(own, values=own.values[rows]) for own, rows in columns)
-        features = list(map(_on_donors, self.features, donors))
-        return replace(self, table=replace(self.table, columns=whole), features=features)
+    def filled(self, donors: Mapping[int, NDArray[np.intp]]) -> "Columns":
+        """With each row of these columns given the value that this other row has."""
+        whole, features = list(self.table.columns), self.features.copy()
+        for v, rows in donors.items():
+            whole[v] = replace(whole[v], values=whole[v].values[rows])
+            features[v] = _on_donors(features[v], rows)
+        return replace(self, table=replace(self.table, columns=tuple(whole)), features=features)
 
     def lacks_values(self) -> bool:
         pairs = zip(self.table.columns, self.features, strict=True)

@@ -23,8 +23,10 @@ def outliers_of(table: Table, budget: Budget) -> dict[str, NDArray[np.intp]]:
         is_set |= column.set_rows is not None and column.set_rows
 
     def far_rows(column: Column) -> NDArray[np.intp]:
-        used = np.flatnonzero(~(is_set | column.missing))
-        return used[_are_far(column.values[used])] if len(used) else used
+        are_far = ~(is_set | column.missing)
+        if are_far.any():
+            are_far[are_far] = _are_far(column.values[are_far])
+        return np.flatnonzero(are_far)
 
     measured = [column for column in table.columns if not column.levels]
     found = zip(measured, by_columns(far_rows, measured, table.rows, budget), strict=True)
@@ -37,7 +39,10 @@ def typical(values: NDArray[np.float64]) -> float:
 
 
 def _are_far(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    distances = np.abs(values / 2 - typical(values / 2))
+    """It overwrites the values."""
+    values /= 2
+    values -= typical(values)
+    distances = np.abs(values, out=values)
     if (count := np.count_nonzero(distances)) < _FEWEST_TO_JUDGE:
         return np.zeros(len(values), bool)
     most = 1 + count // _ROWS_AN_OUTLIER

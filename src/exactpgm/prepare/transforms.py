@@ -27,9 +27,10 @@ _HEAVY_TAIL = 12
 
 
 def looks_gaussian(plain: Numbers) -> bool:
-    values = np.asarray(plain)
-    values = np.sort(values[~np.isnan(values)])
-    misfits = values - rising_scores(values)
+    misfits = np.asarray(plain)
+    misfits = misfits[~np.isnan(misfits)]
+    misfits.sort()
+    misfits -= rising_scores(misfits)
     return bool(misfits @ misfits < _CHANCE_MISFIT)
 
 
