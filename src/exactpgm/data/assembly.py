@@ -1,7 +1,6 @@
 """From typed columns to a Table: missing values, constant columns, and the one order of rows."""
 
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
 from itertools import compress
@@ -148,6 +147,8 @@ def _without_unused_levels(column: Column) -> Column:
 
 def _unless_spent(step: Callable[[], _Order], budget: Budget) -> _Order:
     """NumPy's sort cannot be stopped, but it releases the GIL, so it can be left behind."""
+    from concurrent.futures import Future, wait
+
     outcome: Future[_Order] = Future()
 
     def run() -> None:

@@ -31,7 +31,6 @@ from exactpgm.io.tables.table_files import read_table_file
 from exactpgm.option_values import flag
 from exactpgm.prepare.compositions import parts_named, question_compositions, with_log_ratios
 from exactpgm.prepare.copies import first_rows, question_copies
-from exactpgm.prepare.designs import designed_table
 from exactpgm.prepare.reading import Reading, of_the_columns, of_the_file, reading_of
 from exactpgm.prepare.survival import notes_on_censored_times, survival_column
 from exactpgm.remedies import added, doubt, settled
@@ -180,6 +179,8 @@ def _to_table(
     if not shares and "all" not in named:
         question_compositions(raw.origin, read.columns, named)
     if subjects is not None or options.time is not None or options.lags:
+        from exactpgm.prepare.designs import designed_table
+
         table = designed_table(raw, read.columns, subjects, options, budget)
     else:
         declared = {cells.name for cells in raw.columns if cells.arity}
