@@ -58,14 +58,45 @@ bool RegressionSteps::factor(int child, std::span<const int> parents) {
     for (const int parent : parents) rows_.push_back(&matrix_[parent * size_]);
     rows_.push_back(&matrix_[child * size_]);
     factor_.resize(width * width);
-    for (std::size_t i = 0; i < width; ++i) {
-        const int variable = i < parents.size() ? parents[i] : child;
-        for (std::size_t j = 0; j <= i; ++j) factor_[i * width + j] = rows_[j][variable];
-        if (!factorise_row(factor_, width, i, kLeastLeft)) return false;
+    // By columns, since a column's entries need not wait for each other.
+    for (std::size_t j = 0; j < width; ++j) {
+        const double* above = &factor_[j * width];
+        double scale = 0;
+        for (std::size_t i = j; i < width; ++i) {
+            double *row = &factor_[i * width],
+                   rest = rows_[j][i < parents.size() ? parents[i] : child];
+            for (std::size_t k = 0; k < j; ++k) rest -= row[k] * above[k];
+            if (i == j && !(rest > kLeastLeft)) return false;
+            row[j] = i == j ? scale = 1 / std::sqrt(rest) : rest * scale;
+        }
     }
-    is_trusted_ = inflation_of(factor_, width, inverse_) <= kMostTrustedInflation;
-    for (std::size_t i = 0; i < width; ++i) factor_[i * (width + 1)] = 1 / factor_[i * (width + 1)];
     return true;
+}
+
+// Leaves a column of the factor's inverse in `inverse_`, down to the row `end`, and returns its
+// sum of squares.
+double RegressionSteps::inverted_column(std::size_t column, std::size_t end) {
+    const std::size_t width = rows_.size();
+    double squares = 0;
+    inverse_.resize(width);
+    for (std::size_t i = column; i < end; ++i) {
+        double entry = i == column;
+        for (std::size_t k = column; k < i; ++k) entry -= factor_[i * width + k] * inverse_[k];
+        inverse_[i] = entry *= factor_[i * width + i];
+        squares += entry * entry;
+    }
+    return squares;
+}
+
+// By the sum of the variance inflation factors, or a bound on it as in `inflation_of`.
+bool RegressionSteps::is_trusted() {
+    const std::size_t width = rows_.size();
+    double bound = 0, sum = 0;
+    for (std::size_t i = 0; i < width; ++i)
+        bound += (1 + bound) * (factor_[i * (width + 1)] * factor_[i * (width + 1)]);
+    for (std::size_t i = 0; i < width && bound > kMostTrustedInflation; ++i)
+        sum += inverted_column(i, width);
+    return sum <= kMostTrustedInflation;
 }
 
 double RegressionSteps::additions(int child, std::span<const int> parents,
@@ -80,7 +111,7 @@ double RegressionSteps::additions(int child, std::span<const int> parents,
     at_full_width<rate>(rows_.data(), factor_.data(), count + 1, size_, -std::expm1(-step / slope_),
                         slope_, variances_.data(), loadings_.data(), merits.data());
     // Merits only guide the search, but the score is reported.
-    if (!is_trusted_) return careful_.evaluate(child, parents, {}, monitor);
+    if (!is_trusted()) return careful_.evaluate(child, parents, {}, monitor);
     return 2 * slope_ * std::log(factor_.back()) - penalty(count);
 }
 
@@ -90,16 +121,11 @@ void RegressionSteps::removals(int child, std::span<const int> parents, std::spa
     const std::size_t count = parents.size(), width = count + 1;
     if (constants_[width] == -kInfinity || !factor(child, parents))
         return careful_.removals(child, parents, scores, monitor);
-    inverse_.resize(count);
     for (std::size_t gone = 0; gone < count; ++gone) {
-        double diagonal = 0, slope = 0;
-        for (std::size_t i = gone; i < count; ++i) {
-            double entry = i == gone;
-            for (std::size_t k = gone; k < i; ++k) entry -= factor_[i * width + k] * inverse_[k];
-            inverse_[i] = entry *= factor_[i * width + i];
-            diagonal += entry * entry;
-            slope += entry * factor_[count * width + i];
-        }
+        const double diagonal = inverted_column(gone, count);
+        double slope = 0;
+        for (std::size_t i = gone; i < count; ++i)
+            slope += inverse_[i] * factor_[count * width + i];
         const double variance = 1 / (factor_.back() * factor_.back()) + slope * slope / diagonal;
         scores[gone] = -slope_ * std::log(variance) - penalty(count - 1);
     }

@@ -28,6 +28,8 @@ public:
 private:
     // Factors the parents and then the child. False if one of them has too little variance left.
     bool factor(int child, std::span<const int> parents);
+    double inverted_column(std::size_t column, std::size_t end);
+    bool is_trusted();
     double penalty(std::size_t parents) const {
         return -terms_.score(constants_[parents + 1], constants_[parents], parents);
     }
@@ -37,7 +39,6 @@ private:
     double slope_;
     std::size_t size_;
     CursorSteps careful_;
-    bool is_trusted_ = true;
     // The lower triangle is by rows, as wide as the family, and its diagonal is inverted.
     std::vector<double> factor_, inverse_, loadings_, variances_;
     std::vector<const double*> rows_;
