@@ -33,8 +33,9 @@ FamilyStore::FamilyStore(TermsByChild terms, const Rules& rules, const Monitor& 
 std::vector<const Family*> FamilyStore::undominated(int child) const {
     constexpr std::size_t kMostKept = 2000;
     std::vector<const Family*> all, kept;
-    for (const HashTable::Slot& slot : tables_[child].slots) {
-        if (slot.family && slot.family->score > kBarred / 2) all.push_back(slot.family);
+    for (const HashTable::Slot& slot : tables_[child].generations.front()) {
+        const Family* family = slot.family;
+        if (family && family->score > kBarred / 2) all.push_back(family);
     }
     std::ranges::sort(all, {}, [](const Family* own) { return std::pair(-own->score, own->key); });
     for (const Family* family : all) {
@@ -54,27 +55,30 @@ void FamilyStore::clear() {
 }
 
 const Family* FamilyStore::HashTable::get(std::uint64_t key) const {
-    std::size_t place = key & (slots.size() - 1);
-    while (slots[place].family && slots[place].key != key) place = (place + 1) & (slots.size() - 1);
-    return slots[place].family;
+    const Slots& own = *slots.load(std::memory_order_acquire);
+    for (std::size_t place = key;; ++place) {
+        const Slot& slot = own[place & (own.size() - 1)];
+        const Family* family = slot.family.load(std::memory_order_acquire);
+        if (!family || slot.key == key) return family;
+    }
 }
 
 void FamilyStore::HashTable::put(const Family* family) {
-    if (2 * count >= slots.size()) {
-        count = 0;
-        for (const Slot& slot : std::exchange(slots, std::vector<Slot>(2 * slots.size()))) {
-            if (slot.family) put(slot.family);
+    const auto insert = [this](std::uint64_t key, const Family* added) {
+        Slots& own = generations.front();
+        std::size_t place = key & (own.size() - 1);
+        while (own[place].family) place = (place + 1) & (own.size() - 1);
+        own[place].key = key;
+        own[place].family.store(added, std::memory_order_release);
+    };
+    if (const Slots& full = generations.front(); 2 * count++ >= full.size()) {
+        generations.emplace_front(2 * full.size());
+        for (const Slot& slot : full) {
+            if (slot.family) insert(slot.key, slot.family);
         }
+        slots.store(&generations.front(), std::memory_order_release);
     }
-    std::size_t place = family->key & (slots.size() - 1);
-    while (slots[place].family) place = (place + 1) & (slots.size() - 1);
-    slots[place] = {family->key, family};
-    ++count;
-}
-
-const Family* FamilyStore::get(int child, std::uint64_t key) {
-    const Hold hold(tables_[child]);
-    return tables_[child].get(key);
+    insert(family->key, family);
 }
 
 scoring::Steps& FamilyStore::Access::steps_of(int child) {
@@ -98,7 +102,7 @@ std::span<const int> FamilyStore::Access::slots_of(int child, std::span<const in
 const Family* FamilyStore::Access::find(int child, std::span<const int> parents) {
     std::uint64_t key = 0;
     for (const int parent : parents) key ^= store_.keys_[parent];
-    if (const Family* known = store_.get(child, key)) return known;
+    if (const Family* known = store_.tables_[child].get(key)) return known;
     parents_.assign(parents.begin(), parents.end());
     std::ranges::sort(parents_);
     return create(child, key);
@@ -106,7 +110,7 @@ const Family* FamilyStore::Access::find(int child, std::span<const int> parents)
 
 const Family* FamilyStore::Access::toggled(const Family* family, int variable) {
     const std::uint64_t key = family->key ^ store_.keys_[variable];
-    if (const Family* known = store_.get(family->child, key)) return known;
+    if (const Family* known = store_.tables_[family->child].get(key)) return known;
     parents_.clear();
     std::ranges::set_symmetric_difference(family->parents, std::span(&variable, 1),
                                           std::back_inserter(parents_));
@@ -130,7 +134,8 @@ const Family* FamilyStore::Access::create(int child, std::uint64_t key) {
     if (score == -scoring::kInfinity || std::ssize(parents_) > rules.limits[child])
         score = barred(parents_.size());
 
-    const std::size_t bytes = sizeof(Family) + sizeof(int) * parents_.size() + size;
+    const std::size_t bytes = sizeof(Family) + sizeof(int) * parents_.size() + padded(size);
+    merits_.resize(padded(size));
     std::unique_lock lock(store_.arena_mutex_);
     void* room = store_.arena_.allocate(bytes);
     lock.unlock();
@@ -143,7 +148,7 @@ const Family* FamilyStore::Access::create(int child, std::uint64_t key) {
     const Hold hold(table);
     if (const Family* known = table.get(key)) return known;
     table.put(family);
-    store_.bytes_ += bytes + 4 * sizeof(HashTable::Slot);
+    store_.bytes_ += bytes + 6 * sizeof(HashTable::Slot);
     const scoring::Terms& terms = *store_.terms_[child];
     store_.work_ += static_cast<std::int64_t>(terms.work_of_a_step(parents_.size()) +
                                               terms.work_of_curves(own, parents_.size()));

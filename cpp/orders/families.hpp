@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <forward_list>
 #include <memory>
 #include <mutex>
 #include <span>
@@ -69,6 +70,10 @@ private:
 
 // A family that the rules or the score bar is worse than any other, yet gains by losing parents.
 inline constexpr double kBarred = -1e11;
+
+// Merits and ranks are padded to a multiple of this, so that a scan has no remainder.
+inline constexpr int kLanes = 32;
+inline std::size_t padded(std::size_t size) { return (size + kLanes - 1) / kLanes * kLanes; }
 
 struct Family {
     static constexpr int kNone = -1, kUnknown = -2;
@@ -155,23 +160,24 @@ public:
     };
 
 private:
-    // One child's families, in a hash table with open addressing.
+    // One child's families, in a hash table with open addressing. Only `put` needs the lock, so
+    // that reading does not move a cache line between cores. Outgrown slots may still be read.
     struct HashTable {
         struct Slot {
             std::uint64_t key = 0;
-            const Family* family = nullptr;
+            std::atomic<const Family*> family = nullptr;
         };
+        using Slots = std::vector<Slot>;
 
         const Family* get(std::uint64_t key) const;
         void put(const Family* family);
 
-        std::atomic_flag busy;
-        std::vector<Slot> slots{16};
+        std::forward_list<Slots> generations;
+        std::atomic<const Slots*> slots = &generations.emplace_front(16);
+        alignas(64) std::atomic_flag busy;
         std::size_t count = 0;
     };
     class Hold;
-
-    const Family* get(int child, std::uint64_t key);
 
     TermsByChild terms_;
     const Rules& rules_;

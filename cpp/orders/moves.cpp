@@ -15,9 +15,18 @@ constexpr double kRoundOff = 1e-6;
 // The variable of highest merit among those that rank below `limit`, if any has merit.
 EXACTPGM_IN_KERNEL int best_addition(const std::uint8_t* merits, const std::uint16_t* ranks,
                                      int size, std::uint16_t limit) {
+    constexpr int kBlock = 256;
     std::int32_t best = 0;
-    for (int x = 0; x < size; ++x)
-        best = std::max(best, (merits[x] << 16 | x) & -(ranks[x] < limit));
+    for (int first = 0; first < size; first += kBlock) {
+        // Within a block, a merit and its place fit 16 bits.
+        const auto count = static_cast<std::uint16_t>(padded(std::min(kBlock, size - first)));
+        std::uint16_t own = 0;
+        for (std::uint16_t x = 0; x < count; ++x) {
+            const auto key = static_cast<std::uint16_t>(merits[first + x] << 8 | x);
+            own = std::max<std::uint16_t>(own, key & -(ranks[first + x] < limit));
+        }
+        best = std::max(best, own >> 8 << 16 | (first + (own & 0xff)));
+    }
     return best >> 16 ? best & 0xffff : Family::kNone;
 }
 
@@ -44,7 +53,7 @@ double Network::score() const {
 
 void Network::set_order(std::vector<int> variables) {
     order = std::move(variables);
-    ranks.resize(order.size());
+    ranks.resize(padded(order.size()));
     for (std::size_t place = 0; place < order.size(); ++place)
         ranks[order[place]] = static_cast<std::uint16_t>(2 * place + 1);
 }
