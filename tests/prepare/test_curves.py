@@ -204,6 +204,17 @@ def test_amounts_over_one_denominator_are_independent_given_it():
     assert pairs(exactpgm.learn(frame.assign(a=size))) == {"ab", "ac", "ad"}
 
 
+def test_logarithms_that_only_drown_a_weak_edge_are_not_taken():
+    rng = np.random.default_rng(17)
+    a, d = 10 + rng.gamma(1, 35, 400), rng.normal(size=400)
+    b = 70 * a + rng.gamma(3, 700, 400)
+    c = 0.3 * b - 9 * a + 8 * d + 25 * rng.normal(size=400)
+    e = 40 + b / 15 + 10 * rng.normal(size=400)
+    result = exactpgm.learn({"a": a, "b": b, "c": c, "d": d, "e": e})
+    assert pairs(result) == {"ab", "ac", "bc", "cd", "be"}
+    assert "logs" not in result.forms.values()
+
+
 def test_a_cut_off_value_is_drawn_beside_a_curve():
     rng = np.random.default_rng(7)
     frame = pd.DataFrame(cut_off(rng, 1500)).assign(e=lambda own: own.a**2 + rng.normal(size=1500))

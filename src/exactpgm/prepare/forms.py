@@ -233,7 +233,7 @@ class Columns:
                 continue
             rival = self.with_forms(forms)
             now, then = (own.rough_encoding(budget) for own in (self, rival))
-            if explains_away(now, then, self.last_pilot, least, budget):
+            if explains_away(now, then, self.last_pilot, least, forms is logs, budget):
                 self.forms, self.features = rival.forms, rival.features
 
     def with_forms(self, forms: Mapping[int, tuple[Form, Numbers]]) -> "Columns":

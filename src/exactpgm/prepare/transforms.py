@@ -39,16 +39,24 @@ def has_light_tails(plain: Numbers) -> bool:
 
 
 def explains_away(
-    now: Encoding, rival: Encoding, start: Parents | None, least: float, budget: Budget
+    now: Encoding,
+    rival: Encoding,
+    start: Parents | None,
+    least: float,
+    must_fit: bool,
+    budget: Budget,
 ) -> bool:
     """Whether the rival's network is sparser, by an edge that gains `least` in the first's.
 
-    That edge's ends must share a neighbour, or the rival may only have lost a relation.
+    That edge's ends must share a neighbour, or the rival may only have lost a relation. A worse
+    fit loses weak edges too, so if it `must_fit` its network must also score no less.
     """
     network = now.pilot(budget, start)
     if edge_count(rival.pilot(budget, network)) >= edge_count(network):
         return False
     network, other = (own.pilot(budget, network, patience=4 * len(network)) for own in (now, rival))
+    if must_fit and rival.value(other) < now.value(network):
+        return False
     near = joined(other)
     return edge_count(other) < edge_count(network) and any(
         now.gain(child, set(own) - {u}, {u}) > least
