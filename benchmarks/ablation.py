@@ -200,10 +200,13 @@ def giving(value: Any) -> Callable[[Any], Callable[..., Any]]:
     return lambda _: lambda *_: value
 
 
-def random_donors(_: Any, missing: list[np.ndarray], *__: Any) -> list[np.ndarray]:
+def random_donors(_: Any, missing: list[np.ndarray], *__: Any) -> dict[int, np.ndarray]:
     rng = np.random.default_rng(0)
-    donors = (rng.choice(np.flatnonzero(~own), len(own)) for own in missing)
-    return [np.where(own, next(donors), np.arange(len(own))) for own in missing]
+    return {
+        v: np.where(own, rng.choice(np.flatnonzero(~own), len(own)), np.arange(len(own)))
+        for v, own in enumerate(missing)
+        if own.any()
+    }
 
 
 # For each function of the score, what makes its replacement from it.

@@ -40,6 +40,8 @@ _MOST_WITHDRAWALS, _MOST_PARENTS_PAIRED, _PATIENCE = 6, 5, 2
 _BEYOND_DOUBT = 3
 # The edges of a pilot with curves, for each of the straight one, that show them to be bought.
 _BOUGHT = 1.1
+# Of a column. A second filling gained nothing on tables that lack 3%, and a quarter at 25%.
+_MUCH_MISSING = 0.1
 
 
 def with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encoding:
@@ -74,12 +76,11 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
         columns = columns.with_forms(forms)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
     if columns.lacks_values():
-        columns = _filled(columns, trial, worth, budget)
-        trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
-    if not is_suspect or columns is not given:
+        columns, trial = _completed(columns, trial, worth, budget)
+    elif forms or not is_suspect:
         trial.search()
-        if (best := trial.best_fit(most_added)) is None:
-            return straight
+    if (columns is not given or not is_suspect) and (best := trial.best_fit(most_added)) is None:
+        return straight
     terms, sample = trial.fitted if is_suspect else trial.listed, trial.sample
     del trial
     codes = {v: own for v, own in enumerate(straight.codes) if own is not None}
@@ -105,6 +106,21 @@ def with_terms(
     encoding = _straight(columns, codes, budget)
     whole = FamilyTerms(columns, slice(None), encoding.rows / table.rows, budget)
     return replace(encoding, curves=whole.curves(whole.possible(listed), table.sampling.weights))
+
+
+def _completed(
+    columns: Columns, trial: "_Trial", worth: float, budget: Budget
+) -> tuple[Columns, "_Trial"]:
+    """Filled, with a trial on them. If much is missing, a second network may fill them anew."""
+    most = max(column.missing.mean() for column in columns.table.columns)
+    for _ in range(2 if most > _MUCH_MISSING else 1):
+        pairs, filled = joined(trial.network), _filled(columns, trial, worth, budget)
+        sample = FamilyTerms(filled, some_rows(filled.table.rows), worth, budget)
+        trial = _Trial(sample, trial.straight, budget, trial)
+        trial.search()
+        if (joined(trial.network) == pairs).all():
+            break
+    return filled, trial
 
 
 def _filled(columns: Columns, trial: "_Trial", worth: float, budget: Budget) -> Columns:

@@ -48,9 +48,9 @@ def drawn_donors(
         donors[v] = donors[v].copy()
         donors[v][rows] = ranked[v][ranks[v]]
     families = [
-        _Family(table, child, own, terms[child])
+        _Family(table, child, own, terms[child], missing[child])
         for child, own in enumerate(network)
-        if own and not lacking.keys().isdisjoint([child, *own])
+        if not lacking.keys().isdisjoint([child, *own])
     ]
     for sweep, span in enumerate(_SPANS):
         for family in families:
@@ -137,16 +137,30 @@ def _some(marks: NDArray[np.bool_]) -> Rows:
     return rows[:: 1 + len(rows) // _ROWS_TO_FIT].copy()
 
 
+def _whitening(noise: Matrix) -> Matrix:
+    covariance = (noise.T @ noise + 1e-3 * np.eye(noise.shape[1])) / len(noise)
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(covariance)).T)
+
+
 class _Family:
     """A Gaussian regression. `taken` has the rows from which each member takes its values."""
 
     def __init__(
-        self, table: FamilyTerms, child: int, parents: Sequence[int], terms: Sequence[Term]
+        self,
+        table: FamilyTerms,
+        child: int,
+        parents: Sequence[int],
+        terms: Sequence[Term],
+        lacking: NDArray[np.bool_],
     ) -> None:
         self._table, self._child, self._parents, self._terms = table, child, parents, terms
         self.members, self.is_scored = [*parents, child], np.zeros(table.count, bool)
         self.is_scored[table.scored_rows(child)] = True
         self._rows = _some(self.is_scored)
+        # Rows that lack a value need not be like the donors, even if the child has no parents.
+        donated = table.line(child)[_some(~lacking)]
+        self._donors_mean = donated.mean(axis=0)
+        self._donors_whitening = _whitening(donated - self._donors_mean)
 
     def fit(self, donors: Sequence[Rows], left_out: Sequence[NDArray[np.bool_]] | None) -> None:
         """The first donors are blind guesses, so the first fit is on whole rows if it can be."""
@@ -163,9 +177,7 @@ class _Family:
         weights = coefficients(design, line)
         *by_block, self._constant = np.split(weights, np.cumsum([own.shape[1] for own in blocks]))
         self._weights = dict(zip((*self._parents, *self._terms), by_block, strict=True))
-        noise = line - design @ weights
-        covariance = (noise.T @ noise + 1e-3 * np.eye(line.shape[1])) / len(rows)
-        self._whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
+        self._whitening = _whitening(line - design @ weights)
 
     def log_ratios(self, taken: dict[int, Rows], v: int, candidates: Rows) -> Matrix:
         """Of the child's density given its parents to that alone, from which donors come.
@@ -177,7 +189,7 @@ class _Family:
         tried = {u: rows.repeat(count) for u, rows in taken.items()} | {v: candidates.ravel()}
         line = self._table.line(self._child)[tried[self._child]]
         noise = line - fixed.repeat(count, axis=0) - self._mean(tried, v, involving=True)
-        noise = noise @ self._whitening
+        noise, line = noise @ self._whitening, (line - self._donors_mean) @ self._donors_whitening
         return np.asarray((line * line - noise * noise).sum(axis=1) / 2).reshape(-1, count)
 
     def _mean(self, taken: dict[int, Rows], v: int, involving: bool) -> Matrix:
