@@ -18,6 +18,8 @@ using Subset = std::uint32_t;
 constexpr int kSharedVariables = 6;
 // A family's place in the tables, and in the passes over them.
 constexpr double kWorkOfAFamily = 15;
+// Relative, in a sum of a few dozen scores.
+constexpr double kRoundOffOfASum = 1e-13;
 
 // A child's table has no bit for the child.
 Subset without_bit(Subset set, int v) { return (set & ((1u << v) - 1)) | (set >> (v + 1) << v); }
@@ -150,6 +152,9 @@ void list_best_orders(std::vector<BestScores>& children, double margin, const Mo
             before[set] = std::max(before[set], before[rest] + children[last].among(rest));
         }
     }
+    // The two passes add in different orders, which must not lose the best order itself.
+    for (const BestScores& own : children)
+        margin += kRoundOffOfASum * (std::abs(own.among(0)) + std::abs(own.among(all)));
     const double least = before[all] - margin;
     for (Subset set = all; set-- > 0 && least > -kInfinity && !monitor.stopped();) {
         for (Subset left = all ^ set; left; left &= left - 1) {
