@@ -1,5 +1,6 @@
 // The table is filled a page at a time, from the full set down. On a page, the high bits of the
-// index are fixed, and each variable's cheapest family for every entry fits in the cache.
+// index are fixed, and each variable's cheapest family for every entry fits in the cache. Threads
+// share out chapters of pages.
 #include "network/pattern_database.hpp"
 
 #include <algorithm>
@@ -12,7 +13,7 @@ namespace {
 using Units = std::uint16_t;
 constexpr Units kFull = PatternDatabase::kMostUnits;
 constexpr int kLaneBits = 4, kWidth = 1 << kLaneBits;
-constexpr int kPageBits = 14;
+constexpr int kPageBits = 14, kChapterBits = 19;
 
 struct Choice {
     std::uint32_t parents;
@@ -114,10 +115,44 @@ EXACTPGM_IN_KERNEL void lower_page(Units* page, const Units* cheapest, const Uni
     lower(page, cheapest, later_page, length);
 }
 
+// Fills the `count` entries from `start`. Their high bits rule out most choices once for all pages.
+void fill_chapter(Units* table, int start, int count, const std::vector<std::vector<Choice>>& all,
+                  const Monitor& monitor) {
+    const int bits = static_cast<int>(all.size()), page_bits = std::min(bits, kPageBits);
+    const int length = 1 << page_bits;
+    std::vector<std::vector<Choice>> choices(bits);
+    double work = 0.15 * bits * length;
+    for (int v = 0; v < bits; ++v) {
+        for (const Choice choice : all[v]) {
+            if (!(choice.parents & ~(start + count - 1))) choices[v].push_back(choice);
+        }
+        work += 0.3 * choices[v].size();
+    }
+    struct alignas(32) Aligned {
+        Units units[kWidth];
+    };
+    std::vector<Aligned> rows(static_cast<std::size_t>(page_bits) * length / kWidth);
+    Units* const cheapest = reinterpret_cast<Units*>(rows.data());
+    for (int first = start + count - length; first >= start && !monitor.stopped();
+         first -= length) {
+        monitor.spend(work);
+        Units* page = table + first;
+        for (int v = page_bits; v < bits; ++v) {
+            if (first >> v & 1) continue;
+            at_full_width<fill_cheapest>(choices[v], first, length, cheapest);
+            at_full_width<lower_page>(page, cheapest, page + (1 << v), length);
+        }
+        for (int v = 0; v < page_bits; ++v) {
+            at_full_width<fill_cheapest>(choices[v], first, length, cheapest + v * length);
+        }
+        at_full_width<finish_page>(page, cheapest, length);
+    }
+}
+
 }  // namespace
 
-PatternDatabase::PatternDatabase(const Families& families, Word group, double unit,
-                                 const Monitor& monitor) {
+PatternDatabase::PatternDatabase(const Families& families, Word group, double unit, int threads,
+                                 Monitor& monitor) {
     const int size = size_of(group);
     for (int v = 0; v < 64; ++v) {
         if (!(group & bit(v))) continue;
@@ -138,26 +173,18 @@ PatternDatabase::PatternDatabase(const Families& families, Word group, double un
         ++place;
     }
 
-    const int page_bits = std::min(bits, kPageBits), length = 1 << page_bits;
     units_.assign(std::size_t{1} << bits, kFull);
     units_.back() = 0;
-    struct alignas(32) Aligned {
-        Units units[kWidth];
-    };
-    std::vector<Aligned> rows(static_cast<std::size_t>(page_bits) * length / kWidth);
-    Units* const cheapest = reinterpret_cast<Units*>(rows.data());
-    for (int first = (1 << bits) - length; first >= 0 && !monitor.stopped(); first -= length) {
-        monitor.spend(bits * (0.15 * length + 0.3 * families.size() / families.variables));
-        Units* page = units_.data() + first;
-        for (int v = page_bits; v < bits; ++v) {
-            if (first >> v & 1) continue;
-            at_full_width<fill_cheapest>(choices[v], first, length, cheapest);
-            at_full_width<lower_page>(page, cheapest, page + (1 << v), length);
+    // A chapter needs only those with more of the high bits.
+    const int chapter_bits = std::min(bits, kChapterBits), high_bits = bits - chapter_bits;
+    for (int held = high_bits; held >= 0; --held) {
+        std::vector<int> starts;
+        for (int high = 0; high < 1 << high_bits; ++high) {
+            if (size_of(Word(high)) == held) starts.push_back(high << chapter_bits);
         }
-        for (int v = 0; v < page_bits; ++v) {
-            at_full_width<fill_cheapest>(choices[v], first, length, cheapest + v * length);
-        }
-        at_full_width<finish_page>(page, cheapest, length);
+        monitor.share_out(threads, starts.size(), [&](int, std::size_t place) {
+            fill_chapter(units_.data(), starts[place], 1 << chapter_bits, choices, monitor);
+        });
     }
 }
 

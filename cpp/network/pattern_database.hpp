@@ -20,7 +20,8 @@ public:
     static constexpr int kMostUnits = 32767;
 
     // For tables of at most 64 variables. The entries are of no use if the monitor has stopped.
-    PatternDatabase(const Families& families, Word group, double unit, const Monitor& monitor);
+    PatternDatabase(const Families& families, Word group, double unit, int threads,
+                    Monitor& monitor);
 
     // The index of a union of disjoint sets is the sum of theirs.
     std::uint32_t index(Word placed) const {

@@ -90,7 +90,8 @@ SubsetBound::SubsetBound(const Families& families, const std::vector<FamilyFinde
     }
     std::vector<std::optional<PatternDatabase>> made(groups.size());
     resources.monitor.share_out(resources.threads, groups.size(), [&](int, std::size_t g) {
-        made[g].emplace(families, groups[g], unit_, resources.monitor);
+        made[g].emplace(families, groups[g], unit_, groups.size() == 1 ? resources.threads : 1,
+                        resources.monitor);
     });
     if (resources.monitor.stopped()) return;
     for (auto& table : made) tables_.push_back(std::move(*table));

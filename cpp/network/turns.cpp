@@ -13,6 +13,8 @@ namespace {
 constexpr int kGroupStep = 2;
 // A layer may have one state for 2 to this power of a table's entries, before larger tables pay.
 constexpr int kEntriesAState = 8;
+// One table of all the variables is made once a narrow search has taken this share of its work.
+constexpr double kShareOfAWholeTable = 0.5;
 
 // Subsets nearly double in cost with each variable. Many families speak against branch and cut.
 double first_due(const Findings& findings, const Resources& resources) {
@@ -43,14 +45,26 @@ PatternTurns::PatternTurns(Findings& findings, Resources& resources)
 bool PatternTurns::find_best(double others_work) {
     const double began = resources_.monitor.work();
     SubsetSearch subsets = next_search();
+    // One table of all the variables leaves next to nothing to search.
+    const double for_whole =
+        variables_ <= largest_group() && group_ < variables_
+            ? std::ldexp(resources_.monitor.work() - began, variables_ - group_) /
+                  options.pdb_partitions
+            : kInfinity;
     const bool is_last = group_ >= std::min(largest_group(), variables_);
     const std::size_t worthwhile = std::size_t{1} << (is_last ? 32 : group_ - kEntriesAState);
     const std::size_t widest = std::min(subsets.most_width(), worthwhile);
     // Narrow searches are cheap, and find the incumbent that keeps the last one small.
     for (const std::size_t width : {std::size_t{1} << 9, std::size_t{1} << 13, widest}) {
         if (resources_.halted()) break;
+        const double before = resources_.monitor.work();
         if (subsets.find_best(std::min(width, widest))) return true;
         if (width >= widest) break;
+        // With long lists a state is dear, and that table is soon the cheaper way.
+        if (resources_.monitor.work() - before > kShareOfAWholeTable * for_whole) {
+            group_ = variables_;
+            return false;
+        }
     }
     group_ += kGroupStep;
     // The next tables are four times as large.
@@ -68,11 +82,13 @@ SubsetSearch PatternTurns::next_search() {
     return {findings_, std::min(group_, largest_group()), resources_};
 }
 
-// A few tables of two-byte entries must fit in a quarter of the memory.
+// Four tables of two-byte entries, or one of all the variables, must fit in a quarter of the
+// memory.
 int PatternTurns::largest_group() const {
     const int affordable = static_cast<int>(std::bit_width(resources_.memory / 32)) - 1;
     const int wanted =
         resources_.method == Method::subsets ? (variables_ + 3) / 2 : options.pdb_most_group;
+    if (variables_ <= std::min(wanted, affordable + 2)) return variables_;
     return std::max(std::min(wanted, affordable), variables_ / 8 + 1);
 }
 

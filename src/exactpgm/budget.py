@@ -161,10 +161,12 @@ class Budget:
         *,
         most_seconds: float = math.inf,
         work: float | None = None,
+        free_work: float = 0,
         passes: Literal["nothing", "phases", "graphs", "everything"] = "phases",
     ) -> "Budget":
         """Fractions of the time and work that are left, and of the memory; or `work` of its own.
 
+        `free_work` comes on top, and is not taken from ours.
         `passes` says how much of its progress is ours too. A search of only some of our graphs
         passes on its phases and graphs, and never its bounds.
         """
@@ -173,9 +175,10 @@ class Budget:
             int(memory * self.memory),
             self.threads,
             self.seed,
-            fraction * self.work if work is None else work,
+            (fraction * self.work if work is None else work) + free_work,
             self.ceiling,
             whole=self,
+            free_work=free_work,
         )
 
         def forward(progress: Progress) -> None:
@@ -211,6 +214,7 @@ class Budget:
 @dataclass
 class _Share(Budget):
     whole: Budget = field(default_factory=Budget)
+    free_work: float = 0
 
     def seconds_left(self) -> float:
         seconds = min(super().seconds_left(), self.whole.seconds_left())
@@ -219,4 +223,7 @@ class _Share(Budget):
 
     def spend(self, work: float) -> None:
         self.work = max(0.0, self.work - work)
-        self.whole.spend(work)
+        free = min(work, self.free_work)
+        self.free_work -= free
+        self.log.work += free
+        self.whole.spend(work - free)

@@ -208,3 +208,10 @@ def test_a_run_that_is_cut_short_returns_no_graph_beyond_the_limits(lines, limit
     monkeypatch.setattr(pipeline, "solver_for", lambda *_: out_of_time)
     assert exactpgm.learn(table, start=start).graph == start
     assert exactpgm.learn(table, start=start, **limits).graph is None
+
+
+def test_free_work_is_logged_and_not_taken_from_the_whole():
+    whole = Budget(work=10)
+    part = whole.share(0.5, free_work=20)
+    part.spend(22)
+    assert (part.work, whole.work, whole.log.work) == (3, 8, 22)

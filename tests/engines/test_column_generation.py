@@ -16,7 +16,7 @@ from exactpgm.check.scores import family_score
 from exactpgm.engines.listed_families import families_of
 from exactpgm.engines.native.listed_networks import solve_listed
 from exactpgm.engines.problem import Request, ScoreProblem
-from exactpgm.engines.scores import column_generation
+from exactpgm.engines.scores import column_generation, driver
 from exactpgm.engines.scores import determinant_cut as determinant_cut_module
 from exactpgm.engines.scores.column_generation import Generation
 from exactpgm.engines.scores.determinant_cut import DeterminantCut
@@ -27,7 +27,7 @@ from exactpgm.errors import InputError
 from exactpgm.knowledge.constraints import AtMost, Edge
 from exactpgm.prepare.family_terms import FamilyTerms
 from exactpgm.prepare.forms import Columns, straight_encoding
-from exactpgm.scores.listing import parent_sets
+from exactpgm.scores.listing import every_subset, parent_sets
 from exactpgm.scores.listing.parent_sets import list_parent_sets
 from exactpgm.scores.posterior.curves import Term
 from exactpgm.scores.posterior.encoding import Encoding
@@ -180,6 +180,48 @@ def test_the_bounds_of_a_regression_lose_no_set(score, seed):
     assert searches > 50
 
 
+@pytest.mark.parametrize("score", [gaussian_score, score_of_features, curved_score])
+def test_the_unbeaten_sets_are_those_of_a_listing(score):
+    rng, checked = np.random.default_rng(5), 0
+    for _ in range(8):
+        problem = ScoreProblem("dag", (Edge("v0", "->", "v1", False),), source := score(rng, 7))
+        generation = Generation(source, problem.rules, Budget())
+        if not generation.has_tight_bounds:
+            continue
+        checked += 1
+        first = list_parent_sets(source, Scope(max_parents=1).narrow(problem).rules, Budget())
+        found = as_families(generation.unbeaten_sets(first, 1, Budget(), math.inf))
+        every = as_families(list_parent_sets(source, problem.rules, Budget()))
+        for own, wanted in zip(found, every, strict=True):
+            assert {parents: own[parents] for parents in wanted} == pytest.approx(wanted, abs=1e-6)
+        assert not any(0 in parents for parents in found[1])
+        assert generation.unbeaten_sets(first, 1, Budget(), 1) is None
+    assert checked > 3
+
+
+def test_a_questionnaire_with_a_curve_is_proved_from_all_its_sets(monkeypatch):
+    """The correction for rounding leaves the terms in one regression with the lines."""
+    rng = np.random.default_rng(0)
+    age, traits = rng.normal(size=1500), rng.normal(size=(1500, 1))
+    items = traits + 0.7 * rng.normal(size=(1500, 5))
+    for item in range(1, 5):
+        items[:, item] = 0.8 * items[:, item - 1] + 0.6 * rng.normal(size=1500)
+    frame = pd.DataFrame(np.digitize(items, [-1.2, -0.4, 0.4, 1.2]) + 1).add_prefix("item")
+    frame["age"], frame["pay"] = age, np.cos(2 * age) + 0.5 * rng.normal(size=1500)
+    with mock.patch.object(driver, "solve", wraps=solve) as solved:
+        listed = exactpgm.learn(frame, model="dag")
+    problem = solved.call_args.args[0]
+    assert problem.table.is_curved
+    assert problem.table.encoding.coarseness
+
+    monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 1)
+    monkeypatch.setattr(every_subset, "_MOST_VARIABLES", 0)
+    monkeypatch.setattr(Generation, "needed_sets", lambda *_, **__: None)
+    outcome = solve(problem, Request(effort=Effort(subsets_to_list=0)), Budget())
+    assert (outcome.status, outcome.restrictions) == ("optimal", {})
+    assert outcome.best.value == pytest.approx(listed.value, abs=1e-5)
+
+
 def determinant_cut(source, listed):
     with suppress(InputError), mock.patch.object(determinant_cut_module, "_LEFT_OVER", 0):
         return DeterminantCut(source.straightened().pairwise(), best_of(listed))
@@ -288,7 +330,8 @@ def test_a_narrow_table_is_listed_whole_if_generation_fails(monkeypatch):
 def test_a_cap_that_stays_covers_the_best_graph(monkeypatch):
     """With no work to lift it, the default limit narrows the proof and not the answer."""
     monkeypatch.setattr(parent_sets, "default_max_parents", lambda _: 2)
-    request = Request(effort=Effort(generating_work_share=1e-6, more_generating_multiple=0))
+    effort = Effort(generating_work_share=1e-6, more_generating_multiple=0, columns_for_all_sets=0)
+    request = Request(effort=effort)
     outcome = solve(ScoreProblem("dag", (), with_a_hub(12, 5)), request, Budget())
     assert (outcome.status, outcome.restrictions) == ("optimal", {"max_parents": 5})
     assert max(map(len, outcome.solutions[0].graph.parents.values())) == 5

@@ -44,6 +44,16 @@ def test_neither_threads_nor_pauses_change_the_answer():
     assert (alone.networks, alone.bound, alone.work) == (other.networks, other.bound, other.work)
 
 
+def test_threads_share_one_table_of_all_the_variables(monkeypatch):
+    """At 22 variables it has several chapters."""
+    monkeypatch.setattr(options, "pdb_at_once", 22)
+    problem = problem_of(gaussian_families(np.random.default_rng(6), 22, most=2))
+    alone, shared = (search(problem, threads) for threads in (1, 3))
+    assert alone.proved and alone.subsets and not alone.nodes
+    assert (alone.networks, alone.work) == (shared.networks, shared.work)
+    assert alone.networks == search(problem, method=Method.branch_and_cut).networks
+
+
 def test_a_hopeless_proof_is_given_up_early():
     answer = search(
         problem_of(arbitrary_families(np.random.default_rng(3), 90, 300)), most_work=4e9

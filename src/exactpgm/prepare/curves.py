@@ -13,6 +13,7 @@ from itertools import combinations
 import numpy as np
 
 from exactpgm.budget import Budget
+from exactpgm.data.table import Table
 from exactpgm.errors import LimitReached
 from exactpgm.graphs.structure import reachable
 from exactpgm.prepare.best_fit import BestFit
@@ -91,7 +92,7 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     curves = whole.curves(terms, table.sampling.weights)
     curves = _upholding(best, whole, curves, budget)
     given.forms = columns.forms
-    return replace(encoding, curves=curves)
+    return _joined(encoding, curves, table)
 
 
 def with_terms(
@@ -105,7 +106,15 @@ def with_terms(
         columns = _filled(columns, trial, 1, budget)
     encoding = _straight(columns, codes, budget)
     whole = FamilyTerms(columns, slice(None), encoding.rows / table.rows, budget)
-    return replace(encoding, curves=whole.curves(whole.possible(listed), table.sampling.weights))
+    return _joined(encoding, whole.curves(whole.possible(listed), table.sampling.weights), table)
+
+
+def _joined(encoding: Encoding, curves: Curves, table: Table) -> Encoding:
+    """Lines and terms share one covariance where they can, as the bounds of a proof need."""
+    is_whole = table.sampling.is_simple and all(own.set_rows is None for own in table.columns)
+    if is_whole and encoding.widths == tuple(map(len, curves.places)):
+        curves = curves.on_lines(encoding.matrix)
+    return replace(encoding, curves=curves)
 
 
 def _completed(

@@ -144,6 +144,19 @@ class Generation:
         except _GivenUp:
             return None
 
+    def unbeaten_sets(
+        self, listed: LocalScores, listed_size: int, budget: Budget, most_work: float
+    ) -> LocalScores | None:
+        """The list with every larger set that no subset beats. That needs no dual values."""
+        budget.report("scoring parent sets")
+        self.listed, self.listed_size, self.budget = listed, listed_size, budget
+        self.cuts, self.determinant, self.open = [], None, list(range(self.size))
+        self.work_left, self.best = most_work, self._best_of(listed.scores)
+        with suppress(_GivenUp):
+            self._add_at_once(math.inf)
+            return self.listed
+        return None
+
     def bound(self, budget: Budget) -> float | None:
         """What no network passes, however many parents it has. After a failure it costs work."""
         if self.has_tight_bounds and len(self.best) and self.open:
@@ -294,11 +307,13 @@ class Generation:
         return np.maximum.reduceat(by_row, self.listed.starts[:-1])
 
     def _add_all_sets(self, slack: float) -> None:
-        if not self.determinant:
-            while self.open:
-                self._add_sets(slack)
-            return
-        # So few such rounds are made that none is begun with a small limit.
+        if self.determinant:
+            self._add_at_once(slack)
+        while self.open:
+            self._add_sets(slack)
+
+    def _add_at_once(self, slack: float) -> None:
+        """So few such rounds are made that none is begun with a small limit."""
         limit = _FOR_A_CHILD * self.work_left
         done: list[float] = []
 

@@ -55,7 +55,11 @@ class Effort(NamedTuple):
     more_generating_multiple: float = 2.1
     # Under lwf, sets are generated at once if a listing would go through more subsets than this.
     subsets_to_list: float = 3e6
-    # What it has with weak bounds.
+    # Up to this width the search over subsets proves any list. So if a first, short generation
+    # fails, all the sets that no subset beats are listed. These are the work of each of the three.
+    columns_for_all_sets: int = 29
+    work_for_all_sets: tuple[float, float, float] = (1e9, 8e9, 1e10)
+    # What generation has with weak bounds.
     work_to_lift_the_limit: float = 2e9
     # For a bound, after column generation has failed.
     bounding_share: float = 0.3
@@ -143,6 +147,7 @@ COUNTED = Effort()
 # A resample gets a good graph, and a proof only if that is quick.
 RESAMPLED = Effort(
     more_searches=0,
+    columns_for_all_sets=0,
     proof_work=2e8,
     order_work=3e8,
     order_work_a_column=1e7,

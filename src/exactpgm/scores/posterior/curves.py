@@ -60,6 +60,14 @@ class Offer(NamedTuple):
         apart = np.linalg.slogdet(lines)[1] + np.linalg.slogdet(own)[1]
         return float(self.lines.rows / 2 * (apart - whole)) if sign > 0 else np.inf
 
+    def on_lines(self, lines: Lines) -> "Offer":
+        """With another estimate of the lines. The terms keep their regression on them."""
+        old, size = self.lines.matrix, len(lines.matrix)
+        slopes = np.linalg.solve(old, self.cross[:, :size].T).T
+        added = slopes @ (lines.matrix - old)
+        cross = self.cross + np.hstack([added, added @ slopes.T])
+        return self._replace(lines=lines, cross=cross)
+
     def without(self, gone: Collection[Term]) -> "Offer":
         if not gone:
             return self
@@ -95,6 +103,13 @@ class Curves:
         """Less these terms of each child."""
         offers = {v: own.without(gone[v]) for v, own in self.offers.items()}
         return replace(self, offers={v: own for v, own in offers.items() if own.terms})
+
+    def on_lines(self, matrix: Matrix) -> "Curves":
+        """With this covariance of the lines, where all the children have the same rows."""
+        if not self.offers:
+            return self
+        lines = next(iter(self.offers.values())).lines._replace(matrix=np.ascontiguousarray(matrix))
+        return replace(self, offers={v: own.on_lines(lines) for v, own in self.offers.items()})
 
     def added_to(self, straight: _scoring.Terms, variables: Sequence[int]) -> _scoring.Terms:
         if self.offers.keys().isdisjoint(variables):

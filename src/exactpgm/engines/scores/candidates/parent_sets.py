@@ -133,7 +133,10 @@ class Lister:
         is_scope = size == scope.max_parents
         small = narrowed if is_scope else Scope(max_parents=size).narrow(self.problem).rules
         listed, whole = self._list(small), None
-        if listed.finished:
+        is_narrow = is_keen and not can_try_all and len(source.names) <= effort.columns_for_all_sets
+        if listed.finished and is_narrow:
+            whole = self._all_sets(listed, size)
+        if listed.finished and not whole:
             whole = self._generated(
                 partial(generation.needed_sets, listed, size, more_work=more), work
             )
@@ -149,6 +152,19 @@ class Lister:
         if whole and whole.finished:
             return whole, True
         return listed if is_scope else self._list(narrowed), False
+
+    def _all_sets(self, listed: LocalScores, size: int) -> LocalScores | None:
+        """On a dense table, good dual values cost more than the sets that they would rule out."""
+        from exactpgm.engines.scores.column_generation import Generation
+
+        generation = Generation(self.problem.table, self.problem.rules, self.budget)
+        first, listing, proof = self.request.effort.work_for_all_sets
+        if whole := self._generated(partial(generation.needed_sets, listed, size), first):
+            return whole
+        self.budget = self.budget.share(free_work=listing + proof, passes="everything")
+        return self._generated(
+            lambda budget, work, _: generation.unbeaten_sets(listed, size, budget, work), listing
+        )
 
     def _generated(
         self, generate: Callable[[Budget, float, list[Family]], LocalScores | None], work: float
