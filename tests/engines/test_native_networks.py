@@ -16,7 +16,6 @@ from exactpgm.errors import LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.io.score_files import read_scores
 from exactpgm.knowledge.constraints import Ancestor, Edge, Separation
-from exactpgm.models.dag import first_member
 from tests.engines.network_problems import (
     arbitrary_families,
     best_score,
@@ -116,14 +115,6 @@ def test_the_methods_agree_on_several_classes_under_knowledge(seed):
     assert first.solutions == second.solutions
     for solution in first.solutions:
         verify(problem, *solution)
-
-
-def test_the_first_member_stands_for_its_class():
-    """Among equivalent networks that score alike, the canonical one is returned."""
-    problem = problem_of(gaussian_families(np.random.default_rng(1), 8))
-    graph = solve(problem, Request(), Budget()).solutions[0].graph
-    assert graph.directed
-    assert graph == first_member(graph)
 
 
 def test_a_parent_that_adds_nothing_is_left_out():

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from exactpgm.api.members import Members
 from exactpgm.api.result import Result
 from exactpgm.budget import Budget
 from exactpgm.check import tolerance, verify
@@ -30,11 +31,18 @@ def conclude(
 ) -> Result:
     """Fill in `blank`. Its graphs are on `nodes`, which adds the constant columns."""
     assert outcome.status != "infeasible"
+    restrictions = blank.restrictions | outcome.restrictions
+    # A user's own rules can tell the members of a class apart.
+    if isinstance(problem, ScoreProblem) and outcome.solutions and not request.user_rules:
+        solutions = tuple(map(Members(problem, restrictions, budget).first, outcome.solutions))
+        is_tight = outcome.bound == outcome.values[0]
+        bound = solutions[0].value if is_tight else outcome.bound
+        outcome = replace(outcome, solutions=solutions, bound=bound)
     result = replace(
         blank,
         status=outcome.status,
         bound=outcome.bound,
-        restrictions={**blank.restrictions, **outcome.restrictions},
+        restrictions=restrictions,
         notes=(*blank.notes, *outcome.notes),
         statistics=outcome.statistics,
     )

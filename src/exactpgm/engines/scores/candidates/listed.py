@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from exactpgm.engines.listed_families import with_first_members
 from exactpgm.engines.problem import Outcome
 from exactpgm.engines.scores.scope import Scope
 from exactpgm.engines.scores.space import Listing, Space
@@ -23,7 +22,7 @@ class ListedSets(Space):
         budget = self.incumbent.watch(self.budget, Scope())
         if not listed.finished:
             return self.solver(problem, self.request, budget.share(passes="graphs")).unproved()
-        outcome = with_first_members(problem, self.solver(problem, self.request, budget), budget)
+        outcome = self.solver(problem, self.request, budget)
         # A file has lost what its pruning dropped, which a plain limit on parents never needs.
         if self.request.wants_several or not all(isinstance(c, AtMost) for c in problem.knowledge):
             return replace(outcome, restrictions={"listed_parent_sets": True})

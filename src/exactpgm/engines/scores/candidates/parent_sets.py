@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from exactpgm.budget import Budget
-from exactpgm.engines.listed_families import Family, families_of, with_families, with_first_members
+from exactpgm.engines.listed_families import Family, families_of, with_families
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
 from exactpgm.engines.scores.default_limits import default_parents
 from exactpgm.engines.scores.effort import Effort
@@ -191,7 +191,7 @@ class _Search(PrunedSearch):
         self, listed: LocalScores, problem: ScoreProblem, request: Request, budget: Budget
     ) -> Outcome:
         problem = replace(problem, source=listed)
-        return with_first_members(problem, self._solver(problem, request, budget), budget)
+        return self._solver(problem, request, budget)
 
 
 def _listed(
