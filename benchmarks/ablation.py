@@ -120,9 +120,8 @@ ABLATIONS = {
     "small medium blocks constrained": ("pdb_variables=0", ()),
     "medium blocks": ("pdb_partitions=1 pdb_swaps=0", ("pdb_",)),
     "constrained": ("pdb_filter=0 neighbours=0 repair=0", ()),
-    "blocks": ("fit_blocks=0", ()),
     "dense": (
-        "lagrangian_search=0 span_runs=0 latest_weight=1 reoptimise_share=0 old_duals_pruning=2 "
+        "lagrangian_search=0 span_runs=0 latest_weight=1 reoptimise_share=0 "
         "beam_coverage=2 buckets=1 tries=0 lists=0",
         ("beam_", "reoptimise_"),
     ),

@@ -1,7 +1,6 @@
 #include "chain/local_search.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "chain/ancestral.hpp"
 

@@ -1,6 +1,5 @@
 #include "network/acyclicity.hpp"
 
-#include <algorithm>
 #include <numeric>
 
 namespace exactpgm::network {

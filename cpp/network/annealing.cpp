@@ -5,7 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "network/acyclicity.hpp"
 #include "network/options.hpp"
 
 namespace exactpgm::network {
@@ -16,41 +15,13 @@ std::optional<Families> without_blocks(const Families& families) {
     if (families.blocks.empty()) return std::nullopt;
     Flags ordinary(families.size());
     for (int f = 0; f < families.size(); ++f) ordinary[f] = !families.in_block(f);
-    Families rest = families.only(ordinary);
-    // Here the origin is the place in `families`.
-    for (int f = 0, next = 0; f < families.size(); ++f) {
-        if (ordinary[f]) rest.origin[next++] = f;
-    }
-    return rest;
-}
-
-// Swaps in each block that saves on its members' families and closes no cycle.
-void fit_blocks(const Families& families, Network& network, const Monitor& monitor) {
-    std::vector<std::pair<double, int>> changes;
-    for (const int first : families.blocks) {
-        double change = 0;
-        families.for_each_piece(first, [&](int f) {
-            change += families.cost[f] - families.cost[network[families.child[f]]];
-        });
-        if (change < 0) changes.emplace_back(change, first);
-    }
-    std::ranges::sort(changes);
-    for (const auto& [change, first] : changes) {
-        if (monitor.stopped()) return;
-        Network changed = network;
-        families.for_each_piece(first, [&](int f) { changed[families.child[f]] = f; });
-        if (families.takes_whole_blocks(changed) &&
-            order_of(families, changed).size() == changed.size()) {
-            network = std::move(changed);
-        }
-    }
+    return families.only(ordinary);
 }
 
 }  // namespace
 
 Annealer::Annealer(const Families& table, const Monitor& monitor, std::uint64_t seed)
-    : whole_(table),
-      without_blocks_(without_blocks(table)),
+    : without_blocks_(without_blocks(table)),
       families_(without_blocks_ ? *without_blocks_ : table),
       monitor_(monitor),
       random_(scrambled(seed)),
@@ -89,15 +60,9 @@ Network Annealer::descend(const std::vector<int>& order) {
     return complete(start) ? network_of(start) : Network{};
 }
 
-Network Annealer::network_of(const State& state) {
+Network Annealer::network_of(const State& state) const {
     Network network = state.choice;
-    if (without_blocks_) {
-        for (int& f : network) f = families_.origin[f];
-        if (options.fit_blocks) fit_blocks(whole_, network, monitor_);
-        block_saving_ = std::max(block_saving_, state.cost - whole_.cost_of(network));
-        work_ += 10.0 * whole_.blocks.size();
-    }
-    for (int& f : network) f = whole_.origin[f];
+    for (int& f : network) f = families_.origin[f];
     return network;
 }
 
@@ -170,7 +135,7 @@ void Annealer::sweep(State& state, const std::vector<int>& moved, double tempera
     }
     work_.pay(monitor_);
     if (best_.order.empty() || state.cost < best_.cost + 1e-9) best_ = state;
-    if (findings && state.cost - block_saving_ <= findings->threshold() && complete(state)) {
+    if (findings && state.cost <= findings->threshold() && complete(state)) {
         findings->offer(findings->families(), network_of(state));
     }
 }

@@ -2,7 +2,7 @@
 //
 // Given an order, each variable takes its cheapest family among its predecessors. One move lifts a
 // variable out, evaluates every place for it in a single pass, and draws a place by Boltzmann's
-// law. Blocks take no part in the moves. They are fitted into each network afterwards.
+// law. Blocks take no part.
 #pragma once
 
 #include <cstdint>
@@ -43,13 +43,12 @@ private:
     int draw_place(int current, double temperature);
     void sweep(State& state, const std::vector<int>& moved, double temperature, Findings* findings);
     void settle(State& state, const std::vector<int>& moved, Findings* findings);
-    Network network_of(const State& state);
+    Network network_of(const State& state) const;
     bool complete(const State& state) const;
     void reheat();
     void choose_region(double size);
     double uniform();
 
-    const Families& whole_;
     const std::optional<Families> without_blocks_;
     const Families& families_;
     const Monitor& monitor_;
@@ -65,8 +64,6 @@ private:
     State state_, best_;
     // The variables that the current run moves.
     std::vector<int> region_;
-    // The most that blocks have saved on any network.
-    double block_saving_ = 0;
     int runs_ = 0, sweeps_left_ = 0;
     double temperature_ = 0, cooling_ = 1;
     Meter work_;

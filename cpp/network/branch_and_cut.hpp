@@ -6,7 +6,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "network/findings.hpp"
 #include "network/proof_tree.hpp"

@@ -8,7 +8,6 @@
 // pieces of a block or none, and in every other way a piece is an ordinary family.
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <limits>

@@ -32,7 +32,6 @@ public:
     LagrangianMoves(const SpanDuals& duals, LagrangianBound heuristic, double gap,
                     Resources& resources);
 
-    LagrangianBound& heuristic() { return heuristic_; }
     // Picks the quicker way to find the families of these states.
     void suit(std::span<const LagrangianState> states, double limit);
     void expand(std::span<const LagrangianState> states, std::uint32_t index, Dealer& dealer);

@@ -1,7 +1,6 @@
 #include "network/lagrangian_search.hpp"
 
 #include <algorithm>
-#include <list>
 #include <optional>
 #include <utility>
 
@@ -36,11 +35,6 @@ public:
         moves_->suit(layers_.last(), limit);
         layers_.advance(width, limit, [&](auto some, std::uint32_t index, auto& dealer) {
             moves_->expand(some, index, dealer);
-        });
-        std::erase_if(earlier_, [&](LagrangianBound& heuristic) {
-            const double before = layers_.last().size();
-            revise(heuristic, limit);
-            return layers_.last().size() >= (1 - options.old_duals_pruning) * before;
         });
         allowance_ += options.reoptimise_share * (resources_.monitor.work() - began);
         work_a_state_ = (resources_.monitor.work() - began) / states;
@@ -79,7 +73,6 @@ private:
         for (int v = 0; v < families.variables; ++v) kept[families.starts[v + 1] - 1] = true;
         relaxation_->keep_only(kept);
         relaxation_->tidy();
-        earlier_.push_front(moves_->heuristic());
         moves_ = std::make_shared<LagrangianMoves>(*duals, std::move(heuristic), gap, resources_);
         set_up_work_ = resources_.monitor.work() - began;
     }
@@ -88,7 +81,6 @@ private:
     Resources& resources_;
     Layers<LagrangianState> layers_;
     std::shared_ptr<LagrangianMoves> moves_;
-    std::list<LagrangianBound> earlier_;
     std::optional<Relaxation> relaxation_;
     // What new dual values take besides the linear programme, and the work that they are owed.
     double set_up_work_, allowance_ = 0;

@@ -51,7 +51,6 @@
     OPTION(double, cooling, 0.1, "last temperature of a run, over its first") \
     OPTION(double, wandering, 0.05, "excess cost from which a run may start, in that unit") \
     OPTION(double, annealing_region, 10, "fewest variables that a run moves") \
-    OPTION(bool, fit_blocks, true, "swap blocks into each annealed network") \
     OPTION(bool, repair, true, "mend a network that breaks the knowledge") \
     OPTION(bool, neighbours, true, "seed a list of classes with the optimum's neighbours") \
     \
@@ -68,7 +67,6 @@
     OPTION(double, reoptimise_share, 0.5, "work on new duals, over the work on states") \
     OPTION(double, reoptimise_set_ups, 4, "least such work, over that of indexing the families") \
     OPTION(int, reoptimise_sample, 64, "states whose mean bound the new duals maximise") \
-    OPTION(double, old_duals_pruning, 0.1, "old duals stay while they prune this share of a layer") \
     OPTION(int, buckets, 6, "of families by reduced cost, each for half the last") \
     OPTION(bool, tries, true, "find a small set's families in a trie") \
     OPTION(bool, lists, true, "find a large set's families in sorted lists") \

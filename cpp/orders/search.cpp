@@ -2,7 +2,6 @@
 #include "orders/search.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <deque>
 #include <random>
 #include <utility>

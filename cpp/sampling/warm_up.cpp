@@ -3,7 +3,6 @@
 //
 // It is first heated and cooled a few times among the promising families, which finds those of
 // rival graphs. It then runs as it will later, which finds the families with faint edges.
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>

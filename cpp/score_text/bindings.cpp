@@ -1,7 +1,6 @@
 // The inner loops of reading a file of local scores. io/score_files.py knows the formats.
 #include <nanobind/stl/string_view.h>
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>

@@ -6,7 +6,6 @@
 // that. As with a span cut, more parents only lower a coefficient.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>

@@ -2,7 +2,6 @@
 // logarithm for any. Nearly collinear families go to the cursor, which keeps their digits.
 #pragma once
 
-#include <cmath>
 
 #include "scoring/steps.hpp"
 
