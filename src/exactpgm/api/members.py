@@ -16,8 +16,9 @@ from exactpgm.errors import CheckError, InputError, LimitReached
 from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
 from exactpgm.graphs.blocks import Block, blocks
 from exactpgm.graphs.graph import Graph
-from exactpgm.graphs.structure import components, reachable
+from exactpgm.graphs.structure import components, heads, reachable, with_arrows
 from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.knowledge.rules import ANY_EDGE, FORWARD
 from exactpgm.models.equivalence import class_key, representative
 from exactpgm.models.narrowing import member_of
 from exactpgm.models.registry import model_named
@@ -62,11 +63,17 @@ class Members:
 
     def _plain_member(self, shown: Graph) -> Graph | None:
         """With as few symmetric edges as can be, and arrows that point to the later name."""
-        if "--" not in self._model.edges:
-            return member_of(shown, self._problem.model)
+        if self._problem.knowledge:
+            states, index = self._problem.rules.states, shown.index
+            lines = (pair for line in shown.undirected for pair in (line, line[::-1]))
+            given = {(a, b) for a, b in lines if states[index[a], index[b]] & ANY_EDGE == FORWARD}
+            shown = with_arrows(shown, heads(shown) | given) if given else shown
+        member = member_of(shown, self._problem.model)
+        if not (member and member.undirected):
+            return member
         source, size, limit = self._problem.table, len(shown.nodes), self._restrictions.get
         limits = Limits(limit("max_block", size), size, limit("max_block_parents", size))
-        pieces = pieces_within(shown, limits, source.counted, source.closed)
+        pieces = pieces_within(member, limits, source.counted, source.closed)
         return arrangement_of(shown.nodes, pieces) if pieces else None
 
     def _peeled(
