@@ -2,7 +2,6 @@
 // logarithm for any. Nearly collinear families go to the cursor, which keeps their digits.
 #pragma once
 
-
 #include "scoring/steps.hpp"
 
 namespace exactpgm::scoring {
