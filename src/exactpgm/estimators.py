@@ -8,6 +8,7 @@ import math
 import warnings
 from collections.abc import Hashable, Mapping
 from contextlib import nullcontext
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import pandas as pd
@@ -34,27 +35,17 @@ _ConvergenceWarning = import_extra("sklearn.exceptions", "interop").ConvergenceW
 _COLUMN_KINDS = {"": {}, "cg": {}, "d": {"discrete": "all"}, "g": {"continuous": "all"}}
 
 
+@dataclass(eq=False, repr=False)
 class _ExactEstimator(_BaseEstimator):  # type: ignore[misc]
-    def __init__(
-        self,
-        scoring_method: str | None = None,
-        *,
-        max_indegree: int | None = None,
-        expert_knowledge: Any = None,
-        return_type: str = "pdag",
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-        show_progress: bool = False,
-        options: Mapping[str, Any] | None = None,
-    ) -> None:
-        self.scoring_method = scoring_method
-        self.max_indegree = max_indegree
-        self.expert_knowledge = expert_knowledge
-        self.return_type = return_type
-        self.time_limit = time_limit
-        self.n_jobs = n_jobs
-        self.show_progress = show_progress
-        self.options = options
+    scoring_method: str | None = None
+    _: KW_ONLY
+    max_indegree: int | None = None
+    expert_knowledge: Any = None
+    return_type: str = "pdag"
+    time_limit: float | None = None
+    n_jobs: int | None = None
+    show_progress: bool = False
+    options: Mapping[str, Any] | None = None
 
     @public
     def fit(self, X: Any, y: None = None) -> Self:
@@ -164,6 +155,7 @@ class ExactNetworkSearch(_ExactEstimator):
         return _for_pgmpy(graph, self._labels, is_class=self.return_type == "pdag")
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ExactChainGraphSearch(_ExactEstimator):
     """The best graph of any model of `learn`.
 
@@ -171,30 +163,8 @@ class ExactChainGraphSearch(_ExactEstimator):
     the directions that `learn` states, or with `return_type="graph"` is the best graph itself.
     """
 
-    def __init__(
-        self,
-        scoring_method: str | None = None,
-        *,
-        model: ModelName = "lwf",
-        max_indegree: int | None = None,
-        expert_knowledge: Any = None,
-        return_type: str = "class",
-        time_limit: float | None = None,
-        n_jobs: int | None = None,
-        show_progress: bool = False,
-        options: Mapping[str, Any] | None = None,
-    ) -> None:
-        super().__init__(
-            scoring_method,
-            max_indegree=max_indegree,
-            expert_knowledge=expert_knowledge,
-            return_type=return_type,
-            time_limit=time_limit,
-            n_jobs=n_jobs,
-            show_progress=show_progress,
-            options=options,
-        )
-        self.model = model
+    model: ModelName = "lwf"
+    return_type: str = "class"
 
     def _problem(self) -> dict[str, Any]:
         self._require_return_type("class", "graph")

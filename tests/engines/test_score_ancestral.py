@@ -17,9 +17,10 @@ from exactpgm.engines.scores.effort import COUNTED
 from exactpgm.engines.scores.scope import Scope
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, AtMost, Edge, Separation
+from exactpgm.knowledge.rules import coded
 from exactpgm.models.equivalence import class_key
 from exactpgm.options import Options
-from exactpgm.scores.posterior.districts import coded, district_score
+from exactpgm.scores.posterior.districts import district_score
 from tests.engines.ancestral_problems import (
     best_classes,
     chain_of_confounders,

@@ -10,7 +10,7 @@ from exactpgm.graphs.arrangements import Limits, pieces_within
 from exactpgm.graphs.blocks import blocks
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
-from exactpgm.models.dag import cpdag, first_member
+from exactpgm.models.dag import cpdag, extension
 from exactpgm.models.equivalence import equivalent
 from exactpgm.models.lwf import complexes, equivalent_dag, largest_chain_graph
 from exactpgm.models.validity import why_invalid
@@ -32,7 +32,7 @@ def named(pairs):
 @pytest.mark.parametrize("arrows", DAGS.values(), ids=list(DAGS))
 def test_a_dag_goes_through_every_routine(arrows):
     dag = Graph(NAMES, named(arrows))
-    member, largest = first_member(dag), largest_chain_graph(dag)
+    member, largest = extension(cpdag(dag)), largest_chain_graph(dag)
     assert why_invalid(dag, "dag") is why_invalid(largest, "lwf") is None
     assert nx.is_directed_acyclic_graph(nx.DiGraph(member.directed))
     assert cpdag(member) == cpdag(dag) and equivalent(equivalent_dag(largest), dag, "dag")

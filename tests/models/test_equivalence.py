@@ -6,7 +6,7 @@ import pytest
 
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import common_ends, skeleton, with_arrows
-from exactpgm.models.dag import first_member
+from exactpgm.models.dag import cpdag, extension
 from exactpgm.models.equivalence import class_key, equivalent, representative, tie_key
 from exactpgm.models.lwf import equivalent_dag
 from tests.support.graph_space import all_graphs, graph_space
@@ -64,8 +64,8 @@ def test_first_member():
     """Every DAG of a class leads to the same member of it."""
     firsts = defaultdict(set)
     for dag in all_graphs("dag", letters(4)):
-        assert equivalent(dag, first_member(dag), "dag")
-        firsts[class_key(dag, "dag")].add(first_member(dag))
+        assert equivalent(dag, extension(cpdag(dag)), "dag")
+        firsts[class_key(dag, "dag")].add(extension(cpdag(dag)))
     assert {len(found) for found in firsts.values()} == {1}
 
 

@@ -30,7 +30,6 @@ def conclude(
     budget: Budget,
 ) -> Result:
     """Fill in `blank`. Its graphs are on `nodes`, which adds the constant columns."""
-    assert outcome.status != "infeasible"
     restrictions = blank.restrictions | outcome.restrictions
     # A user's own rules can tell the members of a class apart.
     if isinstance(problem, ScoreProblem) and outcome.solutions and not request.user_rules:
@@ -38,6 +37,7 @@ def conclude(
         is_tight = outcome.bound == outcome.values[0]
         bound = solutions[0].value if is_tight else outcome.bound
         outcome = replace(outcome, solutions=solutions, bound=bound)
+    assert outcome.status != "infeasible"
     result = replace(
         blank,
         status=outcome.status,

@@ -8,10 +8,9 @@ from exactpgm.api.interface import takes
 from exactpgm.api.resources import budget_for
 from exactpgm.api.task import Task, read_evidence
 from exactpgm.check import value_of
-from exactpgm.check.limits import verify_limits
+from exactpgm.check.limits import beyond_limits
 from exactpgm.check.value import why_infeasible
 from exactpgm.engines.problem import ScoreProblem
-from exactpgm.errors import CheckError
 from exactpgm.io.sources import path_of
 from exactpgm.models.model import ModelName
 from exactpgm.options import Options, ProblemOptions
@@ -73,9 +72,7 @@ def score(source: Any, graph: Any, options: ProblemOptions) -> Evaluation:
         problem, notes = task.optimisation(budget), task.notes(budget)
     value = value_of(problem, part)
     reason = spelt(why_infeasible(problem, part) or "") if value is None else None
-    if options.max_block and isinstance(problem, ScoreProblem):
-        try:
-            verify_limits(part, {"max_block": options.max_block})
-        except CheckError:
-            value, reason = None, f"it has a block of more than {options.max_block} nodes"
+    is_limited = options.max_block and isinstance(problem, ScoreProblem)
+    if is_limited and beyond_limits(part, {"max_block": options.max_block}):
+        value, reason = None, f"it has a block of more than {options.max_block} nodes"
     return Evaluation(task.model, task.objective, value, value is not None, reason, notes)

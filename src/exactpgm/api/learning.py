@@ -15,10 +15,10 @@ from exactpgm.api.settings import MOST_VARIABLES_FOR_WEIGHT, choose
 from exactpgm.api.task import Task, read_evidence
 from exactpgm.budget import Budget, Progress
 from exactpgm.check import value_of
-from exactpgm.check.limits import verify_limits
+from exactpgm.check.limits import beyond_limits
 from exactpgm.engines.dispatch import load
 from exactpgm.engines.problem import Problem, ScoreProblem, StatementProblem, TestingProblem
-from exactpgm.errors import CheckError, InputError, LimitReached
+from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.graph import Graph
 from exactpgm.inference.findings import described, with_directions
 from exactpgm.io.files import check_writable
@@ -219,10 +219,7 @@ class Learning:
         """A start graph is reported before any engine has held it to the limits on blocks."""
         if isinstance(self._problem, ScoreProblem) and model_named(self._problem.model).has_blocks:
             most_nodes = self._options.max_block or len(graph.nodes)
-            try:
-                verify_limits(graph, {**self._result.restrictions, "max_block": most_nodes})
-            except CheckError:
-                return False
+            return not beyond_limits(graph, {**self._result.restrictions, "max_block": most_nodes})
         return True
 
     def _update(self, result: Result) -> None:

@@ -10,15 +10,15 @@ from functools import cache, cached_property
 
 from exactpgm.budget import Budget
 from exactpgm.check.knowledge import broken
-from exactpgm.check.limits import verify_limits
+from exactpgm.check.limits import beyond_limits
 from exactpgm.engines.problem import ScoreProblem, Solution
-from exactpgm.errors import CheckError, InputError, LimitReached
+from exactpgm.errors import InputError, LimitReached
 from exactpgm.graphs.arrangements import Limits, arrangement_of, pieces_within
 from exactpgm.graphs.blocks import Block, blocks
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components, heads, reachable, with_arrows
 from exactpgm.knowledge.restrictions import Restrictions
-from exactpgm.knowledge.rules import ANY_EDGE, FORWARD
+from exactpgm.knowledge.rules import ANY_EDGE, FORWARD, coded
 from exactpgm.models.equivalence import class_key, representative
 from exactpgm.models.narrowing import member_of
 from exactpgm.models.registry import model_named
@@ -71,8 +71,8 @@ class Members:
         member = member_of(shown, self._problem.model)
         if not (member and member.undirected):
             return member
-        source, size, limit = self._problem.table, len(shown.nodes), self._restrictions.get
-        limits = Limits(limit("max_block", size), size, limit("max_block_parents", size))
+        source, size, stated = self._problem.table, len(shown.nodes), self._restrictions
+        limits = Limits(stated.get("max_block", size), size, stated.get("max_block_parents", size))
         pieces = pieces_within(member, limits, source.counted, source.closed)
         return arrangement_of(shown.nodes, pieces) if pieces else None
 
@@ -103,12 +103,7 @@ class Members:
         problem = self._problem
         if why_invalid(graph, problem.model) or broken(problem.knowledge, graph, problem.model):
             return False
-        try:
-            if self._model.has_blocks:
-                verify_limits(graph, self._restrictions)
-        except CheckError:
-            return False
-        return True
+        return not (self._model.has_blocks and beyond_limits(graph, self._restrictions))
 
     def _gain(self, graph: Graph, other: Graph) -> float:
         if graph.bidirected or other.bidirected:
@@ -129,7 +124,7 @@ class Members:
 
     @cached_property
     def _by_districts(self) -> Callable[[Graph], float]:
-        from exactpgm.scores.posterior.districts import coded, district_score
+        from exactpgm.scores.posterior.districts import district_score
 
         score = district_score(self._problem.table)
         return lambda graph: score.of(coded(graph))

@@ -1,7 +1,7 @@
 """Whether a graph lies within the limits on blocks that its result reports."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from itertools import combinations
 from typing import Any
 
@@ -13,7 +13,13 @@ _Nodes = frozenset[str]
 
 
 def verify_limits(graph: Graph, restrictions: Mapping[str, Any]) -> None:
-    """Raise CheckError unless each component falls into families and blocks within the limits.
+    if nodes := beyond_limits(graph, restrictions):
+        names = ", ".join(map(repr, sorted(nodes)))
+        raise CheckError(f"the engine's graph breaks the limits on blocks at {names}")
+
+
+def beyond_limits(graph: Graph, restrictions: Mapping[str, Any]) -> Collection[str]:
+    """Some nodes that fall into no families and blocks within the limits, if there are any.
 
     For a graph with arrows that was learnt from a score.
     """
@@ -21,25 +27,18 @@ def verify_limits(graph: Graph, restrictions: Mapping[str, Any]) -> None:
     most_nodes = restrictions.get("max_block", size)
     most_parents = restrictions.get("max_parents", size)
     if graph.bidirected:
+        most_block_parents = restrictions.get("max_block_parents", size)
         for block, parents in linked_blocks(graph):
-            if len(block) > most_nodes or len(parents) > restrictions.get(
-                "max_block_parents", size
-            ):
-                raise _beyond_limits(block)
-        if crowded := [v for v in graph.nodes if len(graph.parents[v]) > most_parents]:
-            raise _beyond_limits(crowded)
-        return
+            if len(block) > most_nodes or len(parents) > most_block_parents:
+                return block
+        return [v for v in graph.nodes if len(graph.parents[v]) > most_parents]
     most_block_parents = restrictions.get("max_block_parents", most_parents)
     for nodes in components(graph):
         component = _Component(graph, nodes)
         component.peel(most_nodes, most_parents, most_block_parents)
         if component.left:
-            raise _beyond_limits(component.left)
-
-
-def _beyond_limits(nodes: Iterable[str]) -> CheckError:
-    names = ", ".join(map(repr, sorted(nodes)))
-    return CheckError(f"the engine's graph breaks the limits on blocks at {names}")
+            return component.left
+    return ()
 
 
 class _Component:

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from exactpgm import _sums
 from exactpgm.budget import Budget
 from exactpgm.errors import InputError, KnowledgeError, LimitReached
-from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
-from exactpgm.scores.local_scores import LocalScores
+from exactpgm.knowledge.rules import Rules
+from exactpgm.scores.local_scores import LocalScores, obeying
 from exactpgm.scores.table_score import TableScore
 
 MOST_VARIABLES = 22
@@ -35,7 +35,7 @@ def arrow_probabilities(
     budget.require_memory(needed, "the sum over all DAGs", f"leave columns out, or {_INSTEAD}")
     listed = _all_sets(source, rules, budget) if isinstance(source, TableScore) else source
     budget.report("summing over all DAGs")
-    scores = np.where(_feasible(listed, rules), listed.scores, -math.inf)
+    scores = np.where(obeying(rules, listed.children(), listed.parents), listed.scores, -math.inf)
     found = _sums.arrow_probabilities(
         listed.starts, listed.parents, scores, threads, lambda *_: budget.spent()
     )
@@ -64,13 +64,3 @@ def _all_sets(source: TableScore, rules: Rules, budget: Budget) -> LocalScores:
             f"the parent sets are too many to score; set --max-parents, or {_INSTEAD}"
         )
     return listed
-
-
-def _feasible(listed: LocalScores, rules: Rules) -> NDArray[np.bool_]:
-    bits = np.uint64(1) << np.arange(len(listed.names), dtype=np.uint64)
-    barred = (rules.states & BACKWARD == 0) @ bits
-    required = (rules.states & (ABSENT | FORWARD) == 0) @ bits
-    counts, parents = np.diff(listed.starts), listed.parents[:, 0]
-    fits = parents & np.repeat(barred | required, counts) == np.repeat(required, counts)
-    fits &= np.repeat(barred & required == 0, counts)
-    return np.asarray(fits & (np.bitwise_count(parents) <= np.repeat(rules.max_parents, counts)))

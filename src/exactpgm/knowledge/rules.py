@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import (
     Ancestor,
     AtMost,
@@ -100,6 +101,18 @@ def compile_rules(knowledge: Knowledge, names: Sequence[str], model: ModelName) 
         tuple(no_immoralities),
         tuple(separations),
     )
+
+
+def coded(graph: Graph) -> list[int]:
+    """As the compiled searches take a graph: each edge as its two nodes and its state."""
+    index, states = graph.index, {"->": FORWARD, "--": SYMMETRIC, "<->": SYMMETRIC}
+    return [x for a, mark, b in graph.edges() for x in (index[a], index[b], states[mark])]
+
+
+def decoded(names: Sequence[str], edges: Sequence[int], symmetric: str = "<->") -> Graph:
+    marks = {FORWARD: "->", BACKWARD: "<-", SYMMETRIC: symmetric}
+    triples = zip(edges[::3], edges[1::3], edges[2::3], strict=True)
+    return Graph.from_edges(names, [(names[a], marks[state], names[b]) for a, b, state in triples])
 
 
 def _states_of(kind: EdgeKind, model: ModelName) -> int:

@@ -49,13 +49,6 @@ def extension(graph: Graph) -> Graph | None:
     return None if waiting else Graph(graph.nodes, arrows)
 
 
-def first_member(dag: Graph, essential: Graph | None = None) -> Graph:
-    """One DAG of the class, the same whichever member is given. `essential` is a finer class."""
-    member = extension(essential or cpdag(dag))
-    assert member is not None
-    return member
-
-
 DAG = Model(
     name="dag",
     has_fit=True,

@@ -10,7 +10,7 @@ from exactpgm.knowledge.restrictions import Restrictions
 from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
 from exactpgm.models.registry import model_named
-from exactpgm.results.learnt import FORMAT_VERSION
+from exactpgm.results.learnt import FORMAT_VERSION, plain
 
 # The field of EdgeFrequency for each way that a can be joined to b.
 MARKS = {"->": "forward", "<-": "backward", "--": "undirected", "<->": "bidirected"}
@@ -69,13 +69,10 @@ class Strengths:
         return {(edge.a, edge.b): edge.adjacent for edge in self.edges}
 
     def to_dict(self) -> dict[str, Any]:
-        saved = {name: value for name, value in vars(self).items() if name != "inputs"}
-        graphs = {
-            name: value.to_dict() for name, value in saved.items() if isinstance(value, Graph)
-        }
+        saved = {name: plain(value) for name, value in vars(self).items() if name != "inputs"}
         unused = () if model_named(self.model).is_ancestral else CIRCLE_MARKS.values()
         edges = [{k: v for k, v in e._asdict().items() if k not in unused} for e in self.edges]
-        return {"format": FORMAT_VERSION, **saved, **graphs, "edges": edges}
+        return {"format": FORMAT_VERSION, **saved, "edges": edges}
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2) + "\n"

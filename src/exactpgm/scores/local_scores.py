@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.knowledge.restrictions import Restrictions
+from exactpgm.knowledge.rules import ABSENT, BACKWARD, FORWARD, Rules
 
 Bits = NDArray[np.uint64]
 
@@ -52,6 +53,14 @@ def add_members(sets: Bits, rows: NDArray[np.intp], variables: NDArray[np.intege
     np.bitwise_or.at(sets.reshape(-1), places, np.uint64(1) << (variables & 63).astype(np.uint64))
 
 
+def obeying(rules: Rules, children: NDArray[np.intp], sets: Bits) -> NDArray[np.bool_]:
+    """Which of these children's parent sets obey the rules on single arrows, and the limits."""
+    barred = packed(rules.states & BACKWARD == 0)[children]
+    required = packed(rules.states & (ABSENT | FORWARD) == 0)[children]
+    is_wrong = (sets & barred | required & ~sets).any(axis=1)
+    return np.asarray(~is_wrong & (np.bitwise_count(sets).sum(1) <= rules.max_parents[children]))
+
+
 @dataclass(frozen=True, eq=False)
 class LocalScores:
     """Candidate parent sets and their log scores (higher is better), for variables in name order.
@@ -67,6 +76,9 @@ class LocalScores:
     scores: NDArray[np.float64]
     finished: bool = True
     restrictions: Restrictions = field(default_factory=lambda: Restrictions())
+
+    def children(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(len(self.names)), np.diff(self.starts))
 
     def rows(self, child: int) -> slice:
         return slice(*self.starts[child : child + 2])

@@ -19,7 +19,7 @@ from exactpgm.engines.certificates.lines import Certificate, assembled, line
 from exactpgm.engines.native.listed_networks import Blocks
 from exactpgm.graphs.structure import strong_components
 from exactpgm.knowledge.rules import BACKWARD, Rules
-from exactpgm.scores.local_scores import LocalScores, entries, holding, packed
+from exactpgm.scores.local_scores import LocalScores, entries, holding, obeying, packed
 
 Flags = NDArray[np.bool_]
 
@@ -41,7 +41,7 @@ class Candidates(NamedTuple):
     @classmethod
     def of(cls, listed: LocalScores, blocks: Blocks | None = None) -> "Candidates":
         """Rows are numbered as the network search numbers them."""
-        own = np.repeat(packed(np.eye(len(listed.names), dtype=bool)), np.diff(listed.starts), 0)
+        own = packed(np.eye(len(listed.names), dtype=bool))[listed.children()]
         families = (own, listed.parents, listed.scores)
         return cls(
             *(map(np.concatenate, zip(families, blocks, strict=True)) if blocks else families)
@@ -134,12 +134,9 @@ def _prove(
 
 
 def _feasible(candidates: Candidates, rules: Rules) -> Flags:
-    child, parents = _first(candidates.members), candidates.parents
-    allowed, required = packed(rules.states & BACKWARD > 0), packed(rules.states == BACKWARD)
-    wrong = ((parents & ~allowed[child]) | (required[child] & ~parents)).any(axis=1)
-    wrong |= np.bitwise_count(parents).sum(axis=1) > rules.max_parents[child]
+    obeys = obeying(rules, _first(candidates.members), candidates.parents)
     is_block = np.bitwise_count(candidates.members).sum(axis=1) > 1
-    flags: Flags = (is_block | ~wrong) & np.isfinite(candidates.scores)
+    flags: Flags = (is_block | obeys) & np.isfinite(candidates.scores)
     return flags
 
 

@@ -14,7 +14,7 @@ from exactpgm.budget import Budget
 from exactpgm.engines.problem import Request, Solution, StatementProblem
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
-from exactpgm.knowledge.rules import BACKWARD, FORWARD, SYMMETRIC
+from exactpgm.knowledge.rules import coded, decoded
 from exactpgm.models.registry import model_named
 from exactpgm.statements.statements import MAX_VARIABLES
 
@@ -84,7 +84,7 @@ class Core:
 
     def improve(self, wanted: _chain.Wanted, start: Graph | None, descents: int) -> Ranked:
         """Local search on one thread, so that the seed alone decides what it finds."""
-        starts = [] if start is None else [self._edges(start)]
+        starts = [] if start is None else [coded(start)]
         poll = self._poll("looking for a good graph")
         return _chain.improve(self._compiled, wanted, starts, descents, self.budget.seed, poll)
 
@@ -126,21 +126,7 @@ class Core:
         return _chain.certify(self._compiled, target, most_characters, self._poll(seconds=seconds))
 
     def graph(self, edges: Edges) -> Graph:
-        names = self.problem.names
-        symbols = {
-            FORWARD: "->",
-            BACKWARD: "<-",
-            SYMMETRIC: model_named(self.problem.model).symmetric,
-        }
-        triples = zip(edges[::3], edges[1::3], edges[2::3], strict=True)
-        return Graph.from_edges(names, ((names[u], symbols[s], names[v]) for u, v, s in triples))
-
-    def _edges(self, graph: Graph) -> Edges:
-        return [
-            number
-            for a, mark, b in graph.edges()
-            for number in (graph.index[a], graph.index[b], FORWARD if mark == "->" else SYMMETRIC)
-        ]
+        return decoded(self.problem.names, edges, model_named(self.problem.model).symmetric)
 
     def _search(
         self,

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from exactpgm.engines.problem import SCORE_TOLERANCE
 from exactpgm.graphs.graph import Graph
-from exactpgm.knowledge.rules import FORWARD, Rules
-from exactpgm.scores.local_scores import LocalScores, unpacked
+from exactpgm.knowledge.rules import Rules
+from exactpgm.scores.local_scores import LocalScores, obeying, unpacked
 
 Rows = NDArray[np.intp]
 
@@ -36,13 +36,8 @@ class Candidates:
 
     @classmethod
     def of(cls, listed: LocalScores, rules: Rules) -> Self:
-        size = len(listed.names)
-        child = np.repeat(np.arange(size), np.diff(listed.starts))
-        has = unpacked(listed.parents, size)
-        possible, required = (rules.states.T & FORWARD) > 0, rules.states.T == FORWARD
-        obeys = ~np.where(has, ~possible[child], required[child]).any(axis=1)
-        obeys &= (has.sum(axis=1) <= rules.max_parents[child]) & np.isfinite(listed.scores)
-        rows = np.flatnonzero(obeys)
+        size, child = len(listed.names), listed.children()
+        rows = np.flatnonzero(obeying(rules, child, listed.parents) & np.isfinite(listed.scores))
         rows = rows[np.lexsort((-listed.scores[rows], child[rows]))]
         child, score = child[rows], listed.scores[rows]
         best = score[np.searchsorted(child, child)]
@@ -51,9 +46,8 @@ class Candidates:
         cap = 2**52 // max(size, 1)
         cost = np.minimum(np.rint(np.minimum(best - score, cap) * 10**decimals), cap)
         total = math.fsum(score[np.unique(child, return_index=True)[1]])
-        return cls(
-            listed.names, child, has[rows], score, cost.astype(np.int64), total, decimals, cap
-        )
+        has = unpacked(listed.parents[rows], size)
+        return cls(listed.names, child, has, score, cost.astype(np.int64), total, decimals, cap)
 
     @cached_property
     def starts(self) -> Rows:

@@ -7,7 +7,7 @@ from exactpgm.engines.problem import Request, ScoreProblem
 from exactpgm.engines.toulbar2.candidates import Candidates
 from exactpgm.engines.toulbar2.clusters import ClusterBound, add_clusters, bound_by_clusters
 from exactpgm.engines.toulbar2.incumbent import annealed_choices
-from exactpgm.engines.toulbar2.knowledge import add_knowledge, is_local
+from exactpgm.engines.toulbar2.knowledge import add_knowledge
 from exactpgm.engines.toulbar2.model import add_acyclicity, add_parent_sets, exclude_class
 from exactpgm.engines.toulbar2.network import Network
 from exactpgm.graphs.graph import Graph
@@ -32,7 +32,7 @@ class Formulation:
         """Feasible choices of rows, found without toulbar2."""
         if self._request.start and (rows := self.candidates.rows_in(self._request.start)):
             yield rows
-        if self._strengthens and is_local(self._rules):
+        if self._strengthens and self._rules.is_local:
             yield from annealed_choices(self.candidates, self._budget)
 
     def find_clusters(self) -> int:

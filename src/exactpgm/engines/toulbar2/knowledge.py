@@ -45,12 +45,6 @@ def add_knowledge(network: Network, arrows: Pairs, rules: Rules) -> None:
         (_require_walk if required else _forbid_walk)(network, useful, f"W{number}")
 
 
-def is_local(rules: Rules) -> bool:
-    """Whether every acyclic choice of candidates obeys the rules."""
-    either_way = (rules.states & ABSENT == 0) & (np.bitwise_count(rules.states) != 1)
-    return not (either_way.any() or rules.ancestry or rules.no_immoralities or rules.separations)
-
-
 def _directed_steps(arrows: Pairs, a: int, b: int) -> Iterator[_Step]:
     states = {a: _START, b: _END}
     for (tail, head), arrow in arrows.items():

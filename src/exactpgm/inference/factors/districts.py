@@ -16,8 +16,8 @@ from exactpgm.graphs.structure import components
 from exactpgm.inference.factors.factor import Array, Factor, Regression
 from exactpgm.inference.factors.gaussian import GaussianFactor, Moments
 from exactpgm.inference.sandwich import clusters_of, jackknife
+from exactpgm.knowledge.rules import coded
 from exactpgm.results.fits import Coefficient
-from exactpgm.scores.posterior.districts import coded
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from exactpgm.engines.problem import ScoreProblem
 from exactpgm.engines.scores.ancestral.local_search import compiled_rules
 from exactpgm.engines.scores.scope import Scope
 from exactpgm.graphs.graph import Graph, Pair
-from exactpgm.knowledge.rules import BACKWARD, SYMMETRIC
-from exactpgm.scores.posterior.districts import coded, district_score
+from exactpgm.knowledge.rules import BACKWARD, SYMMETRIC, coded
+from exactpgm.scores.posterior.districts import district_score
 
 # Another edge or two can always stand in for a mark, so margins are in units of an edge's cost.
 # From these, simulated marks are firm (docs/methods/hidden-causes.md gives the rates).

@@ -2,19 +2,29 @@
 
 import json
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, get_args
+from collections.abc import Mapping, Sequence
+from functools import cache
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import EDGE_KINDS, KINDS, Graph
 from exactpgm.graphs.structure import skeleton
 from exactpgm.models.equivalence import Targets
 from exactpgm.models.model import ModelName
-from exactpgm.models.registry import MODELS
 from exactpgm.options import STATEMENT_OBJECTIVES
-from exactpgm.results.findings import Dependence, Direction, EdgeFinding, HiddenFactor, Lean, Shape
-from exactpgm.results.learnt import FORMAT_VERSION, Learnt, RankedClass, Status
+from exactpgm.results.findings import EdgeFinding
+from exactpgm.results.learnt import FORMAT_VERSION, Learnt
 from exactpgm.scores.registry import SCORES
+
+# What a file may have in these fields, where that is not what their annotations say.
+_NARROWER = {
+    "objective": Literal[(*STATEMENT_OBJECTIVES, *SCORES, "score")],
+    "restrictions": dict,
+    "mark": Literal[tuple(KINDS.values())],
+    "sign": Literal[-1, 0, 1],
+    "signs": tuple[Literal[-1, 0, 1], ...],
+}
 
 
 def format_result(result: Learnt) -> str:
@@ -45,11 +55,11 @@ def parse(text: str) -> Learnt | tuple[Graph, ModelName | None]:
         raise InputError('expected a result, or a graph with "nodes"')
     _check_version(fields.get("format", FORMAT_VERSION))
     if fields.keys() >= {"model", "objective", "engine", "status"}:
-        known = (name for name in _FIELDS if name in fields)
-        result = Learnt(**{name: _field(fields, name, _FIELDS[name]) for name in known})
+        known = (own for own in _kinds(Learnt).items() if own[0] in fields.keys() - {"run"})
+        result = Learnt(**{name: _field(fields, name, kind) for name, kind in known})
         if not _is_edited(result):
             return result
-    model = _field(fields, "model", _optional(_FIELDS["model"]))
+    model = _field(fields, "model", ModelName | None)
     if "graph" in fields:
         return Graph.from_dict(fields["graph"]), model
     for name in fields.keys() & {"edges", "links", "arcs"}:
@@ -59,7 +69,7 @@ def parse(text: str) -> Learnt | tuple[Graph, ModelName | None]:
 
 def interventions_in(text: str) -> Targets:
     fields = {"interventions": [], **json.loads(text)}
-    targets: Targets = _field(fields, "interventions", _FIELDS["interventions"])
+    targets: Targets = _field(fields, "interventions", Targets)
     return targets
 
 
@@ -88,114 +98,44 @@ def _is_edited(result: Learnt) -> bool:
 
 def _describes(edges: Sequence[EdgeFinding], graph: Graph) -> bool:
     pairs = {frozenset((edge.a, edge.b)) for edge in edges}
-    turned = {(edge.b, edge.a) for edge in edges if edge.mark in ("->", "o->")} & set(
-        graph.directed
-    )
-    return pairs == set(map(frozenset, skeleton(graph))) and not turned
+    turned = {(edge.b, edge.a) for edge in edges if edge.mark in ("->", "o->")}
+    return pairs == set(map(frozenset, skeleton(graph))) and turned.isdisjoint(graph.directed)
 
 
-Convert = Callable[[Any], Any]
-
-
-def _field(fields: Mapping[str, Any], name: str, convert: Convert) -> Any:
+def _field(fields: Mapping[str, Any], name: str, kind: Any) -> Any:
     try:
-        return convert(fields.get(name))
+        return _converted(fields.get(name), kind)
     except (TypeError, OverflowError):
         raise InputError(f'"{name}" cannot be {json.dumps(fields[name])[:60]}') from None
 
 
-def _such_that(valid: Callable[[Any], bool]) -> Convert:
-    def convert(value: Any) -> Any:
-        if not valid(value):
-            raise TypeError
+def _converted(value: Any, kind: Any) -> Any:
+    """The inverse of `plain`, by a field's annotation. Raises TypeError if it does not fit."""
+    origin, parts = get_origin(kind), get_args(kind)
+    if kind is Any or (value is None and NoneType in parts):
         return value
-
-    return convert
-
-
-def _of_type(kind: type) -> Convert:
-    return _such_that(lambda value: type(value) is kind)
-
-
-def _optional(convert: Convert) -> Convert:
-    return lambda value: None if value is None else convert(value)
-
-
-def _each(convert: Convert) -> Convert:
-    return lambda values: tuple(map(convert, _of_type(list)(values)))
-
-
-_NUMBER = _such_that(lambda value: type(value) in (int, float) and math.isfinite(value))
-_WORDS_BY_NAME = _such_that(
-    lambda words: type(words) is dict and all(type(word) is str for word in words.values())
-)
-
-
-def _ranked_class(fields: Any) -> RankedClass:
-    value, graph, representative = map(_of_type(dict)(fields).get, RankedClass._fields)
-    return RankedClass(
-        _optional(_NUMBER)(value), Graph.from_dict(graph), Graph.from_dict(representative)
-    )
+    if NoneType in parts:
+        return _converted(value, parts[0])
+    if kind is Graph:
+        return Graph.from_dict(value)
+    if origin is tuple:
+        return tuple(_converted(item, parts[0]) for item in _converted(value, list))
+    if origin is Mapping:
+        return {key: _converted(item, parts[1]) for key, item in _converted(value, dict).items()}
+    if hasattr(kind, "_fields"):
+        given = _converted(value, dict)
+        return kind(*(_converted(given.get(name), own) for name, own in _kinds(kind).items()))
+    if origin is Literal:
+        fits = type(value) is type(parts[0]) and value in parts
+    elif kind is float:
+        fits = type(value) in (int, float) and math.isfinite(value)
+    else:
+        fits = type(value) is kind
+    if not fits:
+        raise TypeError
+    return value
 
 
-def _record(kind: Callable[..., Any], **parts: Convert) -> Convert:
-    return lambda fields: kind(**{k: c(_of_type(dict)(fields).get(k)) for k, c in parts.items()})
-
-
-_TEXT, _SIGN = _of_type(str), _such_that(lambda value: type(value) is int and abs(value) <= 1)
-_EDGE = _record(
-    EdgeFinding,
-    a=_TEXT,
-    mark=_such_that(lambda value: value in tuple(KINDS.values())),
-    b=_TEXT,
-    direction=_such_that(lambda value: value in get_args(Direction)),
-    strength=_optional(_NUMBER),
-    sign=_SIGN,
-    gain=_optional(_NUMBER),
-    lean=_optional(_such_that(lambda value: value in get_args(Lean))),
-    support=_optional(_NUMBER),
-    shape=_optional(_such_that(lambda value: value in get_args(Shape))),
-    unconfounded=_optional(_of_type(bool)),
-)
-_DEPENDENCE = _record(
-    Dependence,
-    a=_TEXT,
-    b=_TEXT,
-    given=_each(_TEXT),
-    strength=_NUMBER,
-    sign=_SIGN,
-    gain=_NUMBER,
-    forbidden=_of_type(bool),
-)
-_FACTOR = _record(
-    HiddenFactor, name=_TEXT, columns=_each(_TEXT), strengths=_each(_NUMBER), signs=_each(_SIGN)
-)
-_FIELDS: dict[str, Convert] = {
-    "model": _such_that(lambda value: value in tuple(MODELS)),
-    "objective": _such_that(lambda name: name in (*STATEMENT_OBJECTIVES, *SCORES, "score")),
-    "engine": _of_type(str),
-    "status": _such_that(lambda value: value in get_args(Status)),
-    "value": _optional(_NUMBER),
-    "bound": _optional(_NUMBER),
-    "unique": _optional(_of_type(bool)),
-    "seconds": _NUMBER,
-    "graph": _optional(Graph.from_dict),
-    "equivalence_class": _optional(Graph.from_dict),
-    "restrictions": _of_type(dict),
-    "determined": _optional(Graph.from_dict),
-    "classes": _each(_ranked_class),
-    "classes_complete": _of_type(bool),
-    "columns": _WORDS_BY_NAME,
-    "forms": _WORDS_BY_NAME,
-    "interventions": _each(_each(_of_type(str))),
-    "edges": _each(_EDGE),
-    "dag_class": _optional(Graph.from_dict),
-    "missed": _each(_DEPENDENCE),
-    "top_levels": _WORDS_BY_NAME,
-    "rows": _optional(_of_type(int)),
-    "interrupted": _of_type(bool),
-    "notes": _each(_of_type(str)),
-    "statistics": _of_type(dict),
-    "reading": _of_type(dict),
-    "factors": _each(_FACTOR),
-}
+@cache
+def _kinds(record: type) -> dict[str, Any]:
+    return {name: _NARROWER.get(name, kind) for name, kind in get_type_hints(record).items()}

@@ -16,10 +16,9 @@ from exactpgm.engines.scores.pruning import PrunedSearch
 from exactpgm.engines.scores.scope import Scope
 from exactpgm.graphs.graph import Graph
 from exactpgm.knowledge.constraints import Ancestor, Constraint, Edge, NoImmorality, Separation
-from exactpgm.knowledge.rules import SYMMETRIC, Rules
+from exactpgm.knowledge.rules import SYMMETRIC, Rules, decoded
 from exactpgm.scores.listing.parent_sets import list_parent_sets
 from exactpgm.scores.local_scores import LocalScores
-from exactpgm.scores.posterior.districts import decoded
 
 # A set of nodes is one word.
 MOST_NODES = 64

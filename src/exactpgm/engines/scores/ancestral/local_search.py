@@ -10,10 +10,10 @@ from exactpgm.budget import Budget
 from exactpgm.engines.problem import ScoreProblem, Solution
 from exactpgm.engines.scores.scope import Scope
 from exactpgm.graphs.graph import Graph
-from exactpgm.knowledge.rules import ABSENT
+from exactpgm.knowledge.rules import ABSENT, coded, decoded
 from exactpgm.models.equivalence import class_key
 from exactpgm.models.registry import model_named
-from exactpgm.scores.posterior.districts import coded, decoded, district_score
+from exactpgm.scores.posterior.districts import district_score
 
 # The remembered districts are forgotten at this size.
 _MOST_STORED = 4e8
