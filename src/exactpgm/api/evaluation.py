@@ -5,6 +5,7 @@ from typing import Any
 
 from exactpgm.api.given_graphs import given_graph, reading_in
 from exactpgm.api.interface import takes
+from exactpgm.api.nodes import searched_part
 from exactpgm.api.resources import budget_for
 from exactpgm.api.task import Task, read_evidence
 from exactpgm.check import value_of
@@ -68,7 +69,7 @@ def score(source: Any, graph: Any, options: ProblemOptions) -> Evaluation:
         settings = replace(settings, factors=reading["factors"])
     with budget_for(settings) as budget:
         task = Task.of(read_evidence(source, settings, budget, given, reading), settings)
-        part = task.searched_part(given, path_of(graph) or "the graph")
+        part = searched_part(given, task.evidence, task.model, path_of(graph) or "the graph")
         problem, notes = task.optimisation(budget), task.notes(budget)
     value = value_of(problem, part)
     reason = spelt(why_infeasible(problem, part) or "") if value is None else None

@@ -7,6 +7,7 @@ import numpy as np
 
 from exactpgm.api.conclusion import conclude
 from exactpgm.api.given_graphs import given_graph
+from exactpgm.api.nodes import searched_part
 from exactpgm.api.result import Result
 from exactpgm.api.task import Task
 from exactpgm.budget import Budget
@@ -72,7 +73,8 @@ def _solver(problem: Problem, request: Request) -> Solve:
 def request_for(task: Task, problem: Problem, rules: UserRules, settle_ties: bool) -> Request:
     options, start = task.options, None
     if options.start is not None and not isinstance(problem, TestingProblem):
-        start = task.searched_part(given_graph(options.start, task.model)[0], "the start graph")
+        given, _ = given_graph(options.start, task.model)
+        start = searched_part(given, task.evidence, task.model, "the start graph")
         if reason := why_infeasible(problem, start):
             raise InputError(f"the start graph cannot be used: {reason}")
     return Request(

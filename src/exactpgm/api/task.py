@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from exactpgm.api.nodes import is_in_knowledge, knowledge_of, nodes_of, require_nodes, searched_part
+from exactpgm.api.nodes import is_in_knowledge, knowledge_of, nodes_of, require_nodes
 from exactpgm.api.objectives import statement_problem
 from exactpgm.api.resources import read_within
 from exactpgm.api.settings import choose, require_supported, unused_options, why_no_factors
@@ -237,6 +237,3 @@ class Task:
             derive = weighted_statements if self.objective == "weight" else tested_statements
             evidence = derive(self._tested(budget), self.options, budget)
         return statement_problem(evidence, self.objective, self.model, self.knowledge)
-
-    def searched_part(self, graph: Graph, where: str) -> Graph:
-        return searched_part(graph, self.evidence, self.model, where)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from exactpgm.errors import InputError
 from exactpgm.graphs.graph import Graph
 from exactpgm.graphs.structure import components
+from exactpgm.inference.factors.factor import Categorical
 
 _MOST_REDRAWS = 10_000
 _MOST_LISTED_STATES, _SWEEPS, _CELLS_AT_ONCE = 1024, 300, 1 << 20
@@ -92,10 +93,9 @@ def _from_all_states(
     size, levels, rows = fields.shape
     states = np.indices((levels,) * size).reshape(size, -1)
     within = np.einsum("ab,abs->s", couplings, states[:, None] == states)[:, None]
-    chosen = [
-        _choose(within + sum(own[codes] for own, codes in zip(part, states, strict=True)), rng)
-        for part in np.array_split(fields, 1 + rows * len(within) // _CELLS_AT_ONCE, axis=2)
-    ]
+    parts = np.array_split(fields, 1 + rows * len(within) // _CELLS_AT_ONCE, axis=2)
+    logs = (within + sum(own[c] for own, c in zip(part, states, strict=True)) for part in parts)
+    chosen = [Categorical.proportional_to(own).draw(rng) for own in logs]
     return states[:, np.concatenate(chosen)]
 
 
@@ -109,14 +109,8 @@ def _by_gibbs(
     for _ in range(_SWEEPS):
         for v, own in enumerate(couplings):
             pull = sum(own[u] * (codes[u] == each_level) for u in np.flatnonzero(own))
-            codes[v] = _choose(fields[v] + pull, rng)
+            codes[v] = Categorical.proportional_to(fields[v] + pull).draw(rng)
     return codes
-
-
-def _choose(logs: NDArray[np.float64], rng: np.random.Generator) -> NDArray[np.int64]:
-    """For each column, a row with probability proportional to exp(logs)."""
-    totals = np.exp(logs - logs.max(axis=0)).cumsum(axis=0)
-    return np.asarray((totals[:-1] < rng.random(logs.shape[1]) * totals[-1]).sum(axis=0))
 
 
 def _coefficients(count: int, size: int, rng: np.random.Generator) -> NDArray[np.float64]:

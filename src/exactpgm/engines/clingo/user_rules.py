@@ -81,8 +81,8 @@ def _descendants(node: AST, without: str = "") -> Iterator[AST]:
             yield from _descendants(child, without)
 
 
-def _signatures(node: AST, without: str = "") -> Iterator[_Signature]:
-    for each in _descendants(node, without):
+def _signatures(node: AST) -> Iterator[_Signature]:
+    for each in _descendants(node):
         if each.ast_type == ASTType.SymbolicAtom and each.symbol.ast_type == ASTType.Function:
             yield each.symbol.name, len(each.symbol.arguments)
 

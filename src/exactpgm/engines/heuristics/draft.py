@@ -42,7 +42,15 @@ class Draft:
     def edges(self) -> list[Pair]:
         return [(x, y) for x, others in self.adjacent.items() for y in sorted(others) if x < y]
 
-    def weigh_arrow(self, tail: int, head: int, other: int, answers: list[float]) -> None:
+    def vote(self, x: int, y: int, separators: list[Given], oracle: Oracle) -> None:
+        """Weigh each arrow out of x or y that would put the two in a complex."""
+        ends = [(a, head, b) for a, b in ((x, y), (y, x)) for head in self.adjacent[a]]
+        answers = oracle.ask((x, y, {*given, head}) for _, head, _ in ends for given in separators)
+        count = len(separators)
+        for place, (tail, head, other) in enumerate(ends):
+            self._weigh_arrow(tail, head, other, answers[place * count : (place + 1) * count])
+
+    def _weigh_arrow(self, tail: int, head: int, other: int, answers: list[float]) -> None:
         """Record the answers about `tail` and `other`, given separators with `head` added.
 
         A majority of dependences is evidence for the arrow. Where the sets are too large to ask

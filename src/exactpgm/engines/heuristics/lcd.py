@@ -27,10 +27,7 @@ def _search(draft: Draft, oracle: Oracle) -> None:
     separators = _find_skeleton(cliques, draft, oracle)
     oracle.budget.report("finding the complexes")
     for (x, y), given in separators.items():
-        ends = [(a, head, b) for a, b in ((x, y), (y, x)) for head in draft.adjacent[a]]
-        answers = oracle.ask((x, y, {*given, head}) for _, head, _ in ends)
-        for (tail, head, other), answer in zip(ends, answers, strict=True):
-            draft.weigh_arrow(tail, head, other, [answer])
+        draft.vote(x, y, [given], oracle)
 
 
 def _find_skeleton(cliques: list[list[int]], draft: Draft, oracle: Oracle) -> dict[Pair, Given]:

@@ -33,7 +33,7 @@ def _search(draft: Draft, oracle: Oracle) -> None:
     oracle.budget.report("finding the complexes")
     for x in range(oracle.size):
         for y in _possible_partners(x, draft, oracle):
-            _vote(x, y, draft, oracle)
+            draft.vote(x, y, _separators(x, y, draft, oracle), oracle)
 
 
 def _possible_partners(x: int, draft: Draft, oracle: Oracle) -> list[int]:
@@ -46,15 +46,6 @@ def _possible_partners(x: int, draft: Draft, oracle: Oracle) -> list[int]:
     others = [y for y in range(x + 1, oracle.size) if near[x] and near[y] and y not in near[x]]
     answers = oracle.ask((x, y, near[end]) for y in others for end in (x, y))
     return [y for place, y in enumerate(others) if max(answers[2 * place : 2 * place + 2]) >= 0]
-
-
-def _vote(x: int, y: int, draft: Draft, oracle: Oracle) -> None:
-    separators = _separators(x, y, draft, oracle)
-    ends = [(a, head, b) for a, b in ((x, y), (y, x)) for head in draft.adjacent[a]]
-    answers = oracle.ask((x, y, {*given, head}) for _, head, _ in ends for given in separators)
-    count = len(separators)
-    for place, (tail, head, other) in enumerate(ends):
-        draft.weigh_arrow(tail, head, other, answers[place * count : (place + 1) * count])
 
 
 def _separators(x: int, y: int, draft: Draft, oracle: Oracle) -> list[Given]:
