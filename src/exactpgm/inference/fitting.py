@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.lazy_rows import by_columns
+from exactpgm.data.lazy_rows import is_long
 from exactpgm.data.table import Column, Data, Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block, blocks
@@ -45,6 +45,8 @@ from exactpgm.results.fits import Coefficient
 _ROWS_TO_CHOOSE = 50
 # It is chosen again once they are filled in, if over this share of its rows lack one.
 _FEW_INCOMPLETE = 0.1
+# For each row. Two families of a table with curves and missing values took about so many.
+_NUMBERS_TO_FIT = 100
 _PHASE = "fitting the graph"
 
 
@@ -226,7 +228,7 @@ class Fitter:
     def _each(self, fit: Callable[[Block], Factor], found: Iterable[Block]) -> list[Factor]:
         self._report()
         rows = self.data.rows if isinstance(self.data, Table) else 0
-        return by_columns(fit, found, rows, self.budget)
+        return self.budget.map(fit, found, _NUMBERS_TO_FIT * rows * is_long(rows))
 
     def _report(self) -> None:
         """Only once, so that no listener is called from another thread."""
