@@ -30,6 +30,16 @@ def test_one_refusal_holds_every_doubt():
     assert all(word in str(error) for word in ("'lost'", "-999", "'who'", "To go on, add"))
 
 
+def test_a_remedy_that_keeps_every_column_is_shown_too():
+    rng = np.random.default_rng(1)
+    frame = survey().drop(index=[3, 7, 9, 20]).infer_objects()
+    usual = frame.who.map({who: rng.choice(list("abc")) for who in frame.who.unique()})
+    frame["ward"] = usual.mask(rng.random(len(frame)) < 0.2, rng.choice(list("abc"), len(frame)))
+    error = refusal(frame)
+    assert error.remedies[:2] == [{"subject": "who", "drop": ["ward"]}, {"cluster": "who"}]
+    assert str(error).endswith("Or, to keep every column: --cluster who")
+
+
 def test_remedy_keeps_the_callers_values():
     """In Python a keyword replaces the earlier one, so it must repeat what that held."""
     assert refusal(survey(), na="score=-999").remedies[0]["na"] == ["score=-999", "sleep=lost"]

@@ -69,6 +69,9 @@ def settled(attempt: Callable[[Options], T], options: Options) -> tuple[T, list[
     message = _in_lines([first, *next((met for remedy, met in tried if remedy), tried[0][1])])
     if remedies and (remedies[0] != first.choices[0] or "\n" in message):
         message += f"\nTo go on, add: {typed(remedies[0])}"
+        whole = [own for own in remedies if "drop" not in own]
+        if whole and "drop" in remedies[0]:
+            message += f"\nOr, to keep every column: {typed(whole[0])}"
     refusal = InputError(message, first.code)
     # A keyword replaces the caller's own, so it repeats the values that those had.
     refusal.remedies = [_with_own_values(options, remedy) for remedy in remedies]
