@@ -57,6 +57,16 @@ def test_outcome_that_seems_to_come_first():
     assert str(found).index("Whatever the directions") < str(found).index("If x -> y")
 
 
+def test_tiers_leave_no_case_in_which_the_outcome_comes_first():
+    """The graph leads from y to x through m, which is in no tier."""
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(2000, 5)), columns=list("vwmxy"))
+    frame["m"] += frame["v"] + frame["y"]
+    frame["x"] += frame["w"] + frame["m"]
+    found = effect(frame, learn(frame, tier="x<y"), "x", "y")
+    assert [own.has_path for own in found.effects] == [True] and not found.settled_by
+    assert found.outcome_seems_first and "comes first" not in str(found)
+
+
 def test_learnt_arrows_may_be_wrong():
     """The data direct x -> y here, but the leading interval does not rest on that."""
     frame = trial(2000, size=1)

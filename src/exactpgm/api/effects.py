@@ -169,7 +169,7 @@ def estimated(
         y,
         identified=len(cases) == 1,
         effects=tuple(each for own in effects[: len(cases)] for each in own),
-        settled_by=open_pairs([case.directions for case in cases]),
+        settled_by=open_pairs([case.directions for case in cases if len(cases) > 1]),
         through_lines=any(case.is_through_lines for case in cases),
         relearnt=relearnt,
         notes=(*notes, *study.on_ties()),

@@ -113,7 +113,8 @@ def cases_of(
         ahead = ahead or [g for g in graphs if cause not in _after(g, [outcome])]
         if ahead:
             found.append(case(ahead[0], directions))
-        else:
+        elif outcome in earlier:
+            # Through columns in no tier, a graph may lead from a late tier to an early one.
             reversed_.append(Case(None, directions or ((outcome, cause),)))
     if is_drawn and not found:
         return Cases([Case(None)])
