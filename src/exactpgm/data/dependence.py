@@ -162,6 +162,8 @@ def _numbers_runs(column: Column, others: Sequence[Column]) -> bool:
 
 def _about_subjects(origin: str, grouping: _Groups, columns: Sequence[Column]) -> Doubt | None:
     name, codes = grouping
+    if codes.max() < FEW_VALUES:
+        return None
     known = np.flatnonzero(codes >= 0)
     groups = np.unique(codes[known], return_inverse=True)[1]
     count, is_named = groups.max(initial=0) + 1, roles.names_subjects(name)

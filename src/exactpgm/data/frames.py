@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from exactpgm.budget import Budget
 from exactpgm.data.arrow_columns import are_long, arrow_numbers, arrow_texts
 from exactpgm.data.cells import CellCollector, Cells, RawTable
+from exactpgm.data.lazy_rows import by_columns
 from exactpgm.data.limits import require_room
 from exactpgm.data.numerals import MARKS
 from exactpgm.data.options import ReadOptions
@@ -34,24 +35,24 @@ def read_object(
     named = named_columns(source)
     rows = len(named[0][1]) if named else 0
     require_room(origin, rows, len(named), budget)
-    columns = []
-    for name, column in named:
-        budget.check()
-        some, places = _without_repeats(column)
-        values = column_values(some)
-        if values.dtype.kind in "fiu" and not are_long(values):
-            columns.append(Cells.of_numbers(name, _floats(values)))
-            continue
-        is_text = any(isinstance(cell, str | int) for cell in values[:_FIRST_ROWS].tolist())
-        collector = CellCollector(name, MARKS[options.decimal or "point"], is_text)
-        for start in range(0, len(values), _BLOCK):
-            budget.check()
-            block = values[start : start + _BLOCK].tolist()
-            collector.add_texts(["" if cell is None else str(cell) for cell in block])
-        categories, order = _categories(column)
-        cells = collector.finish() if places is None else collector.finish().take(places)
-        columns.append(replace(cells, categories=categories, order=order))
+    columns = by_columns(lambda own: _cells(*own, options, budget), named, rows, budget)
     return RawTable(origin, columns, np.arange(rows) + first_row, typed=True)
+
+
+def _cells(name: str, column: Any, options: ReadOptions, budget: Budget) -> Cells:
+    some, places = _without_repeats(column)
+    values = column_values(some)
+    if values.dtype.kind in "fiu" and not are_long(values):
+        return Cells.of_numbers(name, _floats(values))
+    is_text = any(isinstance(cell, str | int) for cell in values[:_FIRST_ROWS].tolist())
+    collector = CellCollector(name, MARKS[options.decimal or "point"], is_text)
+    for start in range(0, len(values), _BLOCK):
+        budget.check()
+        block = values[start : start + _BLOCK].tolist()
+        collector.add_texts(["" if cell is None else str(cell) for cell in block])
+    categories, order = _categories(column)
+    cells = collector.finish() if places is None else collector.finish().take(places)
+    return replace(cells, categories=categories, order=order)
 
 
 def with_index(

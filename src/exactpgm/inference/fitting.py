@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.lazy_rows import is_long
+from exactpgm.data.lazy_rows import by_columns, is_long
 from exactpgm.data.table import Column, Data, Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block, blocks
@@ -58,6 +58,7 @@ class Distribution:
     factors: tuple[Factor, ...]
     missing: MissingValues
     completed: tuple[Table, ...] = ()
+    threads: int = 1
 
     @property
     def log_likelihood(self) -> float | None:
@@ -79,7 +80,8 @@ class Distribution:
         given = given_of(self.data)
         own = [f for f in self.factors if self.data.names[f.block.nodes[0]] not in given]
         hidden = {"(intercept)", *terms_of_traits(self.data)} if is_contrasted(self.data) else ()
-        return tuple(c for f in own for c in self._coefficients_of(f) if c.term not in hidden)
+        found = by_columns(self._coefficients_of, own, self.data.rows, Budget(threads=self.threads))
+        return tuple(c for each in found for c in each if c.term not in hidden)
 
     @property
     def is_gaussian(self) -> bool:
@@ -182,9 +184,9 @@ class Fitter:
 
     def distribution(self, factors: Sequence[Factor]) -> Distribution:
         """Of these factors alone."""
-        return Distribution(
-            self.data, tuple(factors), self._missing, vars(self).get("completed", ())
-        )
+        room = self.budget.room() // (8 * _NUMBERS_TO_FIT * self.data.rows)
+        threads, completed = max(1, min(self.budget.threads, room)), vars(self).get("completed", ())
+        return Distribution(self.data, tuple(factors), self._missing, completed, threads)
 
     def blocks(self, graph: Graph) -> list[Block]:
         """Split so that all have textbook forms, if that can be done."""
