@@ -26,7 +26,7 @@ class Effort(NamedTuple):
     order_work_a_column: float = 2e7
     last_searches: int = 1
     # Between these widths a last search over measurements is so quick that it has this many times
-    # the work. On bfi, with 28 columns, about one fresh search in four ends at the best graph.
+    # the work. On a dense table, as few as one fresh search in four ends at the best graph.
     columns_for_more_searches: tuple[int, int] = (16, 32)
     more_searches: int = 12
     # A search over orders leaves the rest to the proof that follows it.
