@@ -114,7 +114,7 @@ def _curves_given(curves: Curves, encoding: Encoding, weights: Matrix) -> Curves
     of_lines = np.zeros((len(weights), len(lines)))
     used = [x for v, own in enumerate(curves.places) if encoding.widths[v] for x in own]
     of_lines[:, used] = weights
-    # These lines have no correction for rounding or missing values, so the variance is their own.
+    # These lines may lack the corrections of the encoding, so the variance is their own.
     doubt = np.eye(len(weights)) - weights @ encoding.matrix @ weights.T
     of_lines = np.linalg.solve(np.linalg.cholesky(of_lines @ lines @ of_lines.T + doubt), of_lines)
     shared = of_lines @ lines
