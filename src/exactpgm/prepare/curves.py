@@ -235,7 +235,9 @@ class _Trial:
         straight, is_bent, margin = self.straight, False, by_chance + _MARGIN_A_ROW * lines.rows
         for child, term, gain in (each for each in found if each[2] > margin):
             parents = set(straight[child])
-            if not (new := term.parents - parents):
+            # A pilot's arrow may point either way.
+            is_turned = not term.is_product and child in straight[term.first]
+            if is_turned or not (new := term.parents - parents):
                 of_lines = lines.gain(child, parents - term.parents, term.parents)
                 # Fitted backwards, a line can cancel given the other parents where its bend stays.
                 if gain - margin > _SURE_BEND * max(of_lines, lines.gain(child, (), term.parents)):
