@@ -134,9 +134,9 @@ def test_two_causes_that_act_only_together_are_found(kinds):
 
 def test_a_bend_is_found_whichever_way_the_straight_arrow_points():
     for seed in range(12):
-        rng = np.random.default_rng(seed)
-        frame = pd.DataFrame(rng.normal(size=(2000, 4)).cumsum(axis=1), columns=list("abcd"))
-        frame["e"] = frame.a + 2 * np.cos(2 * frame.a) + rng.normal(size=2000)
+        noise = np.random.default_rng(seed).normal(size=(2000, 5))
+        frame = pd.DataFrame(noise[:, :4].cumsum(axis=1), columns=list("abcd"))
+        frame["e"] = frame.a + 2 * np.cos(2 * frame.a) + noise[:, 4]
         assert edge(exactpgm.learn(frame, model="dag"), "ae").shape == "curved"
 
 
