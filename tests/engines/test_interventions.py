@@ -78,7 +78,7 @@ def test_the_best_classes_are_those_of_brute_force(objective, discrete, targets)
     values, classes = _scores(problem, space), finer_classes(space, targets)
     best = np.full(classes.max() + 1, -np.inf)
     np.maximum.at(best, classes, values)
-    if objective != "k2":
+    if objective != "k2" and not problem.table.is_curved:
         is_fitted = np.isfinite(values)
         assert values[is_fitted] == pytest.approx(best[classes][is_fitted], abs=1e-7)
     assert (result.status, result.value) == ("optimal", pytest.approx(best.max(), abs=1e-6))

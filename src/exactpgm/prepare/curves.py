@@ -70,6 +70,8 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     trial.search()
     # Curves that only buy directions buy them with many edges.
     is_suspect = edge_count(trial.network) > _BOUGHT * edge_count(trial.straight) + 2
+    if is_suspect and most_added == 0:
+        most_added = -1  # A mere bend is not worth that risk.
     if (best := trial.best_fit(most_added) if is_suspect else trial.network) is None:
         return straight
     given = columns
