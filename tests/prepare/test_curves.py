@@ -175,6 +175,16 @@ def test_weights_add_no_evidence_for_a_curve(forked):
     )
 
 
+@pytest.mark.filterwarnings("error")
+def test_values_may_be_missing_in_a_column_that_has_no_features_or_is_always_set():
+    rng = np.random.default_rng(4)
+    frame, holes = fork(rng, 2000), rng.random(2000) < 0.05
+    town = pd.Series(rng.integers(40, size=2000)).map("t{}".format).mask(holes)
+    assert pairs(exactpgm.learn(frame.assign(e=town), discrete="e")) == FORK
+    trial = frame.assign(a=frame.a.mask(holes), set="a")
+    assert pairs(exactpgm.learn(trial, interventions="set")) == FORK
+
+
 def test_a_cause_that_is_missing_where_its_effect_is_high_is_drawn_high(monkeypatch):
     rng = np.random.default_rng(0)
     a = rng.normal(size=4000)

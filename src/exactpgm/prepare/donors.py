@@ -50,7 +50,7 @@ def drawn_donors(
     families = [
         _Family(table, child, own, terms[child], missing[child])
         for child, own in enumerate(network)
-        if not lacking.keys().isdisjoint([child, *own])
+        if table.allowed[child].any() and not lacking.keys().isdisjoint([child, *own])
     ]
     for sweep, span in enumerate(_SPANS):
         for family in families:
@@ -99,7 +99,7 @@ def borne_out(
     """
     rows = np.arange(sample.count)[sample.scored_rows(child)]
     whole = rows[~np.any([missing[v][rows] for v in (child, *parents)], axis=0)]
-    if not _FEWEST_WHOLE * len(rows) < len(whole) < len(rows):
+    if not (parents and _FEWEST_WHOLE * len(rows) < len(whole) < len(rows)):
         return parents, terms
     design, line = sample.design(parents, terms)[whole], sample.line(child)[whole]
     blocks = [({u}, sample.encoding.widths[u]) for u in parents]
