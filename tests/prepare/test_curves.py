@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import exactpgm
-from exactpgm.errors import LimitReached
+from exactpgm.check import verify
+from exactpgm.errors import CheckError, LimitReached
 from exactpgm.prepare import curves
 
 
@@ -130,6 +131,13 @@ def test_two_causes_that_act_only_together_are_found(kinds):
         ("a", "c", "joint"),
         ("b", "c", "joint"),
     }
+
+
+def test_the_checker_allows_curves_their_round_off_and_no_more(forked):
+    result = forked[1]
+    verify(result.run.problem, result.graph, result.value * (1 + 5e-8))
+    with pytest.raises(CheckError):
+        verify(result.run.problem, result.graph, result.value * (1 + 5e-7))
 
 
 def test_a_bend_is_found_whichever_way_the_straight_arrow_points():

@@ -8,13 +8,18 @@ from exactpgm.engines.problem import SCORE_TOLERANCE, Problem, ScoreProblem, Tes
 from exactpgm.errors import CheckError
 from exactpgm.graphs.graph import Graph
 from exactpgm.models.validity import why_invalid
+from exactpgm.scores.table_score import TableScore
 
 __all__ = ["tolerance", "value_of", "verify"]
 
 
 def tolerance(problem: Problem, value: float) -> float:
     """How far two computations of one value may differ."""
-    return SCORE_TOLERANCE + 1e-9 * abs(value) if isinstance(problem, ScoreProblem) else 0
+    if not isinstance(problem, ScoreProblem):
+        return 0
+    # The ridge of 1e-7 lets each of up to 100 features of curves magnify round-off 1e7 times.
+    is_curved = isinstance(problem.source, TableScore) and problem.source.is_curved
+    return SCORE_TOLERANCE + (1e-7 if is_curved else 1e-9) * abs(value)
 
 
 def verify(problem: Problem, graph: Graph, value: float | None) -> None:
