@@ -5,10 +5,10 @@ import re
 import signal
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from exactpgm.budget import Budget, resident
 from exactpgm.data.limits import MAX_VARIABLES, is_wide, too_wide
@@ -17,6 +17,9 @@ from exactpgm.data.table import Table
 from exactpgm.io.sources import Input, read_input
 from exactpgm.options import LimitOptions, SeedOptions, ThreadOptions
 from exactpgm.stage_log import is_wanted
+
+if TYPE_CHECKING:
+    from exactpgm.data.twins import IsNeeded
 
 _MEMORY = Path("/proc/meminfo")
 _MEMBERSHIPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
@@ -84,7 +87,7 @@ def read_within(
     require_usable: Callable[[Table], None],
     reading: Mapping[str, Any] | None = None,
     may_be_wide: bool = False,
-    is_needed: Callable[[str, Collection[str]], bool] | None = None,
+    is_needed: "IsNeeded | None" = None,
 ) -> Input:
     """The readers count what they hold themselves, so the ceiling comes down only after them."""
     limits = {"seconds": f"{budget.seconds_left():.0f}", "MiB": budget.memory >> 20}

@@ -72,18 +72,21 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     is_suspect = edge_count(trial.network) > _BOUGHT * edge_count(trial.straight) + 2
     if is_suspect and most_added == 0:
         most_added = -1  # A mere bend is not worth that risk.
-    if (best := trial.best_fit(most_added) if is_suspect else trial.network) is None:
+    best = trial.best_fit(most_added) if is_suspect else trial.network
+    if best is None:
         return straight
     given = columns
     if forms := better_ranked(columns, trial.sample, rows, best, trial.kept(best), budget):
         columns = columns.with_forms(forms)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
-    if columns.lacks_values():
-        columns, trial = _completed(columns, trial, worth, budget)
-    elif forms or not is_suspect:
-        trial.search()
-    if (columns is not given or not is_suspect) and (best := trial.best_fit(most_added)) is None:
-        return straight
+    # A suspect table has its best fit already, which stands unless the columns change.
+    if forms or columns.lacks_values() or not is_suspect:
+        if columns.lacks_values():
+            columns, trial = _completed(columns, trial, worth, budget)
+        else:
+            trial.search()
+        if (best := trial.best_fit(most_added)) is None:
+            return straight
     terms, sample = trial.fitted if is_suspect else trial.listed, trial.sample
     del trial
     codes = {v: own for v, own in enumerate(straight.codes) if own is not None}
@@ -94,7 +97,7 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     curves = whole.curves(terms, table.sampling.weights)
     curves = _upholding(best, whole, curves, budget)
     given.forms = columns.forms
-    return _joined(encoding, curves, table)
+    return _combined(encoding, curves, table)
 
 
 def with_terms(
@@ -108,10 +111,10 @@ def with_terms(
         columns = _filled(columns, trial, 1, budget)
     encoding = _straight(columns, codes, budget)
     whole = FamilyTerms(columns, slice(None), encoding.rows / table.rows, budget)
-    return _joined(encoding, whole.curves(whole.possible(listed), table.sampling.weights), table)
+    return _combined(encoding, whole.curves(whole.possible(listed), table.sampling.weights), table)
 
 
-def _joined(encoding: Encoding, curves: Curves, table: Table) -> Encoding:
+def _combined(encoding: Encoding, curves: Curves, table: Table) -> Encoding:
     """Lines and terms share one covariance where they can, as the bounds of a proof need."""
     is_whole = table.sampling.is_simple and all(own.set_rows is None for own in table.columns)
     if is_whole and encoding.widths == tuple(map(len, curves.places)):
@@ -138,7 +141,8 @@ def _filled(columns: Columns, trial: "_Trial", worth: float, budget: Budget) -> 
     columns.require_copies(6, budget)
     missing = [column.missing for column in columns.table.columns]
     whole = FamilyTerms(columns, slice(None), worth, budget)
-    lacking = [own[some_rows(len(own))] for own in missing]
+    rows = some_rows(columns.table.rows)
+    lacking = [own[rows] for own in missing]
     families = enumerate(zip(trial.network, trial.kept(trial.network), strict=True))
     network, terms = zip(
         *(borne_out(trial.sample, lacking, v, *own) for v, own in families), strict=True
