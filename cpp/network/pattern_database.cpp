@@ -14,6 +14,9 @@ using Units = std::uint16_t;
 constexpr Units kFull = PatternDatabase::kMostUnits;
 constexpr int kLaneBits = 4, kWidth = 1 << kLaneBits;
 constexpr int kPageBits = 14, kChapterBits = 19;
+constexpr double kWorkOfAnEntry = 0.15, kWorkOfAChoice = 1;
+// Times the pages that it serves. A shorter one is not worth a pass over a page to thin it.
+constexpr std::size_t kLongList = 1 << kPageBits;
 
 struct Choice {
     std::uint32_t parents;
@@ -115,39 +118,87 @@ EXACTPGM_IN_KERNEL void lower_page(Units* page, const Units* cheapest, const Uni
     lower(page, cheapest, later_page, length);
 }
 
-// Fills the `count` entries from `start`. Their high bits rule out most choices once for all pages.
-void fill_chapter(Units* table, int start, int count, const std::vector<std::vector<Choice>>& all,
-                  const Monitor& monitor) {
-    const int bits = static_cast<int>(all.size()), page_bits = std::min(bits, kPageBits);
-    const int length = 1 << page_bits;
-    std::vector<std::vector<Choice>> choices(bits);
-    double work = 0.15 * bits * length;
-    for (int v = 0; v < bits; ++v) {
-        for (const Choice choice : all[v]) {
-            if (!(choice.parents & ~(start + count - 1))) choices[v].push_back(choice);
+// By variable, the cheapest first.
+using Choices = std::vector<std::vector<Choice>>;
+
+// Fills runs of entries, from the last page down.
+class Filler {
+public:
+    Filler(Units* table, int bits, const Monitor& monitor)
+        : table_(table),
+          bits_(bits),
+          page_bits_(std::min(bits, kPageBits)),
+          length_(1 << page_bits_),
+          rows_(static_cast<std::size_t>(page_bits_) * length_ / kWidth),
+          monitor_(monitor) {}
+
+    // A run is halved until it is a page. Each half keeps only the choices that can serve it.
+    void fill(int start, int count, const Choices& all) {
+        if (monitor_.stopped()) return;
+        if (count == length_) return fill_page(start, all);
+        Choices choices(bits_);
+        for (int v = 0; v < bits_; ++v) {
+            if (!(start >> v & 1)) choices[v] = serving(start, count, all[v]);
         }
-        work += 0.3 * choices[v].size();
+        fill(start + count / 2, count / 2, choices);
+        fill(start, count / 2, choices);
     }
+
+private:
     struct alignas(32) Aligned {
         Units units[kWidth];
     };
-    std::vector<Aligned> rows(static_cast<std::size_t>(page_bits) * length / kWidth);
-    Units* const cheapest = reinterpret_cast<Units*>(rows.data());
-    for (int first = start + count - length; first >= start && !monitor.stopped();
-         first -= length) {
-        monitor.spend(work);
-        Units* page = table + first;
-        for (int v = page_bits; v < bits; ++v) {
-            if (first >> v & 1) continue;
-            at_full_width<fill_cheapest>(choices[v], first, length, cheapest);
-            at_full_width<lower_page>(page, cheapest, page + (1 << v), length);
+
+    Units* row(int v) { return reinterpret_cast<Units*>(rows_.data()) + v * length_; }
+
+    // What the first page of a run can take, all its pages can. That beats most of a long list.
+    std::vector<Choice> serving(int start, int count, const std::vector<Choice>& all) {
+        std::vector<Choice> kept(all.size());
+        std::size_t size = 0;
+        for (const Choice choice : all) {
+            kept[size] = choice;
+            size += !(choice.parents & ~(start + count - 1));
         }
-        for (int v = 0; v < page_bits; ++v) {
-            at_full_width<fill_cheapest>(choices[v], first, length, cheapest + v * length);
+        kept.resize(size);
+        monitor_.spend(kWorkOfAChoice * all.size());
+        if (size * (count / length_) < kLongList) return kept;
+        Units* const cheapest = row(0);
+        at_full_width<fill_cheapest>(kept, start, length_, cheapest);
+        monitor_.spend(kWorkOfAnEntry * length_ + 2 * kWorkOfAChoice * size);
+        size = 0;
+        for (const Choice choice : kept) {
+            const std::uint32_t low = choice.parents & (length_ - 1);
+            const bool is_in_first = !(choice.parents & (count - length_));
+            kept[size] = choice;
+            size += choice.cost < cheapest[low] + is_in_first;
         }
-        at_full_width<finish_page>(page, cheapest, length);
+        kept.resize(size);
+        return kept;
     }
-}
+
+    void fill_page(int first, const Choices& choices) {
+        Units* page = table_ + first;
+        std::fill_n(page, length_, kFull);
+        if (first + length_ == 1 << bits_) page[length_ - 1] = 0;
+        double work = kWorkOfAnEntry * bits_ * length_;
+        for (int v = page_bits_; v < bits_; ++v) {
+            if (first >> v & 1) continue;
+            at_full_width<fill_cheapest>(choices[v], first, length_, row(0));
+            at_full_width<lower_page>(page, row(0), page + (1 << v), length_);
+        }
+        for (int v = 0; v < page_bits_; ++v) {
+            at_full_width<fill_cheapest>(choices[v], first, length_, row(v));
+        }
+        at_full_width<finish_page>(page, row(0), length_);
+        for (const auto& own : choices) work += kWorkOfAChoice * own.size();
+        monitor_.spend(work);
+    }
+
+    Units* table_;
+    int bits_, page_bits_, length_;
+    std::vector<Aligned> rows_;
+    const Monitor& monitor_;
+};
 
 }  // namespace
 
@@ -162,7 +213,7 @@ PatternDatabase::PatternDatabase(const Families& families, Word group, double un
     }
     // A small group is padded with variables that cost nothing.
     const int bits = std::max(size, kLaneBits);
-    std::vector<std::vector<Choice>> choices(bits);
+    Choices choices(bits);
     for (int place = size; place < bits; ++place) choices[place] = {{0, 0}};
     for (int v = 0, place = 0; place < size; ++v) {
         if (!(group & bit(v))) continue;
@@ -173,8 +224,7 @@ PatternDatabase::PatternDatabase(const Families& families, Word group, double un
         ++place;
     }
 
-    units_.assign(std::size_t{1} << bits, kFull);
-    units_.back() = 0;
+    units_ = std::make_unique_for_overwrite<Units[]>(std::size_t{1} << bits);
     // A chapter needs only those with more of the high bits.
     const int chapter_bits = std::min(bits, kChapterBits), high_bits = bits - chapter_bits;
     for (int held = high_bits; held >= 0; --held) {
@@ -183,7 +233,7 @@ PatternDatabase::PatternDatabase(const Families& families, Word group, double un
             if (size_of(Word(high)) == held) starts.push_back(high << chapter_bits);
         }
         monitor.share_out(threads, starts.size(), [&](int, std::size_t place) {
-            fill_chapter(units_.data(), starts[place], 1 << chapter_bits, choices, monitor);
+            Filler(units_.get(), bits, monitor).fill(starts[place], 1 << chapter_bits, choices);
         });
     }
 }

@@ -7,7 +7,7 @@
 
 #include <array>
 #include <cstdint>
-#include <vector>
+#include <memory>
 
 #include "common/monitor.hpp"
 #include "network/families.hpp"
@@ -33,7 +33,7 @@ public:
 
 private:
     std::array<std::array<std::uint32_t, 256>, 8> indices_{};
-    std::vector<std::uint16_t> units_;
+    std::unique_ptr<std::uint16_t[]> units_;
 };
 
 }  // namespace exactpgm::network

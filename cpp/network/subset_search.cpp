@@ -43,15 +43,15 @@ SubsetSearch::SubsetSearch(Findings& findings, int group_size, Resources& resour
     }
 }
 
-bool SubsetSearch::find_best(std::size_t width) {
+double SubsetSearch::find_best(std::size_t width) {
     Layers<State> layers = start();
     for (int size = 0; size < families_.variables; ++size) {
         advance(layers, width, true);
-        if (resources_.monitor.stopped()) return false;
+        if (resources_.monitor.stopped()) return bound();
         findings_.raise_bound(layers.bound());
     }
     if (!layers.last().empty()) findings_.offer(families_, layers.network(families_));
-    return layers.least_dropped() > findings_.threshold();
+    return layers.least_dropped();
 }
 
 std::optional<Flags> SubsetSearch::useful_families() {
@@ -98,7 +98,7 @@ std::optional<Flags> SubsetSearch::useful_families() {
 }
 
 Layers<SubsetSearch::State> SubsetSearch::start() const {
-    return {{0, rest_.at(rest_.place_of(0)), {}, -1}, resources_};
+    return {{0, bound(), {}, -1}, resources_};
 }
 
 double SubsetSearch::cost_of(const State& state) const {

@@ -25,8 +25,10 @@ public:
     SubsetSearch(Findings& findings, int group_size, Resources& resources);
 
     // Offers the cheapest network that it reaches with the `width` most promising states of each
-    // size. Returns true if no others could matter, which proves the best network found.
-    bool find_best(std::size_t width);
+    // size. Returns a bound on the others: above the threshold, that proves the best network found.
+    double find_best(std::size_t width);
+    // That of the pattern databases alone.
+    double bound() const { return rest_.at(rest_.place_of(0)); }
 
     // The families of all networks within the threshold, unless they outgrow the memory.
     // There must be no blocks.

@@ -11,10 +11,10 @@ namespace {
 
 // Variables that the groups of the pattern databases gain if the search is too wide.
 constexpr int kGroupStep = 2;
-// A layer may have one state for 2 to this power of a table's entries, before larger tables pay.
-constexpr int kEntriesAState = 8;
-// One table of all the variables is made once a narrow search has taken this share of its work.
-constexpr double kShareOfAWholeTable = 0.5;
+// Of the first search, and the most that the next is wider by.
+constexpr double kFirstWidth = 512, kMostWidening = 16;
+// A search that ends in a proof fills about one part in so many of its width.
+constexpr double kSpareWidth = 4;
 
 // Subsets nearly double in cost with each variable. Many families speak against branch and cut.
 double first_due(const Findings& findings, const Resources& resources) {
@@ -43,32 +43,42 @@ PatternTurns::PatternTurns(Findings& findings, Resources& resources)
       due_(first_due(findings, resources)) {}
 
 bool PatternTurns::find_best(double others_work) {
-    const double began = resources_.monitor.work();
+    const Monitor& monitor = resources_.monitor;
+    const double began = monitor.work();
     SubsetSearch subsets = next_search();
-    // One table of all the variables leaves next to nothing to search.
-    const double for_whole =
-        variables_ <= largest_group() && group_ < variables_
-            ? std::ldexp(resources_.monitor.work() - began, variables_ - group_) /
-                  options.pdb_partitions
-            : kInfinity;
+    if (resources_.halted()) return false;
+    const double tables = monitor.work() - began;
     const bool is_last = group_ >= std::min(largest_group(), variables_);
-    const std::size_t worthwhile = std::size_t{1} << (is_last ? 32 : group_ - kEntriesAState);
-    const std::size_t widest = std::min(subsets.most_width(), worthwhile);
-    // Narrow searches are cheap, and find the incumbent that keeps the last one small.
-    for (const std::size_t width : {std::size_t{1} << 9, std::size_t{1} << 13, widest}) {
-        if (resources_.halted()) break;
-        const double before = resources_.monitor.work();
-        if (subsets.find_best(std::min(width, widest))) return true;
-        if (width >= widest) break;
-        // With long lists a state is dear, and that table is soon the cheaper way.
-        if (resources_.monitor.work() - before > kShareOfAWholeTable * for_whole) {
-            group_ = variables_;
-            return false;
-        }
+    // One table of all the variables leaves next to nothing to search.
+    const bool is_whole = variables_ <= largest_group();
+    const int step = is_whole ? variables_ - group_ : kGroupStep;
+    const double growth = std::ldexp(1.0, step) / (is_whole ? options.pdb_partitions : 1);
+    // The others keep their share, but get no more than this turn and the next tables take.
+    const auto wait = [&] {
+        return std::min((growth - 1) * others_work, monitor.work() - began + growth * tables);
+    };
+    const double widest = subsets.most_width();
+    double width = kFirstWidth, last_width = 1, last_reached = subsets.bound();
+    while (true) {
+        width = std::min(width, widest);
+        const double before = monitor.work();
+        const double reached = subsets.find_best(static_cast<std::size_t>(width));
+        const double work = monitor.work() - before, gap = findings_.threshold() - reached;
+        if (monitor.stopped()) return false;
+        if (gap < 0) return true;
+        if (width == widest || resources_.halted()) break;
+        // Each doubling of the width closes about as much of the gap as the one before.
+        const double needed =
+            std::pow(width / last_width, gap / std::max(reached - last_reached, 0.0));
+        // A narrow search also finds the incumbent that keeps a later one small.
+        const bool is_cheap = kMostWidening * work < tables;
+        const bool is_near = needed * work / kSpareWidth < growth * tables + wait();
+        if (!is_last && !is_cheap && !is_near) break;
+        last_width = std::exchange(width, width * std::min(kMostWidening, kSpareWidth * needed));
+        last_reached = reached;
     }
-    group_ += kGroupStep;
-    // The next tables are four times as large.
-    due_ = is_last ? kInfinity : others_work + 2 * (resources_.monitor.work() - began);
+    group_ += step;
+    due_ = is_last ? kInfinity : others_work + wait();
     return false;
 }
 
