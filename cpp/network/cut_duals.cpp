@@ -13,6 +13,8 @@ namespace {
 constexpr double kLeastGain = 0.005;
 constexpr int kMostStalls = 4;
 constexpr double kAnnealingShare = 0.2;
+// Columns for each variable.
+constexpr std::size_t kFavoured = 30;
 
 class DualFinder {
 public:
@@ -27,7 +29,7 @@ public:
     CutDuals run(const std::vector<SpanCut>& known, double most_work) {
         // Dual values must suit every family, so the threshold is one that rules none out.
         const double threshold = 2 * findings_.threshold();
-        for (const SpanCut& cut : known) relaxation_.add(Row::of(families_, cut));
+        start_from(known);
         for (int stalls = 0;;) {
             const double before = relaxation_.bound();
             relaxation_.solve(threshold, monitor_);
@@ -51,6 +53,24 @@ public:
     }
 
 private:
+    // The families that the last dual values favour are most of the next solution. With them as
+    // its first columns, the programme is solved in a third of the pivots.
+    void start_from(const std::vector<SpanCut>& known) {
+        std::vector<double> lagrangian = families_.cost;
+        for (const SpanCut& cut : known) {
+            Row row = Row::of(families_, cut);
+            for (const int v : row.members) {
+                for (const int f : families_.of(v))
+                    lagrangian[f] -= cut.dual * row.coefficient(families_, f);
+            }
+            result_.work += 3.0 * row.coefficients.size();
+            relaxation_.add(std::move(row));
+        }
+        if (known.empty()) return;
+        relaxation_.add_cheapest(lagrangian, std::vector(families_.variables, kInfinity),
+                                 kFavoured);
+    }
+
     void add_broken_cuts(const Support& support, bool slow, int stalls) {
         const Cuts cuts = finder_.next(support, slow, stalls, ++seed_, monitor_);
         for (Row& row : cuts.rows(families_, monitor_)) relaxation_.add(std::move(row));

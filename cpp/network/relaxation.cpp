@@ -191,19 +191,19 @@ bool Relaxation::worth_noting(const Flags& kept) const {
     return lost >= kLeastNotedRemoval * alive;
 }
 
-int Relaxation::add_favoured(const std::vector<double>& lagrangian) {
+int Relaxation::add_cheapest(const std::vector<double>& lagrangian,
+                             const std::vector<double>& limits, std::size_t most) {
     int added = 0;
     std::vector<std::pair<double, int>> favoured;
     for (int v = 0; v < families_->variables; ++v) {
         favoured.clear();
-        const double limit = simplex_.duals()[v] - kPricingTolerance;
+        const double limit = limits[v] - kPricingTolerance;
         for (const int f : families_->of(v)) {
             if (lagrangian[f] < limit && alive_[f] && !is_column_[f] && families_->leads(f)) {
                 favoured.emplace_back(lagrangian[f], f);
             }
         }
-        const auto end =
-            favoured.begin() + std::min<std::size_t>(favoured.size(), options.new_columns);
+        const auto end = favoured.begin() + std::min<std::size_t>(favoured.size(), most);
         std::partial_sort(favoured.begin(), end, favoured.end());
         for (auto next = favoured.begin(); next != end; ++next, ++added) add_column(next->second);
     }
@@ -234,7 +234,8 @@ bool Relaxation::solve(double threshold, const Monitor& monitor) {
         work_.pay(monitor);
         if (is_whole && !narrow(lagrangian, cheapest, bound, threshold)) return false;
         const bool stopped_early = status == Simplex::Status::cut_off && cutoff < kInfinity;
-        if (add_favoured(lagrangian) == 0 && !stopped_early) break;
+        if (add_cheapest(lagrangian, simplex_.duals(), options.new_columns) == 0 && !stopped_early)
+            break;
         // An early stop that pricing does not confirm is unlikely to be confirmed next time.
         if (stopped_early) cutoff = kInfinity;
     }

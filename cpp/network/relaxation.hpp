@@ -51,6 +51,10 @@ public:
     double bound() const { return bound_; }
 
     void add(Row row);
+    // Makes columns of each variable's families with the `most` least costs below its limit.
+    // Returns how many there were.
+    int add_cheapest(const std::vector<double>& lagrangian, const std::vector<double>& limits,
+                     std::size_t most);
     void keep_only(const Flags& kept);
 
     // Makes the programme one for the variables that follow these starts. It then only finds dual
@@ -90,7 +94,6 @@ private:
                      double gap) const;
     DualSolution dual_solution(double bound) const;
     bool worth_noting(const Flags& kept) const;
-    int add_favoured(const std::vector<double>& lagrangian);
     void shrink_table();
 
     std::shared_ptr<const Families> families_;

@@ -6,7 +6,7 @@ import math
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -37,7 +37,7 @@ def resident(trim: bool = False) -> int:
     return int(psutil.Process().memory_info().rss)
 
 
-def _side_by_side(work: Callable[[T], R], items: list[T], threads: int) -> list[R]:
+def side_by_side(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
     """This thread works too. The error that is raised is the one that a plain loop would meet."""
     waiting, found, errors = enumerate(items), dict[int, R](), dict[int, BaseException]()
 
@@ -152,7 +152,7 @@ class Budget:
             self.check()
             return work(item)
 
-        return _side_by_side(checked, items, threads)
+        return side_by_side(checked, items, threads)
 
     def share(
         self,
@@ -166,7 +166,7 @@ class Budget:
     ) -> "Budget":
         """Fractions of the time and work that are left, and of the memory; or `work` of its own.
 
-        `free_work` comes on top, and is not taken from ours.
+        `free_work` comes on top. It is spent last, and is not taken from ours.
         `passes` says how much of its progress is ours too. A search of only some of our graphs
         passes on its phases and graphs, and never its bounds.
         """
@@ -222,8 +222,7 @@ class _Share(Budget):
         return seconds
 
     def spend(self, work: float) -> None:
+        own = min(work, max(0.0, self.work - self.free_work)) if self.free_work else work
         self.work = max(0.0, self.work - work)
-        free = min(work, self.free_work)
-        self.free_work -= free
-        self.log.work += free
-        self.whole.spend(work - free)
+        self.log.work += work - own
+        self.whole.spend(own)

@@ -213,5 +213,7 @@ def test_a_run_that_is_cut_short_returns_no_graph_beyond_the_limits(lines, limit
 def test_free_work_is_logged_and_not_taken_from_the_whole():
     whole = Budget(work=10)
     part = whole.share(0.5, free_work=20)
-    part.spend(22)
-    assert (part.work, whole.work, whole.log.work) == (3, 8, 22)
+    part.spend(3)
+    assert (part.work, whole.work) == (22, 7)
+    part.spend(19)
+    assert (part.work, whole.work, whole.log.work) == (3, 5, 22)

@@ -23,6 +23,7 @@ from exactpgm.engines.scores.determinant_cut import DeterminantCut
 from exactpgm.engines.scores.driver import solve
 from exactpgm.engines.scores.effort import Effort
 from exactpgm.engines.scores.scope import Scope
+from exactpgm.engines.scores.unbeaten_sets import UnbeatenSets
 from exactpgm.errors import InputError
 from exactpgm.knowledge.constraints import AtMost, Edge
 from exactpgm.prepare.family_terms import FamilyTerms
@@ -197,6 +198,17 @@ def test_the_unbeaten_sets_are_those_of_a_listing(score):
         assert not any(0 in parents for parents in found[1])
         assert generation.unbeaten_sets(first, 1, Budget(), 1) is None
     assert checked > 3
+
+
+def test_the_work_of_the_unbeaten_sets_is_foreseen_from_far_less():
+    problem, budget = ScoreProblem("dag", (), source := with_a_hub(16, 11)), Budget()
+    first = list_parent_sets(source, Scope(max_parents=2).narrow(problem).rules, Budget())
+    unbeaten = UnbeatenSets(source, problem.rules, first, 2, 1e10, budget)
+    on_trials = budget.log.work
+    found = unbeaten.needed_sets(budget)
+    assert on_trials < budget.log.work - on_trials < 2 * unbeaten.work < 1e10
+    assert len(found.scores) >= len(list_parent_sets(source, problem.rules, Budget()).scores)
+    assert UnbeatenSets(source, problem.rules, first, 2, 1e3, Budget()).work == math.inf
 
 
 def test_a_questionnaire_with_a_curve_is_proved_from_all_its_sets(monkeypatch):

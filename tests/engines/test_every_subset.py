@@ -45,7 +45,7 @@ def random_problem(kind, rng, size):
 
 def needed(problem, margin=1e-5, threads=1):
     every = EverySubset(problem.source, problem.rules, Budget())
-    return every.needed_sets(margin, Budget(threads=threads))
+    return every.needed_sets(Budget(threads=threads), margin)
 
 
 def optimum(listed):
@@ -96,7 +96,7 @@ def test_it_heeds_the_limits():
     assert EverySubset(problem.source, problem.rules, Budget(memory=1 << 27)).work == math.inf
     every = EverySubset(problem.source, problem.rules, Budget())
     assert every.work < math.inf
-    assert every.needed_sets(0, Budget(deadline=0)) is None
+    assert every.needed_sets(Budget(deadline=0), 0) is None
 
 
 def test_a_dense_table_is_proved_with_no_limit_on_parents():

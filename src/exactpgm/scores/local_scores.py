@@ -103,6 +103,11 @@ class LocalScores:
         is_subset = ~(self.parents[own] & ~self.bits(variables)).any(axis=1)
         return float(self.scores[own][is_subset].max(initial=-math.inf))
 
+    def only(self, is_kept: NDArray[np.bool_]) -> "LocalScores":
+        rows = np.flatnonzero(is_kept)
+        starts = np.searchsorted(rows, self.starts)
+        return replace(self, starts=starts, parents=self.parents[rows], scores=self.scores[rows])
+
     def with_sets(self, families: Sequence[tuple[int, Sequence[int], float]]) -> "LocalScores":
         """The list with each (child, parents, score) too. They are in the order of the children."""
         if not families:

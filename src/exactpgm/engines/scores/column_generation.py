@@ -11,8 +11,7 @@ and exact pricing is slow, so that is left until heuristic pricing finds little.
 """
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -22,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm import _network, _scoring
-from exactpgm.budget import Budget
+from exactpgm.budget import Budget, side_by_side
 from exactpgm.engines.listed_families import Family, with_families
 from exactpgm.engines.scores.determinant_cut import DeterminantCut
 from exactpgm.errors import InputError
@@ -54,19 +53,24 @@ _MOST_LIFT = 1.5
 # With a lower dual value the dependences are weak as they are, and it is left out.
 _LEAST_WEIGHT = 0.2
 _WORK_OF_A_CREDIT = 1000
-# Heuristic pricing takes that cut to cancel these shares of what it should, one after the other. It
-# lists the sets that are this close to the best, with at most this share of the work.
-_TRUSTS, _GUESSED, _FOR_A_GUESS = (0.9, 0.6), 4.0, 0.2
-# Exact pricing follows once the lead is this small. On simulated tables of 40 to 60 columns, it
-# takes about 5 times the work of the last guess, or more. It adds a few units to the lead, and more
-# the higher the cut's weight.
-_SMALL_LEAD, _EXACT_OVER_GUESS, _MISSED = 5.0, 5, 6.5
+# Heuristic pricing takes that cut to cancel this share of what it should. Once the lead is small,
+# one round takes it to cancel less. Exact pricing follows when the lead is smaller still.
+_TRUST, _LESS_TRUST, _SMALL_LEAD, _SMALLER_LEAD = 0.9, 0.6, 15.0, 4.0
+# It lists the sets that are this close to the best, with at most this share of the work.
+_GUESSED, _FOR_A_GUESS = 8.0, 0.2
+# On simulated tables of 40 to 60 columns, exact pricing takes about this many times the work of a
+# round of guesses, over the share of the likelihood that the cut leaves. On 25 it is 0.4 of that.
+_EXACT_OVER_GUESS, _WIDE = 5, 40
+# So much more slack doubles that work.
+_SLACK_TO_DOUBLE = 14
+# Exact pricing seldom adds more to the lead than this, over the same share.
+_MISSED = 1.2
 # A lead that is too small to be worth a further round of it, and the most work for one child.
 _FINAL_LEAD, _FOR_A_CHILD = 10.0, 0.6
 # The last round begins when this share of the work is left, with heuristic pricing or without.
 _RESERVE_FOR_EXACT, _RESERVE = 0.45, 0.25
-# With heuristic pricing, a table is given up if it still has this lead when this share is left.
-_HOPELESS_LEAD, _HOPELESS = 60, 0.75
+# With heuristic pricing and no time limit, the most work that dual values may take.
+_MOST_ON_DUALS = 5e9
 
 _Result = TypeVar("_Result")
 
@@ -97,7 +101,7 @@ class Generation:
         self.source, self.rules, self.size = source, rules, len(source.names)
         self.terms, self.offsets = terms_by_child(source), offsets_by_child(source)
         self.allowed = allowed_parents(source, rules)
-        self.budget = budget
+        self.budget, self.work_done = budget, 0.0
         self.has_tight_bounds = all(
             self._each(
                 lambda v: not budget.spent() and self.terms[v].is_regression(v), range(self.size)
@@ -113,7 +117,7 @@ class Generation:
         # What each child's last search took, and all that exact pricing found in this round.
         self.works = np.zeros(self.size)
         self.supplied: list[_Supply] = []
-        self.reached = -math.inf
+        self.reached, self.has_doubted = -math.inf, False
         self.limits, self.least_bound = np.full(self.size, _FIRST_LIMIT), math.inf
 
     def needed_sets(
@@ -157,9 +161,9 @@ class Generation:
             return self.listed
         return None
 
-    def bound(self, budget: Budget) -> float | None:
-        """What no network passes, however many parents it has. After a failure it costs work."""
-        if self.has_tight_bounds and len(self.best) and self.open:
+    def bound(self, budget: Budget | None) -> float | None:
+        """What no network passes, however many parents it has. A failure's needs a budget."""
+        if budget and self.has_tight_bounds and len(self.best) and self.open:
             self.budget = budget
 
             def ceiling(child: int) -> tuple[float, float]:
@@ -232,18 +236,19 @@ class Generation:
 
     def _generate(self) -> LocalScores:
         work_on_duals, allowed = _WORK_ON_DUALS, self.work_left
-        lead = math.inf
+        on_duals: list[float] = []
         for rounds_left in reversed(range(_MOST_ROUNDS)):
-            listed, duals = self.listed, self._duals(work_on_duals)
+            began, listed, duals = self.work_left, self.listed, self._duals(work_on_duals)
+            on_duals.append(began - self.work_left)
             listed_lead, self.supplied = self._lead(), []
             # The lead at which better dual values are not worth another round.
             stalled = listed_lead / (1 - _SETTLED) if duals.settled else 0
             reserve = allowed * (_RESERVE_FOR_EXACT if self.determinant else _RESERVE)
             enough = stalled if self.work_left >= reserve and rounds_left else math.inf
             if self.determinant:
-                if self.work_left < _HOPELESS * allowed and lead > _HOPELESS_LEAD:
-                    raise _GivenUp
-                slack = self._price_with_guesses(self.determinant.weight, enough)
+                self._guess(_TRUST)
+                self._forecast(on_duals, listed_lead if duals.settled else 0)
+                slack = self._price_exactly_if_due(enough)
                 enough = max(enough, _FINAL_LEAD)
             else:
                 slack, enough = _NEAR, max(enough, _NEAR)
@@ -273,21 +278,37 @@ class Generation:
             self.open = []
         return self.listed
 
-    def _price_with_guesses(self, weight: float, enough: float) -> float:
-        """Heuristic pricing, and exact pricing once that finds little. Returns the slack."""
-        for trust in _TRUSTS:
-            limit, optimism = _FOR_A_GUESS * self.work_left / self.size, 1 - trust * weight
-            guess = partial(self._search, slack=_GUESSED, limit=limit, optimism=optimism)
-            self._take(self._each(guess, self.open), self.open)
-            if self._lead() > max(enough, _SMALL_LEAD):
-                return 0
-            if _EXACT_OVER_GUESS * self.works.sum() > self.work_left:
-                raise _GivenUp
-        slack = min(max(self._lead(), _NEAR), _FINAL_LEAD) + _MISSED * weight
+    def _guess(self, trust: float) -> None:
+        """Heuristic pricing."""
+        limit, optimism = _FOR_A_GUESS * self.work_left / self.size, 1 - trust * self._weight()
+        guess = partial(self._search, slack=_GUESSED, limit=limit, optimism=optimism)
+        self._take(self._each(guess, self.open), self.open)
+
+    def _forecast(self, on_duals: Sequence[float], last_lead: float) -> None:
+        """Give up unless the rest should fit. Each round about halves the lead, to the last."""
+        rounds = math.log2(max(self._lead() / _SMALLER_LEAD, 1))
+        exact = _EXACT_OVER_GUESS * min(self.size / _WIDE, 1) ** 2 / (1 - self._weight())
+        exact *= 2 ** min(last_lead / _SLACK_TO_DOUBLE, 64)
+        duals, most_on_duals = rounds * on_duals[-1], math.inf if self.is_timed else _MOST_ON_DUALS
+        guesses = (rounds + exact) * self.works.sum()
+        if duals + guesses > self.work_left or sum(on_duals) + duals > most_on_duals:
+            raise _GivenUp
+
+    def _price_exactly_if_due(self, enough: float) -> float:
+        """That is once guesses find little. Returns the slack."""
+        if not self.has_doubted and self._lead() <= max(enough, _SMALL_LEAD):
+            self._guess(_LESS_TRUST)
+            self.has_doubted = True
+        if not self.has_doubted or self._lead() > max(enough, _SMALLER_LEAD):
+            return 0
+        slack = min(max(self._lead(), _NEAR), _FINAL_LEAD) + _MISSED / (1 - self._weight())
         # A clock can cut off a round with slack, so a quicker one without it gives a bound first.
         slack *= not self.is_timed
         self._add_all_sets(slack)
         return slack
+
+    def _weight(self) -> float:
+        return self.determinant.weight if self.determinant else 0
 
     def _lead(self) -> float:
         return self._bound_by(self.best) - self.reached
@@ -296,7 +317,7 @@ class Generation:
         """List just its sets within `lead` of the best, given the reduced scores of a list."""
         is_near = reduced >= np.repeat(self.best, np.diff(listed.starts)) - lead
         # With the empty sets, a search that is cut short has a network at once.
-        self.listed = _only(listed, np.flatnonzero(is_near | ~listed.parents.any(axis=1)))
+        self.listed = listed.only(is_near | ~listed.parents.any(axis=1))
 
     def _bound_by(self, best: NDArray[np.float64]) -> float:
         total = math.fsum(best) - math.fsum(cut.rank * cut.dual for cut in self.cuts)
@@ -404,18 +425,12 @@ class Generation:
             child, parents.reshape(-1, words), scores + offset, best + offset, work, finished
         )
 
-    def _each(self, work: Callable[[int], _Result], children: Iterable[int]) -> Sequence[_Result]:
-        with ThreadPoolExecutor(self.budget.threads) as pool:
-            return list(pool.map(work, children))
+    def _each(self, work: Callable[[int], _Result], children: Sequence[int]) -> Sequence[_Result]:
+        return side_by_side(work, children, min(self.budget.threads, len(children)))
 
     def _spend(self, work: float) -> None:
         self.work_left -= work
-        self.budget.log.work += max(0, work - self.budget.work)
-        self.budget.spend(min(work, self.budget.work))
+        self.work_done += work
+        self.budget.spend(work)
         if self.budget.spent() or (self.work_left < 0 and self.open):
             raise _GivenUp
-
-
-def _only(listed: LocalScores, rows: NDArray[np.intp]) -> LocalScores:
-    starts = np.searchsorted(rows, listed.starts)
-    return replace(listed, starts=starts, parents=listed.parents[rows], scores=listed.scores[rows])

@@ -28,7 +28,7 @@ class Effort(NamedTuple):
     # Between these widths a last search over measurements is so quick that it has this many times
     # the work. On a dense table, as few as one fresh search in four ends at the best graph.
     columns_for_more_searches: tuple[int, int] = (16, 32)
-    more_searches: int = 12
+    more_searches: int = 4
     # A search over orders leaves the rest to the proof that follows it.
     order_share: float = 0.5
     # Trials in a row that gain nothing, for each column: before a proof, and where there is none.
@@ -52,13 +52,12 @@ class Effort(NamedTuple):
     # sees whether it can finish, so it may also do this many times the proofs' work, for free.
     generating_share: float = 0.7
     generating_work_share: float = 0.6
-    more_generating_multiple: float = 2.1
+    more_generating_multiple: float = 2.6
     # Under lwf, sets are generated at once if a listing would go through more subsets than this.
     subsets_to_list: float = 3e6
-    # Up to this width the search over subsets proves any list. So if a first, short generation
-    # fails, all the sets that no subset beats are listed. These are the work of each of the three.
+    # Up to this width the search over subsets proves any list. So all the sets that no subset beats
+    # may be listed.
     columns_for_all_sets: int = 29
-    work_for_all_sets: tuple[float, float, float] = (1e9, 8e9, 1e10)
     # What generation has with weak bounds.
     work_to_lift_the_limit: float = 2e9
     # For a bound, after column generation has failed.

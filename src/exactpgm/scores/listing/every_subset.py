@@ -27,7 +27,7 @@ class EverySubset:
             if tables + source.working_memory(budget.threads) <= budget.room():
                 self.work = work
 
-    def needed_sets(self, margin: float, budget: Budget) -> LocalScores | None:
+    def needed_sets(self, budget: Budget, margin: float) -> LocalScores | None:
         """Those of the best order, and of any within `margin` of it. None if time runs out."""
         budget.report("scoring every subset")
         source, allowed = self._source, packed(allowed_parents(self._source, self._rules))
@@ -35,8 +35,7 @@ class EverySubset:
             self._terms, self._rules.max_parents, allowed, margin, budget.threads,
             lambda *_: budget.spent(),
         )  # fmt: skip
-        # It is not charged, so that work is left for the search over its list.
-        budget.log.work += self.work
+        budget.spend(self.work)
         if not children:
             return None
         counts = [len(scores) for _, scores in children]

@@ -37,8 +37,9 @@ _NEGLIGIBLE = SCORE_TOLERANCE / 10
 class Pieces:
     """The families and blocks of one table. What one search has scored, the next can use.
 
-    While `windows` is set, blocks are looked for only within those sets of variables. Where the
-    families cannot all be listed, those near the graph `guide` are.
+    While `windows` is set, blocks are looked for only within those sets of variables, and
+    families only on the edges of the start. Where the families cannot all be listed, those near the
+    graph `guide` are.
     """
 
     def __init__(self, source: TableScore, limits: Limits, effort: Effort) -> None:
@@ -124,6 +125,8 @@ class ArrangementSearch(PrunedSearch):
         may_be_alone = (rules.states != SYMMETRIC).all(axis=1)
         links = [(child, parents) for child, parents in direct_links(rules) if may_be_alone[child]]
         listed = pieces.families(_without_lines(rules), self.budget, margin)
+        if start and pieces.windows is not None:
+            listed = _on_edges_of(start, listed)
         listed = with_families(listed, pieces.source, [*links, *families])
         if self.problem.model == "dag":
             return listed
@@ -216,6 +219,13 @@ class ArrangementSearch(PrunedSearch):
                 parents = tuple(listed.parent_indices(row))
                 scores[Block((v,), parents, (tuple(sorted((v, *parents))),))] = listed.scores[row]
         return Solution(arrangement_of(listed.names, scores), math.fsum(scores.values()))
+
+
+def _on_edges_of(graph: Graph, listed: LocalScores) -> LocalScores:
+    """The families that add no edge. They can make way for a block, and are soon searched."""
+    adjacent = [listed.bits(graph.index[u] for u in graph.adjacent[v]) for v in listed.names]
+    added = listed.parents & ~np.array(adjacent)[listed.children()]
+    return replace(listed.only(np.count_nonzero(added, axis=1) == 0), finished=False)
 
 
 def _key(rules: Rules) -> object:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import Family, families_of, with_families
@@ -23,8 +24,8 @@ from exactpgm.scores.table_score import TableScore
 
 # The work of a subset in column generation, and that of a long listing.
 _WORK_OF_A_SUBSET, _LONG_WORK = 10, 3e8
-# Of the work of trying every subset, for generation, which on a sparse table needs far less.
-_SHARE_BEFORE_EVERY_SUBSET = 0.25
+# Of the work of listing all sets, for generation, which on a sparse table needs far less.
+_SHARE_BEFORE_ALL_SETS = 0.25
 _FEW_SETS = 5000
 # Generation starts from the sets of this size, if it has tight bounds.
 _FIRST_SIZE = 2
@@ -74,6 +75,13 @@ class ParentSets(Space):
             self.incumbent.offer(found)
 
 
+class _Way(NamedTuple):
+    """To a list that serves for any number of parents. It gives None if it fails."""
+
+    find: Callable[[Budget], LocalScores | None]
+    free_work: float
+
+
 class Lister:
     """Lists the parent sets for one proof of a problem over DAGs."""
 
@@ -117,6 +125,7 @@ class Lister:
         if not (usual and is_needed and suits) or self.request.wants_several:
             return self._list(narrowed), False
         from exactpgm.engines.scores.column_generation import Generation
+        from exactpgm.engines.scores.unbeaten_sets import UnbeatenSets
 
         generation = Generation(source, rules, self.budget, effort.is_timed)
         is_tight = generation.has_tight_bounds
@@ -125,55 +134,50 @@ class Lister:
         is_keen = is_tight and not (source.is_curved and is_listable(source, usual, effort))
         work = effort.generating_work(self.budget, work, is_keen)
         more = effort.more_generating_work() if is_keen else 0
-        # On a narrow, dense table it is quicker to try every set than to find good dual values.
-        every = EverySubset(source, rules, self.budget)
-        if can_try_all := every.work < work + more:
-            work, more = min(work, _SHARE_BEFORE_EVERY_SUBSET * every.work), 0
         size = min(usual, _FIRST_SIZE) if is_tight else usual
         is_scope = size == scope.max_parents
         small = narrowed if is_scope else Scope(max_parents=size).narrow(self.problem).rules
-        listed, whole = self._list(small), None
-        is_narrow = is_keen and not can_try_all and len(source.names) <= effort.columns_for_all_sets
-        if listed.finished and is_narrow:
-            whole = self._all_sets(listed, size)
-        if listed.finished and not whole:
-            whole = self._generated(
-                partial(generation.needed_sets, listed, size, more_work=more), work
-            )
-            bound = generation.bound(self.budget.share(effort.bounding_share))
-            self.incumbent.add_bound(Bound(bound, scope._replace(max_parents=None)))
-        # Weak bounds leave a long list, which could put a default proof out of reach.
-        if whole and is_default and not is_tight:
-            whole = whole if len(whole.scores) <= 2 * len(listed.scores) + _FEW_SETS else None
-        if not whole and can_try_all:
-            whole = every.needed_sets(SCORE_TOLERANCE, self.budget)
-            start = self.request.start
-            whole = whole and with_families(whole, source, families_of(start) if start else ())
-        if whole and whole.finished:
+        listed = self._list(small)
+
+        def generated(work: float, more: float, budget: Budget) -> LocalScores | None:
+            if not listed.finished:
+                return None
+            whole = generation.needed_sets(listed, size, budget, work, self._start(), more)
+            # Weak bounds leave a long list, which could put a default proof out of reach.
+            is_long = whole and len(whole.scores) > 2 * len(listed.scores) + _FEW_SETS
+            return None if is_long and is_default and not is_tight else whole
+
+        # On a narrow, dense table, good dual values cost more than the sets that they rule out.
+        every = EverySubset(source, rules, self.budget)
+        dense = _Way(partial(every.needed_sets, margin=SCORE_TOLERANCE), every.work)
+        is_narrow = is_keen and listed.finished and len(source.names) <= effort.columns_for_all_sets
+        if is_narrow and every.work >= work + more:
+            share = self.budget.share(effort.generating_share, effort.listing_memory)
+            unbeaten = UnbeatenSets(source, rules, listed, size, work + more, share)
+            dense = _Way(unbeaten.needed_sets, unbeaten.work)
+        ways = [_Way(partial(generated, work, more), more)]
+        if dense.free_work < work + more:
+            first = _SHARE_BEFORE_ALL_SETS * dense.free_work
+            ways = [_Way(partial(generated, min(work, first), 0), 0), dense]
+        whole = self._first_found(ways)
+        bound = generation.bound(None if whole else self.budget.share(effort.bounding_share))
+        self.incumbent.add_bound(Bound(bound, scope._replace(max_parents=None)))
+        if whole:
             return whole, True
         return listed if is_scope else self._list(narrowed), False
 
-    def _all_sets(self, listed: LocalScores, size: int) -> LocalScores | None:
-        """On a dense table, good dual values cost more than the sets that they would rule out."""
-        from exactpgm.engines.scores.column_generation import Generation
+    def _first_found(self, ways: list[_Way]) -> LocalScores | None:
+        """The search over the list gets what is left of its way's free work."""
+        effort = self.request.effort
+        for find, free_work in ways:
+            budget = self.budget.share(free_work=free_work, passes="everything")
+            if whole := find(budget.share(effort.generating_share, effort.listing_memory)):
+                self.budget = budget
+                return with_families(whole, self.problem.table, self._start())
+        return None
 
-        generation = Generation(self.problem.table, self.problem.rules, self.budget)
-        first, listing, proof = self.request.effort.work_for_all_sets
-        if whole := self._generated(partial(generation.needed_sets, listed, size), first):
-            return whole
-        self.budget = self.budget.share(free_work=listing + proof, passes="everything")
-        return self._generated(
-            lambda budget, work, _: generation.unbeaten_sets(listed, size, budget, work), listing
-        )
-
-    def _generated(
-        self, generate: Callable[[Budget, float, list[Family]], LocalScores | None], work: float
-    ) -> LocalScores | None:
-        start, effort = self.request.start, self.request.effort
-        share = self.budget.share(effort.generating_share, effort.listing_memory)
-        families = families_of(start) if start else []
-        whole = generate(share, work, families)
-        return whole and with_families(whole, self.problem.table, families)
+    def _start(self) -> list[Family]:
+        return families_of(self.request.start) if self.request.start else []
 
 
 class _Search(PrunedSearch):
