@@ -63,6 +63,7 @@ def missed_dependences(
         suspects = sorted(bends.suspects(graph, model_named(problem.model)))
         tried += [(bends, *own[1:]) for own in suspects[:_MOST_CURVED]]
     found: dict[tuple[int, ...], Dependence] = {}
+    penalty = parameter_penalty(data.rows)
     for curves, a, mark, b in tried:
         given = separator(graph, problem.model, graph.nodes[a], mark, graph.nodes[b])
         others, pair = [graph.index[name] for name in given], tuple(sorted((a, b)))
@@ -70,7 +71,9 @@ def missed_dependences(
             strength, sign = curves.strength(a, b, others), 0
         else:
             [(strength, sign)] = associations.within([a, b, *others], [(a, b)])
-        if only_strong and strength < STRONG_CORRELATION:
+        # The log-likelihood that this correlation is worth must at least pay for one parameter.
+        is_faint = -data.rows / 2 * math.log1p(-(min(strength, 0.999) ** 2)) < least + penalty
+        if only_strong and (strength < STRONG_CORRELATION or (curves and is_faint)):
             continue
         gain = _gain(problem, data, a, b, others, bool(curves), budget)
         to_beat = found[pair].gain + STRONG_GAIN if pair in found else least

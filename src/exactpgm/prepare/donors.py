@@ -97,9 +97,7 @@ def borne_out(
 
     A parent that is missing screens nothing off, and the draws would confirm the edges that gives.
     """
-    rows = np.arange(sample.count)[sample.scored_rows(child)]
-    whole = rows[~np.any([missing[v][rows] for v in (child, *parents)], axis=0)]
-    if not (parents and _FEWEST_WHOLE * len(rows) < len(whole) < len(rows)):
+    if not parents or (whole := _whole_rows(sample, missing, child, parents)) is None:
         return parents, terms
     design, line = sample.design(parents, terms)[whole], sample.line(child)[whole]
     blocks = [({u}, sample.encoding.widths[u]) for u in parents]
@@ -123,6 +121,15 @@ def borne_out(
     return sorted(kept), [term for term in terms if term.parents <= kept]
 
 
+def _whole_rows(
+    table: FamilyTerms, missing: Sequence[NDArray[np.bool_]], child: int, parents: Sequence[int]
+) -> Rows | None:
+    """The child's scored rows that lack none of the family. None if they are too few, or all."""
+    rows = np.arange(table.count)[table.scored_rows(child)]
+    whole = rows[~np.any([missing[v] for v in (child, *parents)], axis=0)[rows]]
+    return whole if _FEWEST_WHOLE * len(rows) < len(whole) < len(rows) else None
+
+
 def _by_rank(line: Numbers, rows: Rows) -> Rows:
     """In an order that no sign and no name of a level changes."""
     values = line[rows]
@@ -132,8 +139,7 @@ def _by_rank(line: Numbers, rows: Rows) -> Rows:
     return np.asarray(rows[np.sort(places) % len(rows)])
 
 
-def _some(marks: NDArray[np.bool_]) -> Rows:
-    rows = np.flatnonzero(marks)
+def _some(rows: Rows) -> Rows:
     return rows[:: 1 + len(rows) // _ROWS_TO_FIT].copy()
 
 
@@ -156,20 +162,16 @@ class _Family:
         self._table, self._child, self._parents, self._terms = table, child, parents, terms
         self.members, self.is_scored = [*parents, child], np.zeros(table.count, bool)
         self.is_scored[table.scored_rows(child)] = True
-        self._rows = _some(self.is_scored)
+        self._rows = _some(np.flatnonzero(self.is_scored))
         # Rows that lack a value need not be like the donors, even if the child has no parents.
-        donated = table.line(child)[_some(~lacking)]
+        donated = table.line(child)[_some(np.flatnonzero(~lacking))]
         self._donors_mean = donated.mean(axis=0)
         self._donors_whitening = _whitening(donated - self._donors_mean)
 
     def fit(self, donors: Sequence[Rows], left_out: Sequence[NDArray[np.bool_]] | None) -> None:
         """The first donors are blind guesses, so the first fit is on whole rows if it can be."""
-        rows = self._rows
-        if left_out:
-            is_whole = self.is_scored & ~np.any([left_out[v] for v in self.members], axis=0)
-            rows = (
-                _some(is_whole) if is_whole.sum() > _FEWEST_WHOLE * self.is_scored.sum() else rows
-            )
+        whole = _whole_rows(self._table, left_out, self._child, self._parents) if left_out else None
+        rows = self._rows if whole is None else _some(whole)
         taken = {v: donors[v][rows] for v in self.members}
         blocks = self._blocks(taken, self._parents, self._terms)
         design = np.hstack([*blocks, np.ones((len(rows), 1))])

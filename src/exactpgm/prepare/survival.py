@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -102,6 +101,8 @@ def _event_among(
 
 def _normal_scores(rows: FollowUp) -> _Array:
     """The mean of a standard normal variable over the ranks that each row's time may have."""
+    from statistics import NormalDist
+
     curve, normal = KaplanMeier.of(rows), NormalDist()
     shares = np.append(1.0, curve.survival)
     # The integral of z over the top share of a normal distribution is the density at its start.

@@ -31,6 +31,13 @@ def default_parents(problem: ScoreProblem, least: int) -> int | None:
     return limit if limit < problem.rules.max_parents.max() else None
 
 
+def is_listable(source: TableScore, limit: int, effort: Effort) -> bool:
+    """Whether a list within this limit on parents is a likelier way to a proof than generation."""
+    subsets = parent_sets.enumeration_work(source, len(source.names), limit)
+    # Curves are fitted for each member of a subset, at about the cost of a subset.
+    return subsets * (1 + source.is_curved * (limit + 1)) <= effort.subsets_to_list
+
+
 def default_block(source: TableScore, effort: Effort) -> tuple[int, int]:
     """The most nodes and parents for which the blocks of a table of this size are soon listed."""
     size, discrete = len(source.names), len(source.counted)

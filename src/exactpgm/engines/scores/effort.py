@@ -34,7 +34,7 @@ class Effort(NamedTuple):
     # Trials in a row that gain nothing, for each column: before a proof, and where there is none.
     patience: int = 8
     last_patience: int = 30
-    # Up to this width a proof is quick, and one descent is start enough.
+    # Up to this width a proof is quick, however many the rows.
     columns_for_one_descent: int = 12
     # Fresh searches that must end where the best one did.
     confirmations: int = 2

@@ -14,6 +14,7 @@ from exactpgm.engines.listed_families import families_of, graph_of
 from exactpgm.engines.problem import SCORE_TOLERANCE, Solution
 from exactpgm.engines.ranking import beats
 from exactpgm.engines.scores.ancestry_by_pairs import States, remedies
+from exactpgm.engines.scores.default_limits import is_listable
 from exactpgm.engines.scores.effort import Effort
 from exactpgm.engines.scores.incumbent import Incumbent
 from exactpgm.engines.scores.recombination import MetFamilies
@@ -62,10 +63,16 @@ class OrderSearch:
                 share = budget.share(effort.order_share, passes="graphs")
                 found = self._recombined(start, share, math.inf)
             else:
-                patience = effort.patience * (self._size > effort.columns_for_one_descent)
+                patience = 0 if self._is_soon_proved() else effort.patience
                 found = self._run(start, patience * self._size, 1, budget, effort.order_share)
             if found:
                 take(found)
+
+    def _is_soon_proved(self) -> bool:
+        """One descent is then start enough."""
+        effort, size, limit = self._effort, self._size, int(self._limits.max(initial=0))
+        is_short = size <= effort.columns_for_all_sets and is_listable(self.source, limit, effort)
+        return is_short or size <= effort.columns_for_one_descent
 
     def again(self, start: Graph, budget: Budget, is_last: bool, take: Take) -> None:
         """From a graph that another search found."""

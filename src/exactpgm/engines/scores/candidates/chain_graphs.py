@@ -18,8 +18,13 @@ from exactpgm.engines.scores.blocks.feasible_classes import ClassSearch
 from exactpgm.engines.scores.blocks.gains import comparison
 from exactpgm.engines.scores.blocks.relaxed_knowledge import relaxed
 from exactpgm.engines.scores.blocks.windows import windows
-from exactpgm.engines.scores.candidates.parent_sets import Lister, is_listable
-from exactpgm.engines.scores.default_limits import default_block, default_parents, given_parents
+from exactpgm.engines.scores.candidates.parent_sets import Lister
+from exactpgm.engines.scores.default_limits import (
+    default_block,
+    default_parents,
+    given_parents,
+    is_listable,
+)
 from exactpgm.engines.scores.incumbent import Attempt
 from exactpgm.engines.scores.order_search import OrderSearch, most_parents
 from exactpgm.engines.scores.scope import Scope

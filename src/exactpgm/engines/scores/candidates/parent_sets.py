@@ -9,8 +9,7 @@ from typing import NamedTuple
 from exactpgm.budget import Budget
 from exactpgm.engines.listed_families import Family, families_of, with_families
 from exactpgm.engines.problem import SCORE_TOLERANCE, Outcome, Request, ScoreProblem, Solution
-from exactpgm.engines.scores.default_limits import default_parents
-from exactpgm.engines.scores.effort import Effort
+from exactpgm.engines.scores.default_limits import default_parents, is_listable
 from exactpgm.engines.scores.order_search import OrderSearch, most_parents, near
 from exactpgm.engines.scores.pruning import PrunedSearch, direct_links
 from exactpgm.engines.scores.scope import Bound, Scope
@@ -20,7 +19,6 @@ from exactpgm.knowledge.rules import ABSENT, Rules
 from exactpgm.scores.listing import parent_sets
 from exactpgm.scores.listing.every_subset import EverySubset
 from exactpgm.scores.local_scores import LocalScores
-from exactpgm.scores.table_score import TableScore
 
 # The work of a subset in column generation, and that of a long listing.
 _WORK_OF_A_SUBSET, _LONG_WORK = 10, 3e8
@@ -205,13 +203,6 @@ def _listed(
     listed = parent_sets.list_parent_sets(problem.table, rules, share, margin)
     extra = [*direct_links(rules), *(families_of(request.start) if request.start else ())]
     return with_families(listed, problem.table, extra)
-
-
-def is_listable(source: TableScore, limit: int, effort: Effort) -> bool:
-    """Whether a list within this limit on parents is a likelier way to a proof than generation."""
-    subsets = parent_sets.enumeration_work(source, len(source.names), limit)
-    # Curves are fitted for each member of a subset, at about the cost of a subset.
-    return subsets * (1 + source.is_curved * (limit + 1)) <= effort.subsets_to_list
 
 
 def _score_of(problem: ScoreProblem, graph: Graph) -> float:
