@@ -147,6 +147,7 @@ COUNTED = Effort()
 RESAMPLED = Effort(
     more_searches=0,
     columns_for_all_sets=0,
+    more_generating_multiple=0,
     proof_work=2e8,
     order_work=3e8,
     order_work_a_column=1e7,
