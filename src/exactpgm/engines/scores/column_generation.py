@@ -58,9 +58,9 @@ _WORK_OF_A_CREDIT = 1000
 _TRUST, _LESS_TRUST, _SMALL_LEAD, _SMALLER_LEAD = 0.9, 0.6, 15.0, 4.0
 # It lists the sets that are this close to the best, with at most this share of the work.
 _GUESSED, _FOR_A_GUESS = 8.0, 0.2
-# On simulated tables of 40 to 60 columns, exact pricing takes about this many times the work of a
-# round of guesses, over the share of the likelihood that the cut leaves. On 25 it is 0.4 of that.
-_EXACT_OVER_GUESS, _WIDE = 5, 40
+# On simulated tables of these widths, exact pricing takes about so many times the work of a round
+# of guesses, over the share of the likelihood that the cut leaves.
+_WIDTHS, _EXACT_OVER_GUESS = (25, 40, 100), (2, 5, 8)
 # So much more slack doubles that work.
 _SLACK_TO_DOUBLE = 14
 # Exact pricing seldom adds more to the lead than this, over the same share.
@@ -287,7 +287,7 @@ class Generation:
     def _forecast(self, on_duals: Sequence[float], last_lead: float) -> None:
         """Give up unless the rest should fit. Each round about halves the lead, to the last."""
         rounds = math.log2(max(self._lead() / _SMALLER_LEAD, 1))
-        exact = _EXACT_OVER_GUESS * min(self.size / _WIDE, 1) ** 2 / (1 - self._weight())
+        exact = np.interp(self.size, _WIDTHS, _EXACT_OVER_GUESS) / (1 - self._weight())
         exact *= 2 ** min(last_lead / _SLACK_TO_DOUBLE, 64)
         duals, most_on_duals = rounds * on_duals[-1], math.inf if self.is_timed else _MOST_ON_DUALS
         guesses = (rounds + exact) * self.works.sum()

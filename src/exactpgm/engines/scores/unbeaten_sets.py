@@ -5,13 +5,13 @@ candidates forecast the work of the whole.
 """
 
 import math
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from exactpgm.budget import Budget
 from exactpgm.engines.scores.column_generation import Generation
-from exactpgm.knowledge.rules import BACKWARD, Rules
+from exactpgm.knowledge.rules import Rules
 from exactpgm.scores.local_scores import LocalScores
 from exactpgm.scores.table_score import TableScore
 
@@ -38,25 +38,24 @@ class UnbeatenSets:
         most: float,
         budget: Budget,
     ) -> None:
-        self._source, self._rules, self._listed, self._size = source, rules, listed, size
-        self.work, works, count = math.inf, [], len(source.names)
+        # One serves every listing, since each then begins with the children that took longest.
+        self._generation = generation = Generation(source, rules, budget)
+        self._list = partial(generation.unbeaten_sets, listed, size)
+        self.work, works, self._allowed = math.inf, [], generation.allowed
+        count = len(source.names)
         ranks = np.random.default_rng(0).permuted(np.indices((count, count))[1], axis=1)
         for share in _SHARES:
-            states = np.where(
-                ranks < share * count, rules.states, rules.states & ~np.uint8(BACKWARD)
+            generation.allowed, before = (
+                self._allowed & (ranks < share * count),
+                generation.work_done,
             )
-            trial, limit = (
-                Generation(source, replace(rules, states=states), budget),
-                _FOR_A_TRIAL * most,
-            )
-            if not (found := trial.unbeaten_sets(listed, size, budget, limit)):
+            if not (found := self._list(budget, _FOR_A_TRIAL * most)):
                 return
-            works.append(
-                1 + trial.work_done + _WORK_OF_A_SET * (len(found.scores) - len(listed.scores))
-            )
+            sets = len(found.scores) - len(listed.scores)
+            works.append(1 + generation.work_done - before + _WORK_OF_A_SET * sets)
         self.work = works[1] * (works[1] / works[0]) ** 2
 
     def needed_sets(self, budget: Budget) -> LocalScores | None:
         """None if the forecast was far too low."""
-        generation = Generation(self._source, self._rules, budget)
-        return generation.unbeaten_sets(self._listed, self._size, budget, 2 * self.work)
+        self._generation.allowed = self._allowed
+        return self._list(budget, 2 * self.work)

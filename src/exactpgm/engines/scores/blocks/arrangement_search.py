@@ -83,6 +83,8 @@ class Pieces:
                 return parts[0]
         else:
             budget.report("scoring blocks near the graph")
+            # Unless rows are counted, a window takes less time than starting a thread.
+            share.threads = share.threads if self.source.counted else 1
             for window in self.windows:
                 if window not in known and share.work and not share.spent():
                     known[window] = self.lister.among(window, rules, share)

@@ -151,12 +151,17 @@ class Lister:
         is_narrow = is_keen and listed.finished and len(source.names) <= effort.columns_for_all_sets
         if is_narrow and every.work >= work + more:
             share = self.budget.share(effort.generating_share, effort.listing_memory)
-            unbeaten = UnbeatenSets(source, rules, listed, size, work + more, share)
-            dense = _Way(unbeaten.needed_sets, unbeaten.work)
+            unbeaten = UnbeatenSets(
+                source, rules, listed, size, min(every.work, work + more), share
+            )
+            if unbeaten.work < every.work:
+                dense = _Way(unbeaten.needed_sets, unbeaten.work)
         ways = [_Way(partial(generated, work, more), more)]
         if dense.free_work < work + more:
             first = _SHARE_BEFORE_ALL_SETS * dense.free_work
-            ways = [_Way(partial(generated, min(work, first), 0), 0), dense]
+            # The search over its list gets as much as it would have now.
+            dense = dense._replace(free_work=dense.free_work + self.budget.work)
+            ways = [_Way(partial(generated, min(work + more, first), 0), first), dense]
         whole = self._first_found(ways)
         bound = generation.bound(None if whole else self.budget.share(effort.bounding_share))
         self.incumbent.add_bound(Bound(bound, scope._replace(max_parents=None)))
