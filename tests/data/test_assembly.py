@@ -170,10 +170,10 @@ def test_order_of_mixed_rows_with_ties_and_gaps(seed):
     rng = np.random.default_rng(seed)
     cells = rng.integers(-1, 3, (30, 6))[rng.integers(0, 30, 80)]
     columns = [
-        Column("", "continuous", np.where(own == 2, np.nan, own / 2))
+        Column("", "continuous", np.where(own == 2, rng.choice([np.nan, 4]), own / step))
         if rng.random() < 0.5
         else Column("", "discrete", own.astype(np.int32), ("a", "b", "c"))
-        for own in cells.T
+        for own, step in zip(cells.T, rng.choice([1, 2], 6), strict=True)
     ]
     order, count = assembly.row_order(columns, len(cells), Budget())
     assert sorted(order) == list(range(len(cells)))

@@ -23,6 +23,8 @@ from exactpgm.remedies import doubt
 _Order = tuple[NDArray[np.intp], int]
 _ROWS_SORTED_QUICKLY = 300_000
 _ENOUGH_VALUES = 30
+# Whole numbers within this range serve as their own ranks, as the codes of levels do.
+_MOST_CODES = 1 << 16
 
 
 def assemble(
@@ -178,17 +180,21 @@ def row_order(columns: Sequence[Column], rows: int, budget: Budget) -> _Order:
     tied, key = order.copy(), np.zeros(rows, np.int64)
     while waiting and len(tied):
         taken, span = order[tied], int(key[-1]) + 1
-        while waiting and span * max(rows, 1 << 16) < 1 << 62:
+        while waiting and span * max(rows, _MOST_CODES) < 1 << 62:
             budget.check()
             values = (column := waiting.pop(0)).values[taken]
-            if column.kind == "continuous":
+            if column.kind == "discrete":
+                codes, size = values + 1, len(column.levels) + 1
+            elif values.min() + _MOST_CODES > values.max() and (values == values.round()).all():
+                codes = (values - values.min()).astype(np.int64)
+                size = int(codes.max()) + 1
+            else:
                 # NumPy sorts several times faster with no NaN.
                 values = np.where(np.isnan(values), np.inf, values)
                 distinct, ranks = np.unique(values, return_inverse=True)
                 key = key * len(distinct) + ranks
                 break
-            size = len(column.levels) + 1
-            key, span = key * size + values + 1, span * size
+            key, span = key * size + codes, span * size
         rising = np.argsort(key)
         order[tied] = taken[rising]
         is_new = np.diff(key[rising], prepend=-1) > 0

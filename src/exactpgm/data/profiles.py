@@ -1,8 +1,5 @@
 """A column with the counts that decide its role and its kind."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,24 +9,14 @@ FEW_VALUES = 10
 _ROWS_A_LEVEL = 3
 
 
-@dataclass(frozen=True, eq=False)
 class Profile:
-    cells: Cells
+    """`values` are the distinct numbers, in order, and `counts` how often each occurs."""
 
-    @cached_property
-    def _tally(self) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
-        numbers = self.cells.numbers
-        return np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-
-    @property
-    def values(self) -> NDArray[np.float64]:
-        """The distinct numbers, in order."""
-        return self._tally[0]
-
-    @property
-    def counts(self) -> NDArray[np.intp]:
-        """How often each of `values` occurs."""
-        return self._tally[1]
+    def __init__(self, cells: Cells) -> None:
+        self.cells, numbers = cells, cells.numbers[~np.isnan(cells.numbers)]
+        self.values, self.counts = np.unique(numbers, return_counts=True)
+        self.worded = int(np.count_nonzero(cells.codes >= 0))
+        self.filled = self.worded + len(numbers)
 
     def as_numbers(self) -> NDArray[np.float64]:
         """The numbers; or for words, their places in alphabetical order."""
@@ -37,14 +24,6 @@ class Profile:
             return self.cells.numbers
         places = np.argsort(np.argsort(np.array(self.cells.words, dtype=object)))
         return np.append(places, np.nan)[self.cells.codes]
-
-    @cached_property
-    def worded(self) -> int:
-        return int(np.count_nonzero(self.cells.codes >= 0))
-
-    @cached_property
-    def filled(self) -> int:
-        return self.worded + int(np.count_nonzero(~np.isnan(self.cells.numbers)))
 
     @property
     def distinct(self) -> int:

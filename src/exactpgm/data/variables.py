@@ -15,6 +15,7 @@ from exactpgm.budget import Budget
 from exactpgm.data import roles
 from exactpgm.data.cells import Cells, RawTable
 from exactpgm.data.kinds import all_kinds
+from exactpgm.data.lazy_rows import by_columns
 from exactpgm.data.levels import discrete, ordered, stated_orders, ticks
 from exactpgm.data.limits import MAX_LEVELS
 from exactpgm.data.messages import listed
@@ -64,9 +65,11 @@ class _Reading:
     def variables(self, budget: Budget) -> Variables:
         given: dict[Profile, Kind | None] = {}
         dropped = set(self._options.drop)
-        for cells in sorted(self._raw.columns, key=lambda cells: name_key(cells.name)):
+        columns = [cells for cells in self._raw.columns if cells.name not in dropped]
+        columns.sort(key=lambda cells: name_key(cells.name))
+        for first in by_columns(self._first_look, columns, len(self._raw.places), budget):
             budget.check()
-            if cells.name not in dropped and (profile := self._variable(cells)):
+            if profile := self._variable(*first):
                 given[profile] = self._kind(profile.cells)
         unnamed = [p for p in given if p.cells.name not in self._named]
         self._doubts += self._about_epoch_times([p for p in unnamed if not given[p]])
@@ -98,13 +101,16 @@ class _Reading:
         is_labelled = len(cells.labels) > 1 and Profile(cells).is_labelled
         return "discrete" if cells.categorical or cells.arity or is_labelled else None
 
-    def _variable(self, cells: Cells) -> Profile | None:
-        """The column with its words read, unless it is left out."""
-        name, notes = cells.name, self._read.notes
-        option = self._named.get(name, self._for_all)
+    def _first_look(self, cells: Cells) -> tuple[Cells, Profile]:
+        option = self._named.get(cells.name, self._for_all)
         if cells.as_written and (option == "discrete" or cells.categorical):
             cells = replace(cells.as_written, categories=cells.categories, order=cells.order)
-        profile = self._with_words_read(cells)
+        return cells, Profile(without_missing_words(cells, self._options.na))
+
+    def _variable(self, cells: Cells, profile: Profile) -> Profile | None:
+        """The column with its words read, unless it is left out."""
+        name, notes = cells.name, self._read.notes
+        profile = self._with_words_read(cells, profile)
         kind = self._kind(profile.cells)
         if not profile.filled:
             notes += [f"The column {name!r} is empty, and is left out."] * bool(name)
@@ -136,8 +142,8 @@ class _Reading:
             filled |= ~cells.empty
         return filled
 
-    def _with_words_read(self, cells: Cells) -> Profile:
-        profile, notes = Profile(without_missing_words(cells, self._options.na)), self._read.notes
+    def _with_words_read(self, cells: Cells, profile: Profile) -> Profile:
+        notes = self._read.notes
         is_named = self._named.get(cells.name) == "discrete"
         if not is_named and (labels := non_answers(cells, self._options.na)):
             answered = Profile(without_missing_words(cells, [*self._options.na, *labels]))

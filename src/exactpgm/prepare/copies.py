@@ -35,14 +35,18 @@ def _runs(columns: Sequence[Column], budget: Budget) -> tuple[NDArray[np.intp], 
     return np.minimum.reduceat(order, starts), np.diff(starts, append=rows)
 
 
+_MIXED = 4
+
+
 def question_copies(origin: str, columns: Sequence[Column], budget: Budget) -> None:
     """Raise a doubt if many rows repeat, in measurements too fine to be equal by chance."""
     rows = len(columns[0].values)
     measured = [column for column in columns if not column.levels]
     if len(measured) < _FEWEST_MEASURED:
         return
-    # One fine column mostly shows at once that few rows can be copies.
-    if len(np.unique(measured[0].values)) > (1 - _LEAST_SHARE) * rows:
+    # A mix of a few columns mostly shows at once that few rows can be copies.
+    mix = sum(own.values * np.pi**-place for place, own in enumerate(measured[:_MIXED], 1))
+    if len(np.unique(mix)) > (1 - _LEAST_SHARE) * rows:
         return
     firsts, counts = _runs([*measured, *(own for own in columns if own.levels)], budget)
     repeated = int(np.count_nonzero(counts > 1))

@@ -152,8 +152,13 @@ class Equation(NamedTuple):
         return self._replace(values=self.values[rows], design=self.design[:, rows], weights=weights)
 
     def parts(self, budget: Budget) -> Iterator["Equation"]:
-        """It on a few rows at a time."""
-        return map(self.on, budget.parts(len(self.values), len(self.places)))
+        """It on a few rows at a time. Most arrays of a step are far narrower than the widest.
+
+        On very short arrays, threads would mostly wait for the GIL.
+        """
+        size = len(self.places)
+        width = size // 4 + 1 if size**2 < NUMBERS_A_PART else size
+        return map(self.on, budget.parts(len(self.values), width))
 
     def distribution(self, parameters: Array) -> Normal | Categorical:
         own, coding = parameters[self.places], self.outcome

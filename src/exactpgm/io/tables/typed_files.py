@@ -76,7 +76,7 @@ def _parquet_parts(path: FilePath, budget: Budget, most_cells: float) -> Iterato
             step = max(1, int(most_cells // rows))
             parts = [names[start : start + step] for start in range(0, len(names), step)]
         for part in parts:
-            table = file.read(part, use_threads=False)
+            table = file.read(part, use_threads=len(part or names) <= budget.threads)
             table.validate(full=True)
             yield table
 

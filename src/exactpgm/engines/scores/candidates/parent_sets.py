@@ -123,7 +123,6 @@ class Lister:
         if not (usual and is_needed and suits) or self.request.wants_several:
             return self._list(narrowed), False
         from exactpgm.engines.scores.column_generation import Generation
-        from exactpgm.engines.scores.unbeaten_sets import UnbeatenSets
 
         generation = Generation(source, rules, self.budget, effort.is_timed)
         is_tight = generation.has_tight_bounds
@@ -145,29 +144,35 @@ class Lister:
             is_long = whole and len(whole.scores) > 2 * len(listed.scores) + _FEW_SETS
             return None if is_long and is_default and not is_tight else whole
 
-        # On a narrow, dense table, good dual values cost more than the sets that they rule out.
-        every = EverySubset(source, rules, self.budget)
-        dense = _Way(partial(every.needed_sets, margin=SCORE_TOLERANCE), every.work)
-        is_narrow = is_keen and listed.finished and len(source.names) <= effort.columns_for_all_sets
-        if is_narrow and every.work >= work + more:
-            share = self.budget.share(effort.generating_share, effort.listing_memory)
-            unbeaten = UnbeatenSets(
-                source, rules, listed, size, min(every.work, work + more), share
-            )
-            if unbeaten.work < every.work:
-                dense = _Way(unbeaten.needed_sets, unbeaten.work)
         ways = [_Way(partial(generated, work, more), more)]
-        if dense.free_work < work + more:
-            first = _SHARE_BEFORE_ALL_SETS * dense.free_work
-            # The search over its list gets as much as it would have now.
-            dense = dense._replace(free_work=dense.free_work + self.budget.work)
-            ways = [_Way(partial(generated, min(work + more, first), 0), first), dense]
+        # On a narrow, dense table, good dual values cost more than the sets that they rule out.
+        find, needed = self._all_sets(listed if is_keen else None, size, work + more)
+        if needed < work + more:
+            first = _SHARE_BEFORE_ALL_SETS * needed
+            # The search over all sets gets as much as it would have now.
+            ways = [
+                _Way(partial(generated, first, 0), first),
+                _Way(find, needed + self.budget.work),
+            ]
         whole = self._first_found(ways)
         bound = generation.bound(None if whole else self.budget.share(effort.bounding_share))
         self.incumbent.add_bound(Bound(bound, scope._replace(max_parents=None)))
         if whole:
             return whole, True
         return listed if is_scope else self._list(narrowed), False
+
+    def _all_sets(self, listed: LocalScores | None, size: int, most: float) -> _Way:
+        """With the work that it takes. Only a regression has a first list to go on from."""
+        from exactpgm.engines.scores.unbeaten_sets import UnbeatenSets
+
+        source, rules, effort = self.problem.table, self.problem.rules, self.request.effort
+        every = EverySubset(source, rules, self.budget)
+        is_narrow = len(source.names) <= effort.columns_for_all_sets
+        if every.work < most or not (is_narrow and listed and listed.finished):
+            return _Way(partial(every.needed_sets, margin=SCORE_TOLERANCE), every.work)
+        share = self.budget.share(effort.generating_share, effort.listing_memory)
+        unbeaten = UnbeatenSets(source, rules, listed, size, most, share)
+        return _Way(unbeaten.needed_sets, unbeaten.work)
 
     def _first_found(self, ways: list[_Way]) -> LocalScores | None:
         """The search over the list gets what is left of its way's free work."""
