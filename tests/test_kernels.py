@@ -106,7 +106,7 @@ def curves():
         frame.to_numpy(),
     )
     assert score.is_curved
-    fit = Measured(values[:, -1]).gain(values[:, :-1], np.tanh(values[:, :2]), 1e-3)
+    fit = Measured(values[:, -1]).gain([values[:, :-1].T], [np.tanh(values[:, :2]).T], 1e-3)
     return fit, search_orders(terms_by_child(score), Effort(20), Budget()).scores
 
 

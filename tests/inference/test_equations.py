@@ -10,8 +10,8 @@ import statsmodels.api as sm
 import exactpgm
 from exactpgm.budget import Budget
 from exactpgm.inference.factors.equations import Coding, Equation, solve
-from exactpgm.inference.factors.likelihoods import LOGARITHM, Counts, NormalNoise
-from exactpgm.inference.factors.supports import Limit
+from exactpgm.regression.likelihoods import LOGARITHM, Counts, NormalNoise
+from exactpgm.regression.supports import Limit
 
 
 @pytest.mark.parametrize("levels", ["", "ab", "abc"])

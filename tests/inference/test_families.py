@@ -12,7 +12,7 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from exactpgm import Graph, fit, query
-from exactpgm.inference.factors.supports import Limit, Support
+from exactpgm.regression.supports import Limit, Support
 
 
 def causes(rows=1500, seed=0):

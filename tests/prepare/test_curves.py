@@ -11,6 +11,7 @@ import exactpgm
 from exactpgm.check import verify
 from exactpgm.errors import CheckError, LimitReached
 from exactpgm.prepare import curves
+from exactpgm.prepare.cut_off import may_be_cut
 
 
 def pairs(result):
@@ -301,3 +302,28 @@ def test_lines_with_skewed_noise_get_no_ranks_and_no_curves(setting, seed, share
     frame, arrows = runpy.run_path(shared / "truth/tables.py")["table"](setting, seed)
     found = exactpgm.learn(frame, model="dag")
     assert pairs(found) == {"".join(sorted(own)) for own in arrows}
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("visits", 4), ("floored", 10), ("spending", 9), ("answers", 2)]
+)
+def test_curves_among_counts_piles_and_levels_are_found(kind, seed, shared):
+    """A density of noise for these columns turns some arrows round, with false edges."""
+    from benchmarks.bounded import distance, tables
+
+    frame, arrows = tables.table(f"{kind}-8-3-3000", seed)
+    found = exactpgm.learn(frame, model="dag").graph.to_dict()
+    assert distance(found, {"directed": arrows, "undirected": []}) == 0
+
+
+def test_an_edge_costs_more_the_more_children_have_curves(forked):
+    frame, result = forked
+    curved, straight = (
+        own.run.problem.source for own in (result, exactpgm.learn(frame, transform="ranks"))
+    )
+    assert curved.edge_cost - straight.edge_cost == pytest.approx(2 / 3 * np.log(4))
+
+
+def test_the_zeros_of_a_count_are_no_limit():
+    values = np.random.default_rng(0).poisson(1.5, 500).astype(float)
+    assert may_be_cut(values * 0.7) and may_be_cut(values.clip(1)) and not may_be_cut(values)

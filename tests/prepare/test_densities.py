@@ -42,11 +42,11 @@ def test_a_gain_is_the_entropy_that_a_mean_and_a_spread_take_away(seed):
     least, charge = entropy(noise), cost * (drivers.shape[1] + 1)
     if logs.var() > charge / 2:
         least = min(least, entropy(noise * np.exp(-logs.clip(-5, 5))) + charge)
-    gain = Measured(values).gain(design, factors, cost)
+    gain = Measured(values).gain([design.T], [factors.T], cost)
     assert gain == pytest.approx(entropy(values) - least, abs=1e-4)
 
 
 def test_a_constant_child_and_repeated_parents_gain_nothing():
     design = np.ones((100, 3))
     for values in (np.zeros(100), np.arange(100.0)):
-        assert Measured(values).gain(design, design, 0.01) == pytest.approx(0, abs=1e-4)
+        assert Measured(values).gain([design.T], [design.T], 0.01) == pytest.approx(0, abs=1e-4)

@@ -7,9 +7,6 @@ from numpy.typing import NDArray
 
 from exactpgm.data.lazy_rows import Numbers, is_long, mapped, parts_of
 
-# A standardised variable is determined by others if they leave it less variance than this.
-DETERMINED = 1e-12
-
 
 def standardised(values: NDArray[np.float64]) -> NDArray[np.float64]:
     """Mean 0 and variance 1 along the last axis. A constant becomes 0, and NaN stays."""

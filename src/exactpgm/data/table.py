@@ -177,6 +177,11 @@ class Table:
         groups = unset_rows_by_group([column.set_rows for column in self.columns])
         return tuple(tuple(self.columns[v].name for v in group) for group, _ in groups)
 
+    @property
+    def is_simple(self) -> bool:
+        """Whether every row counts alike, for every column."""
+        return self.sampling.is_simple and all(own.set_rows is None for own in self.columns)
+
     def on_rows(self, rows: NDArray[np.intp]) -> "Table":
         """Just the values on these rows. Levels that no longer occur are kept."""
         columns = (replace(column.take(rows), set_rows=None) for column in self.columns)

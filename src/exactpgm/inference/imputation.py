@@ -24,7 +24,7 @@ from exactpgm.inference.factors.factor import (
     rows_of,
     values_of,
 )
-from exactpgm.inference.factors.supports import Support
+from exactpgm.regression.supports import Support
 
 _CANDIDATES = 8
 # The start is forgotten when this share of its error is left.

@@ -26,8 +26,8 @@ from exactpgm.inference.designs import require_own_values, with_given_joined
 from exactpgm.inference.exact_queries import Part, of_gaussians, of_tables
 from exactpgm.inference.factors.choice import fit_factor, refit
 from exactpgm.inference.factors.factor import Array, Factor, Law, Values, levels_of, rows_of
-from exactpgm.inference.factors.supports import Support
 from exactpgm.inference.fitting import Fitter
+from exactpgm.regression.supports import Support
 
 _FEWEST_DRAWS, _MOST_DRAWS, _MOST_EFFORT = 4000, 200_000, 3 * 10**7
 # A regression on the draws costs more than they do.

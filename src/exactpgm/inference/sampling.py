@@ -6,8 +6,8 @@ from exactpgm.data.table import Table
 from exactpgm.inference.designs import require_own_values
 from exactpgm.inference.factors.amounts import looks_normal
 from exactpgm.inference.factors.factor import Array, Factor, Values
-from exactpgm.inference.factors.supports import Support
 from exactpgm.inference.fitting import Distribution
+from exactpgm.regression.supports import Support
 
 # These further rows show where the model puts each quantile, to within 0.4% of the rows.
 _PILOT_ROWS = 20_000

@@ -8,10 +8,11 @@ import numpy as np
 
 from exactpgm import _network
 from exactpgm.budget import Budget
-from exactpgm.prepare.densities import Classified, Measured
+from exactpgm.prepare.densities import Blocks
 from exactpgm.prepare.family_terms import FamilyTerms
+from exactpgm.prepare.suited import Child, suited
 from exactpgm.scores.local_scores import packed
-from exactpgm.scores.orders import Parents
+from exactpgm.scores.orders import Parents, joined
 from exactpgm.scores.posterior.curves import Term
 from exactpgm.scores.posterior.encoding import Encoding, parameter_penalty
 
@@ -24,16 +25,19 @@ _WORK_OF_THE_SEARCH = 3e8
 class BestFit:
     """`curved` is the sample's encoding, with every term that is on trial."""
 
-    def __init__(self, sample: FamilyTerms, curved: Encoding, budget: Budget) -> None:
-        self._sample, self._curved, self._budget = sample, curved, budget
+    def __init__(
+        self, sample: FamilyTerms, curved: Encoding, pilots: Sequence[Parents], budget: Budget
+    ) -> None:
+        self._sample, self._curved, self._pilots, self._budget = sample, curved, pilots, budget
         self.family, self._child = cache(self._fitted), cache(self._made_child)
         self._term, self._constant = lru_cache(_TERMS_HELD)(sample.of), np.ones((1, sample.count))
 
     def value(self, network: Parents) -> float:
         return math.fsum(self.family(v, tuple(own))[0] for v, own in enumerate(network))
 
-    def network(self, pilots: Sequence[Parents]) -> Parents:
+    def network(self) -> Parents:
         """The pool of families grows by those that are a step from the best network so far."""
+        pilots = self._pilots
         pools = [{(), *map(tuple, own)} for own in zip(*pilots, strict=True)]
         best = max(pilots, key=self.value)
         for _ in range(_ROUNDS):
@@ -84,8 +88,7 @@ class BestFit:
             return 0, []
         self._budget.check()
         sample, worth = self._sample, self._curved.rows
-        rows, curves = sample.scored_rows(child), self._curved.curves
-        kept = curves.kept(child, parents) if curves else []
+        rows, kept = sample.scored_rows(child), self._kept(child, parents)
         lines = [self._constant[:, rows], *(sample.line(u)[rows].T for u in parents)]
         spreading = parents[:9] if len(parents) > 1 and sample.is_ordered(child) else ()
         factors = [sample.factor(u)[rows].T for u in spreading]
@@ -93,14 +96,25 @@ class BestFit:
         each = parameter_penalty(worth) / evidence
         cost = sum(sample.cost(child, sample.encoding.widths[u]) for u in parents)
         cost += len(parents) * math.log(sample.size)
-        model = self._child(child)
-        best = evidence * model.gain_of(lines, factors, each) - cost, list[Term]()
+
+        def gain(design: Blocks) -> float:
+            return evidence * max(own.gain(design, factors, each) for own in self._child(child))
+
+        best = gain(lines) - cost, list[Term]()
         if kept:
             cost += sum(sample.cost(child, sample.width(term)) for term in kept)
             design = [*lines, *(self._term(term)[rows].T for term in kept)]
-            best = max(best, (evidence * model.gain_of(design, factors, each) - cost, kept))
+            best = max(best, (gain(design) - cost, kept))
         return best
 
-    def _made_child(self, child: int) -> Measured | Classified:
-        line = self._sample.line(child)[self._sample.scored_rows(child)]
-        return Measured(line) if self._sample.is_ordered(child) else Classified(line)
+    def _made_child(self, child: int) -> list[Child]:
+        sample, rows = self._sample, self._sample.scored_rows(child)
+        values, line = sample.numbers(child)[rows], sample.line(child)[rows]
+        near = np.flatnonzero(joined(self._pilots[-1])[child]).tolist()
+        width = len(sample.encoding.features(near)) + sum(
+            map(sample.width, self._kept(child, near))
+        )
+        return suited(values, line, sample.is_ordered(child), width + 1)
+
+    def _kept(self, child: int, parents: Sequence[int]) -> list[Term]:
+        return self._curved.curves.kept(child, parents) if self._curved.curves else []

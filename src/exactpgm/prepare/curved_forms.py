@@ -1,6 +1,5 @@
 """The columns that enter as they stand, and would fit a network with curves better by ranks."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -39,10 +38,7 @@ def better_ranked(
         used = np.arange(sample.count)[sample.scored_rows(v)]
         used = used[~np.isnan(plain[rows][used])]
         design = sample.design(network[v], kept[v])[used]
-        now, then = (
-            Measured(own[rows][used]).gain(design, design[:, :0], math.inf)
-            for own in (plain, ranked)
-        )
+        now, then = (Measured(own[rows][used]).gain([design.T]) for own in (plain, ranked))
         lost = _lost_by_children(sample, v, ranked[rows], network, kept)
         if (then - now) * len(used) > _LEAD + lost:
             found[v] = "ranks", ranked

@@ -70,8 +70,8 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     trial.search()
     # Curves that only buy directions buy them with many edges.
     is_suspect = edge_count(trial.network) > _BOUGHT * edge_count(trial.straight) + 2
-    if is_suspect and most_added == 0:
-        most_added = -1  # A mere bend is not worth that risk.
+    if is_suspect and most_added <= 0:
+        return straight  # A mere bend is not worth that risk.
     best = trial.best_fit(most_added) if is_suspect else trial.network
     if best is None:
         return straight
@@ -97,7 +97,7 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     curves = whole.curves(terms, table.sampling.weights)
     curves = _upholding(best, whole, curves, budget)
     given.forms = columns.forms
-    return _combined(encoding, curves, table)
+    return _combined(encoding, curves, best, table)
 
 
 def with_terms(
@@ -111,15 +111,16 @@ def with_terms(
         columns = _filled(columns, trial, 1, budget)
     encoding = _straight(columns, codes, budget)
     whole = FamilyTerms(columns, slice(None), encoding.rows / table.rows, budget)
-    return _combined(encoding, whole.curves(whole.possible(listed), table.sampling.weights), table)
+    curves = whole.curves(whole.possible(listed), table.sampling.weights)
+    return _combined(encoding, curves, start, table)
 
 
-def _combined(encoding: Encoding, curves: Curves, table: Table) -> Encoding:
+def _combined(encoding: Encoding, curves: Curves, network: Parents, table: Table) -> Encoding:
     """Lines and terms share one covariance where they can, as the bounds of a proof need."""
-    is_whole = table.sampling.is_simple and all(own.set_rows is None for own in table.columns)
-    if is_whole and encoding.widths == tuple(map(len, curves.places)):
+    if table.is_simple and encoding.widths == tuple(map(len, curves.places)):
         curves = curves.on_lines(encoding.matrix)
-    return replace(encoding, curves=curves)
+    is_curved = [bool(curves.kept(v, own)) for v, own in enumerate(network) if own]
+    return replace(encoding, curves=curves, curvedness=sum(is_curved) / max(len(is_curved), 1))
 
 
 def _completed(
@@ -282,8 +283,8 @@ class _Trial:
         """The best network when noise has any shape, unless that makes no case for curves."""
         self._screened()
         self._extend()
-        fits = BestFit(self.sample, self._curved, self._budget)
-        best = fits.network([self.straight, self.network])
+        fits = BestFit(self.sample, self._curved, [self.straight, self.network], self._budget)
+        best = fits.network()
         self.fitted = [
             listed & _every_degree(fits.family(v, tuple(own))[1])
             for v, (own, listed) in enumerate(zip(best, self.listed, strict=True))

@@ -32,6 +32,14 @@ def has_pile(values: Matrix) -> bool:
     return bool(_LEAST_PILE <= share <= _MOST_PILE)
 
 
+def may_be_cut(values: Matrix) -> bool:
+    """The zeros of a count are real. Drawing them out made false edges."""
+    if not has_pile(values):
+        return False
+    is_count = np.nanmin(values) == 0 and 1 in values and not (values % 1 > 0).any()
+    return not is_count
+
+
 def uncut(
     v: int, values: Matrix, features: Sequence[Numbers], network: Parents, budget: Budget
 ) -> Matrix | None:

@@ -4,6 +4,7 @@ A Gaussian likelihood rewards whatever makes the noise look Gaussian: a transfor
 arrow turned round. This one does not, but it reads every row, so it serves pilots alone.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,15 +44,11 @@ class Measured:
         self._values = _untied(line.ravel())
         self._alone = _densities.entropy(self._values)
 
-    def gain(self, design: Matrix, factors: Matrix, cost: float) -> float:
+    def gain(self, design: Blocks, factors: Blocks = (), cost: float = math.inf) -> float:
         """The log-likelihood of a row, less that with no parents.
 
         The spread may follow the mean and the `factors`, at this `cost` for each parameter.
         """
-        return self.gain_of([design.T], [factors.T], cost)
-
-    def gain_of(self, design: Blocks, factors: Blocks, cost: float) -> float:
-        """The same, with no copy of the features."""
         return self._alone - _densities.entropy_of_noise(self._values, design, factors, cost)
 
 
@@ -70,12 +67,9 @@ class Classified:
         self._covariance = np.atleast_2d(np.cov(contrasts, rowvar=False, bias=True))
         self._seen = self._codes * len(contrasts) + np.arange(len(contrasts))
 
-    def gain_of(self, design: Blocks, factors: Blocks, cost: float) -> float:
-        return self.gain(np.vstack(design).T, np.empty(0), cost)
-
-    def gain(self, design: Matrix, factors: Matrix, cost: float) -> float:
-        rows, width = self._contrasts.shape
-        fitted = coefficients(design, self._contrasts).T @ design.T
+    def gain(self, design: Blocks, factors: Blocks = (), cost: float = math.inf) -> float:
+        (rows, width), lines = self._contrasts.shape, np.vstack(design)
+        fitted = coefficients(lines.T, self._contrasts).T @ lines
         fitted -= fitted.mean(axis=1, keepdims=True)
         explained = fitted @ fitted.T / rows
         slopes = np.linalg.solve(

@@ -12,6 +12,7 @@ from exactpgm.data.standardising import correlations
 from exactpgm.data.table import Column, Covariance, Data, Table, interventions_of
 from exactpgm.errors import InputError
 from exactpgm.prepare.curves import with_curves
+from exactpgm.prepare.faint_bends import without_faint_bends
 from exactpgm.prepare.features import normal_scores
 from exactpgm.prepare.forms import ORDERED, Columns, encoding_of
 from exactpgm.prepare.prepared import Prepared
@@ -132,8 +133,9 @@ def _encoded(
         encoding = choices.encoding(columns, budget)
     else:
         encoding = encoding_of(columns, budget, with_tables)
-        if (observed or prepared.transform == "auto") and not undirected:
-            encoding = with_curves(columns, encoding, budget)
+    if (observed or prepared.transform == "auto") and not undirected:
+        encoding = encoding if choices else with_curves(columns, encoding, budget)
+        encoding = without_faint_bends(columns, encoding, budget)
     if options.factors:
         from exactpgm.prepare.hidden_factors.conditioning import table_given_factors
 

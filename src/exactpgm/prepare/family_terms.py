@@ -72,6 +72,10 @@ class FamilyTerms:
             _centred(self._features[own]), whole.widths[own], noise[own], self._budget
         ).values
 
+    def numbers(self, v: int) -> Matrix:
+        """The column's own values, or the places of its levels."""
+        return self._columns.table.columns[v].numbers[self._rows]
+
     def is_ordered(self, v: int) -> bool:
         return self._columns.forms[v] in ORDERED
 

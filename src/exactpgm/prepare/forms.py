@@ -22,7 +22,7 @@ from exactpgm.data.limits import MAX_VARIABLES, MEMORY_ADVICE, is_wide, too_wide
 from exactpgm.data.standardising import as_it_stands
 from exactpgm.data.table import Column, Table
 from exactpgm.prepare.canonical import canonical
-from exactpgm.prepare.cut_off import has_pile, uncut
+from exactpgm.prepare.cut_off import has_pile, may_be_cut, uncut
 from exactpgm.prepare.features import (
     contrasts,
     encoded,
@@ -203,7 +203,7 @@ class Columns:
                 self.last_pilot
                 and v in self.plain
                 and not column.levels
-                and has_pile(column.values)
+                and may_be_cut(column.values)
             ):
                 self.require_copies(3, budget)
                 drawn = uncut(v, column.values, self.features, self.last_pilot, budget)

@@ -3,7 +3,6 @@
 Its histogram cannot tell. A skewed column may be linear in its causes, and then ranks do harm.
 """
 
-import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -156,9 +155,7 @@ class _Family:
                 for part in (self._members[-1:], self._members[:-1])
             )
             design = np.column_stack([np.ones(len(line)), lines])
-            self._free_gains[own] = self._rows * self._child(line).gain(
-                design, lines[:, :0], math.inf
-            )
+            self._free_gains[own] = self._rows * self._child(line).gain([design.T])
         return self._free_gains[own]
 
     def gain(self, chosen: Collection[int]) -> float:

@@ -10,6 +10,8 @@ from exactpgm.regression.newton import Array
 
 # A design, the outcomes, and the rows' weights if they have any.
 Part = tuple[Array, Array, Array | None]
+# A standardised variable is determined by others if they leave it less variance than this.
+DETERMINED = 1e-12
 # Of a term's sum of squares: what earlier terms must leave of it, and what round-off can take.
 _LEAST_LEFT, _ROUND_OFF = 1e-10, 1e-13
 # A smaller share of an outcome's sum of squares has lost half of its digits by subtraction.

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+# Of a log-likelihood.
+PRECISION = 1e-9
 _MOST_STEPS, _MOST_TRIES = 200, 30
 # Damping rises by this factor when a step fails, and falls by it when one succeeds.
 _DAMPING = 4
@@ -42,7 +44,7 @@ def climb(
     height_at: Callable[[Array], Height | None],
     parameters: Array,
     prior: Array | float = 0,
-    precision: float = 1e-9,
+    precision: float = PRECISION,
     is_warm: bool = False,
 ) -> Summit:
     """The maximum under normal priors with these precisions. A point with no height is ruled out.

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Data
 from exactpgm.errors import InputError
 from exactpgm.graphs.blocks import Block
+from exactpgm.regression.least_squares import DETERMINED
 from exactpgm.scores.gaussian import log_spread, root_of
 
 _Matrix = NDArray[np.float64]

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.standardising import DETERMINED, correlations, standardised
+from exactpgm.data.standardising import correlations, standardised
 from exactpgm.data.table import Covariance, Data
 from exactpgm.errors import InputError
+from exactpgm.regression.least_squares import DETERMINED
 from exactpgm.scores.posterior.encoding import LEAST_NOISE
 from exactpgm.statements.triples import Floats, Indices
 

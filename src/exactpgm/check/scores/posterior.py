@@ -33,7 +33,7 @@ def charges(table: "Encoding", columns: int) -> tuple[float, float]:
     """For a parameter, and for an edge besides its parameters and its prior."""
     penalty = max(1.0, math.log(table.rows) / 5)
     of_an_edge = max(0.0, math.log(table.rows) / 2 - penalty)
-    of_an_edge += table.coarseness * math.log(table.rows)
+    of_an_edge += table.coarseness * math.log(table.rows) + table.curvedness * math.log(columns)
     return penalty, of_an_edge + max(0, 100 - table.rows) / (10 * table.rows) * math.log(columns)
 
 

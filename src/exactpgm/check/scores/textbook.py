@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 from exactpgm.budget import Budget
 from exactpgm.check.scores import counts
 from exactpgm.check.scores.covariances import least_log_determinant
-from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Column, Covariance, Data, Table
 from exactpgm.errors import CheckError, InputError
 from exactpgm.graphs.blocks import Block
+from exactpgm.regression.least_squares import DETERMINED
 
 if TYPE_CHECKING:
     from exactpgm.scores.bge import Bge

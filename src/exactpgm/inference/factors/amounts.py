@@ -14,32 +14,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Column
 from exactpgm.inference.factors.cases import FIRST_SHARE, FITTED_AT_ONCE, Cases
+from exactpgm.inference.factors.distributions import Amounts, Noise
 from exactpgm.inference.factors.equations import require_room
 from exactpgm.inference.factors.factor import Array, Values, finite
 from exactpgm.inference.factors.forward import curves_of
-from exactpgm.inference.factors.likelihoods import (
-    OWN_UNITS,
-    Amounts,
-    Derivatives,
-    Likelihood,
-    Noise,
-    NormalNoise,
-    Sizes,
-)
 from exactpgm.inference.factors.stepwise import refined
 from exactpgm.inference.factors.terms import Input, Term, Terms
 from exactpgm.inference.sandwich import jackknife, left_out
-from exactpgm.regression.least_squares import LeastSquares, Part
-from exactpgm.regression.newton import Height, climb, summed
+from exactpgm.regression.least_squares import DETERMINED
+from exactpgm.regression.likelihoods import (
+    OWN_UNITS,
+    Likelihood,
+    NormalNoise,
+    Sizes,
+)
+from exactpgm.regression.maximum_likelihood import Outcomes, is_least_squares, maximum, prior_of
 from exactpgm.results.fits import Coefficient
 
-# It keeps the slope of a group with nothing but zeros finite, and moves no other visibly.
-_PRIOR_SD = 30.0
-# Of the logarithm of a spread or a size.
-_LARGEST_EXTRA = 20
 # Jarque and Bera's statistic passes this in about one normal sample of 200, if that is small.
 _NOT_NORMAL = 16
 # The fitted location, as a parent of the spread.
@@ -51,49 +44,6 @@ _LEAST_SPREAD = 0.02
 _MOST_GROWTH = 2
 # A design of more numbers is made anew in each pass. Beside it, so many arrays have every row.
 _MOST_HELD, _ARRAYS = 2_000_000, 6
-
-
-class _Rows(NamedTuple):
-    """Some of them. The parameters are the slopes, and then any other one of the likelihood."""
-
-    likelihood: Likelihood
-    outcome: Array
-    unfinished: NDArray[np.bool_]
-    design: Array
-    weights: Array | None
-
-    @classmethod
-    def of(cls, likelihood: Likelihood, cases: Cases, rows: Any, design: Array) -> "_Rows":
-        weights = None if cases.sampling.weights is None else cases.sampling.weights[rows]
-        return cls(likelihood, cases.outcome[rows], cases.unfinished[rows], design, weights)
-
-    def of_terms(self, kept: NDArray[np.bool_]) -> "_Rows":
-        return self if kept.all() else self._replace(design=self.design[kept])
-
-    def squares(self) -> Part:
-        return self.design, self.likelihood.linear(self.outcome)[None], self.weights
-
-    def derivatives(self, parameters: Array) -> Derivatives:
-        location = parameters[: len(self.design)] @ self.design
-        extra = parameters[-1] * self.likelihood.has_parameter
-        found = self.likelihood.derivatives(self.outcome, self.unfinished, location, extra)
-        found = found._replace(bend=found.bend.clip(1e-12))
-        return found if self.weights is None else Derivatives(*(o * self.weights for o in found))
-
-    def height(self, rows: Derivatives) -> Height:
-        rooted, size = self.design * np.sqrt(rows.bend), len(self.design)
-        gradient, information = self.design @ rows.slope, rooted @ rooted.T
-        if self.likelihood.has_parameter:
-            gradient, inner = np.append(gradient, rows.extra_slope.sum()), information
-            information = np.full((size + 1, size + 1), rows.extra_bend.sum())
-            information[:size, :size] = inner
-            information[size, :size] = information[:size, size] = self.design @ rows.across
-        return Height(float(rows.logs.sum()), gradient, information)
-
-    def scores(self, rows: Derivatives) -> Array:
-        return np.vstack(
-            [self.design * rows.slope, *[rows.extra_slope] * self.likelihood.has_parameter]
-        )
 
 
 class _Spread(NamedTuple):
@@ -136,7 +86,7 @@ class Amount:
 
     @property
     def is_least_squares(self) -> bool:
-        return _is_least_squares(self.likelihood)
+        return is_least_squares(self.likelihood)
 
     def location(self, values: Values, rows: int) -> Array:
         return self.terms.times(self.slopes, values, rows)
@@ -148,7 +98,7 @@ class Amount:
         return Amounts(self.likelihood, location, extra, self.noise, self.bounds)
 
     def working(self, cases: Cases, design: Array) -> tuple[Array, Array]:
-        rows = _Rows.of(self.likelihood, cases, slice(None), design[self.kept])
+        rows = _outcomes(self.likelihood, cases, slice(None), design[self.kept])
         _, slope, bend, *_ = rows.derivatives(self._parameters)
         return np.sqrt(bend), slope[None] / np.sqrt(bend)
 
@@ -227,10 +177,10 @@ class Amount:
         of_slopes = np.asarray(np.linalg.pinv(information[:width, :width], hermitian=True), float)
 
         def derivatives(rows: NDArray[np.intp]) -> tuple[Array, Array]:
-            some = _Rows.of(self.likelihood, cases, rows, design[:, rows]).of_terms(self.kept)
+            some = _outcomes(self.likelihood, cases, rows, design[:, rows]).of_terms(self.kept)
             return some.scores(own := some.derivatives(parameters)), some.height(own).information
 
-        def meat(some: _Rows) -> Array:
+        def meat(some: Outcomes) -> Array:
             own = some.derivatives(parameters)
             own = own._replace(slope=left_out(some.design, own.slope, own.bend, of_slopes))
             return np.asarray((scores := some.scores(own)) @ scores.T)
@@ -241,7 +191,7 @@ class Amount:
         else:
             design = self.terms.on(cases.parents, cases.rows)
             covariance = jackknife(derivatives, information, clusters, budget)
-        return np.asarray(covariance + _prior(self.likelihood) * inverse @ inverse)
+        return np.asarray(covariance + prior_of(self.likelihood) * inverse @ inverse)
 
     def _sizes(self, cases: Cases) -> Cases:
         location = self.location(cases.parents, cases.rows)
@@ -269,31 +219,15 @@ def fit_amount(
     require_room(terms.width, _ARRAYS + is_held * terms.width, cases.rows, budget)
     held = list(_parts(likelihood, terms, cases, budget)) if is_held else None
 
-    def parts() -> Iterable[_Rows]:
+    def parts() -> Iterable[Outcomes]:
         budget.check()
         return held or _parts(likelihood, terms, cases, budget)
 
-    def height_at(point: Array) -> Height | None:
-        if likelihood.has_parameter and abs(point[-1]) > _LARGEST_EXTRA:
-            return None
-        some = (own.of_terms(kept) for own in parts())
-        return summed(own.height(own.derivatives(point)) for own in some)
-
-    (slopes,), (variance,), kept, products = LeastSquares.of(lambda: map(_Rows.squares, parts()))
-    variance = max(variance, DETERMINED / 2)
-    extra = math.log(variance) / 2 if isinstance(likelihood, NormalNoise) else -math.log(variance)
-    if isinstance(likelihood, NormalNoise) and not likelihood.is_censored:
-        information = np.pad(products[np.ix_(kept, kept)] / variance, (0, 1))
-        information[-1, -1] = 2 * products[0, 0]
+    first = (start.slopes, start.extra) if start else None
+    slopes, extra, kept, value, information = maximum(likelihood, parts, first)
+    if value is None:
+        assert isinstance(likelihood, NormalNoise)
         value = likelihood.log_likelihood(cases.outcome, cases.weights, extra)
-    else:
-        slopes, extra = (start.slopes * kept, start.extra) if start else (slopes, extra)
-        extra = float(np.clip(extra, -_LARGEST_EXTRA, _LARGEST_EXTRA))
-        first = np.append(slopes[kept], [extra] * likelihood.has_parameter)
-        found, value, information, _ = climb(
-            height_at, first, _prior(likelihood), is_warm=bool(start)
-        )
-        slopes[kept], extra = found[: kept.sum()], float(found[-1]) * likelihood.has_parameter
     highest = math.inf
     if OWN_UNITS.family not in likelihood.family:
         highest = max(float((slopes @ own.design).max()) for own in parts())
@@ -307,15 +241,14 @@ def looks_normal(values: Array) -> bool:
     return bool(misfit < _NOT_NORMAL)
 
 
-def _parts(likelihood: Likelihood, terms: Terms, cases: Cases, budget: Budget) -> Iterator[_Rows]:
+def _parts(
+    likelihood: Likelihood, terms: Terms, cases: Cases, budget: Budget
+) -> Iterator[Outcomes]:
     for rows, design in terms.in_parts(cases.parents, cases.rows):
         budget.check()
-        yield _Rows.of(likelihood, cases, rows, design)
+        yield _outcomes(likelihood, cases, rows, design)
 
 
-def _prior(likelihood: Likelihood) -> float:
-    return (not _is_least_squares(likelihood)) / _PRIOR_SD**2
-
-
-def _is_least_squares(likelihood: Likelihood) -> bool:
-    return isinstance(likelihood, NormalNoise) and not likelihood.is_censored
+def _outcomes(likelihood: Likelihood, cases: Cases, rows: Any, design: Array) -> Outcomes:
+    weights = None if cases.sampling.weights is None else cases.sampling.weights[rows]
+    return Outcomes(likelihood, cases.outcome[rows], cases.unfinished[rows], design, weights)

@@ -16,11 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import NUMBERS_A_PART, Budget
-from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Column, Sampling
 from exactpgm.inference.factors.factor import Array, Categorical, Normal
 from exactpgm.inference.sandwich import jackknife
-from exactpgm.regression.least_squares import LeastSquares, Part
+from exactpgm.regression.least_squares import DETERMINED, LeastSquares, Part
 from exactpgm.regression.logistic import Logistic
 from exactpgm.regression.newton import Height, climb, summed
 from exactpgm.results.fits import Coefficient

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactpgm.budget import Budget
-from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Data, Table
 from exactpgm.graphs.blocks import Block
 from exactpgm.inference.factors.equations import Coding, Contrasts
@@ -25,6 +24,7 @@ from exactpgm.inference.factors.factor import (
     values_of,
 )
 from exactpgm.inference.sandwich import clusters_of, jackknife
+from exactpgm.regression.least_squares import DETERMINED
 from exactpgm.results.fits import Coefficient
 from exactpgm.scores.gaussian_blocks import fit_gaussian, gaussian_dimension
 from exactpgm.scores.log_linear import shape_of

@@ -8,24 +8,24 @@ from functools import partial
 import numpy as np
 
 from exactpgm.budget import Budget
-from exactpgm.data.standardising import DETERMINED
 from exactpgm.data.table import Column
 from exactpgm.inference.factors.amounts import Amount, fit_amount
 from exactpgm.inference.factors.cases import Cases
+from exactpgm.inference.factors.distributions import Piled
 from exactpgm.inference.factors.factor import Array, Values
 from exactpgm.inference.factors.levels import Levels, best_levels
-from exactpgm.inference.factors.likelihoods import (
+from exactpgm.inference.factors.stepwise import selected
+from exactpgm.inference.factors.terms import Terms
+from exactpgm.regression.least_squares import DETERMINED
+from exactpgm.regression.likelihoods import (
     LOG_ODDS,
     LOGARITHM,
     OWN_UNITS,
     Counts,
     NormalNoise,
-    Piled,
     Scale,
 )
-from exactpgm.inference.factors.stepwise import selected
-from exactpgm.inference.factors.supports import Limit, Support
-from exactpgm.inference.factors.terms import Terms
+from exactpgm.regression.supports import Limit, Support
 from exactpgm.results.fits import Coefficient
 
 _ROWS_TO_CHOOSE = 2000

@@ -36,13 +36,15 @@ def parameter_penalty(rows: int) -> float:
     return max(1.0, math.log(rows) / 5)
 
 
-def edge_penalty(rows: int, columns: int, coarseness: float = 0) -> float:
+def edge_penalty(rows: int, columns: int, coarseness: float = 0, curvedness: float = 0) -> float:
     """With it, an edge's first parameter costs what BIC asks.
 
     Coarse scales make correlations noisier, and an edge must beat that too. With few rows, the best
-    of many chance gains is far larger than the theory for many rows expects.
+    of many chance gains is far larger than the theory for many rows expects. Where
+    families have curves, an edge is the best of about `columns` more ways to bend and to combine.
     """
-    noise = coarseness * math.log(rows) + max(0.0, 10 / rows - 0.1) * math.log(max(columns, 1))
+    chances = max(0.0, 10 / rows - 0.1) + curvedness
+    noise = coarseness * math.log(rows) + chances * math.log(max(columns, 1))
     return max(0.0, math.log(rows) / 2 - parameter_penalty(rows)) + noise
 
 
@@ -66,6 +68,8 @@ class Encoding:
     set_rows: tuple[NDArray[np.bool_] | None, ...] = ()
     curves: Curves | None = None
     lacks_curves: bool = False
+    # The share of a pilot's children that have a curve or a product.
+    curvedness: float = 0
     # The names of the columns whose values at a limit were drawn from behind it.
     cut_off: tuple[str, ...] = ()
     # None if none were sought. All the above is what they leave.

@@ -38,7 +38,8 @@ class Posterior(TableScore):
     @property
     def edge_cost(self) -> float:
         own = self.encoding
-        return self.prior.edge + edge_penalty(own.rows, len(self.names), own.coarseness)
+        penalty = edge_penalty(own.rows, len(self.names), own.coarseness, own.curvedness)
+        return self.prior.edge + penalty
 
     @cached_property
     def arities(self) -> list[int]:

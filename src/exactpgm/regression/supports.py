@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from exactpgm.inference.factors.factor import Array
+from exactpgm.regression.newton import Array
 
 # A pile has this many times the rows of the values beside it. It has a few rows, and at an end of
 # the range a fiftieth of them; inside, where rounding makes heaps too, a fifth.

@@ -7,22 +7,17 @@ intervals all follow from those.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactpgm.inference.factors.factor import Array
-from exactpgm.inference.factors.supports import Limit
+from exactpgm.regression.newton import Array
+from exactpgm.regression.supports import Limit
 
-DEVIATES = np.linspace(-4.5, 4.5, 91)
-_SHARES = np.exp(-(DEVIATES**2) / 2) / np.exp(-(DEVIATES**2) / 2).sum()
-_LARGEST_EXPONENT, _NUDGE, _MOST_VALUES = 100, 1e-3, 2000
-_NORMAL = NormalDist()  # SciPy takes longer to import than most fits do.
+_LARGEST_EXPONENT, _NUDGE = 100, 1e-3
 
 
-def _exp(logs: Array) -> Array:
+def bounded_exp(logs: Array) -> Array:
     return np.exp(np.minimum(logs, _LARGEST_EXPONENT))
 
 
@@ -49,11 +44,11 @@ class Scale(NamedTuple):
 
 
 OWN_UNITS = Scale("linear", lambda y: y, lambda t: t, lambda y: 0.0, (-math.inf, math.inf))
-LOGARITHM = Scale("log-normal", np.log, _exp, lambda y: -np.log(y), (0, math.inf))
+LOGARITHM = Scale("log-normal", np.log, bounded_exp, lambda y: -np.log(y), (0, math.inf))
 LOG_ODDS = Scale(
     "logit-normal",
     lambda y: np.log(y / (1 - y)),
-    lambda t: 1 / (1 + _exp(-t)),
+    lambda t: 1 / (1 + bounded_exp(-t)),
     lambda y: -np.log(y * (1 - y)),
     (0, 1),
 )
@@ -151,9 +146,12 @@ class Counts:
     ) -> Derivatives:
         from scipy.special import betaln, gammaln
 
-        mean, of_zero = _exp(location), self._log_of_zero(location, extra)
+        mean, of_zero = bounded_exp(location), self._log_of_zero(location, extra)
         if self.has_parameter:
-            size, sizes = _exp(extra), _exp(extra + _NUDGE * np.array([[-1], [0], [1]]))
+            size, sizes = (
+                bounded_exp(extra),
+                bounded_exp(extra + _NUDGE * np.array([[-1], [0], [1]])),
+            )
             less, ways, more = _looked_up(
                 lambda y: -np.log(y + sizes) - betaln(y + 1, sizes), values
             )
@@ -180,11 +178,11 @@ class Counts:
     def at(self, noise: Array, location: Array, extra: Any) -> Array:
         from scipy.special import nbdtrik, ndtr, pdtrik
 
-        shares, mean = ndtr(noise.clip(-7, 7)), _exp(location)
+        shares, mean = ndtr(noise.clip(-7, 7)), bounded_exp(location)
         zeros = np.exp(self._log_of_zero(location, extra))
         if self.is_truncated:
             shares = zeros + (1 - zeros) * shares
-        size = _exp(extra)
+        size = bounded_exp(extra)
         counts = (
             nbdtrik(shares, size, size / (size + mean))
             if self.has_parameter
@@ -194,8 +192,8 @@ class Counts:
         return np.maximum(counts, float(self.is_truncated))
 
     def moments(self, location: Array, extra: Any) -> Array:
-        mean = _exp(location)
-        square = mean + mean**2 * (1 + self.has_parameter / _exp(extra))
+        mean = bounded_exp(location)
+        square = mean + mean**2 * (1 + self.has_parameter / bounded_exp(extra))
         if self.is_truncated:
             kept = -np.expm1(self._log_of_zero(location, extra)) + 1e-300
             mean, square = mean / kept, square / kept
@@ -203,8 +201,8 @@ class Counts:
 
     def _log_of_zero(self, location: Array, extra: Any) -> Array:
         if self.has_parameter:
-            return np.asarray(-_exp(extra) * np.logaddexp(0, location - extra))
-        return -_exp(location)
+            return np.asarray(-bounded_exp(extra) * np.logaddexp(0, location - extra))
+        return -bounded_exp(location)
 
 
 class Sizes(Counts):
@@ -216,7 +214,7 @@ class Sizes(Counts):
     def derivatives(
         self, values: Array, unfinished: Any, location: Array, extra: Any
     ) -> Derivatives:
-        return Derivatives(values * location - (mean := _exp(location)), values - mean, mean)
+        return Derivatives(values * location - (mean := bounded_exp(location)), values - mean, mean)
 
 
 def _looked_up(function: Callable[[Array], Array], counts: Array) -> Array:
@@ -227,105 +225,3 @@ def _looked_up(function: Callable[[Array], Array], counts: Array) -> Array:
 
 
 Likelihood = NormalNoise | Counts
-
-
-class Noise(NamedTuple):
-    """A shape that is not normal: the value at each of some normal deviates."""
-
-    deviates: Array
-    values: Array
-    # Stand-ins at `DEVIATES`, whose mean and variance are exactly those of the residuals.
-    nodes: Array
-
-    @classmethod
-    def of(cls, residuals: Array, weights: Array | None) -> "Noise":
-        if weights is None:
-            values, shares = np.sort(residuals), np.full(len(residuals), 1 / len(residuals))
-        else:
-            order = np.argsort(residuals)
-            values, shares = residuals[order], weights[order] / weights.sum()
-        ends = np.append(0, shares.cumsum())
-        totals = np.interp(
-            np.append(0, _SHARES.cumsum()), ends, np.append(0, (shares * values).cumsum())
-        )
-        nodes, mean = np.diff(totals) / _SHARES, shares @ values
-        ratio = shares @ (values - mean) ** 2 / (_SHARES @ (nodes - mean) ** 2 + 1e-300)
-        kept = np.arange(len(values))
-        if len(kept) > _MOST_VALUES:  # Evenly in the deviates, so that the tails keep every value.
-            kept = np.searchsorted(
-                ends[1:-1], [*map(_NORMAL.cdf, np.linspace(-6, 6, _MOST_VALUES))]
-            )
-            kept = kept[np.diff(kept, prepend=-1) > 0]
-        middles = (ends[kept] + shares[kept] / 2).clip(1e-12, 1 - 1e-12)
-        deviates = np.array([*map(_NORMAL.inv_cdf, middles.tolist())])
-        return cls(deviates, values[kept], mean + (nodes - mean) * math.sqrt(ratio))
-
-
-class Amounts(NamedTuple):
-    """A measurement's distribution in each row. Its density is always that of the likelihood."""
-
-    likelihood: Likelihood
-    location: Array
-    extra: Any
-    noise: Noise | None
-    bounds: tuple[float, float]
-
-    def at(self, deviates: Any) -> Array:
-        noise = np.broadcast_to(deviates, len(self.location))
-        if self.noise:
-            noise = np.interp(noise, self.noise.deviates, self.noise.values)
-        return self.likelihood.at(noise, self.location, self.extra).clip(*self.bounds)
-
-    def draw(self, rng: np.random.Generator) -> Array:
-        if not isinstance(own := self.likelihood, Counts) or own.is_truncated:
-            return self.at(rng.standard_normal(len(self.location)))
-        mean, size = _exp(self.location), _exp(self.extra)
-        mean = rng.gamma(size, mean / size) if own.has_parameter else mean
-        return np.asarray(rng.poisson(mean.clip(max=1e18)), float).clip(*self.bounds)
-
-    def log_density(self, values: NDArray[Any]) -> Array:
-        return self.likelihood.derivatives(values, False, self.location, self.extra).logs
-
-    def figures(self) -> Array:
-        if isinstance(self.likelihood, Counts):
-            return self.likelihood.moments(self.location, self.extra)
-        nodes = self.noise.nodes if self.noise else DEVIATES / math.sqrt(_SHARES @ DEVIATES**2)
-        values = self.likelihood.at(nodes[:, None], self.location, self.extra)
-        if self.likelihood.family != OWN_UNITS.family:
-            values = values.clip(*self.bounds)
-        mean, within = _SHARES @ values, _SHARES @ values.clip(*self.bounds)
-        # Least squares is unbiased as it stands, so a mean yields only where it comes near a bound.
-        held = mean.clip(*((bound + within) / 2 for bound in self.bounds))
-        return np.array([held, _SHARES @ (values - mean) ** 2])
-
-
-class Piled(NamedTuple):
-    """One value with some `chance`, and otherwise the `rest`."""
-
-    pile: float
-    chance: Array
-    rest: Amounts
-
-    def at(self, deviates: Any) -> Array:
-        from scipy.special import ndtr, ndtri
-
-        shares, left = ndtr(deviates), (1 - self.chance).clip(1e-12)
-        below, above = (
-            self.rest.at(ndtri((own / left).clip(1e-12, 1 - 1e-12)))
-            for own in (shares, shares - self.chance)
-        )
-        above = np.where(shares > self.chance, np.maximum(above, self.pile), self.pile)
-        return np.where((shares < left) & (below < self.pile), below, above)
-
-    def draw(self, rng: np.random.Generator) -> Array:
-        return np.where(rng.random(len(self.chance)) < self.chance, self.pile, self.rest.draw(rng))
-
-    def log_density(self, values: NDArray[Any]) -> Array:
-        is_piled = values == self.pile
-        logs = np.log(np.where(is_piled, self.chance, 1 - self.chance).clip(1e-300))
-        return np.asarray(logs + np.where(is_piled, 0, self.rest.log_density(values)))
-
-    def figures(self) -> Array:
-        (mean, variance), left = self.rest.figures(), 1 - self.chance
-        gap = mean - self.pile
-        return np.array([self.pile + left * gap, left * (variance + self.chance * gap**2)])
