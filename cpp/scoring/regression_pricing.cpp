@@ -278,7 +278,9 @@ private:
     double supply_if_wanted(Branch& branch) {
         supply_.work += 200 + 2 * terms_.size();
         const double own = score() + gain_of_curves();
-        if (own > branch.rival && own + earnings_.total() >= supply_.best - demand_.slack &&
+        // Any set that passes the listed best could spoil the next dual values, so it is kept too.
+        const double least = std::min(supply_.best - demand_.slack, demand_.best);
+        if (own > branch.rival && own + earnings_.total() >= least &&
             std::ssize(parents_) > demand_.listed_size) {
             supply_.add(parents_, terms_.size(), own, earnings_.total());
         }

@@ -297,7 +297,8 @@ class Generation:
     def _price_exactly_if_due(self, enough: float) -> float:
         """That is once guesses find little. Returns the slack."""
         if not self.has_doubted and self._lead() <= max(enough, _SMALL_LEAD):
-            self._guess(_LESS_TRUST)
+            # The cut cancels nothing of what curves gain.
+            self._guess(_LESS_TRUST / (1 + self.source.is_curved))
             self.has_doubted = True
         if not self.has_doubted or self._lead() > max(enough, _SMALLER_LEAD):
             return 0
