@@ -225,9 +225,11 @@ class ArrangementSearch(PrunedSearch):
 
 def _on_edges_of(graph: Graph, listed: LocalScores) -> LocalScores:
     """The families that add no edge. They can make way for a block, and are soon searched."""
-    adjacent = [listed.bits(graph.index[u] for u in graph.adjacent[v]) for v in listed.names]
-    added = listed.parents & ~np.array(adjacent)[listed.children()]
-    return replace(listed.only(np.count_nonzero(added, axis=1) == 0), finished=False)
+    adds_an_edge = []
+    for v, name in enumerate(listed.names):
+        others = ~listed.bits(graph.index[u] for u in graph.adjacent[name])
+        adds_an_edge.append((listed.parents[listed.rows(v)] & others).any(axis=1))
+    return replace(listed.only(~np.concatenate(adds_an_edge)), finished=False)
 
 
 def _key(rules: Rules) -> object:
