@@ -21,6 +21,7 @@ from exactpgm.engines.scores.column_generation import Generation
 from exactpgm.inference.simulate import sample_gaussian
 from exactpgm.knowledge.constraints import AtMost
 from exactpgm.prepare.densities import Measured
+from exactpgm.regression.logistic import Logistic
 from exactpgm.scores.listing.parent_sets import list_parent_sets
 from exactpgm.scores.orders import Effort, search_orders
 from exactpgm.scores.table_score import terms_by_child
@@ -110,7 +111,14 @@ def curves():
     return fit, search_orders(terms_by_child(score), Effort(20), Budget()).scores
 
 
+def logistic():
+    rng = np.random.default_rng(0)
+    model, codes = Logistic(np.eye(3)[1:], rng.normal(size=(4, 700))), rng.integers(3, size=700)
+    return [np.asarray(own).tolist() for own in model.height(rng.normal(size=10), codes, None)]
+
+
 TASKS = [
+    logistic,
     *(
         partial(statement_search, model, method, objective)
         for model in MODELS

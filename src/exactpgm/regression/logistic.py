@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from exactpgm import _logistic
 from exactpgm.regression.newton import Array, Height
 
 
@@ -28,27 +29,10 @@ class Logistic(NamedTuple):
         return odds
 
     def height(self, parameters: Array, codes: NDArray[Any], weights: Array | None) -> Height:
-        (features, design), own = self, self.features.shape[1] - 1
-        odds, seen = self.log_odds(parameters), codes == np.arange(own + 1)[:, None]
-        odds -= odds.max(axis=0)
-        shares = np.exp(odds)
-        shares /= (totals := shares.sum(axis=0))
-        expected, logs = self.statistics(shares), np.log(totals)
-        if weights is not None:
-            expected *= np.sqrt(weights)
-            shares, seen, logs = shares * weights, seen * weights, logs * weights
-        information = -(expected @ expected.T)
-        information[np.diag_indices(own)] += shares[1:].sum(axis=1)
-        sums = shares @ design.T
-        across = (features.T[:, :, None] * sums[:, None])[1:].reshape(own, -1)
-        information[:own, own:] += across
-        information[own:, :own] += across.T
-        for place, squares in enumerate(features**2 @ shares):
-            part = slice(own + place * len(design), own + (place + 1) * len(design))
-            information[part, part] += (design * squares) @ design.T
-        left = seen - shares
-        gradient = np.append(left[1:].sum(axis=1), features @ (left @ design.T))
-        return Height(float(np.einsum("ij,ij->", odds, seen) - logs.sum()), gradient, information)
+        found = _logistic.height(
+            self.features, self.design, parameters, codes.astype(np.int32, copy=False), weights
+        )
+        return Height(found[0], found[1], found[2].reshape(len(parameters), len(parameters)))
 
     def statistics(self, shares: Array) -> Array:
         """The sufficient statistics' means in each row, for these probabilities of the levels."""
