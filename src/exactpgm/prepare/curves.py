@@ -72,21 +72,16 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     is_suspect = edge_count(trial.network) > _BOUGHT * edge_count(trial.straight) + 2
     if is_suspect and most_added <= 0:
         return straight  # A mere bend is not worth that risk.
-    best = trial.best_fit(most_added) if is_suspect else trial.network
-    if best is None:
-        return straight
-    given = columns
-    if forms := better_ranked(columns, trial.sample, rows, best, trial.kept(best), budget):
+    given, network = columns, trial.network
+    if forms := better_ranked(columns, trial.sample, rows, network, trial.kept(network), budget):
         columns = columns.with_forms(forms)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
-    # A suspect table has its best fit already, which stands unless the columns change.
-    if forms or columns.lacks_values() or not is_suspect:
-        if columns.lacks_values():
-            columns, trial = _completed(columns, trial, worth, budget)
-        else:
-            trial.search()
-        if (best := trial.best_fit(most_added)) is None:
-            return straight
+    if columns.lacks_values():
+        columns, trial = _completed(columns, trial, worth, budget)
+    elif forms or not is_suspect:
+        trial.search()
+    if (best := trial.best_fit(most_added)) is None:
+        return straight
     terms, sample = trial.fitted if is_suspect else trial.listed, trial.sample
     del trial
     codes = {v: own for v, own in enumerate(straight.codes) if own is not None}
