@@ -249,7 +249,8 @@ class Generation:
                 self._guess(_TRUST)
                 self._forecast(on_duals, listed_lead if duals.settled else 0)
                 slack = self._price_exactly_if_due(enough)
-                enough = max(enough, _FINAL_LEAD)
+                # Without slack, another round costs far less than a wide lead would.
+                enough = max(enough, _FINAL_LEAD if slack else _SMALLER_LEAD)
             else:
                 slack, enough = _NEAR, max(enough, _NEAR)
                 self._add_sets(slack)

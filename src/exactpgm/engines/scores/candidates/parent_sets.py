@@ -150,7 +150,7 @@ class Lister:
         if needed < work + more:
             first = _SHARE_BEFORE_ALL_SETS * needed
             # The search over all sets gets as much as it would have now.
-            ways = [
+            ways[:0] = [
                 _Way(partial(generated, first, 0), first),
                 _Way(find, needed + self.budget.work),
             ]
