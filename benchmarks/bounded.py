@@ -3,7 +3,8 @@
     python benchmarks/bounded.py [--first-seed S] [--tables COUNT]
 
 The graphs, the curves and the distance are those of ../shared/truth. About half of a table's
-columns are of its kind, and act on others through what was recorded.
+columns are of its kind, and act on others through what was recorded. The last figure is with a
+kernel density for every ordered child, and no regard for faint bends.
 """
 
 import argparse
@@ -13,10 +14,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import patch
 
 import numpy as np
 
 import exactpgm
+from exactpgm.prepare.densities import Classified, Measured
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "shared" / "truth"))
 import tables
@@ -63,21 +66,30 @@ KINDS = {kind.__name__: partial(columns, kind) for kind in (visits, floored, spe
 tables.KINDS.update(KINDS)
 
 
+def densities_alone(_: Values, line: Values, is_ordered: bool, __: int) -> list[object]:
+    return [Measured(line) if is_ordered else Classified(line)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--tables", type=int, default=20)
+    parser.add_argument("--tables", type=int, default=10)
     arguments = parser.parse_args()
     logging.disable(logging.WARNING)
     settings = [f"{kind}-12-3-{rows}" for kind in KINDS for rows in (500, 3000)]
     settings += [f"{kind}-12-3-{rows}" for kind in ("counts", "mixed") for rows in (30000, 200000)]
     for setting in settings:
-        distances = []
+        distances, without = [], []
         for seed in range(arguments.first_seed, arguments.first_seed + arguments.tables):
             frame, arrows = tables.table(setting, seed)
-            found = exactpgm.learn(frame).graph.to_dict()
-            distances.append(distance(found, {"directed": arrows, "undirected": []}))
-        print(f"{setting}: {fmean(distances):.2f}", flush=True)
+            truth = {"directed": arrows, "undirected": []}
+            distances.append(distance(exactpgm.learn(frame).graph.to_dict(), truth))
+            with (
+                patch("exactpgm.prepare.best_fit.suited", densities_alone),
+                patch("exactpgm.prepare.entering.without_faint_bends", lambda _, own, __: own),
+            ):
+                without.append(distance(exactpgm.learn(frame).graph.to_dict(), truth))
+        print(f"| {setting} | {fmean(distances):.2f} | {fmean(without):.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -118,7 +118,7 @@ def logistic():
 
 
 TASKS = [
-    logistic,
+    partial(logistic),
     *(
         partial(statement_search, model, method, objective)
         for model in MODELS
