@@ -80,11 +80,11 @@ class FamilyTerms:
         return self._columns.forms[v] in ORDERED
 
     def may_have(self, child: int, term: Term) -> bool:
-        """Among columns with levels, the only terms are products of unordered parents."""
+        """Among columns with levels, only unordered parents have a product."""
         columns, forms = self._columns.table.columns, self._columns.forms
         members = child, term.first, term.second
-        is_cross = term.is_product and not any(map(self.is_ordered, term.parents))
-        if child in term.parents or (all(columns[v].levels for v in members) and not is_cross):
+        has_order = term.is_product and any(map(self.is_ordered, term.parents))
+        if child in term.parents or (has_order and all(columns[v].levels for v in members)):
             return False
         # A curve of a censored time shows how long its row was followed, and short follow-up
         # flattens every slope on it. Neither says anything of the event.
