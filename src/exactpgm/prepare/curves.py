@@ -72,13 +72,15 @@ def _with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodi
     is_suspect = edge_count(trial.network) > _BOUGHT * edge_count(trial.straight) + 2
     if is_suspect and most_added <= 0:
         return straight  # A mere bend is not worth that risk.
-    given, network = columns, trial.network
-    if forms := better_ranked(columns, trial.sample, rows, network, trial.kept(network), budget):
+    given, network, kept = columns, trial.network, trial.kept(trial.network)
+    # A suspect network has lines fitted backwards, which look better by ranks.
+    forms = {} if is_suspect else better_ranked(columns, trial.sample, rows, network, kept, budget)
+    if forms:
         columns = columns.with_forms(forms)
         trial = _Trial(FamilyTerms(columns, rows, worth, budget), trial.straight, budget, trial)
     if columns.lacks_values():
         columns, trial = _completed(columns, trial, worth, budget)
-    elif forms or not is_suspect:
+    elif not is_suspect:
         trial.search()
     if (best := trial.best_fit(most_added)) is None:
         return straight
