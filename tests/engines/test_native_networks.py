@@ -74,6 +74,15 @@ def test_each_method_matches_the_dynamic_programme(seed):
             assert_optimum(problem, solve_listed(problem, Request(), Budget(), method), expected)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_long_lists_over_many_pages_match_the_dynamic_programme(seed):
+    """A pattern database thins such lists before it fills its pages."""
+    families = arbitrary_families(np.random.default_rng(seed), 17, 6000, most=10)
+    problem = problem_of(families)
+    outcome = solve_listed(problem, Request(), Budget(), Method.subsets)
+    assert_optimum(problem, outcome, best_score(families))
+
+
 @pytest.mark.parametrize("seed", range(10))
 @pytest.mark.threaded
 def test_ties_are_broken_alike(seed):

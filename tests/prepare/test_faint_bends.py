@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import exactpgm
-from exactpgm.prepare import entering
+from exactpgm.errors import LimitReached
+from exactpgm.prepare import entering, faint_bends
 
 
 def sibling_counts(rows, direct=0.0):
@@ -35,3 +36,11 @@ def test_the_corrected_rows_have_the_corrected_covariance():
     encoding = exactpgm.learn(sibling_counts(600_000), model="dag").run.problem.source.encoding
     values = np.asarray(encoding.values)
     assert values.T @ values / len(values) == pytest.approx(encoding.matrix, abs=1e-4)
+
+
+def test_a_limit_on_the_way_leaves_a_straight_graph_that_says_so(monkeypatch):
+    def late(*_):
+        raise LimitReached("the time limit was reached")
+
+    monkeypatch.setattr(faint_bends, "_corrected", late)
+    assert exactpgm.learn(sibling_counts(4000), model="dag").restrictions["no_curves"]

@@ -14,6 +14,7 @@ import numpy as np
 from exactpgm.budget import Budget
 from exactpgm.data.lazy_rows import mapped
 from exactpgm.data.limits import MEMORY_ADVICE
+from exactpgm.errors import LimitReached
 from exactpgm.prepare.family_terms import FamilyTerms
 from exactpgm.prepare.features import encoded
 from exactpgm.prepare.forms import Columns
@@ -25,6 +26,8 @@ from exactpgm.scores.posterior.encoding import Encoding
 # An edge that shows in so many rows has a partial correlation of about 0.1.
 _ROWS_FOR_A_FIRM_EDGE = 1500
 _MOST_PARENTS_PAIRED, _PATIENCE = 5, 2
+# Of a time limit, so that the search has most of it.
+_SHARE_OF_TIME = 0.3
 
 
 def without_faint_bends(columns: Columns, encoding: Encoding, budget: Budget) -> Encoding:
@@ -34,10 +37,19 @@ def without_faint_bends(columns: Columns, encoding: Encoding, budget: Budget) ->
         or encoding.curves
         or encoding.lacks_curves
         or any(encoding.arities)
+        or len(encoding.matrix) > encoding.most_width
         or not columns.table.is_simple
-        or set(columns.forms) == {"plain"}
+        or (not columns.plain and set(columns.forms) == {"plain"})
     ):
         return encoding
+    try:
+        return _corrected(columns, encoding, budget.share(_SHARE_OF_TIME))
+    except LimitReached:
+        budget.check()
+        return replace(encoding, lacks_curves=True)
+
+
+def _corrected(columns: Columns, encoding: Encoding, budget: Budget) -> Encoding:
     patience = _PATIENCE * len(encoding.widths)
     coarse = replace(encoding, rows=_ROWS_FOR_A_FIRM_EDGE)
     firm = coarse.pilot(budget, columns.last_pilot, patience=patience)
