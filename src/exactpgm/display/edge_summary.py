@@ -25,7 +25,7 @@ _REMARKS = {
 _SHAPES = {"curved": "curved", "joint": "acts jointly with another cause", None: ""}
 # docs/methods/support.md has the measurement.
 _RECORD = (
-    f"The data support a direction from {FIRM} up. On real tables with a known order, 78 in 100 "
+    f"The data support a direction from {FIRM} up. On real tables with a known order, 79 in 100 "
     "such arrows were right."
 )
 
