@@ -48,11 +48,11 @@ bool prove(Findings& findings, Resources& resources) {
     PatternTurns patterns(findings, resources);
     LagrangianTurns lagrangian(findings, resources);
     Outlook outlook(findings, monitor);
-    // Pattern databases wait for the work of both other methods, and no promise delays them.
+    // Pattern databases wait for the work of both other methods.
     for (double work = 0, both = 0; !resources.halted();) {
         const double due = patterns.due();
         if (both >= due) {
-            if (patterns.find_best(both)) return true;
+            if (patterns.find_best(both, lagrangian.covered())) return true;
             continue;
         }
         const double began = monitor.work();

@@ -8,35 +8,68 @@
 namespace exactpgm::network {
 namespace {
 
-// What a group costs if the others are free parents, estimated from above by an order and its
-// reverse.
+// What a group costs if the others are free parents, estimated from above by a few orders.
 class GroupCost {
 public:
     GroupCost(const std::vector<FamilyFinder>& finders, const std::vector<int>& order,
               double ceiling)
-        : finders_(finders),
-          ceiling_(ceiling),
-          order_(order),
-          reversed_(order.rbegin(), order.rend()) {}
+        : finders_(finders), ceiling_(ceiling), orders_{order, {order.rbegin(), order.rend()}} {}
 
     double operator()(Word group) const {
-        return std::min(in_order(order_, group), in_order(reversed_, group));
+        double least = kInfinity;
+        for (const auto& order : orders_) least = std::min(least, in_order(order, group));
+        return least;
+    }
+
+    // Adds an order that suits this group, so that its estimate is no longer flattering.
+    void learn(Word group) {
+        std::vector<int> best;
+        for (std::vector<int> order : {orders_[0], orders_[1], orders_.back()}) {
+            std::stable_partition(order.begin(), order.end(),
+                                  [&](int v) { return !(group & bit(v)); });
+            for (int sweep = 0; sweep < 3; ++sweep) {
+                for (const int v : orders_[0]) {
+                    if (group & bit(v)) move_to_best_place(order, v, group);
+                }
+            }
+            if (best.empty() || in_order(order, group) < in_order(best, group)) best = order;
+        }
+        orders_.push_back(std::move(best));
     }
 
 private:
+    double cost(int v, Word available) const {
+        return std::min(finders_[v].cost(available), ceiling_);
+    }
+
     double in_order(const std::vector<int>& order, Word group) const {
         double total = 0;
         Word available = ~group;
         for (const int v : order) {
-            if (group & bit(v)) total += std::min(finders_[v].cost(available), ceiling_);
+            if (group & bit(v)) total += cost(v, available);
             available |= bit(v);
         }
         return total;
     }
 
+    void move_to_best_place(std::vector<int>& order, int v, Word group) const {
+        std::erase(order, v);
+        Word available = ~group;
+        double others = 0, least = cost(v, available);
+        std::size_t best = 0;
+        for (std::size_t place = 0; place < order.size(); ++place) {
+            const int u = order[place];
+            if (group & bit(u)) others += cost(u, available) - cost(u, available | bit(v));
+            available |= bit(u);
+            const double total = others + cost(v, available);
+            if (total <= least) least = total, best = place + 1;
+        }
+        order.insert(order.begin() + best, v);
+    }
+
     const std::vector<FamilyFinder>& finders_;
     double ceiling_;
-    std::vector<int> order_, reversed_;
+    std::vector<std::vector<int>> orders_;
 };
 
 // Fills the groups from `sequence`, then swaps variables while the sum of their costs rises. The
@@ -78,10 +111,15 @@ SubsetBound::SubsetBound(const Families& families, const std::vector<FamilyFinde
         groups_ == 1 ? 1 : std::min(options.pdb_partitions, kMostTables / groups_);
     std::vector<Word> groups;
     std::vector<int> sequence = order;
-    const GroupCost cost(finders, order, ceiling);
+    GroupCost cost(finders, order, ceiling);
     Word pinned = 0;
     for (int p = 0; p < partitions; ++p) {
-        const std::vector<Word> next = partition(sequence, group_size, pinned, cost);
+        std::vector<Word> next = partition(sequence, group_size, pinned, cost);
+        for (int round = 0; round < families.variables - group_size; ++round) {
+            cost.learn(next[0]);
+            const auto before = std::exchange(next, partition(sequence, group_size, pinned, cost));
+            if (before == next) break;
+        }
         groups.insert(groups.end(), next.begin(), next.end());
         // The next partition's first group takes in those that this one left over.
         pinned = pinned | next.back();

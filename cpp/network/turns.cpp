@@ -15,6 +15,9 @@ constexpr int kGroupStep = 2;
 constexpr double kFirstWidth = 512, kMostWidening = 16;
 // A search that ends in a proof fills about one part in so many of its width.
 constexpr double kSpareWidth = 4;
+// Of the gap. On dense tables, Lagrangian searches that soon won had covered 0.7 or more, and those
+// that lost next to nothing. The others' work grows by at most the second while a search waits.
+constexpr double kNearlyThere = 0.5, kMostLead = 4;
 
 // Subsets nearly double in cost with each variable. Many families speak against branch and cut.
 double first_due(const Findings& findings, const Resources& resources) {
@@ -42,7 +45,7 @@ PatternTurns::PatternTurns(Findings& findings, Resources& resources)
       group_(std::min(std::max(variables_ - 4, options.pdb_least_group), options.pdb_first_group)),
       due_(first_due(findings, resources)) {}
 
-bool PatternTurns::find_best(double others_work) {
+bool PatternTurns::find_best(double others_work, double covered) {
     const Monitor& monitor = resources_.monitor;
     const double began = monitor.work();
     SubsetSearch subsets = next_search();
@@ -72,8 +75,14 @@ bool PatternTurns::find_best(double others_work) {
             std::pow(width / last_width, gap / std::max(reached - last_reached, 0.0));
         // A narrow search also finds the incumbent that keeps a later one small.
         const bool is_cheap = kMostWidening * work < tables;
-        const bool is_near = needed * work / kSpareWidth < growth * tables + wait();
-        if (!is_last && !is_cheap && !is_near) break;
+        const double forecast = needed * work / kSpareWidth;
+        if (!is_last && !is_cheap && !(forecast < growth * tables + wait())) break;
+        // A wide search waits once for a rival that is nearly there.
+        if (!is_cheap && !has_waited_ && covered > kNearlyThere && forecast > 2 * others_work) {
+            has_waited_ = true;
+            due_ = std::min(forecast, kMostLead * others_work);
+            return false;
+        }
         last_width = std::exchange(width, width * std::min(kMostWidening, kSpareWidth * needed));
         last_reached = reached;
     }

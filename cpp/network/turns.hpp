@@ -16,8 +16,9 @@ public:
 
     // The work that the other methods get before the next turn. Infinite if there is to be none.
     double due() const { return due_; }
-    // They have had so much work. Returns true on a proof, as do all turns.
-    bool find_best(double others_work);
+    // They have had so much work, and `covered` this share of the gap. Returns true on a proof, as
+    // do all turns.
+    bool find_best(double others_work, double covered);
     // In place of that, for rules or for several classes.
     std::optional<Flags> useful_families();
 
@@ -29,6 +30,7 @@ private:
     Resources& resources_;
     int variables_, group_;
     double due_;
+    bool has_waited_ = false;
 };
 
 // Ever wider searches under the latest duals. Those that close more of the gap get more work.
@@ -37,6 +39,7 @@ public:
     LagrangianTurns(Findings& findings, Resources& resources);
 
     bool find_best(BranchAndCut& tree, double tree_work);
+    double covered() const { return covered_; }
 
 private:
     double share_beside(const BranchAndCut& tree) const;
