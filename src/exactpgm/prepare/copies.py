@@ -14,6 +14,7 @@ from exactpgm.remedies import doubt
 _LEAST_SHARE, _FEWEST_REPEATED, _FEWEST_MEASURED = 0.15, 10, 3
 # Where rows are equal by chance, far more are equal but for one value.
 _COPIES_A_NEAR_COPY = 10
+_COLUMNS_MIXED = 4
 
 
 def first_rows(columns: Sequence[Column], budget: Budget) -> NDArray[np.intp]:
@@ -35,9 +36,6 @@ def _runs(columns: Sequence[Column], budget: Budget) -> tuple[NDArray[np.intp], 
     return np.minimum.reduceat(order, starts), np.diff(starts, append=rows)
 
 
-_MIXED = 4
-
-
 def question_copies(origin: str, columns: Sequence[Column], budget: Budget) -> None:
     """Raise a doubt if many rows repeat, in measurements too fine to be equal by chance."""
     rows = len(columns[0].values)
@@ -45,7 +43,8 @@ def question_copies(origin: str, columns: Sequence[Column], budget: Budget) -> N
     if len(measured) < _FEWEST_MEASURED:
         return
     # A mix of a few columns mostly shows at once that few rows can be copies.
-    mix = sum(own.values * np.pi**-place for place, own in enumerate(measured[:_MIXED], 1))
+    mixed = enumerate(measured[:_COLUMNS_MIXED], 1)
+    mix = sum(own.values * np.pi**-place for place, own in mixed)
     if len(np.unique(mix)) > (1 - _LEAST_SHARE) * rows:
         return
     firsts, counts = _runs([*measured, *(own for own in columns if own.levels)], budget)
