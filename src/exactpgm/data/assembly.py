@@ -186,7 +186,7 @@ def row_order(columns: Sequence[Column], rows: int, budget: Budget) -> _Order:
             if column.kind == "discrete":
                 codes, size = values + 1, len(column.levels) + 1
             elif values.min() + _MOST_CODES > values.max() and (values == values.round()).all():
-                codes = (values - values.min()).astype(np.int64)
+                codes = np.subtract(values, values.min(), dtype=float).astype(np.int64)
                 size = int(codes.max()) + 1
             else:
                 # NumPy sorts several times faster with no NaN.
