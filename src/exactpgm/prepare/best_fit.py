@@ -88,7 +88,7 @@ class BestFit:
             return 0, []
         self._budget.check()
         sample, worth = self._sample, self._curved.rows
-        rows, kept = sample.scored_rows(child), self._kept(child, parents)
+        rows, kept = sample.scored_rows(child), self._curved.kept(child, parents)
         lines = [self._constant[:, rows], *(sample.line(u)[rows].T for u in parents)]
         spreading = parents[:9] if len(parents) > 1 and sample.is_ordered(child) else ()
         factors = [sample.factor(u)[rows].T for u in spreading]
@@ -111,10 +111,6 @@ class BestFit:
         sample, rows = self._sample, self._sample.scored_rows(child)
         values, line = sample.numbers(child)[rows], sample.line(child)[rows]
         near = np.flatnonzero(joined(self._pilots[-1])[child]).tolist()
-        width = len(sample.encoding.features(near)) + sum(
-            map(sample.width, self._kept(child, near))
-        )
+        terms = self._curved.kept(child, near)
+        width = len(sample.encoding.features(near)) + sum(map(sample.width, terms))
         return suited(values, line, sample.is_ordered(child), width + 1)
-
-    def _kept(self, child: int, parents: Sequence[int]) -> list[Term]:
-        return self._curved.curves.kept(child, parents) if self._curved.curves else []

@@ -6,9 +6,9 @@ is refuted, and then only such as lead to no worse fit when the noise may have a
 """
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from itertools import combinations
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from exactpgm.prepare.best_fit import BestFit
 from exactpgm.prepare.curved_forms import better_ranked
 from exactpgm.prepare.densities import MOST_ROWS, some_rows
 from exactpgm.prepare.donors import borne_out, drawn_donors
-from exactpgm.prepare.family_terms import CURVE_DEGREES, PRODUCT_DEGREES, FamilyTerms
+from exactpgm.prepare.family_terms import CURVE_DEGREES, PRODUCT_DEGREES, FamilyTerms, pairs_to_try
 from exactpgm.prepare.forms import Codes, Columns, straight_encoding
 from exactpgm.prepare.term_screens import Screen
 from exactpgm.scores.orders import Parents, edge_count, joined
@@ -36,7 +36,7 @@ _MARGIN_A_ROW = 0.005
 _CLEAR_BEND, _SURE_BEND = 0.25, 1.0
 # Of a curve's gain.
 _FLAT = 0.1
-_MOST_WITHDRAWALS, _MOST_PARENTS_PAIRED, _PATIENCE = 6, 5, 2
+_MOST_WITHDRAWALS, _PATIENCE = 6, 2
 # One new edge brings curves to a whole table, so it must beat the margin by these log odds.
 _BEYOND_DOUBT = 3
 # The edges of a pilot with curves, for each of the straight one, that show them to be bought.
@@ -49,8 +49,15 @@ def with_curves(columns: Columns, straight: Encoding, budget: Budget) -> Encodin
     """The encoding with curves, if the table needs any. Its missing values are then drawn anew."""
     if straight.is_wide:
         return replace(straight, lacks_curves=True)
+    return unless_cut_short(partial(_with_curves, columns), straight, _SHARE_OF_TIME, budget)
+
+
+def unless_cut_short(
+    step: Callable[[Encoding, Budget], Encoding], straight: Encoding, share: float, budget: Budget
+) -> Encoding:
+    """What the step makes in this share of the time; or the straight encoding, which says so."""
     try:
-        return _with_curves(columns, straight, budget.share(_SHARE_OF_TIME))
+        return step(straight, budget.share(share))
     except LimitReached:
         budget.check()
         return replace(straight, lacks_curves=True)
@@ -217,8 +224,7 @@ class _Trial:
         self.network = self._curved.pilot(self._budget, start, sample.allowed)
 
     def kept(self, network: Parents) -> list[list[Term]]:
-        curves = self._curved.curves
-        return [curves.kept(v, own) if curves else [] for v, own in enumerate(network)]
+        return [self._curved.kept(v, own) for v, own in enumerate(network)]
 
     def case_for_curves(self, encoding: Encoding) -> float | None:
         """How many edges a network with curves may have beyond the straight one, if it may be.
@@ -308,7 +314,7 @@ class _Trial:
             for u in parents:
                 self._add(child, u, u)
                 self._add(u, child, child)
-            for pair in combinations(parents, 2) if len(parents) <= _MOST_PARENTS_PAIRED else ():
+            for pair in pairs_to_try(parents):
                 self._add(child, *pair)
         self._curved = self.sample.curved(self.listed)
 

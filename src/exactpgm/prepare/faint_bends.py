@@ -6,16 +6,16 @@ dependence on other columns. So a child's slopes on those are taken with its ben
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from graphlib import TopologicalSorter
-from itertools import combinations
 
 import numpy as np
 
 from exactpgm.budget import Budget
 from exactpgm.data.lazy_rows import mapped
 from exactpgm.data.limits import MEMORY_ADVICE
-from exactpgm.errors import LimitReached
-from exactpgm.prepare.family_terms import FamilyTerms
+from exactpgm.prepare.curves import unless_cut_short
+from exactpgm.prepare.family_terms import FamilyTerms, pairs_to_try
 from exactpgm.prepare.features import encoded
 from exactpgm.prepare.forms import Columns
 from exactpgm.scores.gaussian import Matrix
@@ -25,7 +25,7 @@ from exactpgm.scores.posterior.encoding import Encoding
 
 # An edge that shows in so many rows has a partial correlation of about 0.1.
 _ROWS_FOR_A_FIRM_EDGE = 1500
-_MOST_PARENTS_PAIRED, _PATIENCE = 5, 2
+_PATIENCE = 2
 # Of a time limit, so that the search has most of it.
 _SHARE_OF_TIME = 0.3
 
@@ -42,11 +42,7 @@ def without_faint_bends(columns: Columns, encoding: Encoding, budget: Budget) ->
         or (not columns.plain and set(columns.forms) == {"plain"})
     ):
         return encoding
-    try:
-        return _corrected(columns, encoding, budget.share(_SHARE_OF_TIME))
-    except LimitReached:
-        budget.check()
-        return replace(encoding, lacks_curves=True)
+    return unless_cut_short(partial(_corrected, columns), encoding, _SHARE_OF_TIME, budget)
 
 
 def _corrected(columns: Columns, encoding: Encoding, budget: Budget) -> Encoding:
@@ -70,10 +66,8 @@ def _corrected(columns: Columns, encoding: Encoding, budget: Budget) -> Encoding
 
 
 def _terms(parents: list[int]) -> list[Term]:
-    pairs = combinations(parents, 2) if len(parents) <= _MOST_PARENTS_PAIRED else ()
-    return [Term(u, u, degree) for u in parents for degree in (0, 1)] + [
-        Term(a, b, 0) for a, b in pairs
-    ]
+    curves = [Term(u, u, degree) for u in parents for degree in (0, 1)]
+    return curves + [Term(a, b, 0) for a, b in pairs_to_try(parents)]
 
 
 def _change(encoding: Encoding, network: Parents, offers: Mapping[int, Offer]) -> Matrix:

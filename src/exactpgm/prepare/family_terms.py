@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,12 @@ _FACTOR_LIMIT = 2
 _RIDGE = 1e-5
 # A skewed column's spline can have a variance of 1e6, whose round-off would show in the score.
 _RELATIVE_RIDGE = 1e-7
+_MOST_PARENTS_PAIRED = 5
+
+
+def pairs_to_try(parents: Sequence[int]) -> Iterable[tuple[int, int]]:
+    """For products. A large family has too many."""
+    return combinations(parents, 2) if len(parents) <= _MOST_PARENTS_PAIRED else ()
 
 
 class FamilyTerms:

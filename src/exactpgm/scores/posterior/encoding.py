@@ -18,7 +18,7 @@ from exactpgm.scores.gaussian import Matrix, regression_terms
 from exactpgm.scores.interventions import parentless_terms
 from exactpgm.scores.orders import Effort, Parents, search_orders, states_of
 from exactpgm.scores.posterior.cells import Cells
-from exactpgm.scores.posterior.curves import Curves
+from exactpgm.scores.posterior.curves import Curves, Term
 from exactpgm.scores.posterior.factors import Factors
 from exactpgm.scores.posterior.wide import Products, search_candidates
 from exactpgm.scores.priors import PRIORS
@@ -210,6 +210,10 @@ class Encoding:
         terms = self.pilot_terms([child, *parents, *more])
         places = range(1, 1 + len(parents) + len(more))
         return terms.family(0, places) - terms.family(0, places[: len(parents)])
+
+    def kept(self, child: int, parents: Sequence[int]) -> list[Term]:
+        """The terms that pay for themselves in this family."""
+        return self.curves.kept(child, parents) if self.curves else []
 
     def value(self, network: Parents) -> float:
         return math.fsum(self.gain(v, (), own) for v, own in enumerate(network) if own)
